@@ -1,0 +1,1 @@
+"""What evocf writes and reads back: atomic files, versioned JSON and inert text."""

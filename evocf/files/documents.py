@@ -1,0 +1,52 @@
+"""JSON files that state their format and version."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from evocf.files.atomic import PathLike, write_text
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+MAX_BYTES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file, and the newest version of it that this release writes and reads."""
+
+    name: str
+    version: int
+
+    def write(self, path: PathLike, body: Json) -> None:
+        document = {"format": self.name, "version": self.version, **body}
+        write_text(path, json.dumps(document, allow_nan=False) + "\n")
+
+    def read(self, path: PathLike, build: Callable[[Json], T]) -> T:
+        """Check the file's format and version, then `build` an object from its content."""
+        shown = repr(str(path))
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise ValueError(f"{shown} is larger than the limit of {MAX_BYTES:,} bytes.")
+        try:
+            document = json.loads(Path(path).read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{shown} is cut short or is not JSON: {error}") from error
+        name = document.get("format") if isinstance(document, dict) else None
+        if name != self.name:
+            found = f" Its format is {name!r}." if isinstance(name, str) else ""
+            raise ValueError(f"{shown} is not an {self.name} file.{found}")
+        version = document.get("version")
+        if not isinstance(version, int) or version < 1:
+            raise ValueError(f"{shown} is damaged: its version is {version!r}.")
+        if version > self.version:
+            raise ValueError(
+                f"{shown} has format version {version}, and this evocf reads up to "
+                f"{self.version}. Upgrade evocf to open it."
+            )
+        try:
+            return build(document)
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            raise ValueError(f"{shown} is damaged: {type(error).__name__}: {error}") from error

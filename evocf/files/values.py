@@ -1,0 +1,114 @@
+"""Cells, dtypes and frames as strict JSON, and back without loss."""
+
+import datetime
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+import pandas as pd
+
+from evocf.files.documents import Json
+
+_MISSING = {"NA": pd.NA, "NaT": pd.NaT}
+
+
+def _timestamp(text: str, zone: str | None) -> pd.Timestamp:
+    return pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text)
+
+
+# tag: (type, value -> parts, parts -> value). A subclass stands before its base.
+_TAGGED: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = {
+    "float": (float, lambda v: [str(v)], float),
+    "timestamp": (
+        datetime.datetime,
+        lambda v: [v.isoformat(), getattr(v.tzinfo, "key", getattr(v.tzinfo, "zone", None))],
+        _timestamp,
+    ),
+    "date": (datetime.date, lambda v: [v.isoformat()], datetime.date.fromisoformat),
+    "time": (datetime.time, lambda v: [v.isoformat()], datetime.time.fromisoformat),
+    "timedelta": (datetime.timedelta, lambda v: [str(pd.Timedelta(v))], pd.Timedelta),
+    "period": (pd.Period, lambda v: [str(v.start_time), v.freqstr], pd.Period),
+    "interval": (pd.Interval, lambda v: [v.left, v.right, v.closed], pd.Interval),
+    "decimal": (Decimal, lambda v: [str(v)], Decimal),
+    "complex": (complex, lambda v: [v.real, v.imag], complex),
+    "bytes": (bytes, lambda v: [v.hex()], bytes.fromhex),
+    "uuid": (UUID, lambda v: [str(v)], UUID),
+    "tuple": (tuple, list, lambda *items: items),
+    "mapping": (dict, lambda v: [list(pair) for pair in v.items()], lambda *pairs: dict(pairs)),
+}
+
+
+def dump_value(value: Any) -> Any:
+    """`value` itself where JSON has it, else a `{tag: parts}` object."""
+    if isinstance(value, np.number | np.bool_ | np.str_):
+        value = value.item()
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    if isinstance(value, list):
+        return [dump_value(item) for item in value]
+    for name, missing in _MISSING.items():
+        if value is missing:
+            return {"missing": [name]}
+    for tag, (kind, split, _) in _TAGGED.items():
+        if isinstance(value, kind):
+            return {tag: dump_value(split(value))}
+    raise TypeError(f"Cannot save {value!r}: JSON has no form for a {type(value).__name__}.")
+
+
+def load_value(stored: Any) -> Any:
+    if isinstance(stored, list):
+        return [load_value(item) for item in stored]
+    if not isinstance(stored, dict):
+        return stored
+    ((tag, parts),) = stored.items()
+    return _MISSING[parts[0]] if tag == "missing" else _TAGGED[tag][2](*load_value(parts))
+
+
+def dump_dtype(dtype: Any) -> Any:
+    if dtype is None:
+        return None
+    if isinstance(dtype, pd.CategoricalDtype):
+        return {"categories": _dump_column(dtype.categories), "ordered": bool(dtype.ordered)}
+    if isinstance(dtype, pd.ArrowDtype) and str(dtype) == "string[pyarrow]":
+        return "utf8[pyarrow]"  # pandas reads its usual name back as another dtype
+    return str(dtype)
+
+
+def load_dtype(stored: Any) -> Any:
+    if stored is None:
+        return None
+    if isinstance(stored, dict):
+        categories = _load_column(stored["categories"])
+        return pd.CategoricalDtype(pd.Index(categories, dtype=categories.dtype), stored["ordered"])
+    if stored == "str":  # text as the installed pandas holds it: `str` in 3, `object` in 2
+        return pd.Series([""]).dtype
+    return pd.api.types.pandas_dtype(stored)
+
+
+def _dump_column(column: "pd.Series[Any] | pd.Index[Any]") -> Json:
+    return {"dtype": dump_dtype(column.dtype), "values": dump_value(column.tolist())}
+
+
+def _load_column(stored: Json) -> "pd.Series[Any]":
+    column: pd.Series[Any] = pd.Series(
+        load_value(stored["values"]), dtype=load_dtype(stored["dtype"])
+    )
+    return column
+
+
+def dump_frame(frame: pd.DataFrame) -> Json:
+    columns = [{"name": dump_value(name), **_dump_column(cells)} for name, cells in frame.items()]
+    return {"index": _dump_column(frame.index), "columns": columns}
+
+
+def load_frame(stored: Json) -> pd.DataFrame:
+    index = _load_column(stored["index"])
+    if any(len(column["values"]) != len(index) for column in stored["columns"]):
+        raise ValueError("a table's columns differ in length")
+    columns = {load_value(column["name"]): _load_column(column) for column in stored["columns"]}
+    return pd.DataFrame(columns, index=index.index).set_axis(pd.Index(index, dtype=index.dtype))

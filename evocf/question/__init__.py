@@ -1,0 +1,1 @@
+"""What the user states: features, models, target and constraints."""

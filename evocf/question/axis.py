@@ -1,0 +1,208 @@
+"""The values that one feature may take, given the row and the constraints."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from evocf.arrays import Floats
+from evocf.question import checks, dtypes
+from evocf.question.constraints import LISTS, MAPPINGS, Constraints
+from evocf.question.encoding import UNKNOWN_LEVEL, Decoder
+from evocf.question.features import (
+    Derived,
+    Feature,
+    Fixed,
+    Numeric,
+    columns_of,
+    levels_of,
+    range_of,
+)
+from evocf.question.schema import Schema
+
+_MOST_DECIMALS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """New values run from `low` to `high` on the grid `anchor + k·step`, or among `choices`."""
+
+    low: float
+    high: float
+    may_stay: bool
+    step: float = 1.0
+    anchor: float = 0.0
+    decimals: int = 0
+    storage: "np.dtype[Any]" = np.dtype(float)  # noqa: RUF009 (dtypes are immutable)
+    choices: Floats | None = None
+
+    @property
+    def size(self) -> float:
+        if self.choices is not None:
+            return len(self.choices)
+        return float(np.rint((self.high - self.low) / self.step)) + 1
+
+    def values(self) -> Floats:
+        """Every value; only for a small axis."""
+        if self.choices is not None:
+            return self.choices
+        grid = self.on_grid(self.low + self.step * np.arange(self.size))
+        return np.unique(grid.clip(self.low, self.high))
+
+    def on_grid(self, values: Any) -> Floats:
+        snapped = snap(values, self.anchor, self.step, self.decimals)
+        if self.storage.kind == "f":
+            return snapped.clip(*dtypes.limits_of(self.storage)).astype(self.storage).astype(float)
+        return snapped
+
+
+def snap(values: Any, anchor: Any, step: Any, decimals: Any) -> Floats:
+    """The nearest grid values, free of float dust such as 71.30000000000001."""
+    scale = 10.0 ** np.maximum(decimals, 0)
+    return np.asarray(np.rint((anchor + np.rint((values - anchor) / step) * step) * scale) / scale)
+
+
+def check_names(constraints: Constraints, schema: Schema) -> None:
+    """Refuse constraints that name no feature, or one that they cannot apply to."""
+    groups = {c: name for name, f in schema.features.items() for c in columns_of(name, f)}
+    for kind in (*LISTS, *MAPPINGS):
+        for name in getattr(constraints, kind):
+            if name in schema.features:
+                if misuse := _misuse(kind, schema.features[name]):
+                    raise ValueError(f"{kind} names {name!r}, which {misuse}")
+            elif name in groups:
+                raise ValueError(f"{kind} names {name!r}; name its one-hot group {groups[name]!r}.")
+            else:
+                raise checks.unknown(kind, name, "a column", schema.features)
+
+
+def _misuse(kind: str, feature: Feature) -> str:
+    if isinstance(feature, Derived):
+        return "is derived. Limit it with a rule."
+    if isinstance(feature, Numeric) or kind == "immutable":
+        return ""
+    if isinstance(feature, Fixed):
+        return f"never changes ({feature.reason}). Declare it in features= to let it."
+    if kind in ("bounds", "within", "steps"):
+        return "is a category. Limit it with allowed."
+    if kind in LISTS and not getattr(feature, "ordered", False):
+        return "has no order. Declare it as Categorical(levels, ordered=True)."
+    return ""
+
+
+def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Constraints) -> Axis:
+    feature, own = decoder.layout.features[name], float(decoder.origin[position])
+    low, high = _reach(name, feature, own, constraints)
+    if isinstance(feature, Numeric):
+        axis = _number_axis(name, feature, decoder.cells[name].iloc[0], low, high, constraints)
+        axis = _fitted(replace(axis, storage=dtypes.storage_of(decoder.cells[name].dtype)), name)
+        if name in constraints.allowed:
+            axis = _allowed_numbers(axis, name, own, decoder.cells[name].dtype, constraints)
+    else:
+        cell = decoder.cells[name].iloc[0] if name in decoder.cells else None
+        axis = _level_axis(name, feature, own, cell, constraints)
+    if axis.choices is not None:
+        axis = _chosen(axis, axis.choices[(axis.choices >= low) & (axis.choices <= high)])
+    if axis.low <= axis.high:
+        return axis
+    if not axis.may_stay:
+        kinds = [kind for kind in (*LISTS, *MAPPINGS[:-1]) if name in getattr(constraints, kind)]
+        raise ValueError(
+            f"No value of {name!r} meets {' and '.join(kinds)}, given the row's own value."
+        )
+    return _chosen(axis, np.empty(0))
+
+
+def _reach(
+    name: Hashable, feature: Feature, own: float, limits: Constraints
+) -> tuple[float, float]:
+    """The interval left by the bounds and by every limit that is relative to the row."""
+    relative = [name in names for names in (limits.increase_only, limits.decrease_only)]
+    unplaced = math.isnan(own) or (own == UNKNOWN_LEVEL and not isinstance(feature, Numeric))
+    if name in limits.immutable or (unplaced and (any(relative) or name in limits.within)):
+        return math.inf, -math.inf
+    low, high = _bounds(name, limits)
+    if name in limits.within:
+        amount = limits.within[name]
+        room = abs(own) * float(amount[:-1]) / 100 if isinstance(amount, str) else amount
+        low, high = max(low, own - room), min(high, own + room)
+    return max(low, own) if relative[0] else low, min(high, own) if relative[1] else high
+
+
+def _bounds(name: Hashable, limits: Constraints) -> tuple[float, float]:
+    low, high = limits.bounds.get(name, (None, None))
+    return -math.inf if low is None else low, math.inf if high is None else high
+
+
+def _number_axis(
+    name: Hashable, feature: Numeric, cell: Any, low: float, high: float, limits: Constraints
+) -> Axis:
+    own = math.nan if dtypes.is_missing(cell) or math.isinf(cell) else float(cell)
+    floor, ceiling = _bounds(name, limits)
+    may_stay = name not in limits.bounds or floor <= own <= ceiling
+    known = [x for x in (*range_of(feature), own, floor, ceiling) if math.isfinite(x)]
+    axis = Axis(max(low, min(known)), min(high, max(known)), may_stay)
+    if name not in limits.steps:
+        decimals = feature.decimals or 0
+        return replace(axis, step=10.0**-decimals, decimals=decimals)
+    step, anchor = limits.steps[name], 0.0 if math.isnan(own) else cell
+    decimals = max(_places(step), _places(anchor))
+    return replace(axis, step=step, anchor=float(str(anchor)), decimals=decimals)
+
+
+def _places(value: Any) -> int:
+    return min(_MOST_DECIMALS, -int(Decimal(str(value)).normalize().as_tuple().exponent))
+
+
+def _fitted(axis: Axis, name: Hashable) -> Axis:
+    """`axis` with both ends moved inwards to values that its grid and its dtype have."""
+    if axis.storage.kind != "f" and axis.step % 1:
+        raise ValueError(f"{name!r} holds whole numbers, so it has no steps of {axis.step:g}.")
+    least, most = dtypes.limits_of(axis.storage)
+    low, high = max(axis.low, least), min(axis.high, most)
+    if low <= high:
+        low, high = _inwards(axis, low, 1), _inwards(axis, high, -1)
+    return replace(axis, low=low, high=high)
+
+
+def _inwards(axis: Axis, end: float, direction: int) -> float:
+    for value in axis.on_grid(np.array([end, end + direction * axis.step])):
+        if direction * (value - end) >= 0:
+            return float(value)
+    # The step is finer than the dtype can tell apart.
+    kind = axis.storage.type if axis.storage.kind == "f" else np.float64
+    return float(np.nextafter(kind(end), kind(direction * math.inf)))
+
+
+def _allowed_numbers(
+    axis: Axis, name: Hashable, own: float, dtype: Any, limits: Constraints
+) -> Axis:
+    stated = [checks.number(f"allowed[{name!r}]", value) for value in limits.allowed[name]]
+    values = np.unique(dtypes.as_floats(dtypes.as_column(name, stated, dtype)))
+    may_stay = axis.may_stay and own in values
+    if name in limits.steps:
+        values = values[axis.on_grid(values) == values]
+    return replace(axis, may_stay=may_stay, choices=values)
+
+
+def _level_axis(
+    name: Hashable, feature: Feature, own: float, cell: Any, limits: Constraints
+) -> Axis:
+    code_of = {level: float(code) for code, level in enumerate(levels_of(feature))}
+    if name not in limits.allowed:
+        return Axis(0, 0, may_stay=True, choices=np.array(list(code_of.values())))
+    if not dtypes.is_missing(cell):
+        code_of.setdefault(cell, own)
+    for level in limits.allowed[name]:
+        if level not in code_of:
+            raise checks.unknown(f"allowed[{name!r}]", level, "one of its levels", code_of)
+    codes = np.unique([code_of[level] for level in limits.allowed[name]])
+    return Axis(0, 0, may_stay=own in codes, choices=codes[(codes >= 0) & (codes % 1 == 0)])
+
+
+def _chosen(axis: Axis, choices: Floats) -> Axis:
+    low, high = (choices[0], choices[-1]) if len(choices) else (math.inf, -math.inf)
+    return replace(axis, low=low, high=high, choices=choices)

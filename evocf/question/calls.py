@@ -1,0 +1,97 @@
+"""Lets many searches share model calls.
+
+A task is a generator that yields the calls it needs and is sent their outputs, so that whoever
+runs it can merge its rows with those of other tasks.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import pandas as pd
+
+from evocf.arrays import Array
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    predict: Callable[[pd.DataFrame], Array]
+    rows: pd.DataFrame
+
+
+Output: TypeAlias = Array | Exception
+Task: TypeAlias = Generator[list[Call], list[Output], T]
+
+
+def ask(calls: list[Call]) -> Task[list[Array]]:
+    """The outputs of `calls`. A model's error is raised here, with its own traceback."""
+    arrays = []
+    for output in (yield calls):
+        if isinstance(output, Exception):
+            raise output
+        arrays.append(output)
+    return arrays
+
+
+def together(tasks: Iterable[Task[T]]) -> Task[list[T | Exception]]:
+    """Advance `tasks` in step. One that raises gives its error, and the others go on."""
+    running = dict(enumerate(tasks))
+    ends: dict[int, T | Exception] = {}
+    outputs: dict[int, Any] = dict.fromkeys(running)
+    while running:
+        asked = {}
+        for key, task in list(running.items()):
+            try:
+                asked[key] = task.send(outputs[key])
+            except StopIteration as stop:
+                ends[key] = stop.value
+            except Exception as error:
+                ends[key] = error
+        running = {key: running[key] for key in asked}
+        if asked:
+            answers = iter((yield [call for calls in asked.values() for call in calls]))
+            outputs = {key: [next(answers) for _ in calls] for key, calls in asked.items()}
+    return [ends[key] for key in sorted(ends)]
+
+
+def run(task: Task[T]) -> T:
+    outputs: Any = None
+    while True:
+        try:
+            calls = task.send(outputs)
+        except StopIteration as stop:
+            end: T = stop.value
+            return end
+        outputs = _answer(calls)
+
+
+def _answer(calls: list[Call]) -> list[Output]:
+    batches = defaultdict(list)
+    for call in calls:
+        dtypes = tuple(map(str, call.rows.dtypes)) if len(calls) > 1 else ()
+        batches[call.predict, dtypes].append(call)
+    outputs: dict[Call, Output] = {}
+    for batch in batches.values():
+        outputs.update(zip(batch, _answer_batch(batch), strict=True))
+    return [outputs[call] for call in calls]
+
+
+def _answer_batch(batch: list[Call]) -> list[Output]:
+    first = batch[0]
+    try:
+        if len(batch) == 1:
+            return [first.predict(first.rows.copy())]  # a model may write to what it is given
+        merged = first.predict(pd.concat([call.rows for call in batch], ignore_index=True))
+    except Exception as error:
+        if len(batch) == 1:
+            return [error]
+        # Asked apart, the error falls only on the task whose rows caused it.
+        return [output for call in batch for output in _answer_batch([call])]
+    outputs: list[Output] = []
+    for call in batch:
+        outputs.append(merged[: len(call.rows)])
+        merged = merged[len(call.rows) :]
+    return outputs

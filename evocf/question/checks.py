@@ -1,0 +1,84 @@
+"""Argument checks whose errors name the cause and the cure."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+_MOST_LISTED = 12
+
+
+def listing(values: Iterable[Any]) -> str:
+    """The first few of `values`, quoted, for an error message."""
+    shown = [repr(plain(value)) for value in values]
+    rest = len(shown) - _MOST_LISTED
+    return ", ".join(shown[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def unknown(argument: str, name: Any, what: str, known: Iterable[Any]) -> ValueError:
+    """The error for an `argument` that names something other than the `known` ones."""
+    options = {str(option).casefold(): plain(option) for option in known}
+    close = difflib.get_close_matches(str(name).casefold(), options, n=1, cutoff=0.7)
+    cure = (
+        f"Did you mean {options[close[0]]!r}?"
+        if close
+        else f"Choose from {listing(options.values())}."
+    )
+    return ValueError(f"{argument} names {plain(name)!r}, which is not {what}. {cure}")
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as its Python equal; anything else as it is."""
+    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
+def number(argument: str, value: Any, *, infinite: bool = False) -> float:
+    if not is_number(value):
+        raise TypeError(f"{argument} must be a number, not {value!r}.")
+    if math.isnan(value) or (math.isinf(value) and not infinite):
+        raise ValueError(
+            f"{argument} must be a {'' if infinite else 'finite '}number, not {value}."
+        )
+    return float(value)
+
+
+def at_least(argument: str, value: Any, least: float) -> float:
+    if number(argument, value) < least:
+        raise ValueError(f"{argument} must be at least {least:g}, not {value}.")
+    return float(value)
+
+
+def positive(argument: str, value: Any) -> float:
+    if number(argument, value) <= 0:
+        raise ValueError(f"{argument} must be above 0, not {value}.")
+    return float(value)
+
+
+def whole(argument: str, value: Any, least: int, most: int | None = None) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{argument} must be a whole number, not {value!r}.")
+    if int(value) < least or (most is not None and int(value) > most):
+        span = f"at least {least}" if most is None else f"from {least} to {most:,}"
+        raise ValueError(f"{argument} must be {span}, not {value}.")
+    return int(value)
+
+
+def sequence(argument: str, values: Any) -> tuple[Any, ...]:
+    """`values` as a tuple of plain values; a set in a fixed order, so that runs repeat."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(f"{argument} must be a list, not {values!r}.")
+    ordered = sorted(values, key=repr) if isinstance(values, set | frozenset) else values
+    return tuple(plain(value) for value in ordered)
+
+
+def instance(argument: str, value: Any, kinds: type | tuple[type, ...], example: str) -> None:
+    if not isinstance(value, kinds):
+        raise TypeError(f"{argument} must be {example}, not a {type(value).__name__}.")

@@ -1,0 +1,144 @@
+"""What a counterfactual may and may not change."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from evocf.question import checks
+from evocf.question.named import Named, name_of
+
+Rule = Callable[[pd.DataFrame, "pd.Series[Any]"], Any]
+
+LISTS = ("immutable", "increase_only", "decrease_only")
+MAPPINGS = ("bounds", "allowed", "within", "steps", "costs")
+_PERCENT = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*%\s*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constraints:
+    """Limits that hold in every returned row, near misses included.
+
+    Parameters
+    ----------
+    immutable, increase_only, decrease_only : list of feature names
+        A direction needs a number, a bool or an ordered category.
+    bounds : {name: (low, high)}
+        Replaces a number's search range; `None` keeps that end. A row outside is moved inside.
+    allowed : {name: values}
+        The only levels or numbers that a result may hold.
+    within : {name: amount}
+        The largest change: `500`, or `"20%"` of the row's own value.
+    steps : {name: step}
+        A number changes by multiples of `step`, counted from the row's own value.
+    max_changed : int
+        The most features that may change at once.
+    costs : {name: factor}
+        Multiplies a feature's term in the distance.
+    rules : list of callables
+        Each is `rule(candidates, row)`, from a DataFrame and the original row as a Series to
+        one bool per candidate. A candidate that breaks one never reaches the model.
+    exclude_records : bool
+        Leave out counterfactuals that equal a row of the data.
+    """
+
+    immutable: Collection[Any] = ()
+    increase_only: Collection[Any] = ()
+    decrease_only: Collection[Any] = ()
+    bounds: Mapping[Any, tuple[float | None, float | None]] = field(default_factory=dict)
+    allowed: Mapping[Any, Collection[Any]] = field(default_factory=dict)
+    within: Mapping[Any, float | str] = field(default_factory=dict)
+    steps: Mapping[Any, float] = field(default_factory=dict)
+    max_changed: int | None = None
+    costs: Mapping[Any, float] = field(default_factory=dict)
+    rules: Sequence[Rule] = ()
+    exclude_records: bool = False
+
+    def __post_init__(self) -> None:
+        for kind in (*LISTS, "rules"):
+            given = getattr(self, kind)
+            given = [given] if isinstance(given, str) or callable(given) else given
+            object.__setattr__(self, kind, () if given is None else checks.sequence(kind, given))
+        readers = (_bounds, _allowed, _within, checks.positive, checks.positive)
+        for kind, read in zip(MAPPINGS, readers, strict=True):
+            given = {} if getattr(self, kind) is None else getattr(self, kind)
+            checks.instance(kind, given, Mapping, "a dict with feature names as keys")
+            checked = {name: read(f"{kind}[{name!r}]", value) for name, value in given.items()}
+            object.__setattr__(self, kind, checked)
+        if self.max_changed is not None:
+            object.__setattr__(
+                self, "max_changed", checks.whole("max_changed", self.max_changed, 0)
+            )
+        checks.instance("exclude_records", self.exclude_records, bool, "True or False")
+        if not all(map(callable, self.rules)):
+            raise TypeError("Each of rules must be a function, rule(candidates, row).")
+        if both := [name for name in self.increase_only if name in self.decrease_only]:
+            raise ValueError(
+                f"{both[0]!r} is both increase_only and decrease_only. To hold it, use immutable."
+            )
+
+
+def _bounds(argument: str, pair: Any) -> tuple[float, float]:
+    if isinstance(pair, str) or not isinstance(pair, Collection) or len(pair) != 2:
+        raise ValueError(f"{argument} must be (low, high), not {pair!r}.")
+    low, high = (
+        open_end if end is None else checks.number(argument, end, infinite=True)
+        for end, open_end in zip(pair, (-math.inf, math.inf), strict=True)
+    )
+    if low > high or low == math.inf or high == -math.inf:
+        raise ValueError(f"{argument} is empty: no number lies between {low:g} and {high:g}.")
+    return low, high
+
+
+def _allowed(argument: str, values: Any) -> tuple[Any, ...]:
+    if not (allowed := checks.sequence(argument, values)):
+        raise ValueError(f"{argument} is empty. To hold a feature, use immutable.")
+    return allowed
+
+
+def _within(argument: str, amount: Any) -> float | str:
+    if not isinstance(amount, str):
+        return checks.at_least(argument, amount, 0)
+    if not _PERCENT.fullmatch(amount):
+        raise ValueError(f"{argument} must be a number or a share such as '20%', not {amount!r}.")
+    return "".join(amount.split())
+
+
+def rule_names(constraints: Constraints) -> list[str]:
+    return [name_of(rule, f"rule {n}") for n, rule in enumerate(constraints.rules, start=1)]
+
+
+def without_code(constraints: Constraints) -> Constraints:
+    return replace(constraints, rules=[Named(name) for name in rule_names(constraints)])
+
+
+def clauses(constraints: Constraints) -> Iterator[tuple[str, Hashable, dict[str, Any]]]:
+    """Each single constraint: in words, its feature if it has one, and the fields that lift it."""
+    for kind, words in zip(LISTS, ("cannot change", "may only rise", "may only fall"), strict=True):
+        names = getattr(constraints, kind)
+        for name in dict.fromkeys(names):
+            yield f"{name} {words}", name, {kind: [other for other in names if other != name]}
+    for kind, describe in _WORDS.items():
+        limits = getattr(constraints, kind)
+        for name, limit in limits.items():
+            rest = {other: value for other, value in limits.items() if other != name}
+            yield f"{name} {describe(limit)}", name, {kind: rest}
+    if constraints.max_changed is not None:
+        yield f"at most {constraints.max_changed} may change at once", None, {"max_changed": None}
+    named = [*zip(rule_names(constraints), constraints.rules, strict=True)]
+    for position, (name, _) in enumerate(named):
+        rules = [rule for other, (_, rule) in enumerate(named) if other != position]
+        yield f"{name} must hold", None, {"rules": rules}
+    if constraints.exclude_records:
+        yield "no row of the data may be returned", None, {"exclude_records": False}
+
+
+_WORDS: dict[str, Callable[[Any], str]] = {
+    "bounds": lambda pair: f"stays between {pair[0]:,.10g} and {pair[1]:,.10g}",
+    "allowed": lambda values: f"is one of {checks.listing(values)}",
+    "within": lambda x: f"changes by at most {x if isinstance(x, str) else format(x, ',.10g')}",
+    "steps": lambda step: f"changes in steps of {step:,.10g}",
+}

@@ -1,0 +1,160 @@
+"""Between DataFrames and the float matrix that the search works on.
+
+The matrix has one column per feature that can change. A number is itself, a level is its position
+in the feature's levels, and a missing value is NaN.
+"""
+
+from collections.abc import Hashable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Bools, Floats
+from evocf.question import checks, dtypes
+from evocf.question.dtypes import Column
+from evocf.question.features import (
+    Categorical,
+    Derived,
+    Feature,
+    Numeric,
+    OneHot,
+    columns_of,
+    levels_of,
+)
+from evocf.question.schema import Layout, of_kind
+from evocf.question.tables import Row, row_cells
+
+UNKNOWN_LEVEL = -1.0
+Columns = pd.DataFrame | Mapping[Hashable, Column]
+
+
+def encode(layout: Layout, table: Columns) -> Floats:
+    return np.column_stack([encode_feature(*item, table) for item in layout.features.items()])
+
+
+def encode_feature(name: Hashable, feature: Feature, table: Columns) -> Floats:
+    if isinstance(feature, Numeric):
+        return dtypes.as_floats(table[name])
+    if isinstance(feature, OneHot):
+        return _encode_one_hot(name, feature, table)
+    code_of = {level: code for code, level in enumerate(levels_of(feature))}
+    positions, seen = table[name].array.factorize()
+    codes = np.array([*(code_of.get(level, UNKNOWN_LEVEL) for level in seen), np.nan])
+    return codes[positions]
+
+
+def _encode_one_hot(name: Hashable, feature: OneHot, table: Columns) -> Floats:
+    columns = columns_of(name, feature)
+    for column in columns:
+        known = table[column].dropna()
+        if len(other := known[(known != 0) & (known != 1)]):
+            raise ValueError(
+                f"{column!r}, of the one-hot group {name!r}, holds {checks.plain(other.iloc[0])!r}."
+            )
+    flags = np.column_stack([dtypes.as_floats(table[column]) for column in columns])
+    ones, unknown = (flags == 1).sum(axis=1), np.isnan(flags).any(axis=1)
+    if (ones > 1).any():
+        raise ValueError(f"The one-hot group {name!r} has a row with more than one 1.")
+    if feature.dropped is None and ((ones == 0) & ~unknown).any():
+        raise ValueError(
+            f"The one-hot group {name!r} has a row of zeros. Name that level with dropped=."
+        )
+    return np.where(ones, (flags == 1).argmax(axis=1), np.where(unknown, np.nan, len(columns)))
+
+
+def differs(X: Floats, origin: Floats) -> Bools:
+    """Which cells are changes. No known value becomes missing, so NaN is never one."""
+    changed: Bools = (origin != X) & ~np.isnan(X)
+    return changed
+
+
+class Decoder:
+    """Builds frames around one row. Unchanged cells are the row's own, bit for bit."""
+
+    def __init__(self, layout: Layout, row: Row) -> None:
+        self.layout = layout
+        self.cells = row_cells(row, layout.schema)
+        self.origin: Floats = encode(layout, self.cells)[0]
+        self._derived = of_kind(layout.schema, Derived)
+        self._position: dict[Hashable, int] = {}
+        self._levels: dict[Hashable, Any] = {}
+        for position, (name, feature) in enumerate(layout.features.items()):
+            self._position |= dict.fromkeys(columns_of(name, feature), position)
+            if not isinstance(feature, Numeric):
+                self._levels |= self._cells_by_code(name, feature)
+            if isinstance(feature, Categorical) and self.origin[position] == UNKNOWN_LEVEL:
+                self.origin[position] = self._code_between_levels(name, feature)
+
+    @cached_property
+    def row(self) -> pd.DataFrame:
+        return self.decode(self.origin[None])
+
+    def decode(self, X: Floats) -> pd.DataFrame:
+        """Rows with the data's columns and dtypes, and their derived columns recomputed."""
+        changed, index = differs(X, self.origin), pd.RangeIndex(len(X))
+        columns = {}
+        for name, cell in self.cells.items():
+            values = self._values(name, X, changed)
+            # Given bare objects, pandas would guess a dtype of its own.
+            is_object = cell.dtype == object
+            columns[name] = pd.Series(values, index, object, copy=False) if is_object else values
+        frame = pd.DataFrame(columns, index=index, copy=False)
+        if not self._derived:
+            return frame
+        frame = frame.copy()  # pandas warns on adding a column to many separate ones
+        for name, feature in self._derived.items():
+            frame[name] = self._derive(name, feature, frame)
+        return frame[list(self.layout.schema.dtypes)]
+
+    def _values(self, name: Hashable, X: Floats, changed: Bools) -> Any:
+        own, position = _array(self.cells[name]), self._position.get(name)
+        if position is None:
+            return own.repeat(len(X))
+        moved, new = changed[:, position], X[:, position]
+        if name in self._levels:
+            return self._levels[name].take(np.where(moved, new, -1).astype(np.intp))
+        values = own.repeat(len(X))
+        values[moved] = new[moved].astype(dtypes.storage_of(own.dtype))
+        return values
+
+    def _cells_by_code(self, name: Hashable, feature: Feature) -> dict[Hashable, Any]:
+        """For each of a feature's columns, its cell at every level and, last, in the row."""
+        levels, cells = levels_of(feature), {}
+        for place, column in enumerate(columns_of(name, feature)):
+            own = self.cells[column]
+            if isinstance(feature, OneHot):
+                flags = [code == place for code in range(len(levels))]
+                levels_here = flags if own.dtype.kind == "b" else list(map(int, flags))
+            else:
+                levels_here = list(levels)
+            cells[column] = _array(pd.Series([*levels_here, own.iloc[0]], dtype=own.dtype))
+        return cells
+
+    def _code_between_levels(self, name: Hashable, feature: Categorical) -> float:
+        """Places a category that the data never uses among those that it does."""
+        cell = self.cells[name]
+        if not (feature.ordered and getattr(cell.dtype, "ordered", False)):
+            return UNKNOWN_LEVEL
+        return float((self._levels[name].codes[:-1] < cell.cat.codes.iloc[0]).sum()) - 0.5
+
+    def _derive(self, name: Hashable, feature: Derived, frame: pd.DataFrame) -> Column:
+        dtype = self.layout.schema.dtypes[name]
+        if frame.empty:
+            return pd.Series([], dtype=self.row[name].dtype)
+        computed = feature.compute(frame.copy())
+        if np.shape(computed) != (len(frame),):
+            raise ValueError(
+                f"The derived feature {name!r} must give one value per row; for {len(frame)} "
+                f"rows it gave the shape {np.shape(computed)}."
+            )
+        column: Column = pd.Series(computed).set_axis(frame.index)
+        if dtype is None or column.dtype == dtype == object:
+            return column
+        dtypes.as_column(name, column.drop_duplicates().tolist(), dtype)
+        return column.astype(object).astype(dtype)
+
+
+def _array(column: Column) -> Any:
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array

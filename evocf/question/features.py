@@ -1,0 +1,158 @@
+"""What a user can declare about a feature."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import pandas as pd
+
+from evocf.question import checks
+
+
+@dataclass(frozen=True)
+class Numeric:
+    """A number. Whatever is left out is learned from the data.
+
+    Parameters
+    ----------
+    low, high : float, optional
+        The range to search, which is also the range in Gower distances. Required without data.
+    decimals : int, optional
+        Decimal places of new values: 0 for whole numbers, -2 for round hundreds. Without
+        data, 0 or less makes the column `int64`, and the default resolves 1/10,000 of the range.
+    mad : float, optional
+        The change that counts as a distance of 1. Without data, the default is the range.
+    """
+
+    low: float | None = None
+    high: float | None = None
+    _: KW_ONLY
+    decimals: int | None = None
+    mad: float | None = None
+
+    def __post_init__(self) -> None:
+        for end in ("low", "high"):
+            if (value := getattr(self, end)) is not None:
+                object.__setattr__(self, end, checks.number(f"Numeric's {end}", value))
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise ValueError(f"Numeric's low, {self.low:g}, is above its high, {self.high:g}.")
+        if self.decimals is not None:
+            checks.whole("Numeric's decimals", self.decimals, -100, 100)
+        if self.mad is not None:
+            checks.positive("Numeric's mad", self.mad)
+
+
+@dataclass(frozen=True)
+class Categorical:
+    """One of several levels. Any change of level counts as a distance of 1.
+
+    Parameters
+    ----------
+    levels : sequence, optional
+        The levels that a change may lead to. The default is those that occur in the data.
+    ordered : bool, optional
+        Whether `levels` runs from low to high, as `increase_only` and `decrease_only` need.
+        The default is true for ordered categories and bools.
+    """
+
+    levels: Sequence[Any] | None = None
+    _: KW_ONLY
+    ordered: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.levels is None:
+            return
+        levels = checks.sequence("Categorical's levels", self.levels)
+        if not levels or len(set(levels)) < len(levels) or any(pd.isna(x) is True for x in levels):
+            raise ValueError(
+                "Categorical needs one or more levels, none repeated or missing, "
+                f"not [{checks.listing(levels)}]."
+            )
+        object.__setattr__(self, "levels", levels)
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """Several 0/1 columns that act and read as one categorical feature.
+
+    Parameters
+    ----------
+    columns : sequence or mapping
+        The columns, or `{level: column}`. In the feature `"fuel"`, the column `"fuel_gas"`
+        stands for the level `"gas"`.
+    dropped : optional
+        The level that all zeros stand for. The default is `"other"` if the data has such rows.
+    """
+
+    columns: Sequence[Hashable] | Mapping[Any, Hashable]
+    _: KW_ONLY
+    dropped: Any = None
+
+    def __post_init__(self) -> None:
+        columns = (
+            dict(self.columns)
+            if isinstance(self.columns, Mapping)
+            else checks.sequence("OneHot's columns", self.columns)
+        )
+        if not columns:
+            raise ValueError("OneHot needs at least one column.")
+        object.__setattr__(self, "columns", columns)
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column computed from others before every model call. It never counts as a change.
+
+    Parameters
+    ----------
+    compute : callable
+        From a DataFrame to one value per row. It may read derived columns that stand before
+        its own in the data.
+    """
+
+    compute: Callable[[pd.DataFrame], Any]
+
+    def __post_init__(self) -> None:
+        if not callable(self.compute):
+            raise TypeError(f"Derived needs a function of a DataFrame, not {self.compute!r}.")
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """A column that reaches the model untouched and counts in no objective.
+
+    Parameters
+    ----------
+    reason : str
+        Shown in results beside the column's name.
+    """
+
+    reason: str = "declared fixed"
+
+
+Feature = Numeric | Categorical | OneHot | Derived | Fixed
+
+
+def one_hot_columns(feature: OneHot) -> dict[Any, Hashable]:
+    """`{level: column}`. In a schema, every group has this form."""
+    columns = feature.columns
+    return dict(columns) if isinstance(columns, Mapping) else {name: name for name in columns}
+
+
+def columns_of(name: Hashable, feature: Feature) -> list[Hashable]:
+    return list(one_hot_columns(feature).values()) if isinstance(feature, OneHot) else [name]
+
+
+def levels_of(feature: Feature) -> tuple[Any, ...]:
+    """The levels in the order of their codes; none for a feature that has no levels."""
+    if isinstance(feature, OneHot):
+        dropped = () if feature.dropped is None else (feature.dropped,)
+        return (*one_hot_columns(feature), *dropped)
+    return tuple(feature.levels or ()) if isinstance(feature, Categorical) else ()
+
+
+def range_of(feature: Feature) -> tuple[float, float]:
+    """The lowest and highest value of a number, or code of a level."""
+    if isinstance(feature, Numeric):
+        return feature.low or 0.0, feature.high or 0.0
+    return 0.0, len(levels_of(feature)) - 1.0

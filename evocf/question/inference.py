@@ -1,0 +1,199 @@
+"""Completes the user's declarations into a schema, from the data where there is some."""
+
+import math
+import re
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from evocf.arrays import Floats
+from evocf.question import checks, dtypes
+from evocf.question.dtypes import Column
+from evocf.question.features import (
+    Categorical,
+    Derived,
+    Feature,
+    Fixed,
+    Numeric,
+    OneHot,
+    columns_of,
+    levels_of,
+    one_hot_columns,
+)
+from evocf.question.schema import Schema
+
+MAX_COLUMNS = 2_000
+# In a smaller table, the values of a true category may well all differ.
+MIN_ROWS_FOR_IDENTIFIER = 100
+_DIGITS_RESOLVED = 4
+_MOST_DIGITS = 9
+_DATE = re.compile(r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([T ]\d\d?:\d\d.*)?")
+_TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
+_LEVELS = {"string", "boolean", "categorical", "mixed", "mixed-integer", "interval", "bytes"}
+
+
+def infer_schema(data: pd.DataFrame | None, declared: Mapping[Hashable, Feature]) -> Schema:
+    """The schema of `data`, in which `declared` overrides what would be inferred."""
+    owners = _owners(declared)
+    columns = list(owners if data is None else data.columns)
+    if len(columns) > MAX_COLUMNS:
+        raise ValueError(f"There are {len(columns):,} columns; the limit is {MAX_COLUMNS:,}.")
+    for column in owners:
+        if column not in columns:
+            raise checks.unknown("features", column, "a column of the data", columns)
+    features: dict[Hashable, Feature] = {}
+    for name in dict.fromkeys(owners.get(column, column) for column in columns):
+        feature = declared[name] if name in declared else _guess(_column(data, name))
+        if isinstance(feature, OneHot) and name in columns and owners.get(name) != name:
+            raise ValueError(f"The one-hot group {name!r} has the name of another column.")
+        features[name] = _complete(name, feature, data)
+    if all(isinstance(feature, Fixed | Derived) for feature in features.values()):
+        raise ValueError(
+            f"None of the columns {checks.listing(columns)} can change. Declare one as "
+            "Numeric or Categorical in features=."
+        )
+    if data is not None:
+        return Schema(features, dict(data.dtypes.items()))
+    return Schema(features, {c: _dtype(declared[owners[c]]) for c in columns})
+
+
+def _owners(declared: Mapping[Hashable, Feature]) -> dict[Hashable, Hashable]:
+    """`{column: name of the feature that it belongs to}`."""
+    owners: dict[Hashable, Hashable] = {}
+    for name, feature in declared.items():
+        checks.instance(
+            f"features[{name!r}]",
+            feature,
+            (Numeric, Categorical, OneHot, Derived, Fixed),
+            "a Numeric(), Categorical(), OneHot(), Derived() or Fixed()",
+        )
+        for column in columns_of(name, feature):
+            if column in owners:
+                raise ValueError(f"features declares the column {column!r} twice.")
+            owners[column] = name
+    return owners
+
+
+def _column(data: pd.DataFrame | None, name: Hashable) -> Column:
+    return pd.Series([], dtype=float) if data is None else data[name]
+
+
+def _guess(column: Column) -> Feature:
+    known = column.dropna()
+    if known.empty:
+        return Fixed("no values")
+    if dtypes.holds_numbers(known):
+        return Fixed("no values") if np.isnan(dtypes.as_floats(known)).all() else Numeric()
+    kind = types.infer_dtype(known)
+    if kind in _TIMES:
+        return Fixed("date or time")
+    if kind not in _LEVELS or (kind.startswith("mixed") and not all(map(types.is_hashable, known))):
+        return Fixed("neither number nor category")
+    if kind == "string":
+        levels = known.unique()
+        if all(map(_DATE.fullmatch, levels)):
+            return Fixed("date or time")
+        if len(levels) == len(known) >= MIN_ROWS_FOR_IDENTIFIER:
+            return Fixed("identifier")
+    return Categorical()
+
+
+def _complete(name: Hashable, feature: Feature, data: pd.DataFrame | None) -> Feature:
+    if isinstance(feature, Numeric):
+        return _complete_numeric(name, feature, _column(data, name))
+    if isinstance(feature, Categorical):
+        return _complete_categorical(name, feature, _column(data, name))
+    if isinstance(feature, OneHot):
+        return _complete_one_hot(name, feature, data)
+    return feature
+
+
+def _complete_numeric(name: Hashable, feature: Numeric, column: Column) -> Numeric:
+    if not dtypes.holds_numbers(column.dropna()):
+        raise ValueError(f"{name!r} is declared Numeric, but its dtype is {column.dtype}.")
+    storage = dtypes.storage_of(column.dtype)
+    if storage.kind != "f" and (feature.decimals or 0) > 0:
+        raise ValueError(f"{name!r} has the dtype {column.dtype}, which holds no decimals.")
+    values = dtypes.as_floats(column)
+    values = values[~np.isnan(values)]
+    if not len(values) and (feature.low is None or feature.high is None):
+        raise ValueError(f"There is no data on {name!r}, so it needs Numeric(low, high).")
+    low = float(values.min()) if feature.low is None else feature.low
+    high = float(values.max()) if feature.high is None else feature.high
+    if low > high:
+        raise ValueError(f"The range of {name!r} is empty: it runs from {low:g} to {high:g}.")
+    mad = feature.mad or _mad(values) or (high - low) or 1.0
+    decimals = _decimals(values, storage, mad) if feature.decimals is None else feature.decimals
+    return Numeric(low, high, decimals=decimals, mad=mad)
+
+
+def _mad(values: Floats) -> float:
+    """The median absolute deviation or, where that is 0, the mean one about the median."""
+    if not len(values):
+        return 0.0
+    deviation = np.abs(values - np.median(values))
+    return float(np.median(deviation) or deviation.mean())
+
+
+def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float) -> int:
+    """The decimal places that the data uses or, for unrounded data, enough to resolve `spread`."""
+    if storage.kind != "f":
+        return 0
+    magnitude = math.floor(math.log10(spread))
+    unrounded = values
+    for decimals in range(min(100, max(0, _MOST_DIGITS - magnitude)) + 1):
+        rounded = np.round(unrounded, decimals).astype(storage)
+        unrounded = unrounded[~np.isclose(rounded, unrounded, rtol=1e-14, atol=0)]
+        if len(values) and not len(unrounded):
+            return decimals
+    return min(100, max(0, _DIGITS_RESOLVED - magnitude))
+
+
+def _complete_categorical(name: Hashable, feature: Categorical, column: Column) -> Categorical:
+    levels = feature.levels or _seen_levels(column)
+    if not levels:
+        raise ValueError(f"There is no data on {name!r}, so it needs Categorical(levels).")
+    if len(column) and feature.levels:
+        levels = dtypes.as_column(name, levels, column.dtype).tolist()
+    ordered = feature.ordered
+    if ordered is None and getattr(column.dtype, "ordered", False):
+        levels, ordered = pd.Series(levels, dtype=column.dtype).sort_values().tolist(), True
+    elif ordered is None:
+        ordered = all(isinstance(level, bool) for level in levels)
+        levels = sorted(levels) if ordered else levels
+    return Categorical(levels, ordered=ordered)
+
+
+def _seen_levels(column: Column) -> list[Any]:
+    """Only levels that occur: a model need not accept a category that it was never shown."""
+    seen = column.dropna().drop_duplicates()
+    if types.is_object_dtype(seen.dtype) and not dtypes.holds_numbers(seen):
+        return sorted(seen, key=str)
+    return seen.sort_values().tolist()
+
+
+def _complete_one_hot(name: Hashable, feature: OneHot, data: pd.DataFrame | None) -> OneHot:
+    columns = one_hot_columns(feature)
+    if not isinstance(feature.columns, Mapping):
+        columns = {str(column).removeprefix(f"{name}_"): column for column in columns}
+    feature = replace(feature, columns=columns)
+    if feature.dropped is None and data is not None:
+        all_zeros = data[list(columns.values())].eq(0).fillna(False).all(axis=1)
+        if all_zeros.any():
+            feature = replace(feature, dropped="(none)" if "other" in columns else "other")
+    if len(set(levels_of(feature))) < len(levels_of(feature)):
+        raise ValueError(f"The dropped level of {name!r}, {feature.dropped!r}, has a column.")
+    return feature
+
+
+def _dtype(feature: Feature) -> Any:
+    """The dtype of a column known only by its declaration; None to keep the row's own."""
+    if isinstance(feature, Numeric):
+        return np.dtype("float64" if feature.decimals is None or feature.decimals > 0 else "int64")
+    if isinstance(feature, Categorical):
+        return pd.Series(list(levels_of(feature))).dtype
+    return np.dtype("int64") if isinstance(feature, OneHot) else None

@@ -1,0 +1,169 @@
+"""Reads the models' outputs against the target."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Array, Bools, Floats
+from evocf.question import checks
+from evocf.question.calls import Call, Task, ask
+from evocf.question.model import Model
+from evocf.question.target import Target
+
+# The gap of a label that leads in probability while `predict` still withholds it.
+_LEAST_GAP = 1e-9
+# How far, in units of float precision, an output may move with the batch it is computed in.
+_BATCH_NOISE = 16
+
+
+class Reading(NamedTuple):
+    """Per row. With several models, each entry is that of the model with the least margin."""
+
+    prediction: Array  # what the user is shown
+    gap: Floats  # infinite where the model gave no number
+    signal: Floats  # what the search steers by; unlike the gap, it also varies among valid rows
+    on_edge: Bools  # valid by no more than float noise
+
+
+class Judge:
+    """Asks the models about rows and measures their gap.
+
+    For a label, the leading probability stands in for `predict` until `distrust` is called.
+    """
+
+    def __init__(self, models: list[Model], target: Target) -> None:
+        checks.instance("target", target, Target, "a Target, such as Target.label('yes')")
+        for model in models:
+            _check_fit(model, target)
+        self.models, self.target = models, target
+        self.presumes = target.kind == "label" and any(m.has_probabilities for m in models)
+
+    @property
+    def band(self) -> tuple[float, float]:
+        """The interval in which a reading's signal is expected to be valid."""
+        target = self.target
+        if target.kind == "label":
+            return 0.5, np.inf
+        if len(self.models) > 1:
+            return -target.tolerance, np.inf
+        return target.low - target.tolerance, target.high + target.tolerance
+
+    def distrust(self) -> None:
+        self.presumes = False
+
+    def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Reading]:
+        """With `exact`, `predict` is asked even where the probabilities are trusted."""
+        calls = [self._calls(model, rows, exact) for model in self.models]
+        outputs = iter((yield from ask([call for group in calls for call in group])))
+        readings = [
+            self._read(model, *(next(outputs) for _ in group))
+            for model, group in zip(self.models, calls, strict=True)
+        ]
+        return readings[0] if len(readings) == 1 else self._least_margin(readings)
+
+    def confirm(self, rows: pd.DataFrame) -> Task[Bools]:
+        """Whether every model's own `predict` gives the wanted label."""
+        outputs = yield from ask([Call(model.predict, rows) for model in self.models])
+        return np.logical_and.reduce([self._is_wanted(labels) for labels in outputs])
+
+    def _calls(self, model: Model, rows: pd.DataFrame, exact: bool) -> list[Call]:
+        if not model.has_probabilities:
+            return [Call(model.predict, rows)]
+        if self.target.kind == "label" and (exact or not self.presumes):
+            return [Call(model.probabilities, rows), Call(model.predict, rows)]
+        return [Call(model.probabilities, rows)]
+
+    def _read(self, model: Model, output: Array, labels: Array | None = None) -> Reading:
+        if not model.has_probabilities:
+            return self._read_labels(output) if self.target.kind == "label" else self._gaps(output)
+        wanted = model.classes.index(self.target.name)
+        if self.target.kind == "probability":
+            return self._gaps(output[:, wanted])
+        own = output[:, wanted].astype(float)
+        rival = np.delete(output, wanted, axis=1).astype(float).max(axis=1, initial=0)
+        wins = output.argmax(axis=1) == wanted if labels is None else self._is_wanted(labels)
+        gap = np.where(wins, 0, np.maximum(rival - own, _LEAST_GAP * (2 - own)))
+        gap[~np.isfinite(own + rival)] = np.inf
+        signal = own / np.maximum(own + rival, np.finfo(float).tiny)
+        return Reading(own, gap, signal, wins & (abs(own - rival) <= _noise(output)))
+
+    def _read_labels(self, labels: Array) -> Reading:
+        wins = self._is_wanted(labels)
+        gap = np.where(pd.isna(labels), np.inf, 1.0 - wins)
+        return Reading(labels.astype(object), gap, wins.astype(float), np.zeros(len(gap), bool))
+
+    def _is_wanted(self, labels: Array) -> Bools:
+        name, known = self.target.name, ~pd.isna(labels)
+        wins = np.zeros(len(labels), bool)
+        wins[known] = labels[known].astype(object) == name
+        return wins
+
+    def _gaps(self, output: Array) -> Reading:
+        target, values = self.target, _numbers(output)
+        beyond = np.maximum(target.low - values, values - target.high)
+        gap = np.where(np.isnan(values), np.inf, np.maximum(beyond, 0))
+        margin = target.tolerance - beyond
+        on_edge = (margin >= 0) & (margin <= _noise(output) * abs(values)) & (values % 1 != 0)
+        return Reading(values, gap, values, on_edge)
+
+    def _least_margin(self, readings: list[Reading]) -> Reading:
+        signal = np.array([reading.signal for reading in readings])
+        gap = np.array([reading.gap for reading in readings])
+        if self.target.kind != "label":
+            signal = np.minimum(signal - self.target.low, self.target.high - signal)
+        least = np.lexsort((signal, -gap), axis=0)[0], np.arange(gap.shape[1])
+        prediction, gap, signal, on_edge = (np.array(part) for part in zip(*readings, strict=True))
+        return Reading(prediction[least], gap[least], signal[least], on_edge.any(axis=0))
+
+    def check_own_label(self, output: object) -> None:
+        """Refuse a label that a model without `classes_`, to judge by one output, never gives."""
+        name = self.target.name
+        if self.target.kind != "label" or any(model.classes for model in self.models):
+            return
+        if not isinstance(output, str | int | float) or output != output:
+            return
+        if isinstance(output, float) and output % 1 and not (isinstance(name, float) and name % 1):
+            raise ValueError(
+                f"The target is the label {name!r}, but the model gives numbers such as "
+                f"{output:.4g}. Use Target.between or Target.value."
+            )
+        if isinstance(output, str) != isinstance(name, str):
+            raise ValueError(f"The target is {name!r}, but the model's labels are like {output!r}.")
+
+
+def _check_fit(model: Model, target: Target) -> None:
+    if target.kind in ("between", "value"):
+        if model.classes:
+            raise ValueError(
+                f"The model is a classifier of {checks.listing(model.classes)}. Use "
+                "Target.label(name), with at_least= for a probability."
+            )
+    elif model.classes and target.name not in model.classes:
+        raise ValueError(
+            f"The target {target.name!r} is not one of the model's classes: "
+            f"{checks.listing(model.classes)}."
+        )
+    elif target.kind == "probability" and not model.has_probabilities:
+        raise ValueError(
+            "at_least needs a model with predict_proba and classes_. For a function that gives "
+            "a probability, use Target.between(at_least, 1)."
+        )
+
+
+def _numbers(output: Array) -> Floats:
+    if output.dtype.kind not in "biuf":
+        known = ~pd.isna(output)
+        for value in output[known]:
+            if not (checks.is_number(value) or isinstance(value, bool)):
+                raise ValueError(
+                    f"The target is a number, but the model gives {checks.plain(value)!r}. "
+                    "Use Target.label."
+                )
+        output = np.where(known, output, np.nan)
+    values = output.astype(float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _noise(output: Array) -> float:
+    return _BATCH_NOISE * float(np.finfo(output.dtype if output.dtype.kind == "f" else float).eps)

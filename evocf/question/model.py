@@ -1,0 +1,134 @@
+"""One face for estimators, pipelines and plain functions."""
+
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Array
+from evocf.question import checks
+
+_UNNAMED = re.compile(r"(Column_)?\d+")  # what LightGBM and CatBoost call an array's columns
+
+
+def per_record(function: Callable[[dict[Any, Any]], Any]) -> Callable[[pd.DataFrame], Any]:
+    """Turn a function of one record, given as a dict, into a model.
+
+    >>> import pandas as pd
+    >>> is_adult = per_record(lambda person: person["age"] >= 18)
+    >>> is_adult(pd.DataFrame({"age": [17, 18]}))
+    [False, True]
+    """
+    if not callable(function):
+        raise TypeError(f"per_record needs a function of one record, not {function!r}.")
+    return _PerRecord(function)
+
+
+@dataclass(frozen=True)
+class _PerRecord:
+    function: Callable[[dict[Any, Any]], Any]
+
+    def __call__(self, rows: pd.DataFrame) -> list[Any]:
+        return [self.function(record) for record in rows.to_dict("records")]
+
+
+class Model:
+    """A user's model: gives it rows in the form it was fitted on, and checks what comes back."""
+
+    def __init__(self, model: Any, columns: list[Hashable], from_array: bool) -> None:
+        if isinstance(model, type) or not (hasattr(model, "predict") or callable(model)):
+            raise TypeError(
+                f"model must be a fitted estimator or a function of a DataFrame, not {model!r}."
+            )
+        self._model = model
+        classes = getattr(model, "classes_", None)
+        self.classes: list[Any] = [] if classes is None else [checks.plain(c) for c in classes]
+        self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
+        names = fitted_names(model)
+        self.columns = columns if names is None else _match(names, columns)
+        self._reordered = self.columns != columns
+        width = getattr(model, "n_features_in_", None)
+        if names is None and width and width != len(columns):
+            raise ValueError(f"The model takes {width} columns, and the data has {len(columns)}.")
+        named = all(isinstance(column, str) for column in columns)
+        self._takes_array = names is None and (from_array or (named and bool(width)))
+
+    def predict(self, rows: pd.DataFrame) -> Array:
+        """One output per row."""
+        raw = getattr(self._model, "predict", self._model)(self._input(rows))
+        output = _as_array(raw)
+        if output.shape in ((len(rows),), (len(rows), 1)):
+            return output.reshape(len(rows))
+        if output.ndim == 0 and len(rows) == 1 and raw is not None:  # a squeezed batch of one
+            return output.reshape(1)
+        cure = (
+            "Return one column, or pass the classifier itself with Target.label."
+            if output.ndim > 1
+            else "For a function of one record, use evocf.per_record."
+        )
+        raise ValueError(
+            f"The model must give one output per row; for {len(rows)} rows it gave the shape "
+            f"{output.shape}. {cure}"
+        )
+
+    def probabilities(self, rows: pd.DataFrame) -> Array:
+        """One column per class."""
+        output = np.asarray(self._model.predict_proba(self._input(rows)))
+        if output.shape != (len(rows), len(self.classes)):
+            raise ValueError(
+                f"predict_proba gave the shape {output.shape} for {len(rows)} rows and "
+                f"{len(self.classes)} classes."
+            )
+        return output
+
+    def _input(self, rows: pd.DataFrame) -> pd.DataFrame | Array:
+        if self._takes_array:
+            return rows.to_numpy(copy=True)
+        return rows[self.columns] if self._reordered else rows
+
+
+def adapt_models(models: Any, columns: list[Hashable], from_array: bool) -> list[Model]:
+    listed = models if isinstance(models, list | tuple) else [models]
+    if not listed:
+        raise ValueError("model is an empty list.")
+    adapted = [Model(model, columns, from_array) for model in listed]
+    read = {column for model in adapted for column in model.columns}
+    if extra := [column for column in columns if column not in read]:
+        raise ValueError(
+            f"The data has the column {checks.listing(extra)}, which the model was not fitted "
+            "on. Drop it from the data."
+        )
+    return adapted
+
+
+def _as_array(output: Any) -> Array:
+    if isinstance(output, list | tuple) and any(isinstance(item, str) for item in output):
+        return np.array(output, dtype=object)  # NumPy would turn a NaN or a number into text
+    try:
+        return np.array(output)
+    except ValueError as error:
+        raise ValueError(f"The model must give one output per row: {error}") from error
+
+
+def fitted_names(model: Any) -> list[str] | None:
+    """The columns that `model` says it was fitted on, in their order."""
+    for attribute in ("feature_names_in_", "feature_names_", "feature_name"):
+        names = getattr(model, attribute, None)
+        if names is not None:
+            names = [str(name) for name in (names() if callable(names) else names)]
+            return None if all(map(_UNNAMED.fullmatch, names)) else names
+    return None
+
+
+def _match(names: list[str], columns: list[Hashable]) -> list[Hashable]:
+    """The data's columns in the model's order. LightGBM stores "a b" as "a_b"."""
+    by_name = {str(column).replace(" ", "_"): column for column in columns}
+    by_name |= {str(column): column for column in columns}
+    if missing := [name for name in names if name not in by_name]:
+        raise ValueError(
+            f"The model was fitted on the column {checks.listing(missing)}, which the data lacks."
+        )
+    return [by_name[name] for name in names]

@@ -1,0 +1,129 @@
+"""Everything known about a table's features, and none of its rows."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Bools, Floats
+from evocf.files.atomic import PathLike
+from evocf.files.documents import Format, Json
+from evocf.files.values import dump_dtype, dump_value, load_dtype, load_value
+from evocf.question import checks
+from evocf.question.features import Categorical, Derived, Feature, Fixed, Numeric, OneHot, range_of
+from evocf.question.named import Named, name_of
+
+_FORMAT = Format("evocf-schema", 1)
+_KINDS = {kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Derived, Fixed)}
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The features of a table: ranges, MADs, levels and dtypes, without any row.
+
+    Take it from `Explainer.schema` or `Schema.load`, and pass it as `features=`.
+
+    Attributes
+    ----------
+    features : dict
+        `{name: Numeric, Categorical, OneHot, Derived or Fixed}`, with nothing left to learn.
+    dtypes : dict
+        `{column: dtype}`, in the table's order.
+    """
+
+    features: dict[Hashable, Feature]
+    dtypes: dict[Hashable, Any]
+
+    def save(self, path: PathLike) -> None:
+        """Write versioned JSON. Derived features are recorded by name."""
+        _FORMAT.write(path, dump_schema(self))
+
+    @staticmethod
+    def load(
+        path: PathLike, *, derived: Mapping[Hashable, Callable[[pd.DataFrame], Any]] | None = None
+    ) -> "Schema":
+        """Read a saved schema. `derived` supplies `{column: function}` for its derived features."""
+        schema = _FORMAT.read(path, load_schema)
+        known = of_kind(schema, Derived)
+        for name, compute in (derived or {}).items():
+            if name not in known:
+                raise checks.unknown("derived", name, "a derived feature", known)
+            schema.features[name] = Derived(compute)
+        return schema
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The features that can change, in the order of the search's matrix columns."""
+
+    schema: Schema
+
+    @cached_property
+    def features(self) -> dict[Hashable, Feature]:
+        return of_kind(self.schema, Numeric, Categorical, OneHot)
+
+    @cached_property
+    def numeric(self) -> Bools:
+        return np.array([isinstance(feature, Numeric) for feature in self.features.values()], bool)
+
+    @cached_property
+    def mad(self) -> Floats:
+        return np.array([getattr(feature, "mad", 1.0) for feature in self.features.values()])
+
+    @cached_property
+    def span(self) -> Floats:
+        """Each number's range; 1 for a constant or a category."""
+        span = np.array([high - low for low, high in map(range_of, self.features.values())])
+        return np.where(self.numeric & (span > 0), span, 1.0)
+
+
+def of_kind(schema: Schema, *kinds: type) -> dict[Hashable, Any]:
+    return {name: item for name, item in schema.features.items() if isinstance(item, kinds)}
+
+
+def without_code(schema: Schema) -> Schema:
+    named = {
+        name: Derived(Named(name_of(feature.compute, str(name))))
+        for name, feature in of_kind(schema, Derived).items()
+    }
+    return replace(schema, features=schema.features | named)
+
+
+def dump_schema(schema: Schema) -> Json:
+    return {
+        "columns": [
+            {"name": dump_value(name), "dtype": dump_dtype(dtype)}
+            for name, dtype in schema.dtypes.items()
+        ],
+        "features": [
+            {"name": dump_value(name), "kind": type(feature).__name__.lower(), **_dump(feature)}
+            for name, feature in schema.features.items()
+        ],
+    }
+
+
+def _dump(feature: Feature) -> Json:
+    if isinstance(feature, Derived):
+        return {"function": name_of(feature.compute, "function")}
+    values = {field.name: getattr(feature, field.name) for field in fields(feature)}
+    if isinstance(feature, Categorical):
+        values["levels"] = list(values["levels"])
+    return {key: dump_value(value) for key, value in values.items()}
+
+
+def load_schema(stored: Json) -> Schema:
+    return Schema(
+        {load_value(feature["name"]): _load(feature) for feature in stored["features"]},
+        {load_value(column["name"]): load_dtype(column["dtype"]) for column in stored["columns"]},
+    )
+
+
+def _load(stored: Json) -> Feature:
+    kind = _KINDS[stored["kind"]]
+    if kind is Derived:
+        return Derived(Named(stored["function"]))
+    feature: Feature = kind(**{item.name: load_value(stored[item.name]) for item in fields(kind)})
+    return feature

@@ -1,0 +1,101 @@
+"""Accepts the data and the row in the forms that users hold them in."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Array
+from evocf.question import checks, dtypes
+from evocf.question.dtypes import Column
+from evocf.question.features import Categorical, Derived, Fixed, Numeric, levels_of
+from evocf.question.schema import Schema
+
+Table = pd.DataFrame | Array
+Row = Table | pd.Series | Mapping[Any, Any]  # type: ignore[type-arg]
+
+
+def as_table(argument: str, table: Table, columns: list[Hashable] | None = None) -> pd.DataFrame:
+    """`table` as a DataFrame with distinct column names; an array's are `columns` or 0, 1, …"""
+    if isinstance(table, np.ndarray):
+        if table.ndim != 2 or (columns is not None and table.shape[1] != len(columns)):
+            width = "features" if columns is None else len(columns)
+            raise ValueError(f"{argument} has the shape {table.shape}, not (rows, {width}).")
+        table = pd.DataFrame(table, columns=columns).infer_objects()
+    checks.instance(argument, table, pd.DataFrame, "a pandas DataFrame or a NumPy array")
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].unique()
+        raise ValueError(f"{argument} has more than one column named {checks.listing(repeated)}.")
+    return table
+
+
+def as_data(data: Table) -> pd.DataFrame:
+    table = as_table("data", data)
+    if table.empty:
+        raise ValueError(f"data is empty: its shape is {table.shape}.")
+    sparse = [name for name, dtype in table.dtypes.items() if isinstance(dtype, pd.SparseDtype)]
+    if sparse:
+        raise ValueError(f"data has the sparse columns {checks.listing(sparse)}. Make them dense.")
+    return table
+
+
+def require_columns(argument: str, present: Any, schema: Schema) -> None:
+    missing = [
+        name
+        for name in schema.dtypes
+        if name not in present and not isinstance(schema.features.get(name), Derived)
+    ]
+    if missing:
+        raise ValueError(f"{argument} lacks the column {checks.listing(missing)}.")
+
+
+def row_cells(row: Row, schema: Schema) -> dict[Hashable, Column]:
+    """The row's cells in the schema's dtypes, less the derived ones. Extra columns are ignored."""
+    values = _values(row, list(schema.dtypes))
+    require_columns("row", values, schema)
+    return {
+        name: _cell(name, values[name], schema)
+        for name in schema.dtypes
+        if not isinstance(schema.features.get(name), Derived)
+    }
+
+
+def _values(row: Row, columns: list[Hashable]) -> Mapping[Any, Any]:
+    if isinstance(row, Mapping):
+        return row
+    if isinstance(row, pd.Series):
+        row = row.astype(object).to_frame().T
+    elif isinstance(row, np.ndarray):
+        row = np.atleast_2d(row)
+    checks.instance("row", row, (pd.DataFrame, np.ndarray), "a one-row DataFrame, Series or dict")
+    table = as_table("row", row, columns)
+    if len(table) != 1:
+        raise ValueError(f"row must be one row, not {len(table)}. For several, use explain_many.")
+    return {name: column.iloc[0] for name, column in table.items()}
+
+
+def _cell(name: Hashable, value: Any, schema: Schema) -> Column:
+    feature, dtype = schema.features.get(name), schema.dtypes[name]
+    if isinstance(feature, Fixed):
+        try:
+            return dtypes.as_column(name, [value], dtypes.widened(value, dtype))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"row has {value!r} in {name!r}: {error}") from error
+    value = checks.plain(value)
+    if not pd.api.types.is_hashable(value):
+        raise ValueError(f"row has {value!r} in {name!r}, where a single value belongs.")
+    if not dtypes.is_missing(value):
+        if isinstance(feature, Numeric) and not (checks.is_number(value) or value in (0, 1)):
+            raise ValueError(f"row has {value!r} in {name!r}, where a number belongs.")
+        if isinstance(feature, Categorical):
+            _refuse_lookalike(name, value, levels_of(feature))
+    return dtypes.as_column(name, [value], dtypes.widened(value, dtype))
+
+
+def _refuse_lookalike(name: Hashable, value: Any, levels: tuple[Any, ...]) -> None:
+    """The level 10 and the text "10" read alike, and a model would tell them apart."""
+    if value not in levels:
+        for level in levels:
+            if str(level) == str(value) and isinstance(level, str) != isinstance(value, str):
+                raise ValueError(f"row has {value!r} in {name!r}, whose level is {level!r}.")
