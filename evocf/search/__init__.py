@@ -1,0 +1,1 @@
+"""The search for counterfactuals. It sees arrays, never DataFrames."""

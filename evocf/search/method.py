@@ -1,0 +1,28 @@
+"""What the search methods have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from evocf.question import checks
+from evocf.question.calls import Task
+from evocf.search.ledger import Ledger
+from evocf.search.trace import Clock, Trace
+
+MIN_EVALUATIONS, MAX_EVALUATIONS = 10, 1_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    max_evaluations: int
+    time_limit: float | None = None
+
+    def __post_init__(self) -> None:
+        checks.whole("max_evaluations", self.max_evaluations, MIN_EVALUATIONS, MAX_EVALUATIONS)
+        if self.time_limit is not None:
+            checks.positive("time_limit", self.time_limit)
+
+    @abstractmethod
+    def _search(self, ledger: Ledger, rng: Generator, clock: Clock) -> Task[Trace]:
+        """Fill `ledger` with candidates. Private, since subclasses are public and this is not."""
