@@ -1,0 +1,30 @@
+"""The Pareto front of counterfactual explanations. Only the names listed here are public."""
+
+from evocf.answer.audit import Audit
+from evocf.answer.result import Result, load
+from evocf.explainer import Explainer
+from evocf.question.constraints import Constraints
+from evocf.question.features import Categorical, Derived, Fixed, Numeric, OneHot
+from evocf.question.model import per_record
+from evocf.question.schema import Schema
+from evocf.question.target import Target
+from evocf.search.evolution import Evolution
+from evocf.search.wachter import Wachter
+
+__all__ = [
+    "Audit",
+    "Categorical",
+    "Constraints",
+    "Derived",
+    "Evolution",
+    "Explainer",
+    "Fixed",
+    "Numeric",
+    "OneHot",
+    "Result",
+    "Schema",
+    "Target",
+    "Wachter",
+    "load",
+    "per_record",
+]

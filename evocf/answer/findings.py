@@ -1,0 +1,94 @@
+"""The plain data of a result."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import pandas as pd
+
+from evocf.arrays import Bools, Floats
+from evocf.question.constraints import Constraints
+from evocf.question.encoding import Decoder, differs, encode
+from evocf.question.schema import Layout, Schema
+from evocf.question.target import Target
+
+Status = Literal["found", "already_met", "not_found", "failed"]
+
+OBJECTIVE_DTYPES = {
+    "prediction": "float64",
+    "gap": "float64",
+    "distance": "float64",
+    "n_changed": "int64",
+    "implausibility": "float64",
+    "on_front": "bool",
+}
+HISTORY_DTYPES = {
+    "restart": "int64",
+    "generation": "int64",
+    "evaluations": "int64",
+    "penalty": "float64",
+    "valid_share": "float64",
+    "front_size": "int64",
+    "hypervolume": "float64",
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Findings:
+    """The fields that `Result` documents. Tables, ranking, wording and storage read only these."""
+
+    status: Status
+    counterfactuals: pd.DataFrame
+    objectives: pd.DataFrame
+    near_misses: pd.DataFrame
+    near_miss_objectives: pd.DataFrame
+    matches_record: "pd.Series[bool]"
+    needed: dict[int, tuple[Hashable, ...]] = field(default_factory=dict)
+    ranked: bool = False
+    blockers: tuple[str, ...] = ()
+    error: str | None = None
+
+    row: pd.DataFrame
+    prediction: Any
+    has_probability: bool
+    target: Target
+    constraints: Constraints
+    schema: Schema
+    distance: str
+    plausibility_sample: int | None
+
+    method: dict[str, Any]
+    seed: int
+    evaluations: int
+    stop_reason: str
+    history: pd.DataFrame
+
+
+class Encoded:
+    """Rows of a result as the search saw them, with a one-hot group as one feature."""
+
+    def __init__(self, findings: Findings, rows: pd.DataFrame | None = None) -> None:
+        self._findings = findings
+        self.rows = findings.counterfactuals if rows is None else rows
+        self.layout = Layout(findings.schema)
+        self.names = list(self.layout.features)
+
+    @cached_property
+    def X(self) -> Floats:
+        return encode(self.layout, self.rows)
+
+    @cached_property
+    def origin(self) -> Floats:
+        return Decoder(self.layout, self._findings.row).origin
+
+    @cached_property
+    def changed(self) -> Bools:
+        if self.rows.empty:
+            return self.X > 0
+        return differs(self.X, self.origin) & differs(
+            self.X, encode(self.layout, self._findings.row)
+        )
+
+    def changed_features(self) -> list[tuple[Hashable, ...]]:
+        return [tuple(self.names[j] for j in mask.nonzero()[0]) for mask in self.changed]

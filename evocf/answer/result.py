@@ -1,0 +1,132 @@
+"""The answer to one question."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from evocf.answer import storage, tables, wording
+from evocf.answer.findings import Findings
+from evocf.answer.ranking import Ranking, best_positions
+from evocf.files.atomic import PathLike
+from evocf.files.text import write_csv
+
+SUFFIXES = (".html", ".json", ".csv")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Result(Findings):
+    """Counterfactuals for one row. It is plain data, and holds no model and no code.
+
+    Attributes
+    ----------
+    status : {"found", "already_met", "not_found", "failed"}
+        "found" exactly when `counterfactuals` has a row. Only `explain_many` gives "failed",
+        with the cause in `error`.
+    counterfactuals : DataFrame
+        Valid, distinct rows in the data's columns and dtypes, nearest first: the Pareto front,
+        and the nearest row of up to 25 minimal sets of changed features.
+    objectives : DataFrame
+        `prediction`, `gap`, `distance`, `n_changed`, `implausibility` (NaN without data) and
+        `on_front`, with the same index.
+    near_misses, near_miss_objectives : DataFrame
+        Up to 10 rows that keep the constraints and miss the target, closest first.
+    matches_record : Series
+        Which counterfactuals equal a row of the data, and so may reveal someone's record.
+    needed : dict
+        For each strategy's best row, by index: the changed features that reach the target alone.
+    ranked : bool
+        Whether the rows are picks of `best`, in their order.
+    blockers : tuple of str
+        On "not_found", each constraint whose lifting alone gave an answer.
+    row, prediction, has_probability
+        The row as the model got it, its prediction, and whether that is a class's probability.
+    target, constraints, schema, distance, method, seed
+        The question. Rules and derived features are recorded by name.
+    plausibility_sample : int or None
+        How many data rows plausibility was measured on, if not all.
+    evaluations : int
+        How many distinct rows were predicted.
+    stop_reason : str
+        "max_evaluations", "time_limit", "converged", "no_new_candidates", "enumerated",
+        "max_raises", "already_met" or "failed".
+    history : DataFrame
+        Per generation: `evaluations`, `penalty` (λ), `valid_share`, `front_size` and
+        `hypervolume` (over its largest). For `Wachter`, per `restart` and value of λ.
+    """
+
+    def best(self, k: int = 3, by: Ranking = None) -> "Result":
+        """The best `k` rows or fewer, best first, as a result of their own.
+
+        Parameters
+        ----------
+        by : str or dict, optional
+            An objective, or `{objective: weight}` with each objective scaled to 0–1 over the
+            counterfactuals. The default ranks strategies by effort (see `strategies`) and picks
+            different routes: it prefers rows with no needless change, then rows that share no
+            feature with an earlier pick, and never picks one that only adds to an earlier pick.
+        """
+        positions = best_positions(self, k, by)
+        index = self.counterfactuals.index[positions]
+        return replace(
+            self,
+            ranked=True,
+            counterfactuals=self.counterfactuals.loc[index],
+            objectives=self.objectives.loc[index],
+            matches_record=self.matches_record.loc[index],
+            needed={row: self.needed[row] for row in index if row in self.needed},
+        )
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """One line per changed feature: `counterfactual`, `feature`, `old`, `new` and `needed`.
+
+        `needed` is known for each strategy's best row, and missing for the others.
+        """
+        return tables.changes(self)
+
+    @property
+    def strategies(self) -> pd.DataFrame:
+        """One line per set of changed features, least effort first.
+
+        `best` is the index of the set's nearest row, which `directions`, `needed` and the
+        objectives describe. `variants` counts the set's rows. A set is `minimal` if no other is
+        a part of it. `effort` is distance + n_changed + implausibility × the number of features.
+        """
+        return tables.strategies(self)
+
+    @property
+    def importance(self) -> "pd.Series[float]":
+        """For each feature, the share of routes that need it. Near-copies count as one route."""
+        return tables.importance(self)
+
+    @property
+    def sentences(self) -> "pd.Series[str]":
+        """Each counterfactual as a what-if sentence."""
+        return wording.sentences(self)
+
+    def save(self, path: PathLike) -> None:
+        """Write the file whole or not at all. The suffix picks the format.
+
+        `.html` is an interactive report that works offline, `.json` is what `evocf.load` reads,
+        and `.csv` holds the counterfactuals and their objectives for a spreadsheet.
+        """
+        suffix = Path(path).suffix.lower()
+        if suffix == ".json":
+            storage.FORMAT.write(path, storage.dump_findings(self))
+        elif suffix == ".csv":
+            write_csv(path, storage.spreadsheet(self))
+        else:
+            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be .html, .json or .csv.")
+
+    def _picks(self) -> "Result":
+        """The rows to show first: those that `best` chose, or else the best three."""
+        return self if self.ranked else self.best()
+
+    def __repr__(self) -> str:
+        return wording.summary(self, self._picks())
+
+
+def load(path: PathLike) -> Result:
+    """Read a result that was saved as `.json`. It needs no model and runs no code."""
+    return storage.FORMAT.read(path, lambda stored: Result(**storage.load_findings(stored)))

@@ -1,0 +1,237 @@
+"""Wires a question to a search to a result."""
+
+import os
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from evocf.answer import assembly
+from evocf.answer.audit import Audit
+from evocf.answer.result import Result
+from evocf.answer.robustness import valid_shares
+from evocf.batches import GROUP_SIZE, explain_rows
+from evocf.files.atomic import PathLike
+from evocf.question import checks
+from evocf.question.axis import check_names
+from evocf.question.calls import Task, run
+from evocf.question.constraints import Constraints
+from evocf.question.encoding import Decoder, encode
+from evocf.question.features import Feature
+from evocf.question.inference import infer_schema
+from evocf.question.judge import Judge
+from evocf.question.metric import DISTANCES
+from evocf.question.model import adapt_models
+from evocf.question.question import Question
+from evocf.question.records import Records
+from evocf.question.schema import Layout, Schema
+from evocf.question.tables import Row, Table, as_data, as_table, require_columns
+from evocf.question.target import Target
+from evocf.search.evolution import Evolution
+from evocf.search.method import Method
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.solving import neighbours_of, solve
+
+Features = Mapping[Any, Feature] | Schema | PathLike
+
+
+class Explainer:
+    """Finds what would have to change for a model to decide otherwise.
+
+    The data is prepared once. An explainer keeps nothing from one question to the next.
+
+    Parameters
+    ----------
+    model : estimator, callable or list of these
+        A fitted estimator, or a function from a DataFrame to one output per row. With a list,
+        a row is valid only if it reaches the target under every model.
+    data : DataFrame or 2-D array, optional
+        Rows of features, without the outcome. It gives ranges, MADs, levels and plausibility.
+    features : dict, Schema or path, optional
+        `{name: Numeric(...) or Categorical(...) or ...}`, or a schema or its saved file. It
+        overrides what is inferred from `data`, and suffices without it.
+    distance : {"mad", "manhattan", "gower"}
+        A number's change is divided by its MAD, by nothing, or by its range; "gower" also
+        averages over the features.
+    plausibility_sample : int or None
+        On larger data, plausibility is measured on a seeded sample of this many rows, and the
+        result says so. None always uses all rows.
+
+    Examples
+    --------
+    >>> import evocf
+    >>> explainer = evocf.Explainer(
+    ...     lambda rows: rows["visits"] > 6.4, features={"visits": evocf.Numeric(0, 20, decimals=0)}
+    ... )
+    >>> explainer.explain({"visits": 3}, evocf.Target.label(True)).sentences[0]
+    'If visits were 7 instead of 3, the prediction would be True instead of False.'
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        data: Table | None = None,
+        *,
+        features: Features | None = None,
+        distance: str = "mad",
+        plausibility_sample: int | None = 10_000,
+    ) -> None:
+        if distance not in DISTANCES:
+            raise checks.unknown("distance", distance, "a known distance", DISTANCES)
+        if plausibility_sample is not None:
+            plausibility_sample = checks.whole("plausibility_sample", plausibility_sample, 1)
+        table = None if data is None else as_data(data)
+        self._layout = Layout(_schema(table, features))
+        self._models = adapt_models(model, list(self.schema.dtypes), isinstance(data, np.ndarray))
+        self._distance = distance
+        self._records = None if table is None else Records(self._layout, table, plausibility_sample)
+
+    @property
+    def schema(self) -> Schema:
+        """What is known of the features. Save it for someone who may not see the data."""
+        return self._layout.schema
+
+    def explain(
+        self,
+        row: Row,
+        target: Target,
+        *,
+        constraints: Constraints | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+    ) -> Result:
+        """The ways in which `row` could reach `target`.
+
+        Parameters
+        ----------
+        row : one-row DataFrame, Series, dict or 1-D array
+            Columns that the data lacks are ignored.
+        method : Evolution or Wachter, optional
+            The default is `Evolution()`.
+        seed : int
+            The same seed gives the same result.
+
+        Returns
+        -------
+        Result
+            Also where the target is out of reach. Bad input raises `ValueError` or `TypeError`.
+        """
+        constraints, method, seed = self._checked(constraints, method, seed)
+        return run(self._explain(row, target, constraints=constraints, method=method, seed=seed))
+
+    def explain_many(
+        self,
+        rows: Table,
+        target: Target | Sequence[Target],
+        *,
+        constraints: Constraints | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Audit:
+        """`explain` for each row, with shared model calls.
+
+        Each result is the one that `explain` gives, if the model's output for a row does not
+        depend on its batch. Where `explain` would raise, the status is "failed".
+
+        Parameters
+        ----------
+        target : Target or one per row
+        n_jobs : int, optional
+            joblib's workers. None follows `joblib.parallel_config`, which can name a cluster.
+        progress : bool
+            Show a progress bar on standard error.
+        """
+        table = as_table("rows", rows, list(self.schema.dtypes))
+        require_columns("rows", table.columns, self.schema)
+        targets = [target] * len(table) if isinstance(target, Target) else target
+        targets = list(checks.sequence("target, if not a Target,", targets))
+        if len(targets) != len(table):
+            raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
+        for each in targets:  # a fault of the whole question should not fail row by row
+            Judge(self._models, each)
+        constraints, method, seed = self._checked(constraints, method, seed)
+        results = explain_rows(
+            partial(self._explain, constraints=constraints, method=method, seed=seed),
+            partial(assembly.failure, known=self._settings(constraints, method, seed)),
+            table,
+            targets,
+            # Rows in one group would spend each other's time.
+            group_size=GROUP_SIZE if method.time_limit is None else 1,
+            n_jobs=n_jobs,
+        )
+        return Audit(table, tqdm(results, total=len(table), unit="row") if progress else results)
+
+    def problem(
+        self, row: Row, target: Target, *, constraints: Constraints | None = None
+    ) -> CounterfactualProblem:
+        """The question as a pymoo `Problem`. Its `decode(X)` turns solutions into rows."""
+        question = self._question(row, target, self._checked(constraints, None, 0)[0])
+        return CounterfactualProblem(question, neighbours_of(question))
+
+    def robustness(
+        self, result: Result, *, slip: float = 0.1, samples: int = 200, seed: int = 0
+    ) -> "pd.Series[float]":
+        """For each counterfactual, the share of small slips that still reach the target.
+
+        Every changed number slips uniformly by up to `slip` MADs, or to the neighbouring value
+        where that is further, and stays within its limits. Categories do not slip. Rules are not
+        checked, since a result keeps only their names.
+        """
+        question = self._question_of(result)
+        slip, samples = checks.positive("slip", slip), checks.whole("samples", samples, 1, 100_000)
+        rng = np.random.default_rng(checks.whole("seed", seed, 0))
+        X = encode(self._layout, result.counterfactuals)
+        X = np.where(encode(self._layout, result.row) == X, question.space.origin, X)
+        shares = run(valid_shares(question, X, slip, samples, rng))
+        return pd.Series(shares, result.counterfactuals.index, name="robustness")
+
+    def _checked(
+        self, constraints: Constraints | None, method: Method | None, seed: int
+    ) -> tuple[Constraints, Method, int]:
+        constraints = Constraints() if constraints is None else constraints
+        method = Evolution() if method is None else method
+        checks.instance("constraints", constraints, Constraints, "a Constraints(...)")
+        checks.instance("method", method, Method, "Evolution() or Wachter()")
+        check_names(constraints, self.schema)
+        if constraints.exclude_records and self._records is None:
+            raise ValueError("exclude_records needs the data, and this explainer has none.")
+        return constraints, method, checks.whole("seed", seed, 0)
+
+    def _explain(
+        self, row: Row, target: Target, *, constraints: Constraints, method: Method, seed: int
+    ) -> Task[Result]:
+        outcome = yield from solve(self._question(row, target, constraints), method, seed)
+        return assembly.assemble(outcome, self._settings(constraints, method, seed))
+
+    def _settings(self, constraints: Constraints, method: Method, seed: int) -> dict[str, Any]:
+        sample = None if self._records is None else self._records.sample_size
+        return assembly.settings(self.schema, self._distance, sample, constraints, method, seed)
+
+    def _question(self, row: Row, target: Target, constraints: Constraints) -> Question:
+        decoder, judge = Decoder(self._layout, row), Judge(self._models, target)
+        return Question(decoder, judge, constraints, self._distance, self._records)
+
+    def _question_of(self, result: Result) -> Question:
+        checks.instance("result", result, Result, "a Result")
+        if result.status == "failed":
+            raise ValueError(f"This result has no row to work on. {result.error}")
+        limits = replace(result.constraints, rules=(), steps={}, exclude_records=False)
+        return self._question(result.row, result.target, self._checked(limits, None, 0)[0])
+
+
+def _schema(data: pd.DataFrame | None, features: Features | None) -> Schema:
+    if isinstance(features, str | os.PathLike):
+        features = Schema.load(features)
+    if isinstance(features, Schema):
+        return features if data is None else infer_schema(data, features.features)
+    declared: Mapping[Hashable, Feature] = {} if features is None else features
+    checks.instance("features", declared, Mapping, "a dict, a Schema or the path of a saved one")
+    if data is None and not declared:
+        raise ValueError("Explainer needs data, or features= with each feature's range or levels.")
+    return infer_schema(data, declared)

@@ -1,0 +1,1 @@
+"""Plots and HTML, drawn from plain frames."""
