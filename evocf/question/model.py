@@ -44,6 +44,9 @@ class Model:
                 f"model must be a fitted estimator or a function of a DataFrame, not {model!r}."
             )
         self._model = model
+        # A callable wrapper is a function, even if it keeps what it wraps under `predict`.
+        is_function = callable(model) and not (hasattr(model, "fit") or hasattr(model, "classes_"))
+        self._predict = model if is_function else getattr(model, "predict", model)
         classes = getattr(model, "classes_", None)
         self.classes: list[Any] = [] if classes is None else [checks.plain(c) for c in classes]
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
@@ -58,7 +61,7 @@ class Model:
 
     def predict(self, rows: pd.DataFrame) -> Array:
         """One output per row."""
-        raw = getattr(self._model, "predict", self._model)(self._input(rows))
+        raw = self._predict(self._input(rows))
         output = _as_array(raw)
         if output.shape in ((len(rows),), (len(rows), 1)):
             return output.reshape(len(rows))
