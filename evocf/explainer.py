@@ -4,7 +4,7 @@ import os
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,9 @@ from evocf.search.evolution import Evolution
 from evocf.search.method import Method
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import neighbours_of, solve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Features = Mapping[Any, Feature] | Schema | PathLike
 
@@ -190,6 +193,17 @@ class Explainer:
         X = np.where(encode(self._layout, result.row) == X, question.space.origin, X)
         shares = run(valid_shares(question, X, slip, samples, rng))
         return pd.Series(shares, result.counterfactuals.index, name="robustness")
+
+    def plot_surface(self, result: Result, x: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
+        """The model's output over the features `x` and `y`, with the row and its counterfactuals.
+
+        The other features stay as they are in the row, and the constraints do not limit the
+        picture. The model gets one batch, of up to 100 values per number and every level of a
+        category. Without an `ax`, pyplot makes one. It is returned, and neither shown nor written.
+        """
+        from evocf.answer.surface import plot_surface
+
+        return plot_surface(self._question_of(result), result, result._picks(), x, y, ax)
 
     def _checked(
         self, constraints: Constraints | None, method: Method | None, seed: int

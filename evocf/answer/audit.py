@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ import pandas as pd
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result
 from evocf.question import checks
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _STATUSES = ("found", "not_found", "already_met", "failed")
 _FEATURES_NAMED = 3
@@ -51,6 +54,18 @@ class Audit(Sequence[Result]):
         """
         lines = summarise(self._results).set_axis(self._rows.index)
         return lines if by is None else summarise_groups(lines, self._groups(by))
+
+    def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
+        """Who has a way out, at what cost and through which features.
+
+        `by` is as in `summary`; the 20 largest groups are drawn. Without a `figure`, pyplot
+        makes one. It is returned, and neither shown nor written.
+        """
+        from evocf.answer.audit_plot import plot_audit
+
+        lines = self.summary()
+        groups = pd.Series(["All"] * len(self)) if by is None else self._groups(by)
+        return plot_audit(lines, groups, summarise_groups(lines, groups), figure)
 
     def _groups(self, by: Any) -> "pd.Series[Any]":
         if pd.api.types.is_hashable(by):

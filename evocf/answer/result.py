@@ -7,6 +7,7 @@ import pandas as pd
 
 from evocf.answer import storage, tables, wording
 from evocf.answer.findings import Findings
+from evocf.answer.plots import Plots
 from evocf.answer.ranking import Ranking, best_positions
 from evocf.files.atomic import PathLike
 from evocf.files.text import write_csv
@@ -104,6 +105,13 @@ class Result(Findings):
     def sentences(self) -> "pd.Series[str]":
         """Each counterfactual as a what-if sentence."""
         return wording.sentences(self)
+
+    @property
+    def plot(self) -> Plots:
+        """`plot()` draws the front; `plot.pairs`, `.parallel`, `.changes`, `.importance` and
+        `.progress` draw the other views. Each returns its matplotlib `Axes` or `Figure`.
+        """
+        return Plots(self, self._picks())
 
     def save(self, path: PathLike) -> None:
         """Write the file whole or not at all. The suffix picks the format.

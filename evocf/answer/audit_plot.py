@@ -1,0 +1,55 @@
+"""Prepares an audit's summaries for its plot."""
+
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evocf.answer import captions
+from evocf.files.text import printable
+from evocf.views.audit import draw_audit
+
+_MOST_GROUPS = 20
+
+
+def plot_audit(
+    lines: pd.DataFrame, groups: "pd.Series[Any]", table: pd.DataFrame, figure: Figure | None
+) -> Figure:
+    """`lines` is the summary per row, and `table` that by `groups`."""
+    grouped = lines.reset_index(drop=True).groupby(
+        groups.reset_index(drop=True), dropna=False, observed=True
+    )
+    numbers = grouped.ngroup().to_numpy()
+    largest = sorted((-table["rows"].to_numpy()).argsort(kind="stable")[:_MOST_GROUPS])
+    is_found = (lines["status"] == "found").to_numpy()
+    found = [lines[is_found & (numbers == number)] for number in largest]
+    shown = table.iloc[largest]
+    return draw_audit(
+        _title(table, groups.name),
+        shown.set_axis([captions.cell_text(name) for name in shown.index.tolist()]),
+        [group["nearest"].to_numpy() for group in found],
+        _feature_shares(found),
+        figure,
+    )
+
+
+def _title(table: pd.DataFrame, by: Any) -> str:
+    found, missed = int(table["found"].sum()), int(table["not_found"].sum())
+    title = f"A way out was found for {found:,} of the {found + missed:,} rows that need one"
+    if by is not None:
+        title += f", by {printable(by)}"
+    if len(table) > _MOST_GROUPS:
+        title += f" (the {_MOST_GROUPS} largest of {len(table):,} groups)"
+    return title
+
+
+def _feature_shares(found: list[pd.DataFrame]) -> pd.DataFrame:
+    """Per group, the share of best picks that change each feature, the most changed first."""
+    counts = [Counter(name for names in group["features"] for name in names) for group in found]
+    names = [name for name, _ in sum(counts, Counter()).most_common()]
+    shares = [
+        [count[name] / max(1, len(group)) for name in names]
+        for count, group in zip(counts, found, strict=True)
+    ]
+    return pd.DataFrame(shares, columns=list(map(printable, names)), dtype=float)

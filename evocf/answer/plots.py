@@ -1,0 +1,161 @@
+"""A result's plots. matplotlib loads with the first one that is drawn."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from evocf.answer import captions, tables, wording
+from evocf.answer.findings import Encoded, Findings
+from evocf.files.text import printable
+from evocf.question import checks
+from evocf.question.features import levels_of, range_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from evocf.views.changes import Move, Way
+    from evocf.views.front import Front
+
+
+class Plots:
+    """`result.plot()` draws the front, and `result.plot.changes()` and the like draw the rest.
+
+    Each draws on the `ax` or `figure` given, or else on a new figure of pyplot's, and returns
+    it. None shows or writes anything. The picks are the best three, or up to six rows of a
+    result that `best` returned. With nothing to draw, the picture says why.
+    """
+
+    def __init__(self, findings: Findings, picks: Findings) -> None:
+        self._findings, self._picks = findings, picks
+
+    def __call__(
+        self, x: str = "distance", y: str | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """The front in two objectives, with the others as colour and size.
+
+        Parameters
+        ----------
+        x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"}
+            The default `y` is implausibility, n_changed without data, and gap if nothing
+            was found.
+        """
+        from evocf.views.front import draw_front
+
+        front = self._front()
+        if y is None:
+            wanted = ["gap"] * front.points.empty + ["implausibility", "n_changed", "distance"]
+            y = next(name for name in wanted if name != x and name in front.objectives)
+        for argument, name in (("x", x), ("y", y)):
+            _check_axis(front, argument, name)
+        return draw_front(front, x, y, ax)
+
+    def pairs(self, *, figure: "Figure | None" = None) -> "Figure":
+        """The front in every pair of objectives."""
+        from evocf.views.front import draw_pairs
+
+        return draw_pairs(self._front(), figure)
+
+    def parallel(self, *, ax: "Axes | None" = None) -> "Axes":
+        """One line per row across all objectives, each scaled to its own range."""
+        from evocf.views.parallel import draw_parallel
+
+        return draw_parallel(self._front(), ax)
+
+    def changes(self, *, ax: "Axes | None" = None) -> "Axes":
+        """What each pick changes, from what to what; if there is none, the closest miss."""
+        from evocf.views.changes import draw_changes
+
+        title = self._title(f"What to change to reach {printable(self._findings.target)}")
+        return draw_changes(title, _ways(self._picks), ax)
+
+    def importance(self, *, ax: "Axes | None" = None) -> "Axes":
+        """`Result.importance` as bars, without the features that no route needs."""
+        from evocf.views.importance import draw_importance
+
+        shares = tables.importance(self._findings)
+        title = self._title(f"What the routes to {printable(self._findings.target)} rely on")
+        return draw_importance(title, shares.set_axis(list(map(printable, shares.index))), ax)
+
+    def progress(self, *, figure: "Figure | None" = None) -> "Figure":
+        """Hypervolume, valid share and λ over the rows predicted.
+
+        For `Wachter`, the valid share is that of the restarts, and λ is their largest.
+        """
+        from evocf.views.progress import draw_progress
+
+        findings = self._findings
+        title = (
+            f"{findings.method['name']}: {findings.evaluations:,} rows predicted "
+            f"({findings.stop_reason.replace('_', ' ')})"
+        )
+        if findings.status in ("already_met", "failed"):
+            title = wording.headline(findings)
+        return draw_progress(title, findings.history, figure)
+
+    def _title(self, if_found: str) -> str:
+        return if_found if self._findings.status == "found" else wording.headline(self._findings)
+
+    def _front(self) -> "Front":
+        from evocf.views.front import Front
+
+        findings = self._findings
+        return Front(
+            title=wording.headline(findings),
+            points=findings.objectives,
+            misses=findings.near_miss_objectives,
+            picks=captions.pick_labels(self._picks),
+            labels=captions.labels(findings),
+            objectives=captions.objectives(findings),
+        )
+
+
+def _check_axis(front: "Front", argument: str, name: str) -> None:
+    if name not in front.labels:
+        raise checks.unknown(argument, name, "an objective", front.labels)
+    values = (front.misses if front.points.empty else front.points)[name]
+    if name == "implausibility" and values.isna().any():
+        raise ValueError("Cannot plot implausibility: it is unavailable without data.")
+    if len(values) and not pd.api.types.is_any_real_numeric_dtype(values):
+        raise ValueError("Cannot plot the prediction: the model gives labels, not numbers.")
+
+
+def _ways(picks: Findings) -> "list[Way]":
+    from evocf.views.changes import Way
+
+    found = picks.status == "found"
+    rows = picks.counterfactuals.loc[list(captions.pick_labels(picks))]
+    encoded = Encoded(picks, rows if found else picks.near_misses.iloc[:1])
+    predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
+    now = f"{captions.labels(picks)['prediction']} {captions.prediction_text(picks, picks.prediction)}"
+    ways = []
+    for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
+        index = encoded.rows.index[place]
+        name = f"Way {place + 1}" if found else "Closest miss"
+        heading = f"{name}:  {now} → {captions.prediction_text(picks, predictions[index])}"
+        needed = picks.needed.get(index) if found else None
+        ways.append(Way(heading, [_move(encoded, place, c, needed) for c in changes], found))
+    return ways
+
+
+def _move(
+    encoded: Encoded, place: int, change: tables.Change, needed: tuple[Hashable, ...] | None
+) -> "Move":
+    from evocf.views.changes import Move
+
+    j, feature = encoded.names.index(change.feature), encoded.layout.features[change.feature]
+    own, n_levels = encoded.origin[j], len(levels_of(feature))
+    own = np.nan if n_levels and own < 0 else own  # a level that the data lacks has no place
+    values = [*range_of(feature), own, *encoded.X[:, j]]
+    low, width = np.nanmin(values), (np.nanmax(values) - np.nanmin(values)) or 1
+    return Move(
+        feature=printable(change.feature),
+        old=captions.cell_text(change.old),
+        new=captions.cell_text(change.new),
+        start=(own - low) / width,
+        end=(encoded.X[place, j] - low) / width,
+        n_levels=n_levels,
+        needed=not needed or change.feature in needed,
+    )

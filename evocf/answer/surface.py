@@ -1,0 +1,108 @@
+"""Asks the model about a grid of two features, with the others held as they are in the row."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from evocf.answer import captions, tables
+from evocf.answer.findings import Findings
+from evocf.arrays import Bools, Floats
+from evocf.files.text import printable
+from evocf.question import checks
+from evocf.question.calls import run
+from evocf.question.constraints import Constraints
+from evocf.question.encoding import differs, encode
+from evocf.question.features import range_of
+from evocf.question.question import Question
+from evocf.views.surface import Side, Surface, draw_surface
+
+_VALUES_PER_SIDE = 100
+_MADS_AROUND = 3
+
+
+def plot_surface(
+    question: Question, findings: Findings, picks: Findings, x: Any, y: Any, ax: Axes | None
+) -> Axes:
+    layout, origin = question.layout, question.space.origin
+    columns = _columns(list(layout.features), x, y)
+    X = encode(layout, findings.counterfactuals)
+    changed = differs(X, encode(layout, findings.row))
+    X = np.vstack([origin, np.where(changed, X, origin)])
+    values = [_values(question, j, X[:, j]) for j in columns]
+    output, valid = _read_grid(question, columns, values)
+    (x_side, xs), (y_side, ys) = (
+        _side(question, j, grid, X[:, j]) for j, grid in zip(columns, values, strict=True)
+    )
+    in_plane = ~np.delete(changed, columns, axis=1).any(axis=1)
+    points = {"x": xs[1:], "y": ys[1:], "in_plane": in_plane}
+    held = ", all else as in the row" if len(layout.features) > 2 else ""
+    surface = Surface(
+        title=f"Where the model gives {printable(findings.target)}{held}",
+        x=x_side,
+        y=y_side,
+        output_name=captions.labels(findings)["prediction"],
+        output=output,
+        valid=valid,
+        row=(xs[0], ys[0]),
+        points=pd.DataFrame(points, findings.counterfactuals.index),
+        picks=captions.pick_labels(picks),
+    )
+    return draw_surface(surface, ax)
+
+
+def _columns(names: list[Hashable], x: Any, y: Any) -> list[int]:
+    for argument, name in (("x", x), ("y", y)):
+        if name not in names:
+            raise checks.unknown(argument, name, "a feature that can vary", names)
+    if x == y:
+        raise ValueError(f"x and y must be two features, but both are {x!r}.")
+    return [names.index(x), names.index(y)]
+
+
+def _values(question: Question, j: int, shown: Floats) -> Floats:
+    """Every level, or numbers as the data holds them around those `shown`, the row's first."""
+    name, feature = list(question.layout.features.items())[j]
+    low, high = range_of(feature)
+    if not question.layout.numeric[j]:
+        return np.unique([*np.arange(high + 1), shown[0]])
+    known = shown[~np.isnan(shown)]
+    if len(np.unique(known)) > 1:  # a long tail would squeeze the points into a corner
+        room = max(_MADS_AROUND * question.layout.mad[j], np.ptp(known) / 2)
+        low, high = max(low, known.min() - room), min(high, known.max() + room)
+    low, high = min([low, *known]), max([high, *known])
+    if low == high:
+        return np.array([low])
+    space = question.under(Constraints(bounds={name: (low, high)})).space
+    wanted = np.linspace(low, high, _VALUES_PER_SIDE)
+    return np.unique(space.nearest_values(np.full(len(wanted), j), wanted))
+
+
+def _read_grid(
+    question: Question, columns: list[int], values: list[Floats]
+) -> tuple[Floats | None, Bools]:
+    xs, ys = np.meshgrid(*values)
+    X = np.tile(question.space.origin, (xs.size, 1))
+    X[:, columns] = np.column_stack([xs.ravel(), ys.ravel()])
+    asked = question.obeys_rules(X)  # a derived value may not exist
+    reading = run(question.read(X[asked], exact=True))
+    valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
+    valid[asked] = reading.gap <= question.target.tolerance
+    if reading.prediction.dtype.kind != "f":
+        return None, valid.reshape(xs.shape)
+    output[asked] = reading.prediction
+    return output.reshape(xs.shape), valid.reshape(xs.shape)
+
+
+def _side(question: Question, j: int, values: Floats, shown: Floats) -> tuple[Side, Floats]:
+    """The axis of feature `j`, and where the values `shown` lie on it."""
+    name, feature = list(question.layout.features.items())[j]
+    if question.layout.numeric[j]:
+        return Side(printable(name), values, []), shown
+    X = np.tile(question.space.origin, (len(values), 1))
+    X[:, j] = values
+    levels = map(captions.cell_text, tables.cells(name, feature, question.decoder.decode(X)))
+    side = Side(printable(name), np.arange(len(values), dtype=float), list(levels))
+    return side, np.searchsorted(values, shown).astype(float)

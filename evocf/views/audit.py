@@ -1,0 +1,111 @@
+"""Who has a way out, at what cost and through which features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from evocf.arrays import Floats
+from evocf.views import style
+from evocf.views.labels import number_text, short
+from evocf.views.palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
+
+_STATUSES = {
+    "found": ("Way found", BLUE),
+    "not_found": ("None found", ORANGE),
+    "already_met": ("Already met", FAINT),
+    "failed": ("Failed", MUTED),
+}
+_MOST_FEATURES = 8
+_GOLDEN_RATIO = 0.618034
+
+
+def draw_audit(
+    title: str,
+    groups: pd.DataFrame,
+    nearest: Sequence[Floats],
+    features: pd.DataFrame,
+    figure: Figure | None,
+) -> Figure:
+    """Three panels with one line per group.
+
+    `groups` is a summary by group under the groups' names. In its order, `nearest` holds each
+    group's distances, and `features` the share of its best picks that change each feature.
+    """
+    figure = style.figure_for(figure, 12, 3 + 0.45 * len(groups))
+    if groups.empty:
+        style.say(figure.add_subplot(), title)
+        return figure
+    who, cost, through = map(style.dress, figure.subplots(1, 3, sharey=True))
+    _statuses(who, groups)
+    _distances(cost, groups, nearest)
+    _features(through, features.iloc[:, :_MOST_FEATURES])
+    names = [
+        f"{short(name)}\n{rows:,} row{'s' * (rows != 1)}"
+        for name, rows in zip(groups.index, groups["rows"], strict=True)
+    ]
+    who.set_yticks(range(len(groups)), names, **style.TEXT)
+    who.set_ylim(len(groups) - 0.5, -0.5)
+    headings = ("Who has a way out", "At what cost", "Through which features")
+    for ax, heading in zip((who, cost, through), headings, strict=True):
+        ax.set_title(heading, loc="left", **style.TEXT | {"fontsize": 10.5})
+        ax.tick_params(axis="y", length=0)
+        ax.grid(False, axis="y")
+    style.figure_title(figure, title)
+    return figure
+
+
+def _statuses(ax: Axes, groups: pd.DataFrame) -> None:
+    left, keys = np.zeros(len(groups)), list[style.Key]()
+    for status, (text, colour) in _STATUSES.items():
+        if not groups[status].any():
+            continue
+        shares = (groups[status] / groups["rows"]).to_numpy()
+        bars = ax.barh(range(len(groups)), shares, 0.62, left, color=colour, gid=status)
+        counts = [f"{n:,}" * bool(s > 0.06) for n, s in zip(groups[status], shares, strict=True)]
+        ink = "white" if colour in (BLUE, MUTED) else INK
+        ax.bar_label(bars, counts, label_type="center", **style.SMALL | {"color": ink})
+        keys.append((Patch(color=colour), text))
+        left = left + shares
+    ax.set_xlim(0, 1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    style.legend_below(ax, keys, 0.22)
+
+
+def _distances(ax: Axes, groups: pd.DataFrame, nearest: Sequence[Floats]) -> None:
+    if groups["nearest"].isna().all():
+        style.say(ax, "No way was found.")
+        return
+    for line, (values, median) in enumerate(zip(nearest, groups["nearest"], strict=True)):
+        if not len(values):
+            continue
+        # Evenly spread without a random generator, so that the picture repeats.
+        spread = ((np.arange(len(values)) * _GOLDEN_RATIO + 0.5) % 1 - 0.5) * 0.44
+        ax.scatter(values, line + spread, s=16, color=SKY, alpha=0.7, linewidths=0)
+        ax.vlines(median, line - 0.26, line + 0.26, color=INK, linewidth=2)
+        ax.text(median, line - 0.27, number_text(median), ha="center", va="bottom", **style.SMALL)
+    ax.set_xlim(left=0)
+    style.number_ticks(ax.xaxis)
+    ax.set_xlabel("Distance of the nearest way, and its median", **style.SMALL)
+
+
+def _features(ax: Axes, shares: pd.DataFrame) -> None:
+    if shares.empty:
+        style.say(ax, "No way was found.")
+        return
+    xs, ys = (np.arange(n + 1) - 0.5 for n in shares.shape[::-1])
+    ax.pcolormesh(xs, ys, shares, cmap=style.WASH, vmin=0, edgecolors="white", linewidth=2)
+    for line, column in np.argwhere(shares.to_numpy() > 0):
+        text = f"{shares.to_numpy()[line, column]:.0%}"
+        ax.text(column, line, text, ha="center", va="center", **style.SMALL | {"color": INK})
+    names = [short(name, 18) for name in shares.columns]
+    style.name_ticks(ax.xaxis, range(len(names)), names, **style.SMALL | style.TILTED)
+    ax.set_xlim(-0.5, max(len(names), 4) - 0.5)  # a lone feature stays a cell
+    ax.set_xlabel("Share of the best ways that change it", **style.SMALL)
+    ax.grid(False)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)

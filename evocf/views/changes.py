@@ -1,0 +1,77 @@
+"""What each pick changes, as arrows along each feature's range."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evocf.views import style
+from evocf.views.labels import short
+from evocf.views.palette import FAINT, GREY, MUTED, PICKS
+
+_MOST_LEVELS_MARKED = 25
+
+
+class Move(NamedTuple):
+    """One change. `start` and `end` run from 0 to 1 over the range; a missing `start` is NaN."""
+
+    feature: str
+    old: str
+    new: str
+    start: float
+    end: float
+    n_levels: int  # 0 for a number
+    needed: bool
+
+
+class Way(NamedTuple):
+    heading: str
+    moves: list[Move]
+    valid: bool
+
+
+def draw_changes(title: str, ways: Sequence[Way], ax: Axes | None) -> Axes:
+    n_lines = sum(len(way.moves) + 1.3 for way in ways)
+    ax = style.axes_for(ax, 8.5, 1.5 + 0.34 * max(n_lines, 3))
+    if not ways:
+        return style.say(ax, title)
+    y, moves = 0.0, dict[float, Move]()
+    for place, way in enumerate(ways):
+        colour = PICKS[place] if way.valid else MUTED
+        look = style.TEXT | {"color": colour, "fontweight": "bold"}
+        ax.text(0, y + 0.1, short(way.heading, 60), va="center", **look)
+        for line, move in enumerate(way.moves, start=1):
+            _arrow(ax, y + line, move, colour)
+            moves[y + line] = move
+        y += len(way.moves) + 1.3
+    ax.set(xlim=(-0.02, 1.02), ylim=(y - 0.6, -0.5))
+    style.name_ticks(ax.yaxis, moves, [move.feature for move in moves.values()])
+    style.name_ticks(ax.xaxis, (0, 1), ("lowest", "highest"), **style.SMALL)
+    ax.set_xlabel("Place in the feature's range, or among its levels", **style.SMALL)
+    values = ax.secondary_yaxis("right")
+    values.set_ticks(list(moves), [_from_to(move) for move in moves.values()], **style.TEXT)
+    for side in (ax, values):
+        side.tick_params(length=0)
+        side.spines[:].set_visible(False)
+    ax.grid(False)
+    style.title(ax, title)
+    return ax
+
+
+def _from_to(move: Move) -> str:
+    note = "" if move.needed else "  (not needed)"
+    return f"{short(move.old, 20)} → {short(move.new, 20)}{note}"
+
+
+def _arrow(ax: Axes, y: float, move: Move, colour: str) -> None:
+    ax.plot([0, 1], [y, y], color=FAINT, linewidth=1 if move.n_levels else 5, zorder=1)
+    if 0 < move.n_levels <= _MOST_LEVELS_MARKED:
+        ax.plot(np.linspace(0, 1, move.n_levels), [y] * move.n_levels, "o", color=FAINT, ms=7)
+    look: dict[str, Any] = {"color": colour, "alpha": 1 if move.needed else 0.5, "zorder": 3}
+    # Dotted, since the length of a step between levels means nothing.
+    ax.plot([move.start, move.end], [y, y], ":" if move.n_levels else "-", linewidth=2.4, **look)
+    ax.plot(move.start, y, "o", markerfacecolor="white", color=GREY, mew=1.6, ms=7, zorder=3)
+    head = "o" if math.isnan(move.start) else ">" if move.end > move.start else "<"
+    ax.plot(move.end, y, head, markersize=8, markeredgewidth=0, **look)

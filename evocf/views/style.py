@@ -1,0 +1,159 @@
+"""The look that all plots share. It is set on each artist, so that rcParams stay untouched."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation
+
+from evocf.arrays import Floats
+from evocf.views.labels import is_wide, short
+from evocf.views.palette import FAINT, GREY, INK, MUTED, PICKS, RAMP
+
+COLOURS = LinearSegmentedColormap.from_list("evocf", RAMP)
+WASH = LinearSegmentedColormap.from_list("evocf-wash", ("#f7fafd", "#a9d6f2", "#3f9bd3"))
+# Without parse_math=False, two dollar signs in a name would start a formula.
+TEXT: dict[str, Any] = {"color": INK, "fontsize": 9.5, "parse_math": False}
+SMALL: dict[str, Any] = TEXT | {"color": MUTED, "fontsize": 8.5}
+TITLE: dict[str, Any] = TEXT | {"fontsize": 11.5, "fontweight": "bold"}
+TILTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+
+# Each in another direction, so that the badges of close picks do not cover each other.
+_BADGE_OFFSETS = ((-15, 17), (19, 13), (-17, -15), (15, -17), (2, 24), (0, -24))
+
+Key = tuple[Artist, str]
+
+
+def figure_for(figure: Figure | None, width: float, height: float) -> Figure:
+    if figure is not None:
+        return figure
+    from matplotlib import pyplot  # only a figure of pyplot's is displayed by a notebook
+
+    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1)
+    return pyplot.figure(figsize=(width, height), layout=layout)
+
+
+def axes_for(ax: Axes | None, width: float = 8, height: float = 5.2) -> Axes:
+    return dress(figure_for(None, width, height).add_subplot() if ax is None else ax)
+
+
+def dress(ax: Axes) -> Axes:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY, labelcolor=MUTED, labelsize=8.5)
+    ax.grid(color=FAINT, linewidth=0.7)
+    ax.set_axisbelow(True)
+    return ax
+
+
+def _wrapped(text: str, inches: float, per_inch: float) -> str:
+    return textwrap.fill(text, max(20, int(inches * per_inch)), max_lines=3, placeholder=" …")
+
+
+def title(ax: Axes, text: str) -> None:
+    inches = ax.bbox.width / ax.figure.dpi
+    ax.set_title(_wrapped(text, inches, 10.5), loc="left", pad=10, **TITLE)
+
+
+def figure_title(figure: Figure, text: str) -> None:
+    inches = figure.bbox.width / figure.dpi
+    figure.suptitle(_wrapped(text, inches, 10), x=0.01, ha="left", **TITLE)
+
+
+def say(ax: Axes, text: str) -> Axes:
+    """Puts `text` where there is nothing to draw."""
+    ax.set_axis_off()
+    text = _wrapped(text, ax.bbox.width / ax.figure.dpi, 12)
+    ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", **TEXT)
+    return ax
+
+
+def name_ticks(axis: Axis, positions: Iterable[float], names: Iterable[str], **look: Any) -> None:
+    axis.set_ticks(list(positions), [short(name) for name in names], **TEXT | look)
+
+
+def number_ticks(axis: Axis, *, whole: bool = False) -> None:
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_text(value)))
+
+
+def scale(ax: Axes, side: str, values: Floats) -> None:
+    """Number ticks, on a log scale where a few large `values` would squeeze the rest."""
+    axis: Axis = getattr(ax, f"{side}axis")
+    if not is_wide(values):
+        number_ticks(axis)
+        return
+    ax.set(**{f"{side}scale": "log"})
+    number_ticks(axis)
+    axis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if values.max() < 1e3 * values.min() else (1,))
+    )
+    axis.set_minor_locator(NullLocator())
+
+
+def _tick_text(value: float) -> str:
+    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.8g}"
+
+
+def badge(ax: Axes, place: int, x: float, y: float) -> None:
+    """Rings the point of the pick at `place`, counted from 0, and numbers it."""
+    colour = PICKS[place]
+    ax.scatter([x], [y], s=190, facecolors="none", edgecolors=colour, linewidths=1.8, zorder=5)
+    ax.annotate(
+        str(place + 1),
+        (x, y),
+        xytext=_BADGE_OFFSETS[place],
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        bbox={"boxstyle": "circle,pad=0.28", "facecolor": colour, "edgecolor": "white"},
+        arrowprops={"arrowstyle": "-", "color": colour, "shrinkA": 0, "shrinkB": 7},
+        zorder=6,
+        **TEXT | {"color": "white", "fontweight": "bold"},
+    )
+
+
+def marker_key(text: str, marker: str, colour: str, **look: Any) -> Key:
+    return Line2D([], [], linestyle="none", marker=marker, color=colour, **look), text
+
+
+def pick_keys(labels: Iterable[str]) -> list[Key]:
+    ring = {"markerfacecolor": "none", "markeredgewidth": 1.8, "markersize": 9}
+    return [
+        marker_key(f"{place + 1}  {label}", "o", PICKS[place], **ring)
+        for place, label in enumerate(labels)
+    ]
+
+
+def legend(ax: Axes, keys: Sequence[Key], **place: Any) -> None:
+    if not keys:
+        return
+    handles, texts = zip(*keys, strict=True)
+    box = ax.legend(handles, texts, fontsize=8.5, edgecolor=FAINT, framealpha=0.92, **place)
+    for text in box.get_texts():
+        text.set(color=INK, parse_math=False)
+
+
+def legend_below(ax: Axes, keys: Sequence[Key], inches: float) -> None:
+    lowered = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": lowered}
+    legend(ax, keys, ncols=2, frameon=False, **place)
+
+
+def colour_bar(ax: Axes, colours: ScalarMappable, label: str, *, whole: bool = False) -> Colorbar:
+    bar = ax.figure.colorbar(colours, ax=ax, fraction=0.035, pad=0.02, aspect=28)
+    bar.set_label(short(label, 44), **TEXT)
+    bar.ax.spines[:].set_visible(False)
+    bar.ax.tick_params(length=0, labelcolor=MUTED, labelsize=8.5)
+    number_ticks(bar.ax.yaxis, whole=whole)
+    return bar
