@@ -1,0 +1,110 @@
+"""The command line's grammar."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from evocf.cli.options import GROUPS, Option, Options
+
+# Before Python 3.14, argparse takes these numbers for flags.
+_LIKE_A_FLAG = re.compile(r"-(inf|infinity|[\d.]+e[-+]?\d+)", re.IGNORECASE)
+_EXAMPLE = """example:
+  evocf explain --model model.joblib --data loans.csv --drop Status \\
+      --row 12 --label good --out why.html
+
+exit status: 0 found or already met, 1 not found, 2 bad input or an error"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(
+            allow_abbrev=False,  # a later flag would break a script that abbreviates
+            argument_default=argparse.SUPPRESS,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            **settings,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}. See {self.prog} --help.")
+
+
+class _Entry(argparse.Action):
+    """Adds `--flag NAME VALUE...` to a table, in the form that TOML gives it."""
+
+    def __init__(self, *, option: Option, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._option = option
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        name, *texts = values
+        try:
+            entry = [self._option.kind(text) for text in texts]
+        except ValueError:
+            parser.error(f"{flag} takes {self._option.operands}, not {' '.join(values)!r}")
+        table = vars(namespace).setdefault(self.dest, {})
+        if name in table:
+            parser.error(f"{flag} names {name!r} twice")
+        table[name] = entry[0] if self.nargs == 2 else entry
+
+
+def parse(arguments: Sequence[str]) -> Options:
+    shielded = [f" {text}" if _LIKE_A_FLAG.fullmatch(text) else text for text in arguments]
+    return vars(_parser().parse_args(shielded))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="evocf",
+        description="What would have to change for a model to decide otherwise?",
+        epilog=_EXAMPLE,
+    )
+    parser.add_argument("--version", action="version", version=f"evocf {version('evocf')}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("demo", help="explain a refused loan on generated data")
+    explain = commands.add_parser(
+        "explain",
+        help="explain a row, or audit a file of rows",
+        usage="evocf explain --model MODEL --data FILE (--row N | --rows FILE) TARGET [options]",
+        epilog=_EXAMPLE,
+    )
+    _add_explain(explain)
+    report = commands.add_parser("report", help="redraw a saved result")
+    report.add_argument("result", type=Path, help="a result that was saved as .json")
+    _add(report, Option("out", "FILE", "files to write (default: RESULT as .html)", Path, "list"))
+    for command in commands.choices.values():
+        command.add_argument("--traceback", action="store_true", help="show an error in full")
+    return parser
+
+
+def _add_explain(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        required=True,
+        action="append",
+        help="a joblib or skops file, or module:function from the current folder. Loading a "
+        "joblib or pickle file runs its code, so use only files that you trust. If repeated, "
+        "every model must reach the target",
+    )
+    _add(parser, Option("trust", "TYPE", "types that a skops file may hold", shape="list"))
+    _add(parser, Option("config", "FILE", "a TOML file with any of the options below", Path))
+    for title, options in GROUPS.items():
+        group = parser.add_argument_group(title)
+        for option in options:
+            _add(group, option)
+
+
+def _add(parser: Any, option: Option) -> None:
+    operands = tuple(option.operands.removesuffix("...").split())
+    typed = {"type": str if option.kind is object else option.kind}
+    count = "+" if option.operands.endswith("...") else len(operands)
+    shapes: dict[str, dict[str, Any]] = {
+        "one": {**typed, "metavar": option.operands or None, "choices": option.choices},
+        "list": {**typed, "metavar": option.operands, "nargs": "+", "action": "extend"},
+        "pair": {**typed, "metavar": operands, "nargs": 2},
+        "switch": {"action": "store_true"},
+        "table": {"metavar": operands, "nargs": count, "action": _Entry, "option": option},
+    }
+    parser.add_argument(option.flag, help=option.help, **shapes[option.shape])

@@ -1,0 +1,108 @@
+"""Explains a file of rows into a folder, block by block, and resumes where a run stopped."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import joblib
+import pandas as pd
+from tqdm import tqdm
+
+from evocf.answer.audit import Audit, summarise, summarise_groups
+from evocf.answer.result import Result, load
+from evocf.batches import GROUP_SIZE
+from evocf.cli import manifest
+from evocf.cli.outputs import EXIT_CODES, save_picture, tell
+from evocf.cli.paths import require_writable
+from evocf.files.text import printable, write_csv
+from evocf.question.dtypes import Column
+
+_SUMMARY, _GROUPS, _PICTURE = "summary.csv", "groups.csv", "groups.png"
+# An interruption loses one block at most. Workers need a few groups each to stay busy.
+_GROUPS_PER_WORKER = 3
+
+
+def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
+    if len(out) != 1 or (out[0].suffix.lower() in (".html", ".json", ".csv", ".png")):
+        raise ValueError("An audit needs one folder as --out. For a single row, add --row N.")
+    (folder,) = out
+    require_writable(folder, folder=True)
+    if (folder / manifest.NAME).exists():
+        for name in (_SUMMARY, _GROUPS, _PICTURE):
+            require_writable(folder / name, inputs)
+    elif any(not path.name.startswith(".") for path in folder.glob("*")):
+        raise ValueError(f"{str(folder)!r} holds other files. Give a new or empty folder as --out.")
+
+
+def run_audit(
+    explain_rows: Callable[..., Audit],
+    rows: pd.DataFrame,
+    groups: "Column | None",
+    folder: Path,
+    question: dict[str, str],
+    jobs: int,
+) -> int:
+    """Write every row's result and the summaries, and give the worst row's exit code."""
+    explain_rows(rows[:0])  # a fault of the question must not claim the folder
+    manifest.claim(folder, question)
+    (folder / "rows").mkdir(exist_ok=True)
+    workers = joblib.effective_n_jobs(jobs)
+    size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
+    results = _results(partial(explain_rows, n_jobs=jobs), rows, folder, size)
+    lines = summarise(tqdm(results, total=len(rows), unit="row"))
+    write_csv(folder / _SUMMARY, _readable(lines.rename_axis("row")))
+    if groups is not None:
+        _write_groups(lines, groups, folder)
+    tell(f"Wrote {folder}")
+    print(_verdict(lines))
+    return max(EXIT_CODES[status] for status in lines["status"].unique())
+
+
+def _results(
+    explain_rows: Callable[[pd.DataFrame], Audit], rows: pd.DataFrame, folder: Path, size: int
+) -> Iterator[Result]:
+    """Each row's result, in order. Only one block of them is in memory."""
+    for start in range(0, len(rows), size):
+        block = range(start, min(start + size, len(rows)))
+        paths = {row: folder / "rows" / f"{row:06}.json" for row in block}
+        results = {row: result for row in block if (result := _saved(paths[row])) is not None}
+        if open_rows := [row for row in block if row not in results]:
+            for row, result in zip(open_rows, explain_rows(rows.iloc[open_rows]), strict=True):
+                result.save(paths[row])
+                results[row] = result
+        yield from (results[row] for row in block)
+
+
+def _saved(path: Path) -> Result | None:
+    """An earlier run's answer. A row that failed or whose file is damaged is tried again."""
+    with suppress(FileNotFoundError, ValueError):
+        if (result := load(path)).status != "failed":
+            return result
+    return None
+
+
+def _write_groups(lines: pd.DataFrame, groups: Column, folder: Path) -> None:
+    from evocf.answer.audit_plot import plot_audit  # it loads matplotlib
+
+    table = summarise_groups(lines, groups)
+    write_csv(folder / _GROUPS, _readable(table))
+    inches = 12, min(12, 3 + 0.45 * len(table))
+    save_picture(partial(plot_audit, lines, groups, table), folder / _PICTURE, inches)
+
+
+def _readable(table: pd.DataFrame) -> pd.DataFrame:
+    features = [", ".join(map(str, names)) for names in table["features"]]
+    return table.assign(features=features).reset_index(allow_duplicates=True)
+
+
+def _verdict(lines: pd.DataFrame) -> str:
+    counts = Counter(lines["status"])
+    parts = [f"{counts[s]:,} {s.replace('_', ' ')}" for s in EXIT_CODES if s in counts]
+    verdict = f"{len(lines):,} row{'s' * (len(lines) != 1)}: {', '.join(parts)}."
+    if len(errors := lines["error"].dropna()):
+        verdict += "\n" + printable(
+            f"The first to fail was row {errors.index[0]}: {errors.iloc[0]}"
+        )
+    return verdict

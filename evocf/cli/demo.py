@@ -1,0 +1,83 @@
+"""The `demo` command: a refused loan, on generated data and with a made-up scorecard."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Floats
+from evocf.cli.options import Options
+from evocf.cli.outputs import check_outputs, deliver
+from evocf.explainer import Explainer
+from evocf.question.constraints import Constraints
+from evocf.question.target import Target
+
+APPLICANT = {
+    "age": 34,
+    "income": 41_000,
+    "debt": 9_500,
+    "savings": 2_500,
+    "loan": 18_000,
+    "months": 36,
+    "contract": "temporary",
+    "guarantor": False,
+}
+CONSTRAINTS = Constraints(
+    immutable=["age"],
+    increase_only=["income", "savings", "contract"],
+    decrease_only=["debt", "loan"],
+    within={"income": "25%", "loan": "50%"},
+    allowed={"months": [12, 24, 36, 48, 60]},
+    steps={"income": 500, "debt": 100, "savings": 100, "loan": 100},
+)
+_CONTRACT = pd.CategoricalDtype(["none", "temporary", "permanent"], ordered=True)
+_FILES = (Path("evocf-demo.png"), Path("evocf-demo.html"))
+
+
+def applicants(count: int = 2000) -> pd.DataFrame:
+    """Generated applications, in which savings, debt and the loan grow with income."""
+    rng = np.random.default_rng(0)
+    age = rng.triangular(20, 35, 70, count)
+    income = rng.lognormal(10.3 + 0.01 * age, 0.35)
+    amounts = {
+        "income": income,
+        "debt": income * rng.beta(1.3, 6, count),
+        "savings": income * rng.gamma(1.2, 0.15, count),
+        "loan": income * rng.uniform(0.1, 0.6, count),
+    }
+    contract = rng.choice(3, count, p=[0.08, 0.27, 0.65])
+    return pd.DataFrame(
+        {
+            "age": age.astype("int64"),
+            **{name: values.round(-2).astype("int64") for name, values in amounts.items()},
+            "months": rng.choice(np.arange(12, 61, 12, dtype="int64"), count),
+            "contract": pd.Categorical.from_codes(contract, dtype=_CONTRACT),
+            "guarantor": rng.random(count) < 0.2,
+        }
+    )
+
+
+def approval(rows: pd.DataFrame) -> Floats:
+    """The chance of approval. It falls with the share of income that repayments would take."""
+    instalment = rows["loan"] * (1 / rows["months"] + 0.004)
+    burden = (instalment + 0.03 * rows["debt"]) / (rows["income"] / 12)
+    score = (
+        0.4
+        - 11 * burden
+        + 1.8 * np.tanh(2 * rows["savings"] / rows["loan"])
+        + 0.7 * rows["contract"].cat.codes
+        + 0.9 * rows["guarantor"]
+        - 0.005 * rows["months"]
+        + 0.015 * rows["age"].clip(upper=50)
+    )
+    return np.asarray(1 / (1 + np.exp(-score)))
+
+
+def demo(_: Options) -> int:
+    check_outputs(_FILES)
+    print("A loan was refused. The data is generated, and the scorecard is made up.")
+    print("The applicant:", ", ".join(f"{name} {value}" for name, value in APPLICANT.items()))
+    print("The model predicts the chance of approval, and the bank lends from 0.5.\n", flush=True)
+    explainer = Explainer(approval, applicants())
+    result = explainer.explain(APPLICANT, Target.between(0.5, np.inf), constraints=CONSTRAINTS)
+    return deliver(result, _FILES)

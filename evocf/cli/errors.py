@@ -1,0 +1,40 @@
+"""Puts an error into one line, in the command line's own terms."""
+
+import re
+import traceback
+
+from evocf.cli.models import LoadError
+from evocf.question.model import Model
+
+_HINT = "Add --traceback to see where."
+_LONGEST = 600
+_MODEL_CALLS = (Model.predict.__code__, Model.probabilities.__code__)
+# The library's errors advise a caller in Python.
+_IN_FLAGS = {
+    r"Target\.label\(name\)|Target\.label": "--label",
+    r"Target\.between\(at_least, 1\)": "--between P 1",
+    r"Target\.between": "--between",
+    r"Target\.value": "--value",
+    r"\bat_least\b=?": "--at-least",
+    r"Categorical\(levels, ordered=True\)": "categorical, with levels and ordered, in --config",
+    r"\bfeatures=": "the features of --config",
+    r"The model takes \d+ columns, and the data has \d+\.": r"\g<0> --drop leaves columns out.",
+}
+
+
+def cause(error: BaseException) -> str:
+    text = " ".join(str(error).split())
+    text = text if len(text) <= _LONGEST else f"{text[:_LONGEST]} ..."
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    is_ours = frames[-1].f_globals.get("__name__", "").startswith("evocf.")
+    if isinstance(error, LoadError):
+        return f"{text.rstrip('.')}. {_HINT}"
+    if is_ours and isinstance(error, ValueError | TypeError):
+        for pattern, flag in _IN_FLAGS.items():
+            text = re.sub(pattern, flag, text)
+        return text
+    in_model = any(frame.f_code in _MODEL_CALLS for frame in frames)
+    if isinstance(error, OSError) and not in_model:
+        return text
+    source = "The model raised " if in_model else ""
+    return f"{source}{type(error).__name__}: {text.rstrip('.')}. {_HINT}"

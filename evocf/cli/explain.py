@@ -1,0 +1,85 @@
+"""The `explain` command: from options to one explanation or an audit."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evocf.cli import asking
+from evocf.cli.auditing import check_folder, run_audit
+from evocf.cli.config import with_config
+from evocf.cli.inputs import read_data, read_rows
+from evocf.cli.manifest import fingerprint
+from evocf.cli.models import load_model
+from evocf.cli.names import Names
+from evocf.cli.options import Options
+from evocf.cli.outputs import check_outputs, deliver, tell
+from evocf.cli.paths import require_file
+from evocf.explainer import Explainer
+from evocf.question.schema import Schema
+
+
+def explain(flags: Options) -> int:
+    options = with_config(flags)
+    _check(options)
+    method = asking.method_of(options)
+    loaded = [load_model(source, options.get("trust", [])) for source in options["model"]]
+    inputs = [value for value in options.values() if isinstance(value, Path)]
+    inputs += [each.file for each in loaded]
+    out = options.get("out", [])
+    (check_outputs if "row" in options else check_folder)(out, inputs)
+
+    explainer, data = _explainer(options, [each.model for each in loaded])
+    schema = explainer.schema
+    rows, groups = read_rows(options, schema) if "rows" in options else (data, None)
+    rows = _row(rows, options) if "row" in options else rows
+    target = asking.target_of(options, loaded[0].model, rows, schema)
+    question: dict[str, Any] = {
+        "target": target,
+        "constraints": asking.constraints_of(options, schema),
+        "method": method,
+        "seed": options.get("seed", 0),
+    }
+    if "row" in options:
+        tell(f"Searching for ways for row {options['row']} to reach {target} ...")
+        return deliver(explainer.explain(rows, **question), out)
+    explain_rows = partial(explainer.explain_many, **question)
+    return run_audit(
+        explain_rows, rows, groups, out[0], fingerprint(options, loaded), options.get("jobs", 1)
+    )
+
+
+def _check(options: Options) -> None:
+    asking.check_target(options)
+    if "data" not in options and not {"features", "rows"} <= options.keys():
+        raise ValueError("Give --data FILE, or --rows FILE with features declared in --config.")
+    if "row" not in options and "rows" not in options:
+        raise ValueError("Give --row N to explain a row, or --rows FILE to audit a file of rows.")
+    if "row" in options and "group" in options:
+        raise ValueError("--group is for an audit: give --rows without --row.")
+    if options.get("jobs") == 0:
+        raise ValueError("--jobs must be 1 or more, or -1 for every core.")
+
+
+def _explainer(options: Options, models: list[Any]) -> tuple[Explainer, pd.DataFrame]:
+    """The explainer and its data, which is empty if features are only declared."""
+    features = options.get("features", {})
+    if isinstance(features, Path):
+        features = Schema.load(require_file(features))
+    settings = {key: options[key] for key in ("distance", "plausibility_sample") if key in options}
+    if "data" not in options:
+        return Explainer(models, features=features, **settings), pd.DataFrame()
+    declared = features.features if isinstance(features, Schema) else features
+    data = read_data(options, models, declared)
+    declared = dict(zip(Names(data).respell(declared), declared.values(), strict=True))
+    return Explainer(models, data, features=declared, **settings), data
+
+
+def _row(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+    if not 0 <= (position := options["row"]) < len(rows):
+        raise ValueError(
+            f"--row is {position}, but the rows of {options.get('rows') or options['data']} "
+            f"count from 0 to {len(rows) - 1}."
+        )
+    return rows.iloc[[position]]

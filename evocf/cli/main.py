@@ -1,0 +1,50 @@
+"""Runs a command, and turns how it ended into an exit code."""
+
+import io
+import sys
+import traceback
+from collections.abc import Sequence
+
+from evocf.answer.result import load
+from evocf.cli.arguments import parse
+from evocf.cli.demo import demo
+from evocf.cli.errors import cause
+from evocf.cli.explain import explain
+from evocf.cli.options import Options
+from evocf.cli.outputs import EXIT_CODES, check_outputs, deliver, tell
+from evocf.cli.paths import require_file
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Give 0 for found or already met, 1 for not found, and 2 for bad input or any error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may hold what the terminal's code lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        flags = parse(sys.argv[1:] if arguments is None else arguments)
+    except ValueError as error:
+        return _fail(error, in_full=False)
+    try:
+        return {"demo": demo, "explain": explain, "report": _report}[flags["command"]](flags)
+    except KeyboardInterrupt:
+        tell("evocf: interrupted. An audit resumes when the command is repeated.")
+        return _INTERRUPTED
+    # Left alone, either would end Python with 1, which here means "not found".
+    except (Exception, SystemExit) as error:
+        return _fail(error, in_full="traceback" in flags)
+
+
+def _fail(error: BaseException, *, in_full: bool) -> int:
+    if in_full:
+        for line in "".join(traceback.format_exception(error)).rstrip().split("\n"):
+            tell(line)
+    tell(f"evocf: error: {cause(error)}")
+    return EXIT_CODES["failed"]
+
+
+def _report(flags: Options) -> int:
+    source = require_file(flags["result"])
+    out = flags.get("out", [source.with_suffix(".html")])
+    check_outputs(out, [source])
+    return deliver(load(source), out)

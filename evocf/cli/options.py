@@ -1,0 +1,86 @@
+"""The options of `evocf explain`. Each is a flag and, unless it concerns code, a TOML key."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from evocf.cli.columns import TYPES
+from evocf.cli.numerals import SIGNS
+from evocf.question.metric import DISTANCES
+from evocf.search.evolution import Evolution
+from evocf.search.wachter import Wachter
+
+# The options that were given, under their TOML keys.
+Options = dict[str, Any]
+
+METHODS = {"evolution": Evolution, "wachter": Wachter}
+
+
+@dataclass(frozen=True)
+class Option:
+    """`shape` is one value, a list, a pair, a switch, or a table from names to `operands`."""
+
+    name: str
+    operands: str
+    help: str
+    kind: type = str
+    shape: Literal["one", "list", "pair", "switch", "table"] = "one"
+    choices: tuple[str, ...] | None = None
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+INPUT = (
+    Option("data", "FILE", "CSV or Parquet file of rows like those the model was fitted on", Path),
+    Option("drop", "COLUMN", "columns that are not features, such as the outcome", shape="list"),
+    Option("row", "N", "the row to explain, counting from 0", int),
+    Option("rows", "FILE", "take the row from this file; without --row, audit all its rows", Path),
+    Option("type", "COLUMN TYPE", f"read a column as one of: {', '.join(TYPES)}", shape="table"),
+    Option("decimal", "", "the decimal mark, where a file leaves it open", choices=tuple(SIGNS)),
+    Option("encoding", "NAME", "the encoding of CSV files (default: utf-8-sig)"),
+)
+TARGET = (
+    Option("label", "NAME", "the class to reach", object),
+    Option("at_least", "P", "with --label: the probability to reach", float),
+    Option("between", "LOW HIGH", "the interval to reach; inf and -inf are allowed", float, "pair"),
+    Option("value", "Y", "the prediction to reach", float),
+    Option("tolerance", "E", "with --value: how far off the prediction may be", float),
+)
+CONSTRAINTS = (
+    Option("immutable", "COLUMN", "features that cannot change", shape="list"),
+    Option("increase_only", "COLUMN", "features that may only rise", shape="list"),
+    Option("decrease_only", "COLUMN", "features that may only fall", shape="list"),
+    Option("bounds", "COLUMN LOW HIGH", "a number's range", float, "table"),
+    Option("allowed", "COLUMN VALUE...", "the only values that a feature may take", shape="table"),
+    Option("within", "COLUMN AMOUNT", "the largest change, such as 500 or 20%%", shape="table"),
+    Option("steps", "COLUMN STEP", "a number changes by multiples of this", float, "table"),
+    Option("cost", "COLUMN FACTOR", "multiplies a feature's distance", float, "table"),
+    Option("max_changed", "N", "the most features that may change at once", int),
+    Option("exclude_records", "", "leave out answers that equal a row of the data", bool, "switch"),
+)
+SEARCH = (
+    Option("method", "", "the search method (default: evolution)", choices=tuple(METHODS)),
+    Option("max_evaluations", "N", "the most rows predicted for one explanation", int),
+    Option("time_limit", "SECONDS", "the time for one explanation", float),
+    Option("distance", "", "how changes are measured (default: mad)", choices=tuple(DISTANCES)),
+    Option("seed", "N", "the same seed gives the same result (default: 0)", int),
+)
+OUTPUT = (
+    Option("out", "PATH", "files to write, or an audit's folder", Path, "list"),
+    Option("group", "COLUMN", "in an audit: also summarise by this column"),
+    Option("jobs", "N", "in an audit: worker processes; -1 uses every core", int),
+)
+GROUPS = {
+    "input": INPUT,
+    "target (one of --label, --between and --value)": TARGET,
+    "constraints (each may be repeated)": CONSTRAINTS,
+    "search": SEARCH,
+    "output": OUTPUT,
+}
+OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
+
+
+def given(options: Options, group: tuple[Option, ...]) -> Options:
+    return {option.name: options[option.name] for option in group if option.name in options}

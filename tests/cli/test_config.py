@@ -1,0 +1,90 @@
+from pathlib import Path
+
+import pytest
+
+from evocf import Categorical, Fixed, load
+
+COMMAND = "explain --model scoring:decide --config settings/loan.toml"
+BASE = """
+data = "../loans.csv"
+drop = ["Status"]
+row = 0
+label = "good"
+max_evaluations = 300
+"""
+
+
+@pytest.fixture
+def config(folder):
+    Path("settings").mkdir()
+    return Path("settings/loan.toml").write_text
+
+
+def test_the_file_states_a_whole_question(evocf, config):
+    config(f"""{BASE}
+        out = "why.json"
+        increase_only = ["home"]
+        plausibility_sample = 50
+        bounds.income = [25000, inf]
+        within = {{ income = "100%" }}
+        allowed.income = [30000, 60000]
+        evolution.generations = 3
+        features.Home = {{ kind = "categorical", levels = ["None", "rent", "own"], ordered = true }}
+        features.debt = {{ kind = "fixed" }}
+    """)
+    assert evocf(COMMAND).code == 0
+    result = load("settings/why.json")
+    assert result.schema.features["home"] == Categorical(["None", "rent", "own"], ordered=True)
+    assert result.schema.features["debt"] == Fixed()
+    assert result.constraints.bounds == {"income": (25000, float("inf"))}
+    assert set(result.counterfactuals["income"]) == {60000}
+    assert (result.method["generations"], result.plausibility_sample) == (3, 50)
+
+
+def test_flags_add_constraints_and_replace_the_rest(evocf, config):
+    config(f'{BASE}immutable = ["debt"]\ncost.debt = 2\nseed = 1')
+    evocf(
+        "explain --model scoring:score --config settings/loan.toml --between 45 inf "
+        "--immutable home --cost income 3 --seed 2 --out why.json"
+    )
+    result = load("why.json")
+    assert result.constraints.immutable == ("debt", "home")
+    assert result.constraints.costs == {"debt": 2, "income": 3}
+    assert (result.target.kind, result.seed) == ("between", 2)
+
+
+def test_declared_features_or_a_saved_schema_stand_in_for_data(evocf, config):
+    question = 'rows = "../loans.csv"\nrow = 0\nlabel = "good"\nmax_evaluations = 300\n'
+    config(f"""{question}
+        features.income = {{ kind = "numeric", low = 0, high = 90000, decimals = 0 }}
+        features.debt = {{ kind = "numeric", low = 0, high = 1 }}
+        features.home = {{ kind = "categorical", levels = ["rent", "own"] }}
+    """)
+    declared = evocf(f"{COMMAND} --out why.json")
+    assert declared.code == 0
+    load("why.json").schema.save("settings/schema.json")
+    config(f'{question}features = "schema.json"')
+    assert evocf(COMMAND).out == declared.out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('imutable = ["debt"]', "'imutable', which is not an option. Did you mean 'immutable'?"),
+        ('model = "other.joblib"', "must be the flag --model"),
+        ('trust = ["os.system"]', "must be the flag --trust"),
+        ('seed = "one"', "seed must be a whole number"),
+        ("between = [1]", "between must be [low, high]"),
+        ("bounds = [1, 2]", "bounds must be a table"),
+        ('method = "magic"', "Choose from 'evolution', 'wachter'"),
+        ("wachter.restart = 2", "Did you mean 'restarts'?"),
+        ('features.debt = { kind = "derived" }', "not a kind of feature"),
+        ('features.debt = { kind = "numeric", hihg = 1 }', "Did you mean 'high'?"),
+        ("seed =", "line 7"),
+    ],
+)
+def test_a_fault_names_the_file_and_the_key(refused, config, line, cause):
+    config(f"{BASE}{line}\n")
+    message = refused(COMMAND)
+    assert "loan.toml: " in message
+    assert cause in message
