@@ -102,7 +102,7 @@ def _verdict(lines: pd.DataFrame) -> str:
     parts = [f"{counts[s]:,} {s.replace('_', ' ')}" for s in EXIT_CODES if s in counts]
     verdict = f"{len(lines):,} row{'s' * (len(lines) != 1)}: {', '.join(parts)}."
     if len(errors := lines["error"].dropna()):
-        verdict += "\n" + printable(
-            f"The first to fail was row {errors.index[0]}: {errors.iloc[0]}"
-        )
+        row = errors.index[0]
+        verdict += f"\nThe first to fail was row {row}: {printable(errors.iloc[0])}"
+        verdict += f"\nTo see where, explain it alone with --row {row} --traceback."
     return verdict

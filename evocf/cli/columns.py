@@ -35,7 +35,9 @@ class TextColumn:
         """One of "number", "truth" and "text"."""
         if self._stated not in (None, "category"):
             return self._stated
-        if self._known and all(text.lower() in numerals.TRUTH for text in self._known):
+        if not self._known:  # with no number beside it, "None" is a level
+            return "text"
+        if all(text.lower() in numerals.TRUTH for text in self._known):
             return "truth"
         code = self._first(numerals.CODE.fullmatch) if self.marks else None
         if self._stated == "category":
@@ -64,11 +66,10 @@ class TextColumn:
         counts = counts * [text not in numerals.MISSING for text in self._texts]
         return bool(2 * counts[[bool(test(text)) for text in self._texts]].sum() >= counts.sum())
 
-    def values(self, mark: Mark | None, usual: Mark | None, separator: str) -> Column:
+    def values(self, usual: Mark | None, separator: str) -> Column:
         """The column in the dtype that pandas gives a clean file.
 
-        `mark` is the decimal mark that the user gave. Without it, `usual` decides where the
-        column's own cells allow both.
+        `usual` is the decimal mark to take where the column's own cells allow both.
         """
         levels: Column
         if self.kind == "text":
@@ -77,7 +78,7 @@ class TextColumn:
             self._require(lambda text: text.lower() in numerals.TRUTH, "true and false")
             levels = self._parsed(lambda text: numerals.TRUTH[text.lower()])
         else:
-            chosen = self._mark(mark, usual, separator)
+            chosen = self._mark(usual, separator)
             levels = self._parsed(lambda text: numerals.parse(text, chosen))
             levels = levels.astype(float) if levels.dtype == object else levels
         return levels.take(self._codes).set_axis(self._lines)
@@ -86,13 +87,11 @@ class TextColumn:
         cells = [np.nan if text in numerals.MISSING else parse(text) for text in self._texts]
         return pd.Series(cells)
 
-    def _mark(self, stated: Mark | None, usual: Mark | None, separator: str) -> Mark:
+    def _mark(self, usual: Mark | None, separator: str) -> Mark:
         if not self.marks:
             self._require(numerals.is_number, "numbers")
-        if stated or not self.marks:
-            mark = stated or usual or "point"
+            mark = usual or ("comma" if separator == ";" else "point")
             self._require(numerals.NUMBER[mark].fullmatch, f"numbers with a decimal {mark}")
-            return mark
         if len(self.marks) == 1:
             return self.marks[0]
         # 1.234 and 1,234 each have two readings, but a file split by commas has decimal points.

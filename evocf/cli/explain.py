@@ -72,8 +72,7 @@ def _explainer(options: Options, models: list[Any]) -> tuple[Explainer, pd.DataF
         return Explainer(models, features=features, **settings), pd.DataFrame()
     declared = features.features if isinstance(features, Schema) else features
     data = read_data(options, models, declared)
-    declared = dict(zip(Names(data).respell(declared), declared.values(), strict=True))
-    return Explainer(models, data, features=declared, **settings), data
+    return Explainer(models, data, features=Names(data).rekey(declared), **settings), data
 
 
 def _row(rows: pd.DataFrame, options: Options) -> pd.DataFrame:

@@ -26,7 +26,7 @@ def read_data(options: Options, models: Sequence[Any], features: Features) -> pd
     """The data's features. `features` is what the user declared of them."""
     fitted = [fitted_names(model) for model in models]
     known = list(dict.fromkeys(name for names in fitted for name in names or ()))
-    stated: dict[Hashable, str | None] = {}
+    stated: dict[Hashable, str] = {}
 
     def choose(header: list[Hashable]) -> dict[Hashable, str | None]:
         names = Names(header)
@@ -34,8 +34,9 @@ def read_data(options: Options, models: Sequence[Any], features: Features) -> pd
         # A first column without a name is the index that pandas and R write.
         kept = [c for c in header if c not in dropped and (c != unnamed(0) or c in known)]
         _check_fit(known, header, dropped)
-        stated.update(dict.fromkeys(kept) | _stated_types(options, names, features))
-        return {name: stated[name] for name in kept}
+        stated.update(_stated_types(options, names))
+        declared = names.rekey(features)
+        return {name: _type_of(None, declared.get(name)) or stated.get(name) for name in kept}
 
     data = _reader(options, known).read(options["data"], choose)
     if all(fitted) and (extra := [name for name in data if name not in known]):
@@ -44,10 +45,10 @@ def read_data(options: Options, models: Sequence[Any], features: Features) -> pd
             "Leave it out with --drop."
         )
     text_too = any(map(wants_categories, models))
-    declared = dict(zip(Names(data).respell(features), features.values(), strict=True))
+    declared = Names(data).rekey(features)
     for name, column in data.items():
-        is_text = _type_of(column.dtype, declared.get(name)) == "text" or column.dtype == object
-        if stated[name] == "category" or (text_too and is_text):
+        is_text = types.is_string_dtype(column.dtype)
+        if stated.get(name) == "category" or (text_too and is_text):
             data[name] = _as_category(column, declared.get(name))
     return data
 
@@ -65,8 +66,8 @@ def _check_fit(fitted: list[str], header: list[Hashable], dropped: set[Hashable]
         )
 
 
-def _stated_types(options: Options, names: Names, features: Features) -> dict[Hashable, str | None]:
-    stated = {names.spelling(name): _type_of(None, feature) for name, feature in features.items()}
+def _stated_types(options: Options, names: Names) -> dict[Hashable, str]:
+    stated = {}
     for name, kind in options.get("type", {}).items():
         if kind not in TYPES:
             raise checks.unknown("--type", kind, "a type", TYPES)

@@ -1,7 +1,7 @@
 """Matches names that people typed, despite stray spaces or another letter case."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evocf.question import checks
@@ -35,6 +35,9 @@ class Names:
         if str(found := self.spelling(name)) not in self._exact:
             raise checks.unknown(argument, name, what, self._exact.values())
         return found
+
+    def rekey(self, entries: Mapping[Any, Any]) -> dict[Any, Any]:
+        return dict(zip(self.respell(entries), entries.values(), strict=True))
 
     def respell(self, columns: Iterable[Any]) -> list[Any]:
         """A table's `columns` as they are known. One that is spelled exactly keeps its name."""

@@ -57,9 +57,9 @@ class Reader:
         header = self._header([name or unnamed(at) for at, name in enumerate(sheet.names)])
         types = choose(header)
         numbers = [at for at, name in enumerate(header) if types.get(name, "") in (None, "number")]
-        mark, fractions = _fractions(sheet, numbers, self.decimal)
+        mark, fractions = _fractions(sheet, numbers)
         cells = sheet.cells(fractions, mark)
-        cells = cells.set_axis(pd.Index(header).take(cells.columns), axis=1)
+        cells = cells.set_axis(pd.Index(header).take(cells.columns.to_numpy()), axis=1)
         wanted = {name: cells[name] for name in types if name in cells}
         texts = {
             name: TextColumn(name, column, types[name])
@@ -67,8 +67,9 @@ class Reader:
             if column.dtype != float
         }
         proven = proven_marks(texts.values()) | ({mark} if len(texts) < len(wanted) else set())
-        usual = proven.pop() if len(proven) == 1 else None
-        typed = {name: c.values(self.decimal, usual, sheet.separator) for name, c in texts.items()}
+        # A file's own proof comes first, since --decimal may be meant for the other file.
+        usual = proven.pop() if len(proven) == 1 else self.decimal
+        typed = {name: c.values(usual, sheet.separator) for name, c in texts.items()}
         return pd.DataFrame(wanted | typed)
 
     def _header(self, names: Iterable[Hashable]) -> list[Hashable]:
@@ -81,12 +82,11 @@ def unnamed(position: int) -> str:
     return f"Unnamed: {position}"
 
 
-def _fractions(sheet: Sheet, positions: list[int], stated: Mark | None) -> tuple[Mark, list[int]]:
+def _fractions(sheet: Sheet, positions: list[int]) -> tuple[Mark, list[int]]:
     """A decimal mark, and those of `positions` whose first cells are numbers only under it."""
     marks = {
         at: numerals.marks_of({row[at] for row in sheet.head if at < len(row)} - numerals.MISSING)
         for at in positions
-        if at  # the first column stays text, which tells a row of "NA" from a blank one
     }
-    mark: Mark = stated or ("comma" if ["comma"] in marks.values() else "point")
+    mark: Mark = "comma" if ["comma"] in marks.values() else "point"
     return mark, [at for at in marks if marks[at] == [mark]]

@@ -52,6 +52,10 @@ class Sheet:
             with suppress(ValueError):  # read as text, the cell at fault can be named
                 table = self._split(fractions, mark)
         table = self._split((), mark) if table is None else table
+        floats = table.select_dtypes(float)
+        if floats.shape[1] >= sum(map(bool, self.names)) and floats.isna().all(axis=1).any():
+            # Only a column of text tells a row of "NA" from a blank one.
+            return self.cells(sorted(fractions)[1:], mark)
         table.index += self.first_line
         filled = pd.DataFrame({position: _filled(table[position]) for position in table})
         self._refuse_overflow(filled)
@@ -68,7 +72,7 @@ class Sheet:
             raise ValueError(f"There are more cells than the limit of {MAX_CELLS:,}.")
         missing: dict[Any, Any] = dict.fromkeys(fractions, numerals.MISSING)
         try:
-            table: pd.DataFrame = pd.read_csv(  # type: ignore[assignment]
+            table: pd.DataFrame = pd.read_csv(
                 io.BytesIO(self.body),
                 sep=self.separator,
                 names=positions,

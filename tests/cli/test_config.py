@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from evocf import Categorical, Fixed, load
+from evocf.cli.options import OPTIONS
 
 COMMAND = "explain --model scoring:decide --config settings/loan.toml"
 BASE = """
@@ -88,3 +89,11 @@ def test_a_fault_names_the_file_and_the_key(refused, config, line, cause):
     message = refused(COMMAND)
     assert "loan.toml: " in message
     assert cause in message
+
+
+def test_the_manual_names_every_flag_and_its_file_runs(evocf):
+    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
+    assert [option.flag for option in OPTIONS.values() if option.flag not in manual] == []
+    Path("loan.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    run = evocf("explain --model scoring:decide --config loan.toml --row 0 --max-evaluations 300")
+    assert run.code == 0

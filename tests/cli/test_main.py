@@ -1,3 +1,4 @@
+import io
 import re
 import subprocess
 import sys
@@ -181,3 +182,11 @@ def test_control_characters_never_reach_the_terminal(evocf, loans):
         run = evocf(f"explain {question} {rest}")
         assert "\\x1b" in run.out + run.err
         assert (run.out + run.err).replace("\n", "").isprintable()
+
+
+def test_a_terminal_that_lacks_a_letter_still_gets_the_answer(evocf, loans, monkeypatch):
+    loans.replace("rent", "Köln").to_csv("loans.csv", index=False)
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert evocf(f"{SCORE} --row 0 --between 26 inf --immutable income debt").code == 0
+    terminal.flush()
+    assert b"K\\xf6ln" in terminal.buffer.getvalue()

@@ -95,6 +95,8 @@ def test_what_is_unclear_is_refused_with_its_place_and_cure(read, text, message)
         ("a;b\n1.234;x\n", {"decimal": "point"}, [1.234]),
         ("a;b\n1.234;x\n", {"decimal": "comma"}, [1234]),
         ("a,b\n1.234,x\n", {}, [1.234]),
+        ("a,b\n1.234,0.5\n", {"decimal": "comma"}, [1.234]),
+        ("a,b\nNone,1\n", {}, ["None"]),
         ("a\n01\n12\n", {"types": {"a": "text"}}, ["01", "12"]),
         ("a\n01\n12\n", {"types": {"a": "number"}}, [1, 12]),
         ("a\n1\n2\n3+\n", {"types": {"a": "text"}}, ["1", "2", "3+"]),
