@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evocf.arrays import Floats
+from evocf.arrays import Array, Floats
 from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.explainer import Explainer
@@ -73,11 +73,24 @@ def approval(rows: pd.DataFrame) -> Floats:
     return np.asarray(1 / (1 + np.exp(-score)))
 
 
+class Scorecard:
+    """`approval` with the face of a scikit-learn classifier."""
+
+    classes_ = ("refused", "approved")
+
+    def predict_proba(self, rows: pd.DataFrame) -> Floats:
+        chance = approval(rows)
+        return np.column_stack([1 - chance, chance])
+
+    def predict(self, rows: pd.DataFrame) -> Array:
+        return np.array(self.classes_)[self.predict_proba(rows).argmax(axis=1)]
+
+
 def demo(_: Options) -> int:
     check_outputs(_FILES)
     print("A loan was refused. The data is generated, and the scorecard is made up.")
     print("The applicant:", ", ".join(f"{name} {value}" for name, value in APPLICANT.items()))
-    print("The model predicts the chance of approval, and the bank lends from 0.5.\n", flush=True)
-    explainer = Explainer(approval, applicants())
-    result = explainer.explain(APPLICANT, Target.between(0.5, np.inf), constraints=CONSTRAINTS)
+    print(flush=True)
+    explainer = Explainer(Scorecard(), applicants())
+    result = explainer.explain(APPLICANT, Target.label("approved"), constraints=CONSTRAINTS)
     return deliver(result, _FILES)
