@@ -12,6 +12,8 @@ def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {str(path)!r}: its folder does not exist.")
+    if target.is_dir():
+        raise IsADirectoryError(f"Cannot write {str(path)!r}: it is a folder.")
     # Not tempfile: its files are readable by their owner alone, and reports are for sharing.
     draft = target.with_name(f".evocf-{uuid.uuid4().hex}.tmp")
     try:

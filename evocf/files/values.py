@@ -4,6 +4,7 @@ import datetime
 import math
 from collections.abc import Callable
 from decimal import Decimal
+from importlib import import_module
 from typing import Any
 from uuid import UUID
 
@@ -37,14 +38,16 @@ _TAGGED: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] 
     "bytes": (bytes, lambda v: [v.hex()], bytes.fromhex),
     "uuid": (UUID, lambda v: [str(v)], UUID),
     "tuple": (tuple, list, lambda *items: items),
+    "set": (set, lambda v: sorted(v, key=repr), lambda *items: set(items)),
+    "array": (np.ndarray, lambda v: [v.tolist(), v.dtype.str], np.array),
     "mapping": (dict, lambda v: [list(pair) for pair in v.items()], lambda *pairs: dict(pairs)),
 }
 
 
 def dump_value(value: Any) -> Any:
     """`value` itself where JSON has it, else a `{tag: parts}` object."""
-    if isinstance(value, np.number | np.bool_ | np.str_):
-        value = value.item()
+    if isinstance(value, np.generic):
+        value = pd.Index([value])[0] if value.dtype.kind in "mM" else value.item()
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float) and math.isfinite(value):
@@ -74,14 +77,31 @@ def dump_dtype(dtype: Any) -> Any:
         return None
     if isinstance(dtype, pd.CategoricalDtype):
         return {"categories": _dump_column(dtype.categories), "ordered": bool(dtype.ordered)}
-    if isinstance(dtype, pd.ArrowDtype) and str(dtype) == "string[pyarrow]":
-        return "utf8[pyarrow]"  # pandas reads its usual name back as another dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        return _dump_arrow(dtype)
+    if isinstance(dtype, pd.StringDtype) and dtype.na_value is pd.NA and dtype != pd.StringDtype():
+        return f"string[{dtype.storage}]"
     return str(dtype)
+
+
+def _dump_arrow(dtype: pd.ArrowDtype) -> Any:
+    name = str(dtype)
+    if name == "string[pyarrow]":
+        return "utf8[pyarrow]"  # pandas reads its usual name back as another dtype
+    if "<" not in name and "(" not in name and not name.startswith("fixed_size"):
+        return name
+    # pandas cannot read the name of a type with parameters.
+    schema = import_module("pyarrow").schema([("", dtype.pyarrow_dtype)])
+    return {"name": name, "arrow": schema.serialize().to_pybytes().hex()}
 
 
 def load_dtype(stored: Any) -> Any:
     if stored is None:
         return None
+    if isinstance(stored, dict) and "arrow" in stored:
+        arrow = import_module("pyarrow")
+        schema = arrow.ipc.read_schema(arrow.py_buffer(bytes.fromhex(stored["arrow"])))
+        return pd.ArrowDtype(schema.types[0])
     if isinstance(stored, dict):
         categories = _load_column(stored["categories"])
         return pd.CategoricalDtype(pd.Index(categories, dtype=categories.dtype), stored["ordered"])

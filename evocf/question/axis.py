@@ -95,13 +95,15 @@ def _misuse(kind: str, feature: Feature) -> str:
 
 def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Constraints) -> Axis:
     feature, own = decoder.layout.features[name], float(decoder.origin[position])
-    low, high = _reach(name, feature, own, constraints)
     if isinstance(feature, Numeric):
-        axis = _number_axis(name, feature, decoder.cells[name].iloc[0], low, high, constraints)
-        axis = _fitted(replace(axis, storage=dtypes.storage_of(decoder.cells[name].dtype)), name)
+        column = decoder.cells[name]
+        storage = dtypes.storage_of(column.dtype)
+        low, high = _as_stored(storage, _reach(name, feature, _as_read(storage, own), constraints))
+        axis = _fitted(_number_axis(name, feature, own, storage, (low, high), constraints), name)
         if name in constraints.allowed:
-            axis = _allowed_numbers(axis, name, own, decoder.cells[name].dtype, constraints)
+            axis = _allowed_numbers(axis, name, own, column.dtype, constraints)
     else:
+        low, high = _reach(name, feature, own, constraints)
         cell = decoder.cells[name].iloc[0] if name in decoder.cells else None
         axis = _level_axis(name, feature, own, cell, constraints)
     if axis.choices is not None:
@@ -126,9 +128,13 @@ def _reach(
         return math.inf, -math.inf
     low, high = _bounds(name, limits)
     if name in limits.within:
-        amount = limits.within[name]
-        room = abs(own) * float(amount[:-1]) / 100 if isinstance(amount, str) else amount
-        low, high = max(low, own - room), min(high, own + room)
+        # In floats, 0.7 + 0.1 falls short of 0.8.
+        amount, start = str(limits.within[name]), Decimal(own if own.is_integer() else str(own))
+        room = abs(start) * Decimal(amount[:-1]) / 100 if "%" in amount else Decimal(amount)
+        low, high = (
+            max(low, min(own, float(start - room))),
+            min(high, max(own, float(start + room))),
+        )
     return max(low, own) if relative[0] else low, min(high, own) if relative[1] else high
 
 
@@ -137,20 +143,38 @@ def _bounds(name: Hashable, limits: Constraints) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
 
 
+def _as_read(storage: "np.dtype[Any]", value: float) -> float:
+    """The 0.3 that a float32 stands for, not the 0.30000001 that it is."""
+    return float(str(storage.type(value))) if dtypes.is_narrow(storage) else value
+
+
+def _as_stored(storage: "np.dtype[Any]", ends: tuple[float, float]) -> tuple[float, float]:
+    """`ends` at the column's precision, as pandas compares them, so that 0.3 is at most 0.3."""
+    if not dtypes.is_narrow(storage):
+        return ends
+    most = dtypes.limits_of(storage)[1]
+    low, high = (float(storage.type(end)) if abs(end) <= most else end for end in ends)
+    return low, high
+
+
 def _number_axis(
-    name: Hashable, feature: Numeric, cell: Any, low: float, high: float, limits: Constraints
+    name: Hashable,
+    feature: Numeric,
+    own: float,
+    storage: "np.dtype[Any]",
+    reach: tuple[float, float],
+    limits: Constraints,
 ) -> Axis:
-    own = math.nan if dtypes.is_missing(cell) or math.isinf(cell) else float(cell)
-    floor, ceiling = _bounds(name, limits)
+    floor, ceiling = _as_stored(storage, _bounds(name, limits))
     may_stay = name not in limits.bounds or floor <= own <= ceiling
     known = [x for x in (*range_of(feature), own, floor, ceiling) if math.isfinite(x)]
-    axis = Axis(max(low, min(known)), min(high, max(known)), may_stay)
+    axis = Axis(max(reach[0], min(known)), min(reach[1], max(known)), may_stay, storage=storage)
     if name not in limits.steps:
         decimals = feature.decimals or 0
         return replace(axis, step=10.0**-decimals, decimals=decimals)
-    step, anchor = limits.steps[name], 0.0 if math.isnan(own) else cell
+    step, anchor = limits.steps[name], 0.0 if math.isnan(own) else _as_read(storage, own)
     decimals = max(_places(step), _places(anchor))
-    return replace(axis, step=step, anchor=float(str(anchor)), decimals=decimals)
+    return replace(axis, step=step, anchor=anchor, decimals=decimals)
 
 
 def _places(value: Any) -> int:
@@ -169,7 +193,8 @@ def _fitted(axis: Axis, name: Hashable) -> Axis:
 
 
 def _inwards(axis: Axis, end: float, direction: int) -> float:
-    for value in axis.on_grid(np.array([end, end + direction * axis.step])):
+    nearest = snap(end, axis.anchor, axis.step, axis.decimals)
+    for value in axis.on_grid(nearest + np.array([0, direction * axis.step])):
         if direction * (value - end) >= 0:
             return float(value)
     # The step is finer than the dtype can tell apart.

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array
@@ -88,10 +89,7 @@ def _answer_batch(batch: list[Call]) -> list[Output]:
     except Exception as error:
         if len(batch) == 1:
             return [error]
-        # Asked apart, the error falls only on the task whose rows caused it.
-        return [output for call in batch for output in _answer_batch([call])]
-    outputs: list[Output] = []
-    for call in batch:
-        outputs.append(merged[: len(call.rows)])
-        merged = merged[len(call.rows) :]
-    return outputs
+    else:
+        return [*np.split(merged, np.cumsum([len(call.rows) for call in batch[:-1]]))]
+    # Asked apart, the error falls only on the task whose rows caused it.
+    return [output for call in batch for output in _answer_batch([call])]

@@ -136,8 +136,16 @@ def clauses(constraints: Constraints) -> Iterator[tuple[str, Hashable, dict[str,
         yield "no row of the data may be returned", None, {"exclude_records": False}
 
 
+def _bounds_in_words(low: float, high: float) -> str:
+    if math.isinf(low) == math.isinf(high):
+        return f"stays between {low:,.10g} and {high:,.10g}"
+    return (
+        f"stays at {high:,.10g} or below" if math.isinf(low) else f"stays at {low:,.10g} or above"
+    )
+
+
 _WORDS: dict[str, Callable[[Any], str]] = {
-    "bounds": lambda pair: f"stays between {pair[0]:,.10g} and {pair[1]:,.10g}",
+    "bounds": lambda pair: _bounds_in_words(*pair),
     "allowed": lambda values: f"is one of {checks.listing(values)}",
     "within": lambda x: f"changes by at most {x if isinstance(x, str) else format(x, ',.10g')}",
     "steps": lambda step: f"changes in steps of {step:,.10g}",

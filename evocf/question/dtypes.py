@@ -1,13 +1,14 @@
 """Every question about pandas dtypes, answered alike for pandas 2 and 3."""
 
 from collections.abc import Hashable, Sequence
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from evocf.arrays import Floats
+from evocf.arrays import Array, Bools, Floats
 from evocf.question import checks
 
 Column: TypeAlias = "pd.Series[Any]"
@@ -18,11 +19,19 @@ _NUMBERS_AS_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 def holds_numbers(column: Column) -> bool:
     if types.is_object_dtype(column.dtype):
         return types.infer_dtype(column) in _NUMBERS_AS_OBJECTS
-    return is_number_dtype(column.dtype)
+    return is_number_dtype(column.dtype) or column.dtype.type is Decimal
 
 
 def is_number_dtype(dtype: Any) -> bool:
     return types.is_integer_dtype(dtype) or types.is_float_dtype(dtype)
+
+
+def is_narrow(storage: "np.dtype[Any]") -> bool:
+    return storage.kind == "f" and storage.itemsize < 8
+
+
+def is_known(column: Column) -> Bools:
+    return ~np.isnan(as_floats(column)) if holds_numbers(column) else column.notna().to_numpy()
 
 
 def is_missing(value: Any) -> bool:
@@ -50,6 +59,16 @@ def as_floats(column: Column) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def numbers_like(own: Any, values: Floats) -> Array:
+    """`values` in the type of the one-cell array `own`: a Decimal cannot be added to a float."""
+    if own.dtype.kind != "O":
+        return values.astype(storage_of(own.dtype))
+    if own.dtype.type is Decimal or isinstance(own[0], Decimal):
+        return np.array([Decimal(str(value)) for value in values.tolist()], object)
+    whole = isinstance(own[0], int | np.integer)
+    return np.array([int(x) if whole and x.is_integer() else x for x in values.tolist()], object)
+
+
 def as_column(name: Hashable, values: Sequence[Any], dtype: Any) -> Column:
     """`values` in `dtype`, refused if that would change any of them."""
     if dtype is not None and not all(fits(value, dtype) for value in values):
@@ -64,6 +83,8 @@ def as_column(name: Hashable, values: Sequence[Any], dtype: Any) -> Column:
         values = [None if is_missing(value) else value for value in values]
     if types.is_bool_dtype(dtype) and not isinstance(dtype, pd.CategoricalDtype):
         values = [None if value is None else bool(value) for value in values]
+    if getattr(dtype, "type", None) is Decimal:
+        values = [None if value is None else Decimal(str(value)) for value in values]
     column: Column = pd.Series(list(values), dtype=dtype)
     return column
 
@@ -83,6 +104,22 @@ def fits(value: Any, dtype: Any) -> bool:
     if types.is_float_dtype(dtype):
         return numeric and not limits_of(storage_of(dtype))[1] < abs(float(value)) < np.inf
     return isinstance(value, str) or not isinstance(dtype, pd.StringDtype)
+
+
+def fitting(column: Column, dtype: Any) -> Bools:
+    """`fits` for every cell."""
+    if dtype is None or column.dtype == dtype:
+        return np.ones(len(column), bool)
+    positions, seen = column.array.factorize()
+    if is_number_dtype(column.dtype) and is_number_dtype(dtype):
+        values, (low, high) = np.asarray(seen, float), limits_of(storage_of(dtype))
+        inside = (values >= low) & (values <= high)
+        held = (
+            inside & (values == np.rint(values)) if dtype.kind != "f" else inside | np.isinf(values)
+        )
+    else:
+        held = np.array([fits(value, dtype) for value in seen], bool)
+    return np.asarray(np.append(held, fits(None, dtype))[positions])
 
 
 def widened(value: Any, dtype: Any) -> Any:

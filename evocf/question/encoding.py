@@ -42,7 +42,7 @@ def encode_feature(name: Hashable, feature: Feature, table: Columns) -> Floats:
     code_of = {level: code for code, level in enumerate(levels_of(feature))}
     positions, seen = table[name].array.factorize()
     codes = np.array([*(code_of.get(level, UNKNOWN_LEVEL) for level in seen), np.nan])
-    return codes[positions]
+    return np.asarray(codes[positions])
 
 
 def _encode_one_hot(name: Hashable, feature: OneHot, table: Columns) -> Floats:
@@ -89,7 +89,19 @@ class Decoder:
 
     @cached_property
     def row(self) -> pd.DataFrame:
-        return self.decode(self.origin[None])
+        row = self.decode(self.origin[None])
+        for name in self._derived:  # refuses a value that the data's dtype cannot hold
+            dtypes.as_column(name, row[name].tolist(), self.layout.schema.dtypes[name])
+        return row
+
+    def derivable(self, X: Floats) -> Bools:
+        """False where a derived value is lost, as by a division by zero, or outgrows its dtype."""
+        rows, derivable = self.decode(X), np.ones(len(X), bool)
+        for name in self._derived:
+            derivable &= dtypes.fitting(rows[name], self.layout.schema.dtypes[name])
+            if dtypes.is_known(self.row[name])[0]:
+                derivable &= dtypes.is_known(rows[name])
+        return derivable
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows with the data's columns and dtypes, and their derived columns recomputed."""
@@ -116,7 +128,7 @@ class Decoder:
         if name in self._levels:
             return self._levels[name].take(np.where(moved, new, -1).astype(np.intp))
         values = own.repeat(len(X))
-        values[moved] = new[moved].astype(dtypes.storage_of(own.dtype))
+        values[moved] = dtypes.numbers_like(own, new[moved])
         return values
 
     def _cells_by_code(self, name: Hashable, feature: Feature) -> dict[Hashable, Any]:
@@ -150,10 +162,11 @@ class Decoder:
                 f"rows it gave the shape {np.shape(computed)}."
             )
         column: Column = pd.Series(computed).set_axis(frame.index)
-        if dtype is None or column.dtype == dtype == object:
-            return column
-        dtypes.as_column(name, column.drop_duplicates().tolist(), dtype)
-        return column.astype(object).astype(dtype)
+        if dtype is None or not dtypes.fitting(column, dtype).all():
+            return column  # never cut to fit: `derivable` rules such rows out
+        # Between categories that differ only in their order, `astype` would do nothing.
+        is_category = isinstance(column.dtype, pd.CategoricalDtype)
+        return (column.astype(object) if is_category else column).astype(dtype)
 
 
 def _array(column: Column) -> Any:

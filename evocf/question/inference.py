@@ -32,6 +32,7 @@ MIN_ROWS_FOR_IDENTIFIER = 100
 _DIGITS_RESOLVED = 4
 _MOST_DIGITS = 9
 _DATE = re.compile(r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([T ]\d\d?:\d\d.*)?")
+_IDENTIFIER_NAME = re.compile(r"(?i:(.*[_ .])?id|index|rowid|row_?names?|unnamed: 0)|.*[a-z]I[dD]")
 _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
 _LEVELS = {"string", "boolean", "categorical", "mixed", "mixed-integer", "interval", "bytes"}
 
@@ -87,19 +88,45 @@ def _guess(column: Column) -> Feature:
     if known.empty:
         return Fixed("no values")
     if dtypes.holds_numbers(known):
-        return Fixed("no values") if np.isnan(dtypes.as_floats(known)).all() else Numeric()
-    kind = types.infer_dtype(known)
+        return _guess_number(known)
+    kind = types.infer_dtype(_unpacked(known))
     if kind in _TIMES:
         return Fixed("date or time")
     if kind not in _LEVELS or (kind.startswith("mixed") and not all(map(types.is_hashable, known))):
         return Fixed("neither number nor category")
-    if kind == "string":
+    if kind == "string" or (kind == "categorical" and _has_text_categories(known)):
         levels = known.unique()
         if all(map(_DATE.fullmatch, levels)):
             return Fixed("date or time")
         if len(levels) == len(known) >= MIN_ROWS_FOR_IDENTIFIER:
             return Fixed("identifier")
     return Categorical()
+
+
+def _guess_number(known: Column) -> Feature:
+    values = dtypes.as_floats(known)
+    if np.isnan(values).all():
+        return Fixed("no values")
+    # Incomes may all differ too, so only the name can tell a number that is a label.
+    named = _IDENTIFIER_NAME.fullmatch(str(known.name))
+    if (
+        named
+        and len(known) >= MIN_ROWS_FOR_IDENTIFIER
+        and known.is_unique
+        and not (values % 1).any()
+    ):
+        return Fixed("identifier")
+    return Numeric()
+
+
+def _has_text_categories(column: Column) -> bool:
+    """Ordered categories are left out: whoever orders them means them as levels."""
+    return not column.cat.ordered and types.infer_dtype(column.cat.categories) == "string"
+
+
+def _unpacked(column: Column) -> Column:
+    """pandas can neither classify nor sort an Arrow dictionary."""
+    return column.astype(object) if str(column.dtype).startswith("dictionary<") else column
 
 
 def _complete(name: Hashable, feature: Feature, data: pd.DataFrame | None) -> Feature:
@@ -170,7 +197,7 @@ def _complete_categorical(name: Hashable, feature: Categorical, column: Column) 
 
 def _seen_levels(column: Column) -> list[Any]:
     """Only levels that occur: a model need not accept a category that it was never shown."""
-    seen = column.dropna().drop_duplicates()
+    seen = _unpacked(column).dropna().drop_duplicates()
     if types.is_object_dtype(seen.dtype) and not dtypes.holds_numbers(seen):
         return sorted(seen, key=str)
     return seen.sort_values().tolist()

@@ -65,7 +65,7 @@ class Judge:
     def confirm(self, rows: pd.DataFrame) -> Task[Bools]:
         """Whether every model's own `predict` gives the wanted label."""
         outputs = yield from ask([Call(model.predict, rows) for model in self.models])
-        return np.logical_and.reduce([self._is_wanted(labels) for labels in outputs])
+        return np.asarray(np.all([self._is_wanted(labels) for labels in outputs], axis=0))
 
     def _calls(self, model: Model, rows: pd.DataFrame, exact: bool) -> list[Call]:
         if not model.has_probabilities:
@@ -114,7 +114,9 @@ class Judge:
             signal = np.minimum(signal - self.target.low, self.target.high - signal)
         least = np.lexsort((signal, -gap), axis=0)[0], np.arange(gap.shape[1])
         prediction, gap, signal, on_edge = (np.array(part) for part in zip(*readings, strict=True))
-        return Reading(prediction[least], gap[least], signal[least], on_edge.any(axis=0))
+        return Reading(
+            prediction[least], gap[least], signal[least], np.asarray(on_edge.any(axis=0))
+        )
 
     def check_own_label(self, output: object) -> None:
         """Refuse a label that a model without `classes_`, to judge by one output, never gives."""

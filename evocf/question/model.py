@@ -49,6 +49,8 @@ class Model:
         self._predict = model if is_function else getattr(model, "predict", model)
         classes = getattr(model, "classes_", None)
         self.classes: list[Any] = [] if classes is None else [checks.plain(c) for c in classes]
+        if any(isinstance(item, np.ndarray) for item in self.classes):
+            raise ValueError("The model has several outputs. Pass a function that returns one.")
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
         names = fitted_names(model)
         self.columns = columns if names is None else _match(names, columns)

@@ -12,7 +12,10 @@ class Named:
     name: str
 
     def __call__(self, *_: object) -> NoReturn:
-        raise ValueError(f"Only the name of {self.name!r} was kept. Pass the function itself.")
+        raise ValueError(
+            f"Only the name of {self.name!r} was kept. Pass the function itself, in rules= or "
+            "in Schema.load(path, derived=...)."
+        )
 
 
 def name_of(function: Callable[..., Any], otherwise: str) -> str:

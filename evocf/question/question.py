@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ class Question:
             for name, rule in zip(rule_names(constraints), constraints.rules, strict=True)
         ]
         if of_kind(self.layout.schema, Derived):
-            self.rules.insert(0, self._derivable)
+            self.rules.insert(0, decoder.derivable)
 
     def under(self, constraints: Constraints) -> "Question":
         return Question(self.decoder, copy(self.judge), constraints, self.distance, self.records)
@@ -62,7 +62,7 @@ class Question:
         return self.judge.confirm(self.decoder.decode(X))
 
     def is_met(self, own: Reading) -> bool:
-        """Whether the row itself, read first in `own`, reaches the target within the constraints."""
+        """Whether the row itself, read first in `own`, is valid."""
         if own.gap[0] > self.target.tolerance or self.space.forced.any():
             return False
         return bool(self.obeys_rules(self.space.origin[None])[0])
@@ -81,9 +81,12 @@ class Question:
             admitted &= ~self.records.contain(X)
         return admitted
 
+    @cached_property
+    def _row(self) -> dtypes.Column:
+        return self.decoder.row.astype(object).iloc[0]
+
     def _obeys(self, name: str, rule: Rule, X: Floats) -> Bools:
-        row = self.decoder.row.astype(object).iloc[0]
-        verdict: Any = rule(self.decoder.decode(X), row)
+        verdict: Any = rule(self.decoder.decode(X), self._row.copy())
         if np.shape(verdict) != (len(X),):
             raise ValueError(
                 f"{name} must give one bool per candidate; for {len(X)} candidates it gave the "
@@ -93,18 +96,3 @@ class Question:
         if pd.api.types.infer_dtype(verdicts) not in ("boolean", "empty"):
             raise ValueError(f"{name} must give bools, not values of the dtype {verdicts.dtype}.")
         return verdicts.to_numpy(dtype=bool, na_value=False)
-
-    def _derivable(self, X: Floats) -> Bools:
-        """False where a derived value is lost, as by a division by zero."""
-        rows, own = self.decoder.decode(X), self.decoder.row
-        derivable = np.ones(len(X), bool)
-        for name in of_kind(self.layout.schema, Derived):
-            if _is_known(own[name])[0]:
-                derivable &= _is_known(rows[name])
-        return derivable
-
-
-def _is_known(column: dtypes.Column) -> Bools:
-    if dtypes.is_number_dtype(column.dtype):
-        return ~np.isnan(dtypes.as_floats(column))
-    return column.notna().to_numpy()

@@ -1,5 +1,6 @@
 """Everything known about a table's features, and none of its rows."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -13,7 +14,16 @@ from evocf.files.atomic import PathLike
 from evocf.files.documents import Format, Json
 from evocf.files.values import dump_dtype, dump_value, load_dtype, load_value
 from evocf.question import checks
-from evocf.question.features import Categorical, Derived, Feature, Fixed, Numeric, OneHot, range_of
+from evocf.question.features import (
+    Categorical,
+    Derived,
+    Feature,
+    Fixed,
+    Numeric,
+    OneHot,
+    columns_of,
+    range_of,
+)
 from evocf.question.named import Named, name_of
 
 _FORMAT = Format("evocf-schema", 1)
@@ -115,15 +125,22 @@ def _dump(feature: Feature) -> Json:
 
 
 def load_schema(stored: Json) -> Schema:
-    return Schema(
+    schema = Schema(
         {load_value(feature["name"]): _load(feature) for feature in stored["features"]},
         {load_value(column["name"]): load_dtype(column["dtype"]) for column in stored["columns"]},
     )
+    described = [column for item in schema.features.items() for column in columns_of(*item)]
+    if Counter(described) != Counter(list(schema.dtypes)):
+        raise ValueError("the features do not match the columns")
+    return schema
 
 
 def _load(stored: Json) -> Feature:
     kind = _KINDS[stored["kind"]]
     if kind is Derived:
         return Derived(Named(stored["function"]))
-    feature: Feature = kind(**{item.name: load_value(stored[item.name]) for item in fields(kind)})
+    values = {item.name: load_value(stored[item.name]) for item in fields(kind)}
+    if kind is not OneHot and None in values.values():
+        raise ValueError(f"the feature {stored['name']!r} is incomplete")
+    feature: Feature = kind(**values)
     return feature

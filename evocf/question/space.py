@@ -3,7 +3,7 @@
 import numpy as np
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question import checks
+from evocf.question import checks, dtypes
 from evocf.question.axis import Axis, build_axis, snap
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import Decoder, differs
@@ -90,7 +90,7 @@ class Space:
         """How many rows the space holds, or infinity if more than `limit`."""
         ways = np.zeros(self.max_changed + 1)  # by number of changes
         ways[0] = 1
-        for feature in np.flatnonzero(self.movable) if self.max_changed else ():
+        for feature in np.flatnonzero(self.movable).tolist() if self.max_changed else ():
             if self.axes[feature].size > limit + 1:
                 return np.inf
             moved = np.append(0, ways[:-1]) * len(self._new_values(feature))
@@ -111,13 +111,13 @@ class Space:
 
     def _new_values(self, feature: int) -> Floats:
         values = self.axes[feature].values()
-        return values[values != self.origin[feature]]
+        return np.asarray(values[values != self.origin[feature]])
 
 
 def _is_irregular(axis: Axis) -> bool:
     """Whether the plain float64 grid would give a value that the axis lacks."""
     if axis.choices is None:
-        return axis.storage.kind == "f" and axis.storage.itemsize < 8
+        return dtypes.is_narrow(axis.storage)
     regular = axis.step == 1 and axis.anchor == 0 and not (axis.choices % 1).any()
     return not (regular and len(axis.choices) == axis.high - axis.low + 1)
 

@@ -1,7 +1,7 @@
 """Accepts the data and the row in the forms that users hold them in."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from evocf.question.features import Categorical, Derived, Fixed, Numeric, levels
 from evocf.question.schema import Schema
 
 Table = pd.DataFrame | Array
-Row = Table | pd.Series | Mapping[Any, Any]  # type: ignore[type-arg]
+Row: TypeAlias = "Table | pd.Series[Any] | Mapping[Any, Any]"
 
 
 def as_table(argument: str, table: Table, columns: list[Hashable] | None = None) -> pd.DataFrame:
