@@ -1,0 +1,92 @@
+"""A target out of reach is a result that says why."""
+
+import numpy as np
+import pytest
+
+from evocf import Evolution, Target, Wachter
+from tests.behaviour.support import QUICK, Spy, explain, reaches, table
+
+DATA = table(oak=(0.0, 50.0), elm=(0.0, 50.0), soil=["clay", "sand"]).astype({"soil": "category"})
+ROW = {"oak": 5.0, "elm": 5.0, "soil": "clay"}
+
+
+@pytest.mark.parametrize("method", [QUICK, Wachter(max_evaluations=400)])
+def test_an_unreachable_target_ends_within_the_cap_with_the_closest_rows(method):
+    model = Spy(lambda r: (r.oak + r.elm) / 10)
+    result = explain(model, DATA, ROW, Target.between(70, 80), method=method, immutable=["soil"])
+    assert result.status == "not_found"
+    assert len(model.seen) <= 400
+    closest = model.function(model.seen[model.seen.soil == "clay"]).max()
+    assert result.near_miss_objectives["prediction"].iloc[0] == closest
+    assert not reaches(model, result.near_misses, result.target).any()
+    assert "Closest: if" in str(result)
+    assert "one may still exist" in str(result)
+    assert "impossible" not in str(result)
+
+
+def test_a_model_that_never_agrees_gives_empty_frames_of_the_usual_shape():
+    result = explain(lambda r: ["deny"] * len(r), DATA, ROW, Target.label("grant"))
+    assert result.status == "not_found"
+    assert result.counterfactuals.empty
+    assert result.counterfactuals.dtypes.equals(DATA.dtypes)
+    assert result.changes.empty
+    assert result.best().counterfactuals.empty
+    assert "No change that was tried" in str(result)
+
+
+def test_a_tiny_space_is_enumerated_and_then_called_impossible():
+    model = Spy(lambda r: r.lit.astype(int) + r.warm)
+    data, row = table(lit=[True, False], warm=[True, False]), {"lit": False, "warm": False}
+    result = explain(model, data, row, Target.between(3, np.inf), method=Evolution())
+    assert (result.status, result.stop_reason) == ("not_found", "enumerated")
+    assert len(model.seen) == 4
+    assert "impossible" in str(result)
+
+
+def test_with_nothing_free_to_change_there_is_no_search():
+    result = explain(lambda r: r.oak > 20, DATA, ROW, immutable=list(DATA))
+    assert (result.status, result.stop_reason) == ("not_found", "enumerated")
+    assert result.near_misses.empty
+    assert result.blockers == ("oak cannot change",)
+
+
+def test_a_row_that_meets_the_target_costs_one_prediction():
+    model = Spy(lambda r: r.oak < 20)
+    result = explain(model, DATA, ROW)
+    assert result.status == "already_met"
+    assert result.counterfactuals.empty
+    assert result.counterfactuals.dtypes.equals(DATA.dtypes)
+    assert len(model.seen) == 1
+
+
+def stays_small(candidates, row):
+    return candidates.oak < 10
+
+
+@pytest.mark.parametrize(
+    ("limits", "blocker"),
+    [
+        ({"immutable": ["oak"]}, "oak cannot change"),
+        ({"decrease_only": ["oak"]}, "oak may only fall"),
+        ({"bounds": {"oak": (0, 10)}}, "oak stays between 0 and 10"),
+        ({"within": {"oak": "50%"}}, "oak changes by at most 50%"),
+        ({"steps": {"oak": 100}}, "oak changes in steps of 100"),
+        ({"allowed": {"soil": ["clay"]}}, "soil is one of 'clay'"),
+        ({"max_changed": 1}, "at most 1 may change at once"),
+        ({"rules": [stays_small]}, "stays_small must hold"),
+    ],
+)
+def test_the_one_constraint_in_the_way_is_named(limits, blocker):
+    def model(rows):
+        return (rows.oak > 20) & (rows.soil == "sand")
+
+    method = Evolution(max_evaluations=1500, generations=3)
+    result = explain(model, DATA, ROW, method=method, increase_only=["elm"], **limits)
+    assert result.status == "not_found"
+    assert result.blockers == (blocker,)
+    assert f"gives an answer: {blocker}." in str(result)
+
+
+def test_no_constraint_is_blamed_where_two_must_be_lifted():
+    result = explain(lambda r: (r.oak > 20) & (r.elm > 20), DATA, ROW, immutable=["oak", "elm"])
+    assert (result.status, result.blockers) == ("not_found", ())

@@ -1,0 +1,123 @@
+"""Rounding, scale and range: rows are valid exactly as they are returned."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evocf import Target
+from tests.behaviour.support import Spy, explain, found, reaches, returned, routes, table
+
+
+def test_a_whole_number_steps_past_a_fractional_threshold():
+    result = found(lambda r: r["lessons"] > 11.3, table(lessons=(0, 30)), {"lessons": 4})
+    assert result.counterfactuals["lessons"].iloc[0] == 12
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "Float32", "float64"])
+def test_narrow_floats_stay_valid_when_scored_alone(dtype):
+    def model(rows):
+        return rows["salt"].astype(float) > 0.7
+
+    data = table(salt=(0.0, 2.0), water=(1.0, 9.0)).astype(dtype)
+    result = found(model, data, {"salt": 0.2, "water": 3.3})
+    rows = result.counterfactuals
+    assert all(reaches(model, rows.loc[[at]], result.target)[0] for at in rows.index)
+    assert (rows.dtypes == dtype).all()
+
+
+def test_new_values_have_the_decimals_of_the_data():
+    data = table(salt=(0.0, 90.0), water=(1.0, 90.0))
+    rows = found(lambda r: r.salt + r.water > 77.77, data, data.min()).counterfactuals
+    assert rows.equals(rows.round(1))
+
+
+def test_a_mostly_zero_column_has_a_scale_that_follows_its_unit():
+    def nearest(unit):
+        data = pd.DataFrame({"tips": np.array([0] * 90 + [40, 80] * 5) * unit})
+        model, limits = lambda r: r["tips"] > 0, {"allowed": {"tips": [0, 60 * unit]}}
+        return found(model, data, {"tips": 0}, **limits).objectives["distance"].iloc[0]
+
+    assert nearest(1) == nearest(1000) == pytest.approx(60 / 6)
+
+
+def test_a_constant_column_stays_and_spoils_no_objective():
+    data = table(load=(0, 50)).assign(edition=7)
+    result = found(lambda r: r["load"] > 30, data, {"load": 5, "edition": 7})
+    assert (returned(result)["edition"] == 7).all()
+    assert np.isfinite(result.objectives[["gap", "distance", "implausibility"]]).all(axis=None)
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e-9, 1e17, 1e30, 1e300])
+def test_tiny_and_huge_values_change_and_count(unit):
+    data = pd.DataFrame({"flux": np.random.default_rng(0).uniform(1, 9, 100) * unit})
+    result = found(lambda r: r["flux"] > 6 * unit, data, {"flux": 2 * unit})
+    assert (result.objectives["n_changed"] == 1).all()
+    assert result.counterfactuals["flux"].min() < 6.5 * unit
+
+
+@pytest.mark.parametrize("limits", [{"immutable": ["ticket"]}, {}])
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "uint64"])
+def test_an_integer_beyond_float_precision_is_kept_exactly(dtype, limits):
+    big = 2**53 + 1
+    data = table(load=(0.0, 50.0)).assign(ticket=pd.array([big] * 200, dtype))
+    model = Spy(lambda r: r["load"] > 30)
+    result = found(model, data, data.nsmallest(1, "load"), **limits)
+    assert set(model.seen["ticket"].tolist()) == set(returned(result)["ticket"].tolist()) == {big}
+
+
+def test_a_narrow_tolerance_is_kept_and_predictions_are_not_rounded():
+    def model(rows):
+        return rows["load"] / 7001
+
+    result = found(model, table(load=(0.0, 90.0)), {"load": 2}, Target.value(0.007, 0.0002))
+    assert result.objectives["prediction"].tolist() == model(result.counterfactuals).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "Int8"])
+def test_wide_bounds_do_not_wrap_a_narrow_integer(dtype):
+    model, data = Spy(lambda r: r["bays"] > 120), table(bays=(0, 100)).astype(dtype)
+    found(model, data, {"bays": 3}, bounds={"bays": (0, 1000)})
+    assert model.seen["bays"].min() >= 0
+    assert model.seen["bays"].max() == np.iinfo(dtype.lower()).max
+
+
+def test_unchanged_cells_are_the_rows_own_and_needless_changes_are_avoided():
+    data, row = table(pace=(0.0, 20.0), girth=(50.0, 99.0)), {"pace": 3.0, "girth": 83.123456789}
+    result = found(lambda r: r["pace"] > 12, data, row)
+    assert frozenset({"pace"}) in routes(result)
+    sparse = result.counterfactuals[result.objectives["n_changed"] == 1]
+    assert (sparse["girth"] == row["girth"]).all()
+
+
+def test_repeated_records_give_distinct_rows_and_both_routes():
+    data = pd.concat([table(oak=(0, 40), elm=(0, 40)), pd.DataFrame([{"oak": 33, "elm": 33}] * 50)])
+    result = found(lambda r: (r.oak > 25) | (r.elm > 25), data, {"oak": 2, "elm": 2})
+    assert not returned(result).duplicated().any()
+    assert not (returned(result) == 2).all(axis=1).any()
+    assert {frozenset({"oak"}), frozenset({"elm"})} <= routes(result)
+
+
+@pytest.mark.parametrize("limit", ["immutable", "increase_only"])
+def test_a_row_beyond_the_data_is_never_clipped(limit):
+    model, data = Spy(lambda r: r["load"] > 30), table(years=(20, 50), load=(0, 50))
+    result = found(model, data, {"years": 81, "load": 1}, **{limit: ["years"]})
+    assert set(model.seen["years"]) == set(returned(result)["years"]) == {81}
+
+
+def test_thin_data_is_recombined():
+    data = pd.DataFrame({"oak": [9, 1, 2], "elm": [1, 9, 2]})
+    result = found(lambda r: (r.oak > 7) & (r.elm > 7), data, data.iloc[[2]])
+    assert result.counterfactuals.iloc[0].tolist() == [8, 8]
+
+
+def test_empty_data_is_refused():
+    with pytest.raises(ValueError, match="data is empty"):
+        explain(lambda r: r.oak > 7, table(oak=(0, 9)).head(0), {"oak": 1})
+
+
+def test_infinity_in_the_data_or_the_row_spoils_no_objective():
+    data = table(ratio=(0.0, 9.0), load=(0, 50))
+    data.loc[:5, "ratio"] = np.inf
+    result = found(lambda r: r["load"] > 30, data, {"ratio": np.inf, "load": 1})
+    assert np.isfinite(result.objectives[["distance", "implausibility"]]).all(axis=None)
+    assert np.isinf(result.counterfactuals["ratio"]).any()
