@@ -11,7 +11,7 @@ from evocf.question import checks
 from evocf.views.labels import short
 from evocf.views.palette import PICKS
 
-_ARROWS = {"up": "↑", "down": "↓"}
+ARROWS = {"up": "↑", "down": "↓"}
 _LABEL_WIDTH = 36
 
 
@@ -36,6 +36,17 @@ def objectives(findings: Findings) -> list[str]:
     return [*names, "gap"] if measured["gap"].any() else names
 
 
+def second_axis(findings: Findings, first: str) -> str:
+    wanted = ["implausibility", "n_changed", "distance"]
+    wanted = wanted if findings.status == "found" else ["gap", *wanted]
+    return next(name for name in wanted if name != first and name in objectives(findings))
+
+
+def search_text(findings: Findings) -> str:
+    reason = findings.stop_reason.replace("_", " ")
+    return f"{findings.method['name']}: {findings.evaluations:,} rows predicted ({reason})"
+
+
 def cell_text(value: Any) -> str:
     """As in a sentence, but text needs no quotes where it stands alone."""
     return printable(value) if isinstance(value, str) else wording.value_text(value)
@@ -55,7 +66,7 @@ def pick_labels(picks: Findings) -> dict[int, str]:
 
 
 def direction(change: Change) -> str:
-    return _ARROWS.get(change.direction) or f"→ {cell_text(change.new)}"
+    return ARROWS.get(change.direction) or f"→ {cell_text(change.new)}"
 
 
 def _route_label(changes: Sequence[Change]) -> str:

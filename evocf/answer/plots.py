@@ -45,9 +45,7 @@ class Plots:
         from evocf.views.front import draw_front
 
         front = self._front()
-        if y is None:
-            wanted = ["gap"] * front.points.empty + ["implausibility", "n_changed", "distance"]
-            y = next(name for name in wanted if name != x and name in front.objectives)
+        y = captions.second_axis(self._findings, x) if y is None else y
         for argument, name in (("x", x), ("y", y)):
             _check_axis(front, argument, name)
         return draw_front(front, x, y, ax)
@@ -87,13 +85,8 @@ class Plots:
         from evocf.views.progress import draw_progress
 
         findings = self._findings
-        title = (
-            f"{findings.method['name']}: {findings.evaluations:,} rows predicted "
-            f"({findings.stop_reason.replace('_', ' ')})"
-        )
-        if findings.status in ("already_met", "failed"):
-            title = wording.headline(findings)
-        return draw_progress(title, findings.history, figure)
+        describe = wording.headline if findings.history.empty else captions.search_text
+        return draw_progress(describe(findings), findings.history, figure)
 
     def _title(self, if_found: str) -> str:
         return if_found if self._findings.status == "found" else wording.headline(self._findings)
@@ -129,7 +122,8 @@ def _ways(picks: Findings) -> "list[Way]":
     rows = picks.counterfactuals.loc[list(captions.pick_labels(picks))]
     encoded = Encoded(picks, rows if found else picks.near_misses.iloc[:1])
     predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
-    now = f"{captions.labels(picks)['prediction']} {captions.prediction_text(picks, picks.prediction)}"
+    output = captions.labels(picks)["prediction"]
+    now = f"{output} {captions.prediction_text(picks, picks.prediction)}"
     ways = []
     for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
         index = encoded.rows.index[place]

@@ -9,7 +9,7 @@ from evocf.answer import storage, tables, wording
 from evocf.answer.findings import Findings
 from evocf.answer.plots import Plots
 from evocf.answer.ranking import Ranking, best_positions
-from evocf.files.atomic import PathLike
+from evocf.files.atomic import PathLike, write_text
 from evocf.files.text import write_csv
 
 SUFFIXES = (".html", ".json", ".csv")
@@ -120,7 +120,11 @@ class Result(Findings):
         and `.csv` holds the counterfactuals and their objectives for a spreadsheet.
         """
         suffix = Path(path).suffix.lower()
-        if suffix == ".json":
+        if suffix == ".html":
+            from evocf.answer.report import report
+
+            write_text(path, report(self, self._picks()))
+        elif suffix == ".json":
             storage.FORMAT.write(path, storage.dump_findings(self))
         elif suffix == ".csv":
             write_csv(path, storage.spreadsheet(self))
@@ -133,6 +137,11 @@ class Result(Findings):
 
     def __repr__(self) -> str:
         return wording.summary(self, self._picks())
+
+    def _repr_html_(self) -> str:
+        from evocf.answer.notebook import notebook_table
+
+        return notebook_table(self, self._picks())
 
 
 def load(path: PathLike) -> Result:

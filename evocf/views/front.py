@@ -12,11 +12,11 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from evocf.views import style
-from evocf.views.labels import number_text
+from evocf.views.labels import is_wide, number_text
 from evocf.views.palette import BLUE, GREY, MUTED
 
 _AREA, _LEAST_AREA, _MOST_AREA = 46.0, 18.0, 120.0
-_MISS: dict[str, Any] = {"s": 30, "marker": "x", "color": MUTED, "linewidths": 1.1, "zorder": 4}
+_MISS: dict[str, Any] = {"s": 44, "marker": "x", "color": MUTED, "linewidths": 1.1, "zorder": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,8 @@ def draw_front(front: Front, x: str, y: str, ax: Axes | None) -> Axes:
     if others[1:]:
         areas, size_keys = _areas(front, others[1])
     _scatter(ax, front, x, y, others[:1], colours, areas)
-    ax.set_xlabel(front.labels[x], **style.TEXT)
-    ax.set_ylabel(front.labels[y], **style.TEXT)
+    ax.set_xlabel(_label(front, x), **style.TEXT)
+    ax.set_ylabel(_label(front, y), **style.TEXT)
     if colours is not None:
         style.colour_bar(ax, colours, front.labels[others[0]], whole=others[0] == "n_changed")
     style.legend(ax, [*_keys(front), *size_keys], loc="best")
@@ -77,13 +77,18 @@ def draw_pairs(front: Front, figure: Figure | None) -> Figure:
     for (column, x), (row, y) in combinations(enumerate(names), 2):
         ax = style.dress(figure.add_subplot(grid[row - 1, column]))
         _scatter(ax, front, x, y, [], None, np.full(len(front.points), _AREA / 1.5))
-        ax.set_xlabel(front.labels[x] if row == side else "", **style.TEXT)
+        ax.set_xlabel(_label(front, x) if row == side else "", **style.TEXT)
         ax.set_ylabel(front.labels[y] if column == 0 else "", **style.TEXT)
     corner = figure.add_subplot(grid[0, -1])
     corner.set_axis_off()
     style.legend(corner, _keys(front), loc="upper right")
     style.figure_title(figure, front.title)
     return figure
+
+
+def _label(front: Front, name: str) -> str:
+    is_log = name == "distance" and is_wide(front.points[name], front.misses[name])
+    return front.labels[name] + " (log scale)" * is_log
 
 
 def _varying(front: Front) -> list[str]:

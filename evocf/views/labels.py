@@ -1,6 +1,7 @@
 """How all views shorten names, round objectives and choose a scale."""
 
-from evocf.arrays import Floats
+import numpy as np
+from numpy.typing import ArrayLike
 
 
 def short(text: str, width: int = 28) -> str:
@@ -12,9 +13,12 @@ def short(text: str, width: int = 28) -> str:
 
 
 def number_text(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+    if abs(value) >= 999.5:
+        return f"{value:,.0f}"
+    return np.format_float_positional(float(value), 3, fractional=False, trim="-")
 
 
-def is_wide(values: Floats) -> bool:
-    """Whether `values` call for a log scale."""
+def is_wide(*parts: ArrayLike) -> bool:
+    """Whether the values in `parts` call for a log scale."""
+    values = np.concatenate([np.asarray(part, float) for part in parts])
     return len(values) > 0 and bool(0 < 10 * values.min() < values.max())

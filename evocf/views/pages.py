@@ -1,0 +1,65 @@
+"""HTML from plain values: the report, and the table that a notebook displays."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evocf.views import palette
+
+_SCRIPTS = ("picks.js", "chart.js", "report.js")
+_COLOURS = {name.lower(): value for name, value in vars(palette).items() if name.isupper()}
+
+
+def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
+    """One file that needs no network. `page` fills the template and `data` feeds its scripts."""
+    scripts = []
+    if data["ways"] or data["misses"]:
+        from plotly.offline import get_plotlyjs
+
+        scripts = [get_plotlyjs(), "\n".join(map(_asset, _SCRIPTS))]
+    return _render(
+        "report.html",
+        **page,
+        data={**data, "colours": _COLOURS},
+        stylesheet=_asset("report.css"),
+        scripts=scripts,
+        policy=_policy(scripts),
+    )
+
+
+def notebook_table(table: Mapping[str, Any]) -> str:
+    return _render("notebook.html", **table)
+
+
+def _policy(scripts: list[str]) -> str:
+    """Lets only `scripts` run, and nothing load. plotly.js writes inline styles."""
+    digests = [base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts]
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("evocf.views") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _render(name: str, /, **values: Any) -> str:
+    return _environment().get_template(name).render(values, colours=_COLOURS)
+
+
+@cache
+def _environment() -> Environment:
+    return Environment(
+        loader=PackageLoader("evocf.views"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
