@@ -9,7 +9,7 @@ import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.ranking import efforts, strategy_leaders
-from evocf.question import checks
+from evocf.question import dtypes
 from evocf.question.encoding import encode_feature
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
 from evocf.search.archive import minimal
@@ -43,8 +43,9 @@ def cells(name: Hashable, feature: Feature, rows: pd.DataFrame) -> list[Any]:
         return [
             None if np.isnan(c) else levels[int(c)] for c in encode_feature(name, feature, rows)
         ]
-    narrow = np.float32 | np.float16
-    return [float(str(c)) if isinstance(c, narrow) else checks.plain(c) for c in rows[name].array]
+    if dtypes.storage_of(rows[name].dtype) in (np.float32, np.float16):
+        return [c if dtypes.is_missing(c) else float(str(c)) for c in rows[name].array]
+    return rows[name].tolist()
 
 
 def changes(findings: Findings) -> pd.DataFrame:

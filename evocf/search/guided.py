@@ -7,99 +7,130 @@ from evocf.arrays import Floats, Ints
 from evocf.question.question import Question
 from evocf.search.draws import log_uniform, pick, weighted
 from evocf.search.effects import Effects
-from evocf.search.ledger import Ledger
 from evocf.search.moves import scalable
-from evocf.search.neighbours import Neighbours
-from evocf.search.objectives import distance_terms, gower_terms
+from evocf.search.objectives import distance_terms
 
-_DONORS_CONSIDERED = 3000
-_DONORS = 300
-_BARGAINS = 16
+_KNOTS_COMPOSED = 120
+_MOST_BUYS = 10
 
 
-def helpful_cells(
-    effects: Effects, question: Question, rng: Generator, size: int
-) -> tuple[Ints, Floats]:
-    """Features and values, drawn by how much lift they buy for their distance."""
-    features, space, metric = effects.features, question.space, question.metric
-    amount = abs(effects.values - space.origin[features]) * metric.per_unit[features]
-    by_amount = space.numeric[features] & ~np.isnan(amount)
-    cost = np.where(by_amount, amount, metric.per_switch[features]) / question.unit
-    drawn = []
-    for part, toll in zip(np.array_split(np.arange(size), 2), (0.03, 1), strict=True):
-        worth = effects.heights.clip(min=0) / (cost + toll)
-        worth = (worth / worth.max()) ** 2 if worth.any() else np.ones(len(worth))
-        drawn.append(weighted(rng, worth, len(part)))
-    knots = rng.permutation(np.concatenate(drawn))
-    return features[knots], effects.values[knots]
+class Guide:
+    """Reads the effects as a price list: the lift that each value buys, and its distance."""
 
+    def __init__(self, question: Question, effects: Effects, rng: Generator) -> None:
+        self._question, self._space, self._rng = question, question.space, rng
+        self._effects, self._curves = effects, effects.curves
 
-def settle(
-    X: Floats, offsets: Floats, effects: Effects, question: Question, rng: Generator
-) -> None:
-    """Resize one change of each row, in place, so that it is forecast to only just be valid."""
-    space = question.space
-    shares = effects.of(X, space.changed(X))
-    margin = effects.error * log_uniform(rng, 0.01, 2, len(X))
-    aim = effects.low + np.minimum(margin, (effects.high - effects.low) * rng.random(len(X)))
-    lacking = aim - offsets - shares.sum(axis=1)
+    def add_help(self, X: Floats, rows: Ints) -> None:
+        """Set one cell in each of `rows`, drawn by the lift that it buys for its distance."""
+        curves, cost = self._curves, self._costs()
+        for part, toll in zip(
+            np.array_split(self._rng.permutation(rows), 2), (0.03, 1), strict=True
+        ):
+            worth = curves.heights.clip(min=0) / (cost + toll)
+            worth = (worth / worth.max()) ** 2 if worth.any() else np.ones(len(worth))
+            knots = weighted(self._rng, worth, len(part))
+            X[part, curves.features[knots]] = curves.values[knots]
 
-    short = np.flatnonzero((lacking > 0) & (rng.random(len(X)) < 0.4))
-    features, values = helpful_cells(effects, question, rng, len(short))
-    X[short, features] = values
-    renewed = effects.of(X[short], space.changed(X[short]))
-    lacking[short] -= (renewed - shares[short]).sum(axis=1)
-    shares[short] = renewed
+    def settle(self, X: Floats, offsets: Floats) -> None:
+        """Resize one change of each row in place, so that it is forecast to only just be valid."""
+        space, rng, curves = self._space, self._rng, self._curves
+        wanted = self._aims(len(X)) - offsets
+        shares = curves.of(X, space.changed(X))
+        short = np.flatnonzero((shares.sum(axis=1) < wanted) & (rng.random(len(X)) < 0.4))
+        self.add_help(X, short)
+        shares[short] = curves.of(X[short], space.changed(X[short]))
 
-    rows, features = pick(rng, scalable(question, X) & (shares > 0))
-    own, share = space.origin[features], shares[rows, features]
-    factor = (share + lacking[rows]).clip(0, 8 * share) / share
-    change = (X[rows, features] - own) * factor
-    # Half a step more, so that rounding to the grid does not fall just short.
-    X[rows, features] = own + change + np.sign(change) * space.step[features] * 0.49
+        rows, features = pick(rng, scalable(self._question, X) & (shares > 0))
+        height = shares[rows, features] + (wanted - shares.sum(axis=1))[rows]
+        direction = np.sign(X[rows, features] - space.origin[features])
+        point, knot = curves.reach(features, direction > 0, height)
+        point += 0.49 * direction * space.step[features]  # lest rounding fall just short
+        X[rows, features] = np.where(rng.random(len(rows)) < 0.65, point, knot)
 
-
-class Donors:
-    """Near data rows, from which children take only the values that are worth their price."""
-
-    def __init__(self, ledger: Ledger, neighbours: Neighbours, effects: Effects) -> None:
-        self._question, self._effects = question, _ = ledger.question, effects
-        space, data = question.space, neighbours.rows[:_DONORS_CONSIDERED]
-        reachable = np.where(space.movable & ~np.isnan(data), data, space.origin)
-        reachable = np.where(
-            space.changed(reachable), reachable.clip(space.low, space.high), reachable
-        )
-        lift = effects.lift[0] + effects.of(reachable, space.changed(reachable)).sum(axis=1)
-        promising = np.flatnonzero(lift >= effects.low)[: _DONORS // 2]
-        others = np.setdiff1d(np.arange(len(data)), promising)[: _DONORS - len(promising)]
-        chosen = np.append(promising, others)
-        self.rows, self._X, self._base = data[chosen], reachable[chosen], neighbours.base[chosen]
-        self._changed = space.changed(self._X)
-        self._gain = gower_terms(question, self.rows, space.origin)
-        self._gain -= gower_terms(question, self.rows, self._X)
-        self._cost = distance_terms(question, self._X, self._changed) / question.unit
-
-    def children(self, rng: Generator, size: int) -> tuple[Floats, Floats]:
-        """About `size` children, and the donor of each.
-
-        A bargain prices distance, a change and lift in units of plausibility. Under it, a donor's
-        best child takes each value with a positive balance, and the best donors are easily seen.
-        """
-        effects = self._effects
-        need = max(effects.low - effects.lift[0], effects.error, 1e-300)
-        progress = (effects.of(self._X, self._changed).clip(-5 * need, 5 * need)) / need
-        children, donors = [], []
-        prices = log_uniform(rng, 0.01, 1, (_BARGAINS, 3)) * [0.6, 1, 3]
-        for per_distance, per_change, per_progress in prices:
-            balance = self._gain - per_distance * self._cost - per_change
-            taken = self._changed & (balance + per_progress * progress > 0)
-            short = (1 - (progress * taken).sum(axis=1)).clip(min=0)
-            worth = (balance * taken).sum(axis=1) - self._base - (per_progress + 0.3) * short
-            ranks = log_uniform(rng, 1, len(worth) / 4 + 2, size // _BARGAINS + 1).astype(int) - 1
-            best = np.argsort(-worth, kind="stable")[ranks]
-            flipped = rng.random(taken[best].shape) < 0.7 / taken.shape[1]
-            children.append(
-                np.where(taken[best] ^ flipped, self._X[best], self._question.space.origin)
+    def compose(self, offsets: Floats, radius: float) -> Floats:
+        """Rows built afresh from the best buys nearer than `radius`: a noisy, greedy knapsack."""
+        space, rng, curves, size = self._space, self._rng, self._curves, len(offsets)
+        cost, X = self._costs(), np.tile(space.origin, (size, 1))
+        worth = np.where(cost <= radius, curves.heights / (cost + 0.1 * radius), 0)
+        knots = np.argsort(-worth, kind="stable")[: min(_KNOTS_COMPOSED, (worth > 0).sum())]
+        if not len(knots):
+            return X
+        features, heights, cost = curves.features[knots], curves.heights[knots], cost[knots]
+        hoped = heights * rng.uniform(0.65, 1.35, (size, len(knots)))
+        price = cost + log_uniform(rng, 0.003, 1.5, (size, 1))  # with a toll on each new feature
+        lacking, rows, held = self._aims(size) - offsets, np.arange(size), np.zeros(X.shape)
+        for _ in range(min(space.max_changed, _MOST_BUYS)):
+            gain = np.minimum(hoped, lacking[:, None])
+            best = (gain / price).argmax(axis=1)
+            buying = np.flatnonzero(gain[np.arange(len(rows)), best] > 0)
+            rows, best, hoped, price = rows[buying], best[buying], hoped[buying], price[buying]
+            cells = rows, features[best]
+            rise = heights[best] - held[cells]
+            X[cells], held[cells], lacking = (
+                curves.values[knots[best]],
+                heights[best],
+                lacking[buying] - rise,
             )
-            donors.append(self.rows[best])
-        return np.vstack(children), np.vstack(donors)
+            # Going further on the same feature now buys, and costs, only the difference.
+            child, knot = np.nonzero(features == features[best, None])
+            hoped[child, knot] = np.where(
+                heights[knot] > heights[best[child]], hoped[child, knot] - rise[child], 0
+            )
+            price[child, knot] = np.maximum(cost[knot] - cost[best[child]], 1e-3)
+        return X
+
+    def swap(self, X: Floats) -> Floats:
+        """Undo part of each row's changes, and spend the saving on one cell chosen almost blindly.
+
+        This finds values that help only together with others, which the curves cannot show.
+        """
+        space, rng, curves, cost = self._space, self._rng, self._curves, self._costs()
+        terms = distance_terms(self._question, X, space.changed(X)) / self._question.unit
+        rows, features = pick(rng, terms)
+        share = np.where(space.numeric[features], rng.uniform(0.1, 1.6, len(rows)).clip(max=1), 1)
+        own, X = space.origin[features], X[rows]
+        cells = np.arange(len(rows)), features
+        X[cells] = own + (1 - share) * (X[cells] - own)
+        # A feature that has shown no effect at any value probably has none.
+        matters = np.sqrt(np.bincount(curves.features, abs(curves.heights)))
+        weight = (matters / np.bincount(curves.features).clip(min=1))[curves.features] * (cost > 0)
+        order = np.argsort(cost, kind="stable")
+        totals = np.cumsum(weight[order])
+        affordable = np.searchsorted(cost[order], terms[rows, features] * share * 1.0001) - 1
+        knots = order[np.searchsorted(totals, totals[affordable] * rng.random(len(rows)))]
+        X[cells[0], curves.features[knots]] = curves.values[knots]
+        return X
+
+    def refine(self, radius: float, size: int) -> Floats:
+        """Halve the steepest and cheapest stretches of the curves; the rows that measure them."""
+        space, curves, cost = self._space, self._curves, self._costs()
+        features = curves.features[1:]
+        middle = space.nearest_values(features, (curves.values[1:] + curves.values[:-1]) / 2)
+        inside = (features == curves.features[:-1]) & space.numeric[features]
+        inside &= (curves.values[:-1] < middle) & (middle < curves.values[1:])
+        rise, near = abs(np.diff(curves.heights)) * inside, np.minimum(cost[1:], cost[:-1])
+        # A level stretch may hide a bump, in a feature that matters elsewhere.
+        usual = np.bincount(features, rise)[features] / np.bincount(features)[features]
+        width = np.minimum(abs(np.diff(cost)), radius)
+        worth = (rise + 0.5 * usual) * np.sqrt(width) / (near + 0.2 * radius)
+        worth *= inside & (near < radius) & (width > 0.002 * radius)
+        chosen = np.argsort(-worth, kind="stable")[: min(size, np.count_nonzero(worth))]
+        curves.insert(features[chosen], middle[chosen])
+        X = np.tile(space.origin, (len(chosen), 1))
+        X[np.arange(len(chosen)), features[chosen]] = middle[chosen]
+        return X
+
+    def _aims(self, size: int) -> Floats:
+        effects = self._effects
+        margin = effects.error * log_uniform(self._rng, 0.01, 2, size)
+        return effects.low + np.minimum(
+            margin, (effects.high - effects.low) * self._rng.random(size)
+        )
+
+    def _costs(self) -> Floats:
+        """Each knot's distance from the row, in units of one ordinary change."""
+        features, metric = self._curves.features, self._question.metric
+        amount = abs(self._curves.values - self._space.origin[features]) * metric.per_unit[features]
+        by_amount = self._space.numeric[features] & ~np.isnan(amount)
+        return np.where(by_amount, amount, metric.per_switch[features]) / self._question.unit

@@ -22,7 +22,7 @@ class Ledger:
     route
         Equal for rows that change the same features.
     neighbour
-        The nearest of `neighbours.rows`.
+        The nearest row of `data`.
     eligible
         False for the question's own row, and for rows whose reading proved unreliable.
     """
@@ -46,6 +46,11 @@ class Ledger:
         return len(self.X)
 
     @property
+    def data(self) -> Floats:
+        """The rows that `neighbour` points into. Without data, the question's row stands in."""
+        return self.X[:1] if self.neighbours is None else self.neighbours.rows
+
+    @property
     def remaining(self) -> int:
         return max(0, self.budget - len(self))
 
@@ -54,7 +59,7 @@ class Ledger:
         return self.eligible & (self.reading.gap <= self.question.target.tolerance)
 
     def objectives(self, entries: Ints) -> Floats:
-        """One column per objective. Without data, implausibility is 0 here and so decides nothing."""
+        """One column per objective. Without data, implausibility is 0 and so decides nothing."""
         columns = (self.reading.gap, self.distance, self.n_changed, self.implausibility)
         return np.column_stack([column[entries] for column in columns])
 

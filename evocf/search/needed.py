@@ -96,8 +96,8 @@ class _Probe:
         all_but_one = changed[owners]
         all_but_one[np.arange(len(owners)), undone] = False
         shares, enough = np.zeros(changed.shape), changed.sum(axis=1) // 2
-        if (effects := self._effects) is not None and effects.heights.any():
-            shares = effects.of(ledger.X[entries], changed)
+        if (effects := self._effects) is not None and effects.curves.heights.any():
+            shares = effects.curves.of(ledger.X[entries], changed)
             reach = effects.lift[0] + np.cumsum(-np.sort(-shares, axis=1), axis=1) >= effects.low
             enough = np.where(reach.any(axis=1), reach.argmax(axis=1) + 1, (shares > 0).sum(axis=1))
         order = np.where(changed, np.where(forced, -np.inf, -shares), np.inf)

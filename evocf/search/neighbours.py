@@ -7,7 +7,7 @@ from evocf.arrays import Array, Bools, Floats, Ints
 from evocf.question.question import Question
 from evocf.search.objectives import gower_terms
 
-_CELLS_AT_ONCE = 400_000
+_CELLS_AT_ONCE = 150_000
 _FIRST_LOOK = 96
 
 
@@ -35,7 +35,7 @@ class Neighbours:
         # Float32 is enough to find the nearest row; its distance is then computed in full.
         self._terms = np.ascontiguousarray(terms[order].T, dtype=np.float32)
         self._columns = np.ascontiguousarray(self._scaled(self.rows).T, dtype=np.float32)
-        self._has_missing = np.isnan(self._columns).any(axis=1)
+        self._has_missing = np.isnan(self._columns.sum(axis=1))
 
     def nearest(self, X: Floats, changed: Bools) -> tuple[Ints, Floats]:
         """Each row's nearest data row, and its implausibility."""
@@ -81,7 +81,8 @@ class Neighbours:
         numeric = self._question.space.numeric[features]
         terms[~numeric] = terms[~numeric] != 0
         gappy = numeric & self._has_missing[features]
-        terms[gappy] = np.nan_to_num(terms[gappy], nan=1)
+        if gappy.any():
+            terms[gappy] = np.nan_to_num(terms[gappy], nan=1)
         terms -= self._terms[features, block]
         return np.asarray(terms)
 

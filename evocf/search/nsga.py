@@ -21,11 +21,11 @@ from evocf.search.problem import CounterfactualProblem
 from evocf.search.survival import PenalisedSurvival
 from evocf.search.trace import Clock, Step, Trace
 
-POPULATION = 60
+POPULATION = 50
 _PATIENCE = 4
 _MOST_SWEPT = 0.3
 # Of the budget, what is kept for telling needed changes from typical ones, or for asking why not.
-_LEAST_KEPT, _MOST_KEPT, _KEPT_PER_STRATEGY = 0.03, 0.2, 3
+_LEAST_KEPT, _MOST_KEPT = 0.02, 0.2
 
 
 def _litter(X: Floats) -> Population:
@@ -97,7 +97,6 @@ class Run:
             )
         newcomers = born if known else np.arange(len(ledger) > 1, len(ledger))
         algorithm.tell(infills=survival.contenders(newcomers, POPULATION))
-        self._breeder.learn()
         self._archive = Archive(ledger)
         valid_share = float(ledger.valid[algorithm.pop.get("entry")].mean())
         step = Step(0, generation, len(ledger), survival.penalty, valid_share, self._archive.front)
@@ -107,6 +106,8 @@ class Run:
     def _batch_size(self, generation: int) -> int:
         ledger = self._ledger
         strategies = len(np.unique(ledger.route[self._archive.entries]))
-        share = _KEPT_PER_STRATEGY * strategies / ledger.budget if strategies else _MOST_KEPT
+        # The more features there are, the fewer parts of a row the search has met by chance.
+        per_strategy = np.clip(ledger.question.space.movable.sum() / 7, 1.5, 8)
+        share = per_strategy * strategies / ledger.budget if strategies else _MOST_KEPT
         kept = ledger.budget * np.clip(share, _LEAST_KEPT, _MOST_KEPT)
         return max(1, int(ledger.remaining - kept) // (self._generations - generation))

@@ -52,7 +52,7 @@ def solve(question: Question, method: Method, seed: int) -> Task[Outcome]:
             yield from confirm_edges(ledger, entries)
         ):
             break
-    blockers, spent = [], 0
+    blockers, spent = list[str](), 0
     if not len(entries) and not clock.expired:
         blockers, spent = yield from find_blockers(ledger, rng)
     return Outcome(ledger, trace, len(ledger) + spent, entries, misses, cores, blockers)

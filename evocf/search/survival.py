@@ -36,7 +36,7 @@ class PenalisedSurvival(RankAndCrowding):  # type: ignore[misc]
         return F + self.penalty * excess[:, None] ** 2
 
     def contenders(self, entries: Ints, size: int) -> Population:
-        """The best `size` newcomers. Only these become pymoo individuals, which are slow to make."""
+        """The best `size` newcomers. Only these become pymoo individuals, which are slow."""
         if len(entries) > size:
             F = self.penalised(entries)
             entries = entries[np.lexsort((F[:, 1], moocore.pareto_rank(F)))[:size]]
