@@ -52,7 +52,7 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         objectives=_objectives(ledger, entries, np.isin(entries, non_dominated(ledger, entries))),
         near_misses=question.decoder.decode(ledger.X[outcome.misses]).copy(),
         near_miss_objectives=_objectives(ledger, outcome.misses, False),
-        matches_record=pd.Series(matches, name="matches_record"),
+        matches_record=pd.Series(matches, name="matches_record").astype(bool),
         needed={
             position: tuple(names[j] for j in np.flatnonzero(ledger.changed[outcome.cores[entry]]))
             for position, entry in enumerate(entries)
@@ -80,7 +80,7 @@ def failure(error: Exception, target: Target, known: dict[str, Any]) -> Result:
         objectives=_empty(OBJECTIVE_DTYPES),
         near_misses=rows.copy(),
         near_miss_objectives=_empty(OBJECTIVE_DTYPES),
-        matches_record=pd.Series([], dtype=bool, name="matches_record"),
+        matches_record=pd.Series(name="matches_record").astype(bool),
         row=rows.copy(),
         prediction=None,
         has_probability=False,

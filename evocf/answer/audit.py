@@ -77,8 +77,8 @@ class Audit(Sequence[Result]):
         return pd.Series(by, name=getattr(by, "name", None) or "group")
 
     def __repr__(self) -> str:
-        counts = Counter(result.status for result in self._results)
-        statuses = "".join(f", {counts[s]:,} {s}" for s in _STATUSES if s in counts)  # type: ignore[index]
+        counts = Counter[str](result.status for result in self._results)
+        statuses = "".join(f", {counts[s]:,} {s}" for s in _STATUSES if s in counts)
         return f"<Audit of {len(self):,} rows{statuses}>"
 
 
@@ -110,7 +110,7 @@ def summarise_groups(lines: pd.DataFrame, groups: "pd.Series[Any]") -> pd.DataFr
         way_out=table["found"] / (table["found"] + table["not_found"]).replace(0, np.nan),
         nearest=grouped["nearest"].median(),
         fewest_changes=grouped["fewest_changes"].median().astype(float),
-        features=[_most_changed(features) for _, features in grouped["features"]],
+        features=pd.Series([_most_changed(picks) for _, picks in grouped["features"]], table.index),
     )
 
 

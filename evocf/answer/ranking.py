@@ -22,9 +22,9 @@ def efforts(findings: Findings, encoded: Encoded) -> Floats:
 
 
 def has_needless_change(findings: Findings) -> Bools:
-    sizes = findings.objectives["n_changed"].items()
+    sizes = findings.objectives["n_changed"]
     needed = {index: len(features) for index, features in findings.needed.items()}
-    return np.array([needed.get(index, size) < size for index, size in sizes], bool)  # type: ignore[call-overload]
+    return np.asarray(sizes.index.map(needed).to_numpy(float) < sizes.to_numpy())
 
 
 def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:

@@ -88,7 +88,8 @@ def _dump_constraints(constraints: Constraints) -> Json:
 
 def _load_constraints(stored: Json) -> Constraints:
     values = {kind: load_value(value) for kind, value in stored.items()}
-    return Constraints(**values | {"rules": [Named(name) for name in stored["rules"]]})
+    values["rules"] = [Named(name) for name in stored["rules"]]
+    return Constraints(**values)
 
 
 def spreadsheet(findings: Findings) -> pd.DataFrame:

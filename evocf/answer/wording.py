@@ -127,9 +127,10 @@ def why_not(findings: Findings) -> list[str]:
         (changes,) = changes_by_row(findings, Encoded(findings, findings.near_misses[:1]))
         parts, more = _conditions(changes), len(changes) - _MOST_CHANGES_OF_A_MISS
         parts = [*parts[:_MOST_CHANGES_OF_A_MISS], f"{more} more changed"] if more > 1 else parts
-        reached = f"{output_name(findings)} would be {prediction_text(findings, checks.plain(prediction))}"
+        prediction = checks.plain(prediction)
+        reached = f"{output_name(findings)} would be {prediction_text(findings, prediction)}"
         lines.append(f"Closest: if {_joined(parts)}, {reached}, a gap of {gap:.3g}.")
-        if checks.plain(prediction) == findings.prediction:
+        if prediction == findings.prediction:
             lines = ["No change that was tried brought the prediction any closer."]
     if findings.blockers:
         blockers = "; ".join(map(printable, findings.blockers))

@@ -83,7 +83,7 @@ class Scorecard:
         return np.column_stack([1 - chance, chance])
 
     def predict(self, rows: pd.DataFrame) -> Array:
-        return np.array(self.classes_)[self.predict_proba(rows).argmax(axis=1)]
+        return np.array(self.classes_).take(self.predict_proba(rows).argmax(axis=1))
 
 
 def demo(_: Options) -> int:

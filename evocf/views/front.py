@@ -134,8 +134,8 @@ def _scatter(
     on_front = points["on_front"].to_numpy(bool)
     for gid, shown, marker, scale in (("off", ~on_front, "D", 0.7), ("front", on_front, "o", 1)):
         look: dict[str, Any] = {"linewidths": 0, "alpha": 0.9, "zorder": 3, "gid": gid}
-        where = points.loc[shown, [x, y]].to_numpy(float).T
-        ax.scatter(*where, s=scale * areas[shown], color=fills[shown], marker=marker, **look)
+        xs, ys = points.loc[shown, [x, y]].to_numpy(float).T
+        ax.scatter(xs, ys, s=scale * areas[shown], color=fills[shown], marker=marker, **look)
     for place, index in enumerate(front.picks):
         style.badge(ax, place, float(points[x][index]), float(points[y][index]))
     _scale(ax, "x", front, x)

@@ -79,7 +79,7 @@ def draw_surface(surface: Surface, ax: Axes | None) -> Axes:
 
 def _edges(centres: Floats) -> Floats:
     if len(centres) == 1:
-        return centres + np.array([-0.5, 0.5])
+        return np.array([centres[0] - 0.5, centres[0] + 0.5])
     middles = (centres[1:] + centres[:-1]) / 2
     return np.array([2 * centres[0] - middles[0], *middles, 2 * centres[-1] - middles[-1]])
 

@@ -1,0 +1,187 @@
+import subprocess
+import sys
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import evocf
+from tests.views.cases import CASES, DATA, DOLLARS, EXPLAINER, ROW, TARGET, case, result_of, score
+
+
+@pytest.fixture
+def ax():
+    return Figure(layout="constrained", figsize=(9, 6)).add_subplot()
+
+
+def texts(artist):
+    return [" ".join(text.get_text().split()) for text in artist.findobj(Text)]
+
+
+def ticks(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def drawn(ax, gid):
+    (artist,) = ax.findobj(lambda artist: artist.get_gid() == gid)
+    return artist
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_plot_draws_every_kind_of_result(name):
+    result, figure = result_of(name), Figure(figsize=(27, 12))
+    panels = figure.subfigures(2, 3).ravel()
+    plot = result.plot
+    for draw, panel in zip(
+        (plot, plot.parallel, plot.changes, plot.importance), panels[:4], strict=True
+    ):
+        ax = panel.add_subplot()
+        assert draw(ax=ax) is ax
+    for draw, panel in zip((plot.pairs, plot.progress), panels[4:], strict=True):
+        assert draw(figure=panel) is panel
+    figure.draw_without_rendering()
+    headline = repr(result).splitlines()[0]
+    assert any(text.startswith(headline[:40]) for text in texts(panels[0]))
+
+
+def test_front_shows_each_row_and_numbers_the_picks(ax):
+    result = result_of("found")
+    result.plot(ax=ax)
+    axes, on_front = ["distance", "implausibility"], result.objectives["on_front"]
+    for gid, rows in (
+        ("front", result.objectives[on_front]),
+        ("off", result.objectives[~on_front]),
+        ("misses", result.near_miss_objectives),
+    ):
+        np.testing.assert_allclose(drawn(ax, gid).get_offsets(), rows[axes].to_numpy(float))
+    assert [badge.get_text() for badge in ax.texts] == ["1", "2", "3"]
+    np.testing.assert_allclose([badge.xy for badge in ax.texts], result.best(3).objectives[axes])
+    assert "Features changed" in texts(ax.figure)
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [("labels_without_data", "Features changed"), ("not_found", "Gap to the target")],
+)
+def test_default_y_is_one_that_says_something(ax, name, label):
+    assert result_of(name).plot(ax=ax).get_ylabel() == label
+
+
+def test_a_fourth_objective_is_the_size(ax):
+    result = result_of("tolerance")
+    result.plot("gap", "distance", ax=ax)
+    implausibility = result.objectives.query("on_front")["implausibility"]
+    assert np.corrcoef(drawn(ax, "front").get_sizes(), implausibility)[0, 1] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("y", "message"),
+    [
+        ("distanc", "Did you mean 'distance'"),
+        ("implausibility", "unavailable without data"),
+        ("prediction", "gives labels"),
+    ],
+)
+def test_an_axis_that_cannot_be_drawn_is_refused(y, message):
+    with pytest.raises(ValueError, match=message):
+        result_of("labels_without_data").plot(y=y)
+
+
+def test_pairs_has_a_panel_per_pair():
+    figure = result_of("tolerance").plot.pairs(figure=Figure())
+    assert sum(ax.has_data() for ax in figure.axes) == 6
+
+
+def test_parallel_has_a_line_per_row(ax):
+    result = result_of("found")
+    result.plot.parallel(ax=ax)
+    assert len(ax.collections[0].get_segments()) == len(result.counterfactuals)
+    assert ticks(ax.xaxis) == ["Distance", "Features changed", "Implausibility"]
+
+
+def test_changes_says_from_what_to_what(ax):
+    result_of("one_point").plot.changes(ax=ax)
+    assert ticks(ax.yaxis) == ["home"]
+    assert {"rent → own", "Way 1: Prediction -2 → 3"} <= set(texts(ax))
+
+
+def test_importance_has_a_bar_per_feature_in_use(ax):
+    shares = result_of("found").importance.loc[lambda shares: shares > 0]
+    result_of("found").plot.importance(ax=ax)
+    assert [bar.get_width() for bar in ax.patches] == shares.tolist()
+    assert ticks(ax.yaxis) == shares.index.tolist()
+
+
+def test_progress_follows_the_history():
+    result = EXPLAINER.explain(ROW, TARGET, method=evocf.Evolution(max_evaluations=1500))
+    history = result.history.drop_duplicates("evaluations", keep="last")
+    figure = result.plot.progress(figure=Figure())
+    for ax, name in zip(figure.axes, ("hypervolume", "valid_share", "penalty"), strict=True):
+        np.testing.assert_allclose(ax.lines[0].get_xydata(), history[["evaluations", name]])
+
+
+def test_odd_names_stay_text_and_long_ones_are_cut(ax):
+    result_of("odd_names").plot.importance(ax=ax).figure.draw_without_rendering()
+    assert DOLLARS in ticks(ax.yaxis)
+    assert any("…" in name and name.endswith("tax") for name in ticks(ax.yaxis))
+
+
+def test_surface_is_the_models_output_from_one_call(ax):
+    calls = []
+    explainer = evocf.Explainer(lambda rows: calls.append(len(rows)) or score(rows), DATA)
+    assert explainer.plot_surface(result_of("found"), "income", "home", ax=ax) is ax
+    mesh = ax.collections[0]
+    edges = np.asarray(mesh.get_coordinates())[0, :, 0]
+    incomes, owns = (edges[1:] + edges[:-1]) / 2, np.array(ticks(ax.yaxis)) == "own"
+    np.testing.assert_allclose(mesh.get_array(), incomes - 5 + 5 * owns[:, None])
+    assert calls == [3 * len(incomes)]
+    assert drawn(ax, "row").get_xydata().tolist() == [[3, ticks(ax.yaxis).index("rent")]]
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "failed"])
+def test_surface_draws_every_kind_of_result(ax, name):
+    explainer, result = case(name)
+    *_, x, y = result.row.columns
+    explainer.plot_surface(result, x, y, ax=ax).figure.draw_without_rendering()
+    assert (ax.get_xlabel(), ax.get_ylabel()) == (x, y)
+    assert "The row" in texts(ax.get_legend())
+
+
+@pytest.mark.parametrize(("y", "message"), [("dept", "mean 'debt'"), ("income", "two features")])
+def test_surface_refuses_other_axes(y, message):
+    with pytest.raises(ValueError, match=message):
+        EXPLAINER.plot_surface(result_of("found"), "income", y)
+
+
+def test_audit_shows_each_groups_statuses_cost_and_features():
+    rows = pd.DataFrame([ROW, ROW | {"income": 11}, ROW | {"debt": 9, "income": 0}])
+    limits = evocf.Constraints(immutable=["income", "debt", "years"])
+    audit = EXPLAINER.explain_many(rows, TARGET, constraints=limits)
+    figure = audit.plot([DOLLARS, DOLLARS, None], figure=Figure())
+    figure.draw_without_rendering()
+    who, cost, through = figure.axes
+    assert ticks(who.yaxis) == [f"{DOLLARS}\n2 rows", "missing\n1 row"]
+    assert [bar.get_width() for bar in who.patches] == [0.5, 0, 0, 1, 0.5, 0]
+    assert cost.collections[0].get_offsets().tolist() == [[1, 0]]
+    assert (ticks(through.xaxis), through.texts[0].get_text()) == (["home"], "100%")
+    assert "for 1 of the 2 rows" in figure.get_suptitle()
+    assert "No way was found." in texts(audit[1:].plot(figure=Figure()))
+    assert any("0 of the 0" in text for text in texts(audit[:0].plot(figure=Figure())))
+
+
+def test_without_axes_pyplot_gets_one_figure_and_keeps_its_settings():
+    pyplot.close(pyplot.figure())  # choosing the backend is itself a setting
+    settings, before = dict(mpl.rcParams), pyplot.get_fignums()
+    figure = result_of("found").plot().figure
+    assert pyplot.get_fignums() == [*before, figure.number]
+    pyplot.close(figure)
+    assert dict(mpl.rcParams) == settings
+
+
+def test_importing_evocf_loads_no_drawing_library():
+    code = "import sys, evocf; print({'matplotlib', 'plotly', 'jinja2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,158 @@
+"""The report in a real browser. `open_report` also fails on any console error or request."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.views.cases import CASES, FORMULA, MARKUP, result_of
+
+POINTS = "#chart .scatterlayer .point"
+
+
+def indices(page, selector):
+    return page.locator(selector).evaluate_all("all => all.map(one => Number(one.dataset.index))")
+
+
+def picks(page):
+    return indices(page, "#picks .card")
+
+
+def only(result, kept):
+    frames = ("counterfactuals", "objectives", "matches_record")
+    return replace(result, **{name: getattr(result, name)[kept] for name in frames})
+
+
+def assert_shows(page, result):
+    assert picks(page) == result.best(3).counterfactuals.index.tolist()
+    assert indices(page, "#ways tbody tr") == result.counterfactuals.index[:10].tolist()
+    assert indices(page, "#strategies tbody tr") == result.strategies["best"][:10].tolist()
+    plotted = page.locator("#chart").evaluate(
+        "chart => chart.data.filter(t => t.name.endsWith('front')).flatMap(t => t.x)"
+    )
+    assert sorted(plotted) == sorted(result.objectives["distance"])
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    return download.value.path().read_bytes()
+
+
+def centre_of_rightmost_way(page):
+    """Where to aim: plotly takes the pointer on a layer above its points."""
+    page.locator("#chart").scroll_into_view_if_needed()
+    boxes = [point.bounding_box() for point in page.locator(POINTS).all()]
+    box = max(boxes, key=lambda box: box["x"] + box["width"] / 2)
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def without_misses(result):
+    empty = {name: getattr(result, name)[:0] for name in ("near_misses", "near_miss_objectives")}
+    return replace(result, **empty)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_kind_of_result_says_what_print_says(open_report, name):
+    result = result_of(name)
+    page = open_report(result)
+    text = " ".join(page.inner_text("body").split())
+    for line in repr(result).splitlines():
+        assert line.removeprefix("1. ").removeprefix("2. ").removeprefix("3. ") in text
+    if result.status == "found":
+        assert_shows(page, result)
+
+
+def test_the_question_and_the_near_misses_are_stated(open_report):
+    result = result_of("not_found")
+    page = open_report(result)
+    for words in ("income cannot change", "a prediction from 9 to 20", "rent"):
+        assert words in page.inner_text("#question")
+    assert page.locator(POINTS).count() == len(result.near_misses)
+    page.locator("#ways tbody button").first.click()
+    assert "does not reach the target" in page.inner_text("#detail")
+
+
+def test_everything_follows_the_limits(open_report, tmp_path):
+    result = result_of("found")
+    page = open_report(result)
+    page.get_by_role("checkbox", name="home").check()
+    kept = result.counterfactuals["home"] == "rent"
+    assert_shows(page, only(result, kept))
+
+    page.get_by_role("slider", name="Features changed").press("Home")
+    kept &= result.objectives["n_changed"] == 1
+    assert_shows(page, only(result, kept))
+    only(result, kept).save(tmp_path / "kept.csv")
+    assert downloaded(page) == (tmp_path / "kept.csv").read_bytes()
+
+    for tick in page.get_by_role("checkbox").all():
+        tick.check()
+    expect(page.locator("#nothing")).to_be_visible()
+    assert picks(page) == []
+
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator("#nothing")).to_be_hidden()
+    assert_shows(page, result)
+
+
+def test_hundreds_of_rows_start_unfiltered_and_can_all_be_listed(open_report):
+    result = result_of("one_point")
+    many = {
+        name: getattr(result, name).iloc[[0] * 300].reset_index(drop=True)
+        for name in ("counterfactuals", "objectives", "matches_record")
+    }
+    many["objectives"]["distance"] = pd.Series(range(1, 301), dtype=float)
+    many["matches_record"] = pd.Series([True] + [False] * 299)
+    page = open_report(replace(result, **many))
+    page.locator("#ways").get_by_role("button", name="Show all").click()
+    assert indices(page, "#ways tbody tr") == list(range(300))
+    assert indices(page, "#ways tr:has(.record)") == [0]
+
+
+def test_rows_that_best_chose_keep_their_order(open_report):
+    chosen = result_of("found").best(4, by="implausibility")
+    assert picks(open_report(chosen)) == chosen.counterfactuals.index.tolist()
+
+
+def test_a_click_or_the_keyboard_shows_a_ways_changes(open_report):
+    result = without_misses(result_of("found"))
+    page = open_report(result)
+    page.mouse.click(*centre_of_rightmost_way(page), delay=50)
+    expect(page.locator("#detail .card")).to_be_visible()
+    (index,) = indices(page, "#detail .card")
+    assert result.objectives["distance"][index] == result.objectives["distance"].max()
+    assert result.sentences[index] in page.inner_text("#detail")
+
+    page.locator("#ways tbody button").first.press("Enter")
+    expect(page.locator("#detail")).to_be_focused()
+    assert result.sentences[0] in page.inner_text("#detail")
+
+
+def test_users_text_is_inert_in_the_page_the_plot_and_the_csv(open_report, tmp_path):
+    result = without_misses(result_of("odd_names"))
+    result = only(result, result.counterfactuals[MARKUP] == FORMULA)
+    page = open_report(result)
+    page.mouse.move(*centre_of_rightmost_way(page))
+    expect(page.locator("#chart .hovertext")).to_contain_text(MARKUP)
+    expect(page.locator("#chart .hovertext")).to_contain_text("<b>b</b>")
+    assert MARKUP in page.inner_text("#picks")
+    assert page.locator("img, b").count() == 0
+    result.save(tmp_path / "all.csv")
+    content = downloaded(page)
+    assert content == (tmp_path / "all.csv").read_bytes()
+    assert b"'=1+1" in content
+
+
+def test_the_page_fits_a_phone_and_prints_without_controls(open_report):
+    page = open_report(result_of("odd_names"), viewport={"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.emulate_media(media="print")
+    expect(page.locator("#download")).to_be_hidden()
+    expect(page.locator("#picks .card").first).to_be_visible()
+
+
+def test_the_policy_forbids_the_network(tmp_path):
+    result_of("already_met").save(tmp_path / "why.HTML")
+    assert "default-src &#39;none&#39;" in (tmp_path / "why.HTML").read_text(encoding="utf-8")
