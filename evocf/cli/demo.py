@@ -83,7 +83,7 @@ class Scorecard:
         return np.column_stack([1 - chance, chance])
 
     def predict(self, rows: pd.DataFrame) -> Array:
-        return np.array(self.classes_).take(self.predict_proba(rows).argmax(axis=1))
+        return np.where(approval(rows) > 0.5, "approved", "refused")
 
 
 def demo(_: Options) -> int:

@@ -115,7 +115,8 @@ class Breeder:
         return np.vstack([children.X[chosen], unscreened])
 
     def _tournament(self, survivors: Ints, size: int) -> Ints:
-        return survivors.take(self._rng.integers(len(survivors), size=(2, size)).min(axis=0))
+        places: Ints = self._rng.integers(len(survivors), size=(2, size)).min(axis=0)
+        return survivors[places]
 
     def _varied(self, parents: Ints) -> Children:
         ledger, rng, anchors = self._ledger, self._rng, self._ledger.neighbour[parents]

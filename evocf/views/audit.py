@@ -1,6 +1,7 @@
 """Who has a way out, at what cost and through which features."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def draw_audit(
     who.set_ylim(len(groups) - 0.5, -0.5)
     headings = ("Who has a way out", "At what cost", "Through which features")
     for ax, heading in zip((who, cost, through), headings, strict=True):
-        ax.set_title(heading, loc="left", **dict(style.TEXT, fontsize=10.5))
+        ax.set_title(heading, loc="left", **dict[str, Any](style.TEXT, fontsize=10.5))
         ax.tick_params(axis="y", length=0)
         ax.grid(False, axis="y")
     style.figure_title(figure, title)
@@ -101,7 +102,9 @@ def _features(ax: Axes, shares: pd.DataFrame) -> None:
     ax.pcolormesh(xs, ys, shares, cmap=style.WASH, vmin=0, edgecolors="white", linewidth=2)
     for line, column in np.argwhere(shares.to_numpy() > 0):
         text = f"{shares.to_numpy()[line, column]:.0%}"
-        ax.text(column, line, text, ha="center", va="center", **dict(style.SMALL, color=INK))
+        ax.text(
+            column, line, text, ha="center", va="center", **dict[str, Any](style.SMALL, color=INK)
+        )
     names = [short(name, 18) for name in shares.columns]
     style.name_ticks(ax.xaxis, range(len(names)), names, **style.SMALL | style.TILTED)
     ax.set_xlim(-0.5, max(len(names), 4) - 0.5)  # a lone feature stays a cell

@@ -40,7 +40,7 @@ def draw_changes(title: str, ways: Sequence[Way], ax: Axes | None) -> Axes:
     y, moves = 0.0, dict[float, Move]()
     for place, way in enumerate(ways):
         colour = PICKS[place] if way.valid else MUTED
-        look = dict(style.TEXT, color=colour, fontweight="bold")
+        look = dict[str, Any](style.TEXT, color=colour, fontweight="bold")
         ax.text(0, y + 0.1, short(way.heading, 60), va="center", **look)
         for line, move in enumerate(way.moves, start=1):
             _arrow(ax, y + line, move, colour)

@@ -119,7 +119,7 @@ def badge(ax: Axes, place: int, x: float, y: float) -> None:
         bbox={"boxstyle": "circle,pad=0.28", "facecolor": colour, "edgecolor": "white"},
         arrowprops={"arrowstyle": "-", "color": colour, "shrinkA": 0, "shrinkB": 7},
         zorder=6,
-        **dict(TEXT, color="white", fontweight="bold"),
+        **dict[str, Any](TEXT, color="white", fontweight="bold"),
     )
 
 
