@@ -14,7 +14,9 @@ def non_dominated(ledger: Ledger, entries: Ints) -> Ints:
     """Different rows that tie on all four objectives are all kept."""
     if not len(entries):
         return entries
-    keep: Bools = moocore.is_nondominated(ledger.objectives(entries), keep_weakly=True)
+    F = ledger.objectives(entries)
+    # Valid rows mostly share the gap 0, and three objectives sort much faster than four.
+    keep: Bools = moocore.is_nondominated(F if F[:, 0].any() else F[:, 1:], keep_weakly=True)
     return entries[keep]
 
 

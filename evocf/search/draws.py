@@ -19,7 +19,9 @@ def pick(rng: Generator, weights: Array) -> tuple[Ints, Ints]:
 
 
 def weighted(rng: Generator, weights: Floats, size: int) -> Ints:
-    return rng.choice(len(weights), size, p=weights / weights.sum())
+    totals = np.cumsum(weights)  # `rng.choice` spends longer on checking its weights
+    drawn: Floats = rng.random(size) * totals[-1]
+    return np.searchsorted(totals[:-1], drawn, side="right")
 
 
 def signs(rng: Generator, size: int | tuple[int, ...]) -> Floats:

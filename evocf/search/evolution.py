@@ -38,7 +38,7 @@ class Evolution(Method):
     """
 
     max_evaluations: int = 6000
-    generations: int = 10
+    generations: int = 8
     penalty: float = 1.0
     penalty_growth: float = 4.0
 

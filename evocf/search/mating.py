@@ -19,8 +19,11 @@ from evocf.search.tightening import tighten
 
 _BRED_PER_PREDICTED = 3
 _MOST_BRED = 20_000
-# The shares of the children that come from each source.
-_FROM_POPULATION, _FROM_FRONT, _FROM_LEADERS, _FROM_DATA, _COMPOSED = 0.15, 0.27, 0.3, 0.16, 0.12
+# The shares of the bred children that come from each source.
+_FROM_POPULATION, _FROM_FRONT, _FROM_LEADERS, _FROM_HOPEFULS = 0.15, 0.27, 0.18, 0.12
+_FROM_DATA, _COMPOSED = 0.16, 0.12
+# The shares of a batch that skip screening, since they are there to correct the forecast.
+_SWAPPED, _REFINED = 0.12, 0.4
 _MOVES: dict[moves.Move, float] = {
     moves.cross: 1.5,
     moves.borrow: 1.5,
@@ -36,9 +39,6 @@ _HELPED, _SETTLED = 0.15, 0.55
 _TIGHTENED_LEADERS = 6
 # With so few different outputs, as from a rule system, no forecast can place a threshold.
 _FEW_OUTPUTS = 8
-_SWAPPED = 0.12
-_FROM_HOPEFULS = 0.12
-_REFINED = 0.4
 
 
 class Breeder:
@@ -73,7 +73,7 @@ class Breeder:
     def _seek(self, survivors: Ints, bred: int, size: int) -> Floats:
         """Nothing is valid yet: follow the forecast where there is one, and explore."""
         ledger, rng, effects = self._ledger, self._rng, self.effects
-        children = self._finished(self._varied(self._tournament(survivors, bred)))
+        children = self._finished(self._settled(self._varied(self._tournament(survivors, bred))))
         forecast = effects.forecast(children)
         miss = np.maximum(effects.low - forecast.lift, forecast.lift - effects.high)
         each = size * 3 // 8 if effects.curves.heights.any() else size // 16
@@ -91,24 +91,26 @@ class Breeder:
         parents = np.r_[
             self._tournament(survivors, int(_FROM_POPULATION * bred)),
             rng.choice(standings.front, int(_FROM_FRONT * bred)),
-            leaders(_FROM_LEADERS - _FROM_HOPEFULS),
+            leaders(_FROM_LEADERS),
             rng.choice(standings.hopefuls(effects), int(_FROM_HOPEFULS * bred)),
         ]
         foremost = standings.leaders[np.argsort(-interest * rng.random(len(interest)) ** 0.3)]
-        sources = [
-            self._varied(parents),
-            self._composed(leaders(_COMPOSED), standings.radius),
-            *self._adopted(int(_FROM_DATA * bred)),
-        ]
+        children = self._settled(
+            join(
+                self._varied(parents),
+                self._composed(leaders(_COMPOSED), standings.radius),
+                *self._adopted(int(_FROM_DATA * bred)),
+            )
+        )
         if len(np.unique(effects.lift)) <= _FEW_OUTPUTS:
             unscreened = self._admitted(self._tightened(foremost, 8).X)[: size // 2]
         else:
-            sources.append(self._tightened(foremost, 3))
+            children = join(children, self._tightened(foremost, 3))
             share = _REFINED / self._generation
             refined = self._guide.refine(standings.radius, int(share * size))
             swapped = self._guide.swap(self._ledger.X[leaders(_SWAPPED * size / bred)])
             unscreened = self._admitted(np.vstack([refined, swapped]))
-        children = self._finished(join(*sources))
+        children = self._finished(children)
         forecast = effects.forecast(children)
         chosen = standings.screen(children, effects.chance(forecast), size - len(unscreened), rng)
         effects.expect(children[chosen], forecast.of(chosen))
@@ -124,18 +126,18 @@ class Breeder:
         brood = moves.Brood(ledger.X[parents], mates, ledger.data[anchors], ledger.valid[parents])
         X = moves.vary(brood, _MOVES, ledger.question, rng)
         self._guide.add_help(X, np.flatnonzero(rng.random(len(X)) < _HELPED))
-        return self._settled(Children(X, parents, anchors))
+        return Children(X, parents, anchors)
 
     def _composed(self, parents: Ints, radius: float) -> Children:
         X = self._guide.compose(self.effects.offsets(parents), radius)
-        return self._settled(Children(X, parents, self._ledger.neighbour[parents]))
+        return Children(X, parents, self._ledger.neighbour[parents])
 
     def _adopted(self, size: int) -> list[Children]:
         if self._ledger.neighbours is None:
             return []
         self._donors = self._donors or Donors(self._ledger, self._ledger.neighbours, self.effects)
         X, donors = self._donors.children(self._rng, size)
-        return [self._settled(Children(X, np.zeros(len(X), np.intp), donors))]
+        return [Children(X, np.zeros(len(X), np.intp), donors)]
 
     def _tightened(self, leaders: Ints, points: int) -> Children:
         X, parents = tighten(self._ledger, leaders[:_TIGHTENED_LEADERS], points, self._rng)

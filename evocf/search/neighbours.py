@@ -45,8 +45,11 @@ class Neighbours:
         moved = gower_terms(question, X, question.space.origin).sum(axis=1)
         reach = np.searchsorted(self.base, found + moved)
         further = (reach > _FIRST_LOOK) & (found > 0)
-        best[further] = self._best_among(X[further], changed[further], reach[further])
-        return best, gower_terms(question, X, self.rows[best]).mean(axis=1)
+        if further.any():
+            X, changed = X[further], changed[further]
+            best[further] = self._best_among(X, changed, reach[further])
+            found[further] = gower_terms(question, X, self.rows[best[further]]).sum(axis=1)
+        return best, found / X.shape[1]
 
     def _best_among(self, X: Floats, changed: Bools, reach: Ints) -> Ints:
         """Each row's nearest among at least the first `reach` data rows."""
@@ -61,10 +64,8 @@ class Neighbours:
         for start in range(0, reach.max(initial=0), width):
             active = np.flatnonzero(reach > start)
             block = slice(start, min(start + width, reach.max()))
-            used = uses[active]
-            needed, positions = np.unique(used.indices, return_inverse=True)
-            used = sparse.csr_array((used.data, positions, used.indptr), (len(active), len(needed)))
-            totals = used @ self._corrections(cells[needed], block)
+            used, needed = (uses, cells) if start == 0 else _narrowed(uses[active], cells)
+            totals = used @ self._corrections(needed, block)
             totals += self.base[block].astype(np.float32)
             winner = totals.argmin(axis=1)
             total = totals[np.arange(len(active)), winner]
@@ -88,3 +89,11 @@ class Neighbours:
 
     def _scaled(self, X: Floats) -> Floats:
         return (X - np.nan_to_num(self._question.space.origin)) / self._question.layout.span
+
+
+def _narrowed(uses: sparse.csr_array, cells: Array) -> tuple[sparse.csr_array, Array]:
+    """Without the cells that no row uses."""
+    used = np.bincount(uses.indices, minlength=len(cells)) > 0
+    positions = (np.cumsum(used) - 1)[uses.indices]
+    shape = (uses.shape[0], int(used.sum()))
+    return sparse.csr_array((uses.data, positions, uses.indptr), shape), cells[used]
