@@ -31,7 +31,9 @@ def explain_rows(
     n_jobs: int | None,
 ) -> Iterator[Result]:
     """Each row's result, in order."""
-    parallel = joblib.Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1)
+    backend, _ = joblib.parallel.get_active_backend()
+    return_as = "generator" if backend.supports_return_generator else "list"
+    parallel = joblib.Parallel(n_jobs=n_jobs, return_as=return_as, batch_size=1)
     workers = joblib.effective_n_jobs(parallel.n_jobs)
     size = min(_LARGEST_CHUNK, math.ceil(len(rows) / workers / _CHUNKS_PER_WORKER))
     size = group_size if workers == 1 else max(1, size)

@@ -29,7 +29,7 @@ from evocf.question.model import adapt_models
 from evocf.question.question import Question
 from evocf.question.records import Records
 from evocf.question.schema import Layout, Schema
-from evocf.question.tables import Row, Table, as_data, as_table, require_columns
+from evocf.question.tables import Row, Table, aligned, as_data, as_table, require_columns
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
@@ -145,6 +145,7 @@ class Explainer:
         Parameters
         ----------
         target : Target or one per row
+            A Series that has the rows' labels is matched by its index.
         n_jobs : int, optional
             joblib's workers. None follows `joblib.parallel_config`, which can name a cluster.
         progress : bool
@@ -152,8 +153,8 @@ class Explainer:
         """
         table = as_table("rows", rows, list(self.schema.dtypes))
         require_columns("rows", table.columns, self.schema)
-        targets = [target] * len(table) if isinstance(target, Target) else target
-        targets = list(checks.sequence("target, if not a Target,", targets))
+        given = [target] * len(table) if isinstance(target, Target) else target
+        targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
         if len(targets) != len(table):
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
         for each in targets:  # a fault of the whole question should not fail row by row

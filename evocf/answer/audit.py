@@ -10,6 +10,7 @@ import pandas as pd
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result
 from evocf.question import checks
+from evocf.question.tables import aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +43,8 @@ class Audit(Sequence[Result]):
         Parameters
         ----------
         by : column name or array, optional
-            A column of the rows, which need not be a feature, or one group per row.
+            A column of the rows, which need not be a feature, or one group per row. A Series
+            that has the rows' labels is matched by its index.
 
         Returns
         -------
@@ -72,6 +74,7 @@ class Audit(Sequence[Result]):
             if by not in self._rows:
                 raise checks.unknown("by", by, "a column of the rows", self._rows.columns)
             return pd.Series(self._rows[by])
+        by = aligned(by, self._rows.index)
         if len(by) != len(self):
             raise ValueError(f"by has {len(by)} groups for {len(self)} rows.")
         return pd.Series(by, name=getattr(by, "name", None) or "group")

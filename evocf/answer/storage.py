@@ -1,7 +1,7 @@
 """A result as versioned JSON, and as a table for spreadsheets."""
 
 from dataclasses import fields
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Findings
 from evocf.files.documents import Format, Json
 from evocf.files.values import dump_frame, dump_value, load_frame, load_value
 from evocf.question.constraints import LISTS, MAPPINGS, Constraints, rule_names
+from evocf.question.metric import DISTANCES
 from evocf.question.named import Named
 from evocf.question.schema import dump_schema, load_schema
 from evocf.question.target import Target
@@ -50,6 +51,10 @@ def load_findings(stored: Json) -> dict[str, Any]:
     frames = {name: load_frame(stored[name]) for name in _FRAMES}
     schema, index = load_schema(stored["schema"]), frames["counterfactuals"].index
     _check_shapes(stored["status"], frames, list(schema.dtypes))
+    needed = {row: tuple(names) for row, names in load_value(stored["needed"])}
+    if not all(row in index and set(needed[row]) <= set(schema.features) for row in needed):
+        raise ValueError("needed names an unknown row or feature")
+    _check_question(stored)
     return {
         **{name: load_value(stored[name]) for name in _VALUES},
         "target": Target(**{name: load_value(value) for name, value in stored["target"].items()}),
@@ -57,10 +62,19 @@ def load_findings(stored: Json) -> dict[str, Any]:
         "constraints": _load_constraints(stored["constraints"]),
         "schema": schema,
         "blockers": tuple(stored["blockers"]),
-        "needed": {index: tuple(names) for index, names in load_value(stored["needed"])},
+        "needed": needed,
         "matches_record": pd.Series(stored["matches_record"], index, bool, "matches_record"),
         **frames,
     }
+
+
+def _check_question(stored: Json) -> None:
+    if stored["distance"] not in DISTANCES:
+        raise ValueError(f"the distance {stored['distance']!r} is unknown")
+    if stored["target"]["kind"] not in get_args(get_type_hints(Target)["kind"]):
+        raise ValueError(f"the target's kind {stored['target']['kind']!r} is unknown")
+    if "name" not in stored["method"]:
+        raise ValueError("the method has no name")
 
 
 def _check_shapes(status: str, frames: dict[str, pd.DataFrame], columns: list[Any]) -> None:

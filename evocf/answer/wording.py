@@ -103,8 +103,10 @@ def headline(findings: Findings) -> str:
         return f"The row already reaches {target}: {now}."
     if findings.status == "found":
         count = len(findings.counterfactuals)
-        which = "The best " if findings.ranked else ""
-        return f"{which}{count:,} way{'s' * (count != 1)} to reach {target}. Now, {now}."
+        ways = f"{count:,} way{'s' * (count != 1)}"
+        if findings.ranked:
+            ways = "The best way" if count == 1 else f"The best {ways}"
+        return f"{ways} to reach {target}. Now, {now}."
     if findings.stop_reason == "enumerated":
         return (
             f"It is impossible to reach {target} within the search range and the constraints: "

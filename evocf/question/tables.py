@@ -40,6 +40,14 @@ def as_data(data: Table) -> pd.DataFrame:
     return table
 
 
+def aligned(values: Any, index: "pd.Index[Any]") -> Any:
+    """A Series that has every label of `index` once, in that order. Else `values` as they are."""
+    if isinstance(values, pd.Series) and values.index.is_unique:
+        positions = values.index.to_flat_index().get_indexer(index.to_flat_index())
+        return values.iloc[positions] if (positions >= 0).all() else values
+    return values
+
+
 def require_columns(argument: str, present: Any, schema: Schema) -> None:
     missing = [
         name

@@ -1,5 +1,7 @@
 """Judges results by asking the model again, so that no check relies on what evocf reports."""
 
+import dataclasses
+
 import numpy as np
 import pandas as pd
 
@@ -54,6 +56,19 @@ def assert_same(one, other):
     assert one.status == other.status
     for name in ("counterfactuals", "objectives", "near_misses"):
         pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name), check_exact=True)
+
+
+def assert_identical(one, other):
+    """Every field, to the last bit and dtype."""
+    for field in dataclasses.fields(one):
+        mine, theirs = getattr(one, field.name), getattr(other, field.name)
+        if isinstance(mine, pd.DataFrame):
+            pd.testing.assert_frame_equal(mine, theirs, check_exact=True, obj=field.name)
+        elif isinstance(mine, pd.Series):
+            pd.testing.assert_series_equal(mine, theirs, obj=field.name)
+        else:
+            assert mine == theirs or (pd.isna(mine) and pd.isna(theirs)), field.name
+            assert type(mine) is type(theirs), field.name
 
 
 def table(size=200, **columns):

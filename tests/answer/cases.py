@@ -1,0 +1,37 @@
+"""Questions whose spaces are enumerated, so that their answers can be worked out by hand."""
+
+import pandas as pd
+
+import evocf
+from tests.behaviour import support
+
+# Each MAD is 1 and each range 4. From (1, 1), the front is income 4 with hours 1, 2, 3 and 4:
+# distances 3, 4, 5, 6 and implausibilities 3/8, 2/8, 1/8, 0.
+DIAGONAL = pd.DataFrame({"income": [1, 2, 3, 4, 5], "hours": [1, 2, 3, 4, 5]})
+
+
+def earns_enough(rows):
+    return rows["income"] >= 4
+
+
+def found(model, *args, method=None, **kwargs):
+    result = support.found(model, *args, method=method, **kwargs)
+    assert result.stop_reason == "enumerated"
+    return result
+
+
+def diagonal(**limits):
+    return found(earns_enough, DIAGONAL, DIAGONAL.iloc[[0]], **limits)
+
+
+def from_zeros(model, names, target=support.TRUE, **options):
+    """Without data: whole numbers from 0 to 5 with a MAD of 1, and a row of zeros."""
+    features = dict.fromkeys(names, evocf.Numeric(0, 5, decimals=0, mad=1))
+    row = dict.fromkeys(names, 0)
+    return support.explain(model, None, row, target, features=features, method=None, **options)
+
+
+def changed(result):
+    """The features that each row changes, in the rows' order."""
+    moved = result.counterfactuals != result.row.iloc[0]
+    return [tuple(moved.columns[mask]) for mask in moved.to_numpy()]

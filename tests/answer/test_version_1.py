@@ -1,0 +1,109 @@
+"""Files that users already hold. The fixtures are never regenerated."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import evocf
+from evocf import Categorical, Derived, Fixed, Numeric, OneHot
+from evocf.question.named import Named
+from tests.behaviour.support import assert_identical
+
+FIXTURES = Path(__file__).parent / "fixtures"
+FEATURES = {
+    "income": Numeric(1, 5, decimals=0, mad=1),
+    "hours": Numeric(1, 5, decimals=0, mad=1),
+    "rate": Numeric(0.5, 1.5, decimals=1, mad=1 / 3),
+    "size": Categorical(["S", "L"], ordered=True),
+    "city": Categorical(["Bonn", "Ulm"], ordered=False),
+    "fuel": OneHot({"gas": "fuel_gas"}, dropped="oil"),
+    "twice": Derived(Named("doubled")),
+    "seen": Fixed("date or time"),
+}
+
+
+def rows(*incomes):
+    n = len(incomes)
+    return pd.DataFrame(
+        {
+            "income": np.array(incomes, "int16"),
+            "hours": pd.array([1] * n, "Int64"),
+            "rate": np.full(n, np.nan, "float32"),
+            "size": pd.Categorical(["S"] * n, ["S", "M", "L"], ordered=True),
+            "city": "Ulm",
+            "fuel_gas": True,
+            "twice": [2 * income for income in incomes],
+            "seen": pd.array(["2031-03-01"] * n, "datetime64[ns, Europe/Berlin]"),
+        }
+    )
+
+
+def objectives(*lines):
+    columns = ["prediction", "gap", "distance", "n_changed", "implausibility", "on_front"]
+    return pd.DataFrame(lines, columns=columns)
+
+
+SCHEMA = evocf.Schema(FEATURES, dict(rows(1).dtypes))
+
+
+def test_a_version_1_schema_loads_in_full():
+    schema = evocf.Schema.load(FIXTURES / "schema-v1.json")
+    assert schema == SCHEMA
+    assert (list(schema.features), list(schema.dtypes)) == (list(FEATURES), list(rows(1)))
+
+
+def test_a_version_1_result_loads_in_full():
+    expected = evocf.Result(
+        status="found",
+        counterfactuals=rows(4),
+        objectives=objectives((4.0, 0.0, 3.0, 1, 0.125, True)),
+        near_misses=rows(3, 2),
+        near_miss_objectives=objectives(
+            (3.0, 1.0, 2.0, 1, 0.0833333333333, False), (2.0, 2.0, 1.0, 1, 0.0416666666667, False)
+        ),
+        matches_record=pd.Series([False], name="matches_record"),
+        needed={0: ("income",)},
+        row=rows(1),
+        prediction=1.0,
+        has_probability=False,
+        target=evocf.Target.between(4, np.inf),
+        constraints=evocf.Constraints(
+            immutable=["rate", "fuel"],
+            increase_only=["income"],
+            decrease_only=["size"],
+            bounds={"hours": (1, None)},
+            allowed={"city": ["Ulm"]},
+            within={"income": "300%"},
+            steps={"hours": 1},
+            max_changed=2,
+            costs={"hours": 2},
+            rules=[Named("short_week")],
+        ),
+        schema=SCHEMA,
+        distance="mad",
+        plausibility_sample=None,
+        method={
+            "name": "Evolution",
+            "max_evaluations": 6000,
+            "time_limit": None,
+            "generations": 10,
+            "penalty": 1.0,
+            "penalty_growth": 4.0,
+        },
+        seed=7,
+        evaluations=8,
+        stop_reason="enumerated",
+        history=pd.DataFrame(
+            {
+                "restart": [0],
+                "generation": 0,
+                "evaluations": 8,
+                "penalty": 0.0,
+                "valid_share": 2 / 7,
+                "front_size": 1,
+                "hypervolume": 1.0,
+            }
+        ),
+    )
+    assert_identical(evocf.load(FIXTURES / "result-v1.json"), expected)
