@@ -2,7 +2,7 @@
 PYTHON ?= python3
 WORKERS ?= auto
 
-.PHONY: demo test test-oldest lint browser
+.PHONY: demo test test-oldest lint browser benchmark
 
 demo: .venv-demo/ready
 	.venv-demo/bin/evocf demo
@@ -18,6 +18,9 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
+benchmark: .venv-peers/ready
+	.venv-peers/bin/python experiments/benchmark.py $(ARGS)
+
 browser:
 	@sh .ci/install-chromium
 
@@ -29,4 +32,11 @@ browser:
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet "pip>=25.1"
 	$(@D)/bin/python -m pip install --quiet --editable . $(INSTALL)
+	touch $@
+
+# NICE asks for numpy 1 and pandas 1, but runs on these.
+.venv-peers/ready: pyproject.toml experiments/peers/requirements.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --editable . -r experiments/peers/requirements.txt
+	$(@D)/bin/python -m pip install --quiet --no-deps NICEx==0.2.3
 	touch $@

@@ -1,0 +1,1 @@
+"""The tables, models, scoring and printing that the experiments share."""

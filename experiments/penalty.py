@@ -1,0 +1,121 @@
+"""Compare the rising λ with a fixed λ, with no penalty and with pymoo's feasibility-first rule."""
+
+import math
+from dataclasses import replace
+
+import moocore
+import numpy as np
+from common.cases import CASES
+from common.running import means, options, print_table
+from common.scoring import Scorer, compare
+from pymoo.core.population import Population
+from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
+
+import evocf
+from evocf.search.nsga import Run
+from evocf.search.survival import PenalisedSurvival
+
+
+class FeasibleSurvival(PenalisedSurvival):
+    """pymoo's own rule: valid rows by rank and crowding, then the others by their violation."""
+
+    def __init__(self, ledger):
+        super().__init__(ledger, penalty=0, growth=1)
+        self.stock = RankAndCrowding()
+
+    def contenders(self, entries, size):
+        F = self.penalised(entries)
+        CV = (self.ledger.reading.gap[entries] - self.ledger.question.target.tolerance).clip(min=0)
+        rank = np.zeros(len(F))
+        rank[CV == 0] = moocore.pareto_rank(F[CV == 0])
+        best = np.lexsort((F[:, 1], rank, CV))[:size]
+        return Population.new(
+            X=self.ledger.X[entries[best]], F=F[best], CV=CV[best, None], entry=entries[best]
+        )
+
+    def do(self, problem, pop, *args, **kwargs):
+        survivors = self.stock.do(problem, pop, *args, **kwargs)
+        # pymoo ranks valid rows only; its tournament orders the others by violation, as this does.
+        for place, individual in enumerate(survivors):
+            if individual.CV[0] > 0:
+                individual.set_by_dict(rank=len(pop) + place, crowding=0.0)
+        return survivors
+
+
+class FeasibilityFirst(evocf.Evolution):
+    """The same sampling, mating and archive, with only the survival replaced."""
+
+    def _search(self, ledger, rng, clock):
+        return Run(ledger, FeasibleSurvival(ledger), self.generations, rng).evolve(clock)
+
+
+# The second line differs from the first by chance alone, and so shows the noise.
+HANDLERS = {
+    "rising λ": (evocf.Evolution(), 0),
+    "rising λ, another seed": (evocf.Evolution(), 1),
+    "λ = 1": (evocf.Evolution(penalty=1, penalty_growth=1), 0),
+    "λ = 1,000,000": (evocf.Evolution(penalty=1e6, penalty_growth=1), 0),
+    "no penalty": (evocf.Evolution(penalty=0), 0),
+    "feasibility first": (FeasibilityFirst(), 0),
+}
+
+
+def interval(case, explainer, row):
+    low = case.at_least or 0.6
+    return evocf.Target.between(low, math.inf), lambda y: y >= low
+
+
+def narrow(case, explainer, row):
+    wanted, tolerance = (case.at_least, 100) if case.at_least else (0.7, 0.001)
+    return evocf.Target.value(wanted, tolerance=tolerance), lambda y: abs(y - wanted) <= tolerance
+
+
+def scarce(case, explainer, row):
+    """99% of the way to the highest output that a longer search meets, so an answer exists."""
+    probe = explainer.explain(
+        row,
+        evocf.Target.between(2 * case.output(case.data).max(), math.inf),
+        constraints=case.constraints,
+        method=evocf.Evolution(max_evaluations=18_000, generations=20),
+        seed=2,
+    )
+    own, highest = case.output(row)[0], probe.near_miss_objectives["prediction"].max()
+    low = own + 0.99 * (highest - own)
+    return evocf.Target.between(low, math.inf), lambda y: y >= low
+
+
+def measure(case, kind, count):
+    if kind is scarce:
+        case = replace(case, constraints=replace(case.constraints, max_changed=4))
+    explainer, scorer = evocf.Explainer(case.output, case.data), Scorer(case.data, case.constraints)
+    for row in case.rows(count):
+        target, holds = kind(case, explainer, row)
+        answers = {}
+        for name, (method, seed) in HANDLERS.items():
+            result = explainer.explain(
+                row, target, constraints=case.constraints, method=method, seed=seed
+            )
+            answers[name] = scorer.objectives(
+                row, result.counterfactuals, lambda rows, holds=holds: holds(case.output(rows))
+            )
+        for name, scores in compare(answers).items():
+            yield {"target": kind.__name__, "handler": name, **scores}
+
+
+def main():
+    chosen = options(
+        __doc__, rows=8, cases=["credit-boosting", "attrition-network", "ames-regression"]
+    )
+    cases = [CASES[name]() for name in chosen.cases]
+    records = [
+        record
+        for kind in (interval, narrow, scarce)
+        for case in cases
+        for record in measure(case, kind, chosen.rows)
+    ]
+    table = means(records, "target", "handler")[["found", "nearest", "hypervolume"]]
+    print_table(table, nearest=3, hypervolume=3)
+
+
+if __name__ == "__main__":
+    main()
