@@ -114,4 +114,4 @@ def _history(outcome: Outcome) -> pd.DataFrame:
     steps = outcome.trace.steps
     volumes = hypervolumes(outcome.ledger, steps)
     lines = [(*step[:-1], len(step.front), v) for step, v in zip(steps, volumes, strict=True)]
-    return pd.DataFrame(lines, columns=list(HISTORY_DTYPES)).astype(HISTORY_DTYPES)
+    return pd.DataFrame(np.array(lines, list(HISTORY_DTYPES.items())))

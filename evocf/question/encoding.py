@@ -13,6 +13,7 @@ import pandas as pd
 
 from evocf.arrays import Bools, Floats
 from evocf.question import checks, dtypes
+from evocf.question.blocks import Blocks
 from evocf.question.dtypes import Column
 from evocf.question.features import (
     Categorical,
@@ -78,6 +79,8 @@ class Decoder:
         self.cells = row_cells(row, layout.schema)
         self.origin: Floats = encode(layout, self.cells)[0]
         self._derived = of_kind(layout.schema, Derived)
+        self._own = {name: _array(cell) for name, cell in self.cells.items()}
+        self._blocks = Blocks({name: cell.dtype for name, cell in self.cells.items()})
         self._position: dict[Hashable, int] = {}
         self._levels: dict[Hashable, Any] = {}
         for position, (name, feature) in enumerate(layout.features.items()):
@@ -105,14 +108,8 @@ class Decoder:
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows with the data's columns and dtypes, and their derived columns recomputed."""
-        changed, index = differs(X, self.origin), pd.RangeIndex(len(X))
-        columns = {}
-        for name, cell in self.cells.items():
-            values = self._values(name, X, changed)
-            # Given bare objects, pandas would guess a dtype of its own.
-            is_object = cell.dtype == object
-            columns[name] = pd.Series(values, index, object, copy=False) if is_object else values
-        frame = pd.DataFrame(columns, index=index, copy=False)
+        changed = differs(X, self.origin)
+        frame = self._blocks.frame([self._values(name, X, changed) for name in self.cells])
         if not self._derived:
             return frame
         frame = frame.copy()  # pandas warns on adding a column to many separate ones
@@ -121,7 +118,7 @@ class Decoder:
         return frame[list(self.layout.schema.dtypes)]
 
     def _values(self, name: Hashable, X: Floats, changed: Bools) -> Any:
-        own, position = _array(self.cells[name]), self._position.get(name)
+        own, position = self._own[name], self._position.get(name)
         if position is None:
             return own.repeat(len(X))
         moved, new = changed[:, position], X[:, position]

@@ -43,9 +43,11 @@ def contains(sets: Bools, parts: Bools) -> Bools:
 
 def minimal(sets: Bools) -> Bools:
     """Which of the distinct `sets` hold no other one."""
-    sizes, is_minimal = sets.sum(axis=1), np.zeros(len(sets), bool)
+    sizes, is_minimal = sets.sum(axis=1), np.ones(len(sets), bool)
     for size in np.unique(sizes):
-        is_minimal[sizes == size] = ~contains(sets[sizes == size], sets[is_minimal]).any(axis=1)
+        if len(parts := sets[is_minimal & (sizes == size)]):
+            larger = is_minimal & (sizes > size)
+            is_minimal[larger] = ~contains(sets[larger], parts).any(axis=1)
     return is_minimal
 
 

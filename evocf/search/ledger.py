@@ -78,11 +78,10 @@ class Ledger:
 
     def unseen(self, X: Floats) -> Ints:
         """The positions of the first of each distinct row that has no entry yet."""
-        first: dict[bytes, int] = {}
-        for position, key in enumerate(_keys(X)):
-            if key not in self._entries:
-                first.setdefault(key, position)
-        return np.fromiter(first.values(), np.intp)
+        first = dict(zip(_keys(X[::-1]), range(len(X) - 1, -1, -1), strict=True))
+        for key in first.keys() & self._entries.keys():
+            del first[key]
+        return np.sort(np.fromiter(first.values(), np.intp))
 
     def add(self, X: Floats) -> Task[Ints]:
         """Predict those rows of the space that are new, admitted and within the budget."""

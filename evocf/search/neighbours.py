@@ -58,7 +58,8 @@ class Neighbours:
         cells = features + 1j * self._scaled(X)[rows, features]
         cells, cell_of = np.unique(cells, return_inverse=True)
         ones = np.ones(len(rows), np.float32)
-        uses = sparse.csr_array((ones, (rows, cell_of)), shape=(len(X), len(cells)))
+        starts = np.searchsorted(rows, np.arange(len(X) + 1))
+        uses = sparse.csr_array((ones, cell_of, starts), shape=(len(X), len(cells)))
         best, least = np.zeros(len(X), np.intp), np.full(len(X), np.inf)
         width = max(_FIRST_LOOK, _CELLS_AT_ONCE // max(len(X), len(cells), 1))
         for start in range(0, reach.max(initial=0), width):

@@ -1,4 +1,4 @@
-"""DiCE, asked for ten counterfactuals within the case's constraints."""
+"""DiCE at its defaults, asked for ten counterfactuals within the case's constraints."""
 
 import contextlib
 import io
@@ -59,8 +59,6 @@ def prepare(case, scorer, method):
     settings = {
         "total_CFs": COUNTERFACTUALS,
         "features_to_vary": [name for name in case.data if name not in case.constraints.immutable],
-        # DiCE's advice for wide ranges; the default of its random method walks a unit per call.
-        "posthoc_sparsity_algorithm": "binary",
         **(
             {"desired_range": [case.at_least, float(case.outcome.max())]}
             if regression
