@@ -48,6 +48,10 @@ class Space:
                 f"{checks.listing(names)}, and each of those must change."
             )
 
+    @property
+    def caps_changes(self) -> bool:
+        return bool(self.max_changed < self.movable.sum())
+
     def changed(self, X: Floats) -> Bools:
         return differs(X, self.origin)
 
@@ -59,7 +63,7 @@ class Space:
         rows, features = np.nonzero((self.changed(X) & self.movable) | self.forced)
         repaired = np.tile(self.origin, (len(X), 1))
         repaired[rows, features] = self.nearest_values(features, X[rows, features])
-        if self.max_changed < self.movable.sum():
+        if self.caps_changes:
             if keep is None:
                 keep = np.nan_to_num(abs(repaired - self.origin), nan=0) / self.width
             priority = np.where(

@@ -34,7 +34,8 @@ class Evolution(Method):
     penalty : float
         The first λ. With 0, rows are never penalised for missing the target.
     penalty_growth : float
-        Multiplies λ after a generation in which under 70% of the population is valid.
+        Multiplies λ after a generation in which under 70% of the population is valid. It does so
+        twice while no valid row has been found.
     """
 
     max_evaluations: int = 6000

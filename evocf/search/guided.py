@@ -60,7 +60,7 @@ class Guide:
         hoped = heights * rng.uniform(0.65, 1.35, (size, len(knots)))
         price = cost + log_uniform(rng, 0.003, 1.5, (size, 1))  # with a toll on each new feature
         lacking, rows, held = self._aims(size) - offsets, np.arange(size), np.zeros(X.shape)
-        for _ in range(min(space.max_changed, _MOST_BUYS)):
+        for _ in range(min(space.max_changed, _MOST_BUYS) if space.caps_changes else _MOST_BUYS):
             gain = np.minimum(hoped, lacking[:, None])
             best = (gain / price).argmax(axis=1)
             buying = np.flatnonzero(gain[np.arange(len(rows)), best] > 0)

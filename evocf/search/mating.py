@@ -160,7 +160,6 @@ class Breeder:
 
     def _repaired(self, X: Floats) -> tuple[Floats, Ints]:
         """`X` led into the constraints, and which of its rows are admitted and new."""
-        limited = self._space.max_changed < self._space.movable.sum()
-        X = self._space.repair(X, self._rng.random(X.shape) if limited else None)
+        X = self._space.repair(X, self._rng.random(X.shape) if self._space.caps_changes else None)
         admitted = np.flatnonzero(self._mender.mend(X))
         return X, admitted[self._ledger.unseen(X[admitted])]

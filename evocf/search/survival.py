@@ -18,7 +18,8 @@ class PenalisedSurvival(RankAndCrowding):  # type: ignore[misc]
     """Ranks by the four objectives, each raised by λ · max(0, gap − ε)².
 
     A low λ lets near misses live, so the boundary is approached from both sides. λ is multiplied
-    by `growth` after each generation in which too few survivors are valid.
+    by `growth` after each generation in which too few survivors are valid, and by its square
+    while no row at all is.
     """
 
     def __init__(self, ledger: Ledger, penalty: float, growth: float) -> None:
@@ -45,7 +46,9 @@ class PenalisedSurvival(RankAndCrowding):  # type: ignore[misc]
 
     def adapt(self, valid_share: float) -> None:
         if valid_share < WANTED_VALID_SHARE:
-            self.penalty = min(self.penalty * self.growth, _MOST_PENALTY)
+            # Until some row is valid, there is no boundary to approach from both sides.
+            growth = self.growth if self.ledger.valid.any() else self.growth * self.growth
+            self.penalty = min(self.penalty * growth, _MOST_PENALTY)
 
     def _do(self, problem: Any, pop: Population, *args: Any, **kwargs: Any) -> Population:
         # Penalised afresh from the ledger, so that a survivor's penalty never compounds.

@@ -1,0 +1,134 @@
+import itertools
+from types import SimpleNamespace
+
+import moocore
+import numpy as np
+import pytest
+
+import evocf
+from tests.behaviour.support import Spy, explain, found, table
+from tests.search.support import (
+    as_set,
+    at_least,
+    every_row,
+    objectives_of,
+    total,
+    undominated,
+    wholes,
+)
+
+DEFAULT = evocf.Evolution()
+MODELS = {
+    "additive": lambda rows: 2 * rows["a"] + rows["b"] + 5 * (rows["kind"] == "x") - rows["c"],
+    "interacting": lambda rows: rows["a"] * rows["b"] / (1 + rows["c"] * (rows["kind"] != "y")),
+    "steps": lambda rows: 9 * (rows["a"] > 5) + 9 * (rows["b"] % 4 == 3) + 4 * (rows["c"] < 2),
+}
+
+
+def brute_force(model, high, low):
+    data = table(40, a=(0, high), b=(0, high), c=(0, high), kind=["x", "y", "z"])
+    row = data.iloc[[0]].assign(a=1, b=1, c=4, kind="z").astype(data.dtypes)
+    rows = every_row(data)
+    rows = rows[model(rows) >= low]
+    result = found(model, data, row, at_least(low), method=DEFAULT)
+    return result, rows, objectives_of(rows, row, data).round(9)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_front_of_a_small_space_is_that_of_brute_force(name):
+    result, rows, F = brute_force(MODELS[name], high=8, low=12)
+    assert result.stop_reason == "enumerated"
+    front = result.counterfactuals[result.objectives["on_front"]]
+    assert as_set(front) == as_set(rows[undominated(F)])
+
+
+@pytest.mark.parametrize(("name", "low"), [("additive", 70), ("interacting", 150), ("steps", 20)])
+def test_the_front_of_a_large_space_is_near_that_of_brute_force(name, low):
+    result, _, F = brute_force(MODELS[name], high=35, low=low)
+    assert result.evaluations < 0.05 * 36**3 * 3
+    ours = result.objectives[["distance", "n_changed", "implausibility"]].to_numpy()
+    corner = 1.1 * F[moocore.is_nondominated(F)].max(axis=0)
+    assert moocore.hypervolume(ours, ref=corner) > 0.98 * moocore.hypervolume(F, ref=corner)
+    assert ours[:, 0].min() < 1.02 * F[:, 0].min()
+    assert ours[:, 1].min() == F[:, 1].min()
+
+
+def test_a_scarce_target_is_reached_only_with_the_penalty():
+    def bullseye(rows):
+        return -np.linalg.norm(rows - [70, 30, 80, 45, 60, 25, 55], axis=1)
+
+    def hits(**settings):
+        method = evocf.Evolution(generations=16, **settings)
+        asked = {"features": wholes("abcdefg"), "method": method}
+        row, target = dict.fromkeys("abcdefg", 0), at_least(-4)
+        results = [explain(bullseye, None, row, target, seed=seed, **asked) for seed in range(3)]
+        return [result.status for result in results]
+
+    assert hits() == ["found"] * 3
+    assert hits(penalty=0) == ["not_found"] * 3
+
+
+def summed(method, model=total, low=150):
+    row = dict.fromkeys("abcd", 0)
+    return found(model, None, row, at_least(low), features=wholes("abcd"), method=method)
+
+
+@pytest.mark.parametrize("budget", [50, 700, 6000])
+def test_the_model_gets_few_batches_within_the_budget_and_no_row_twice(budget):
+    model = Spy(total)
+    result = summed(evocf.Evolution(max_evaluations=budget), model, low=90)
+    searched = model.frames[: -2 if len(result.near_misses) else -1]  # the rest checked the result
+    assert len(searched) <= 16
+    rows = np.vstack(searched)
+    assert len(rows) == len(np.unique(rows, axis=0)) == result.evaluations <= budget
+
+
+def test_the_history_has_each_generations_penalty_valid_share_and_front():
+    result = summed(evocf.Evolution(generations=4, penalty=0.5, penalty_growth=3), low=60)
+    history = result.history
+    assert history["generation"].tolist() == [0, 1, 2, 3]
+    growth = np.where(history["valid_share"] < 0.7, 3, 1)
+    assert history["penalty"].tolist() == [0.5, *(history["penalty"] * growth)[:-1]]
+    assert history["penalty"].iloc[-1] > 0.5
+    assert history["front_size"].iloc[-1] == result.objectives["on_front"].sum()
+    assert history["hypervolume"].is_monotonic_increasing
+    assert history["evaluations"].is_monotonic_increasing
+
+
+def test_no_generation_starts_after_the_time_limit(monkeypatch):
+    clock = SimpleNamespace(monotonic=itertools.count().__next__)
+    monkeypatch.setattr("evocf.search.trace.time", clock)
+    result = summed(evocf.Evolution(time_limit=1.5), low=90)
+    assert (result.stop_reason, len(result.history)) == ("time_limit", 2)
+
+
+def benefit(person):
+    if person["savings"] > 6000 or person["hours"] < 16:
+        return person["age"] >= 67 and person["income"] <= 900
+    return person["income"] <= 1400
+
+
+@pytest.mark.parametrize("with_data", [True, False])
+def test_a_rule_system_gives_both_routes_at_their_exact_thresholds(with_data):
+    ranges = {"income": (0, 4000), "savings": (0, 50_000), "hours": (0, 60), "age": (18, 90)}
+    features = {name: evocf.Numeric(*ends, decimals=0) for name, ends in ranges.items()}
+    row = {"income": 2500, "savings": 9000, "hours": 10, "age": 60}
+    data, model = table(**ranges) if with_data else None, evocf.per_record(benefit)
+    result = found(model, data, row, features=features, method=DEFAULT)
+    assert {(1400, 6000, 16, 60), (900, 9000, 10, 67)} <= as_set(result.counterfactuals)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"max_evaluations": 5}, "max_evaluations"),
+        ({"max_evaluations": 10**7}, "1,000,000"),
+        ({"generations": 0}, "generations"),
+        ({"time_limit": -1}, "time_limit"),
+        ({"penalty": -1}, "penalty"),
+        ({"penalty_growth": 0.5}, "penalty_growth"),
+    ],
+)
+def test_bad_settings_are_refused(settings, message):
+    with pytest.raises(ValueError, match=message):
+        evocf.Evolution(**settings)

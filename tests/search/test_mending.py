@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from evocf.search.mending import Mender
+from tests.behaviour.support import Spy
+from tests.search.support import rng, summing, total
+
+RULES = {
+    "order": [lambda rows, row: rows["a"] <= rows["b"]],
+    "equality": [lambda rows, row: rows["a"] == rows["b"]],
+    "sum": [lambda rows, row: rows["a"] + rows["b"] == 100],
+    "two": [lambda rows, row: rows["a"] == rows["b"], lambda rows, row: rows["b"] > 50],
+}
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_most_rows_are_mended_without_the_model_and_only_where_the_rule_reads(name):
+    model = Spy(total)
+    ledger = summing(model=model, rules=RULES[name])
+    before = rng().integers(1, 101, (300, 3)).astype(float)
+    X, kept = before.copy(), ledger.question.admits(before)
+    admitted = Mender(ledger, rng()).mend(X)
+    rows = ledger.question.decoder.decode(X[admitted])
+    assert all(rule(rows, None).all() for rule in RULES[name])
+    assert len(rows.drop_duplicates()) > 240
+    assert (X[kept] == before[kept]).all()
+    assert (X[:, 2] == before[:, 2]).all()
+    assert len(model.frames) == 1
+
+
+def test_a_rule_that_nothing_keeps_admits_nothing():
+    ledger = summing(rules=[lambda rows, row: rows["a"] < 0])
+    assert not Mender(ledger, rng()).mend(np.ones((5, 3))).any()
