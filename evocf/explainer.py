@@ -199,7 +199,7 @@ class Explainer:
         """The model's output over the features `x` and `y`, with the row and its counterfactuals.
 
         The other features stay as they are in the row, and the constraints do not limit the
-        picture. The model gets one batch, of up to 100 values per number and every level of a
+        picture. The model gets one batch, of up to 100 values per number and 30 levels of a
         category. Without an `ax`, pyplot makes one. It is returned, and neither shown nor written.
         """
         from evocf.answer.surface import plot_surface

@@ -76,7 +76,10 @@ class Audit(Sequence[Result]):
             return pd.Series(self._rows[by])
         by = aligned(by, self._rows.index)
         if len(by) != len(self):
-            raise ValueError(f"by has {len(by)} groups for {len(self)} rows.")
+            raise ValueError(
+                f"by has {len(by)} groups for {len(self)} rows. Give one column's name, or one "
+                "group per row."
+            )
         return pd.Series(by, name=getattr(by, "name", None) or "group")
 
     def __repr__(self) -> str:

@@ -20,6 +20,7 @@ from evocf.question.question import Question
 from evocf.views.surface import Side, Surface, draw_surface
 
 _VALUES_PER_SIDE = 100
+_LEVELS_PER_SIDE = 30
 _MADS_AROUND = 3
 
 
@@ -31,13 +32,15 @@ def plot_surface(
     X = encode(layout, findings.counterfactuals)
     changed = differs(X, encode(layout, findings.row))
     X = np.vstack([origin, np.where(changed, X, origin)])
-    values = [_values(question, j, X[:, j]) for j in columns]
+    foremost = 1 + findings.counterfactuals.index.get_indexer(picks.counterfactuals.index)
+    values = [_values(question, j, X[np.r_[0, foremost, : len(X)], j]) for j in columns]
     output, valid = _read_grid(question, columns, values)
     (x_side, xs), (y_side, ys) = (
         _side(question, j, grid, X[:, j]) for j, grid in zip(columns, values, strict=True)
     )
     in_plane = ~np.delete(changed, columns, axis=1).any(axis=1)
-    points = {"x": xs[1:], "y": ys[1:], "in_plane": in_plane}
+    points = pd.DataFrame({"x": xs[1:], "y": ys[1:], "in_plane": in_plane})
+    points.index = findings.counterfactuals.index
     held = ", all else as in the row" if len(layout.features) > 2 else ""
     surface = Surface(
         title=f"Where the model gives {printable(findings.target)}{held}",
@@ -47,8 +50,11 @@ def plot_surface(
         output=output,
         valid=valid,
         row=(xs[0], ys[0]),
-        points=pd.DataFrame(points, findings.counterfactuals.index),
-        picks=captions.pick_labels(picks),
+        points=points,
+        picks={
+            index: label + " (not drawn)" * bool(points.loc[[index]].isna().to_numpy().any())
+            for index, label in captions.pick_labels(picks).items()
+        },
     )
     return draw_surface(surface, ax)
 
@@ -63,11 +69,11 @@ def _columns(names: list[Hashable], x: Any, y: Any) -> list[int]:
 
 
 def _values(question: Question, j: int, shown: Floats) -> Floats:
-    """Every level, or numbers as the data holds them around those `shown`, the row's first."""
+    """Levels, or numbers as the data holds them, around those `shown`, which go by importance."""
     name, feature = list(question.layout.features.items())[j]
     low, high = range_of(feature)
     if not question.layout.numeric[j]:
-        return np.unique([*np.arange(high + 1), shown[0]])
+        return np.sort(pd.unique(np.append(shown, np.arange(high + 1)))[:_LEVELS_PER_SIDE])
     known = shown[~np.isnan(shown)]
     if len(np.unique(known)) > 1:  # a long tail would squeeze the points into a corner
         room = max(_MADS_AROUND * question.layout.mad[j], np.ptp(known) / 2)
@@ -105,4 +111,5 @@ def _side(question: Question, j: int, values: Floats, shown: Floats) -> tuple[Si
     X[:, j] = values
     levels = map(captions.cell_text, tables.cells(name, feature, question.decoder.decode(X)))
     side = Side(printable(name), np.arange(len(values), dtype=float), list(levels))
-    return side, np.searchsorted(values, shown).astype(float)
+    places = pd.Index(values).get_indexer(pd.Index(shown))
+    return side, np.where(places < 0, np.nan, places)

@@ -1,7 +1,7 @@
 """A result in plain words. All text that leaves here is safe to print."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,10 +10,12 @@ from evocf.answer.findings import Encoded, Findings
 from evocf.answer.tables import Change, changes_by_row
 from evocf.files.text import printable
 from evocf.question import checks, dtypes
-from evocf.question.features import Fixed
+from evocf.question.features import Categorical, Fixed, levels_of
 from evocf.question.schema import of_kind
 
 _MOST_CHANGES_OF_A_MISS = 6
+# One repeated value keeps a column of names from being taken for an identifier.
+_LEVELS_OF_A_NAME = 200
 
 
 def value_text(value: Any) -> str:
@@ -131,13 +133,22 @@ def why_not(findings: Findings) -> list[str]:
         parts = [*parts[:_MOST_CHANGES_OF_A_MISS], f"{more} more changed"] if more > 1 else parts
         prediction = checks.plain(prediction)
         reached = f"{output_name(findings)} would be {prediction_text(findings, prediction)}"
-        lines.append(f"Closest: if {_joined(parts)}, {reached}, a gap of {gap:.3g}.")
-        if prediction == findings.prediction:
+        # A label's gap is to the leading class, which the sentence does not show.
+        reached += "" if findings.target.kind == "label" else f", a gap of {gap:.3g}"
+        lines.append(f"Closest: if {_joined(parts)}, {reached}.")
+        if _is_no_closer(findings, prediction, gap):
             lines = ["No change that was tried brought the prediction any closer."]
     if findings.blockers:
         blockers = "; ".join(map(printable, findings.blockers))
         lines.append(f"Lifting any one of these constraints gives an answer: {blockers}.")
     return lines
+
+
+def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
+    target, own = findings.target, findings.prediction
+    if target.kind == "label":
+        return bool(prediction <= own if findings.has_probability else prediction == own)
+    return bool(target.tolerance < max(target.low - own, own - target.high) <= gap)
 
 
 def notes(findings: Findings) -> list[str]:
@@ -146,6 +157,12 @@ def notes(findings: Findings) -> list[str]:
     if fixed := of_kind(findings.schema, Fixed):
         columns = [printable(f"{name} ({feature.reason})") for name, feature in fixed.items()]
         lines.append(f"Passed to the model untouched: {_joined(columns)}.")
+    for name, feature in of_kind(findings.schema, Categorical).items():
+        if (count := len(levels_of(feature))) >= _LEVELS_OF_A_NAME and _changes(findings, name):
+            lines.append(
+                f"{printable(name)} has {count:,} levels. If it is a name or an identifier, "
+                "make it immutable."
+            )
     if findings.objectives["implausibility"].isna().any():
         lines.append("Plausibility is unavailable without data.")
     if findings.plausibility_sample:
@@ -153,6 +170,11 @@ def notes(findings: Findings) -> list[str]:
     if findings.status == "found" and findings.stop_reason == "time_limit":
         lines.append("The time limit ended the search early.")
     return lines
+
+
+def _changes(findings: Findings, name: Hashable) -> bool:
+    encoded = Encoded(findings)
+    return bool(encoded.changed[:, encoded.names.index(name)].any())
 
 
 def summary(findings: Findings, picks: Findings) -> str:

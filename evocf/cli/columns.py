@@ -22,7 +22,8 @@ class TextColumn:
         cells = cells.cat.remove_unused_categories()
         self.name, self._stated, self._lines = name, stated, cells.index
         self._codes = cells.cat.codes.to_numpy()
-        self._texts: list[str] = [text.strip() for text in cells.cat.categories.tolist()]
+        self._written: list[str] = cells.cat.categories.tolist()
+        self._texts = [text.strip() for text in self._written]
         self._known = [text for text in self._texts if text not in numerals.MISSING]
 
     @cached_property
@@ -66,14 +67,15 @@ class TextColumn:
         counts = counts * [text not in numerals.MISSING for text in self._texts]
         return bool(2 * counts[[bool(test(text)) for text in self._texts]].sum() >= counts.sum())
 
-    def values(self, usual: Mark | None, separator: str) -> Column:
+    def values(self, usual: Mark | None, separator: str, *, keep_spaces: bool) -> Column:
         """The column in the dtype that pandas gives a clean file.
 
         `usual` is the decimal mark to take where the column's own cells allow both.
         """
         levels: Column
         if self.kind == "text":
-            levels = pd.Series([text or np.nan for text in self._texts])
+            texts = self._written if keep_spaces else self._texts
+            levels = pd.Series([text or np.nan for text in texts])
         elif self.kind == "truth":
             self._require(lambda text: text.lower() in numerals.TRUTH, "true and false")
             levels = self._parsed(lambda text: numerals.TRUTH[text.lower()])

@@ -1,6 +1,7 @@
 """The data and the rows to explain, typed alike and named as the model names them."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from evocf.cli.models import wants_categories
 from evocf.cli.names import Names
 from evocf.cli.options import Options
 from evocf.cli.reading import Reader, unnamed
+from evocf.cli.spaces import refuse_known_spaces
 from evocf.question import checks
 from evocf.question.dtypes import Column, is_number_dtype
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
@@ -42,14 +44,31 @@ def read_data(options: Options, models: Sequence[Any], features: Features) -> pd
     if all(fitted) and (extra := [name for name in data if name not in known]):
         raise ValueError(
             f"The model was not fitted on the column {checks.listing(extra)}. "
-            "Leave it out with --drop."
+            "Leave such columns out with --drop."
         )
-    text_too = any(map(wants_categories, models))
-    declared = Names(data).rekey(features)
-    for name, column in data.items():
-        is_text = types.is_string_dtype(column.dtype)
-        if stated.get(name) == "category" or (text_too and is_text):
-            data[name] = _as_category(column, declared.get(name))
+    texts = [name for name, dtype in data.dtypes.items() if types.is_string_dtype(dtype)]
+    categories = [name for name in data if stated.get(name) == "category"]
+    categories += texts if any(map(wants_categories, models)) else []
+    typed = partial(_with_categories, names=categories, features=Names(data).rekey(features))
+    if texts and "spaces" not in options:
+        written = _as_written(options, known, texts)
+        if len(written) == len(data):
+            refuse_known_spaces(models, data, written, typed)
+    return typed(data)
+
+
+def _as_written(options: Options, known: list[str], texts: list[Hashable]) -> pd.DataFrame:
+    reader = _reader(options | {"spaces": "keep"}, known)
+    try:
+        return reader.read(options["data"], lambda header: dict.fromkeys(texts, "text"))
+    except ValueError:  # with spaces before quotation marks, there is no such reading
+        return pd.DataFrame()
+
+
+def _with_categories(data: pd.DataFrame, names: list[Hashable], features: Features) -> pd.DataFrame:
+    data = data.copy(deep=False)
+    for name in names:
+        data[name] = _as_category(data[name], features.get(name))
     return data
 
 
@@ -128,4 +147,4 @@ def _respelled(column: Column, levels: Names) -> Column:
 
 def _reader(options: Options, known: Sequence[Hashable]) -> Reader:
     stated = {name: options[name] for name in ("encoding", "decimal") if name in options}
-    return Reader(Names(known), **stated)
+    return Reader(Names(known), keep_spaces=options.get("spaces") == "keep", **stated)

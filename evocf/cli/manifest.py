@@ -13,7 +13,8 @@ from evocf.files.documents import Format
 
 FORMAT = Format("evocf-audit", 1)
 NAME = "audit.json"
-_SETTINGS = (*METHODS, "features", "plausibility_sample", "drop", "type", "decimal", "encoding")
+_READING = ("drop", "type", "decimal", "spaces", "encoding")
+_SETTINGS = (*METHODS, "features", "plausibility_sample", *_READING)
 
 
 def fingerprint(options: Options, models: Sequence[Loaded]) -> dict[str, str]:

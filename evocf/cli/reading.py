@@ -29,6 +29,7 @@ class Reader:
     names: Names
     encoding: str = "utf-8-sig"
     decimal: Mark | None = None
+    keep_spaces: bool = False
 
     def read(self, path: Path, choose: Choose) -> pd.DataFrame:
         """The chosen columns, with rows numbered from 0."""
@@ -53,7 +54,7 @@ class Reader:
         return table.set_axis(pd.Index(header), axis=1).loc[:, list(choose(header))]
 
     def _delimited(self, path: Path, choose: Choose) -> pd.DataFrame:
-        sheet = open_sheet(path, self.encoding)
+        sheet = open_sheet(path, self.encoding, keep_spaces=self.keep_spaces)
         header = self._header([name or unnamed(at) for at, name in enumerate(sheet.names)])
         types = choose(header)
         numbers = [at for at, name in enumerate(header) if types.get(name, "") in (None, "number")]
@@ -69,7 +70,10 @@ class Reader:
         proven = proven_marks(texts.values()) | ({mark} if len(texts) < len(wanted) else set())
         # A file's own proof comes first, since --decimal may be meant for the other file.
         usual = proven.pop() if len(proven) == 1 else self.decimal
-        typed = {name: c.values(usual, sheet.separator) for name, c in texts.items()}
+        typed = {
+            name: c.values(usual, sheet.separator, keep_spaces=self.keep_spaces)
+            for name, c in texts.items()
+        }
         return pd.DataFrame(wanted | typed)
 
     def _header(self, names: Iterable[Hashable]) -> list[Hashable]:

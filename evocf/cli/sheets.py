@@ -40,6 +40,7 @@ class Sheet:
     head: Lines
     body: bytes
     first_line: int
+    keep_spaces: bool
 
     def cells(self, fractions: Collection[int], mark: Mark) -> pd.DataFrame:
         """The cells by line number and position, less blank rows.
@@ -80,7 +81,7 @@ class Sheet:
                 keep_default_na=False,
                 na_values=missing,
                 decimal=numerals.SIGNS[mark] if fractions else ".",
-                skipinitialspace=True,
+                skipinitialspace=not self.keep_spaces,
                 skip_blank_lines=False,
                 **_EXACT,
             )
@@ -105,7 +106,7 @@ class Sheet:
         )
 
 
-def open_sheet(path: Path, encoding: str) -> Sheet:
+def open_sheet(path: Path, encoding: str, *, keep_spaces: bool) -> Sheet:
     text = _decode(path, encoding)
     lines = list(islice(io.StringIO(text[:_HEAD_CHARACTERS]), _HEAD_LINES))
     separator = max(_SEPARATORS, key=lambda candidate: _agreement(_rows(lines, candidate)[0]))
@@ -114,7 +115,7 @@ def open_sheet(path: Path, encoding: str) -> Sheet:
     if len(rows[at]) > MAX_COLUMNS:
         raise ValueError(f"There are {len(rows[at]):,} columns; the limit is {MAX_COLUMNS:,}.")
     body = text[sum(map(len, lines[: ends[at]])) :].encode()
-    return Sheet(rows[at], separator, rows[at + 1 :], body, ends[at] + 1)
+    return Sheet(rows[at], separator, rows[at + 1 :], body, ends[at] + 1, keep_spaces)
 
 
 def _decode(path: Path, encoding: str) -> str:

@@ -81,4 +81,7 @@ def sequence(argument: str, values: Any) -> tuple[Any, ...]:
 
 def instance(argument: str, value: Any, kinds: type | tuple[type, ...], example: str) -> None:
     if not isinstance(value, kinds):
-        raise TypeError(f"{argument} must be {example}, not a {type(value).__name__}.")
+        kind = type(value).__name__
+        given = f"{'an' if kind[0].lower() in 'aeiou' else 'a'} {kind}"
+        given = f"the class {value.__name__} itself" if isinstance(value, type) else given
+        raise TypeError(f"{argument} must be {example}, not {given}.")

@@ -48,6 +48,8 @@ class Target:
     @staticmethod
     def between(low: float, high: float) -> "Target":
         """An output from `low` to `high`, both included. Either may be infinite."""
+        if low is None or high is None:
+            raise TypeError("For an open end of the target, give -math.inf or math.inf, not None.")
         low = checks.number("The target's low end", low, infinite=True)
         high = checks.number("The target's high end", high, infinite=True)
         if low > high or low == math.inf or high == -math.inf:

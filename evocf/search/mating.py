@@ -13,7 +13,7 @@ from evocf.search.effects import Effects
 from evocf.search.guided import Guide
 from evocf.search.ledger import Ledger
 from evocf.search.mending import Mender
-from evocf.search.sampling import data_rows, random_rows, sweep, sweep_values
+from evocf.search.sampling import data_rows, random_rows, single_changes, sweep, sweep_values
 from evocf.search.screening import Standings
 from evocf.search.tightening import tighten
 
@@ -114,7 +114,10 @@ class Breeder:
         forecast = effects.forecast(children)
         chosen = standings.screen(children, effects.chance(forecast), size - len(unscreened), rng)
         effects.expect(children[chosen], forecast.of(chosen))
-        return np.vstack([children.X[chosen], unscreened])
+        X = np.vstack([children.X[chosen], unscreened])
+        if len(X) < size:  # the operators have run dry, so the rest is better spent exploring
+            X = self._admitted(np.vstack([X, single_changes(self._space, rng, bred)]))[:size]
+        return X
 
     def _tournament(self, survivors: Ints, size: int) -> Ints:
         places: Ints = self._rng.integers(len(survivors), size=(2, size)).min(axis=0)

@@ -64,6 +64,14 @@ def random_rows(space: Space, rng: Generator, size: int) -> Floats:
     return _partly_undone(space, X, rng)
 
 
+def single_changes(space: Space, rng: Generator, size: int) -> Floats:
+    """The row with one feature drawn afresh, which finds narrow windows that a sweep steps over."""
+    features = rng.choice(np.flatnonzero(space.movable), size)
+    X = np.tile(space.origin, (size, 1))
+    X[np.arange(size), features] = uniform_values(space, features, rng)
+    return X
+
+
 def data_rows(ledger: Ledger, rng: Generator, size: int) -> Floats:
     """Rows of the data, near ones more often, many with a part of their changes undone."""
     space = ledger.question.space

@@ -17,7 +17,6 @@ from evocf.views.labels import short
 from evocf.views.palette import INK, MUTED, RAMP
 
 _HATCH: dict[str, Any] = {"hatch": "///", "facecolor": "none", "edgecolor": "#5f6b7a55"}
-_MOST_LEVELS_NAMED = 30
 
 
 class Side(NamedTuple):
@@ -130,6 +129,5 @@ def _name_side(axis: Axis, side: Side, *, tilt: bool) -> None:
     if not side.levels:
         style.number_ticks(axis, whole=not (side.centres % 1).any())
         return
-    every = -(-len(side.levels) // _MOST_LEVELS_NAMED)
     look = style.TILTED if tilt else {}
-    style.name_ticks(axis, side.centres[::every], side.levels[::every], **style.SMALL | look)
+    style.name_ticks(axis, side.centres, side.levels, **style.SMALL | look)

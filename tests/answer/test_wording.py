@@ -131,3 +131,21 @@ def test_control_characters_do_not_reach_the_terminal():
     data = pd.DataFrame({"a\x1b[2J": ["x\ny", "z\x07"]})
     result = found(lambda rows: rows.iloc[:, 0] == "z\x07", data, data[:1])
     assert r"If a\x1b[2J were 'z\x07' instead of 'x\ny'," in str(result)
+
+
+def test_a_miss_that_moves_away_is_not_called_closest():
+    data = pd.DataFrame({"a": [1, 2, 3]})
+    target = evocf.Target.between(10, 20)
+    result = explain(lambda rows: rows["a"], data, {"a": 2}, target, decrease_only=["a"])
+    assert "No change that was tried brought the prediction any closer." in repr(result)
+
+
+def test_printing_points_out_a_changed_column_that_may_be_names():
+    data = pd.DataFrame({"name": [f"P{n % 299}" for n in range(300)], "a": range(300)})
+
+    def printed(**limits):
+        model, row = lambda rows: (rows["name"] == "P7") | (rows["a"] > 200), data.iloc[[0]]
+        return repr(explain(model, data, row, **limits))
+
+    assert "name has 299 levels" in printed()
+    assert "levels" not in printed(immutable=["name"])

@@ -39,7 +39,7 @@ def test_answers_hold_for_the_model_despite_other_spellings(evocf, model, loans)
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--label good", "not fitted on the column 'Status'. Leave it out with --drop."),
+        ("--label good", "not fitted on the column 'Status'. Leave such columns out with --drop."),
         ("--label good --drop Status debt", "'debt', which the model needs"),
         ("--label fine --drop Status", "Choose from 'bad', 'good'"),
         ("--between 0 1 --drop Status", "Use --label, with --at-least for"),
@@ -96,3 +96,25 @@ def test_boosters_get_the_categories_that_they_were_fitted_on(evocf, loans, boos
     found = load("why.json").counterfactuals
     assert found.dtypes.equals(rows.dtypes)
     assert set(booster.predict(found)) == {1}
+
+
+@pytest.mark.parametrize("spaced", [" own", "own "])
+def test_spaces_that_the_model_was_fitted_on_are_not_stripped_silently(
+    evocf, refused, loans, spaced
+):
+    loans["home"] = loans["home"].replace("own", spaced)
+    joblib.dump(model := fit(loans, loans["Status"]), "model.joblib")
+    loans.to_csv("loans.csv", index=False)
+    command = f"explain --model model.joblib {QUESTION} --drop Status --label good"
+    assert f"Row 1 has {spaced!r} in 'home'" in refused(command)
+    assert evocf(f"{command} --spaces keep").code == 0
+    assert set(model.predict(load("why.json").counterfactuals)) == {"good"}
+
+
+@pytest.mark.parametrize("source", ["model.joblib", "scoring:decide"])
+def test_spaces_that_the_model_does_not_know_are_stray(evocf, model, loans, source):
+    command = f"explain --model {source} {QUESTION} --drop Status --label good"
+    clean = evocf(command)
+    loans.assign(home=" " + loans["home"] + " ").to_csv("loans.csv", index=False)
+    assert evocf(command) == clean
+    assert clean.code == 0

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import evocf
-from tests.behaviour.support import Spy, explain, found, table
+from tests.behaviour.support import Spy, explain, found, routes, table
 from tests.search.support import (
     as_set,
     at_least,
@@ -132,3 +132,16 @@ def test_a_rule_system_gives_both_routes_at_their_exact_thresholds(with_data):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(ValueError, match=message):
         evocf.Evolution(**settings)
+
+
+def test_spare_budget_finds_a_narrow_window_that_the_sweep_steps_over():
+    features = {"age": evocf.Numeric(0, 80, decimals=2), "member": evocf.Categorical([False, True])}
+    row = {"age": 50, "member": False}
+
+    def model(rows):
+        return rows["member"] | rows["age"].between(26.1, 26.4)
+
+    assert routes(found(model, None, row, features=features, method=DEFAULT)) == {
+        frozenset({"age"}),
+        frozenset({"member"}),
+    }

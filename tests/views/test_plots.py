@@ -185,3 +185,13 @@ def test_without_axes_pyplot_gets_one_figure_and_keeps_its_settings():
 def test_importing_evocf_loads_no_drawing_library():
     code = "import sys, evocf; print({'matplotlib', 'plotly', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_surface_keeps_the_rows_and_the_picks_among_many_levels(ax):
+    towns = evocf.Categorical([f"town {n}" for n in range(500)])
+    features = {"town": towns, "age": evocf.Numeric(0, 9, decimals=0)}
+    explainer = evocf.Explainer(lambda rows: rows["town"] == "town 444", features=features)
+    result = explainer.explain({"town": "town 222", "age": 3}, evocf.Target.label(True))
+    levels = ticks(explainer.plot_surface(result, "age", "town", ax=ax).yaxis)
+    assert len(levels) == 30
+    assert {"town 222", "town 444"} <= set(levels)

@@ -3,6 +3,7 @@
 
 const N_PICKS = 3;
 const FIRST_LINES = 10;
+const CHANGES_PER_LINE = 8;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
@@ -78,7 +79,9 @@ function line(way, describe, ...numbers) {
     byId("detail").focus();
   };
   const texts = [...numbers, ...data.measures.map((key) => way.texts[key])];
-  const what = make("td", "", ...way.changes.map(describe), ...recordFlag(way));
+  const listed = way.changes.slice(0, CHANGES_PER_LINE).map(describe);
+  const more = way.changes.length - listed.length;
+  const what = make("td", "", ...listed, more ? `and ${more} more` : "", ...recordFlag(way));
   const row = make("tr", "", make("td", "", button), what, ...texts.map((text) => make("td", "number", text)));
   if (way === state.chosen) row.ariaCurrent = "true";
   return tint(row, way);
