@@ -9,6 +9,7 @@ import pandas as pd
 
 from evocf.cli import numerals
 from evocf.cli.numerals import Mark
+from evocf.cli.tidying import tidy
 from evocf.question.dtypes import Column
 
 # What a user may state. A truth value needs no statement, so "truth" is only ever inferred.
@@ -23,7 +24,7 @@ class TextColumn:
         self.name, self._stated, self._lines = name, stated, cells.index
         self._codes = cells.cat.codes.to_numpy()
         self._written: list[str] = cells.cat.categories.tolist()
-        self._texts = [text.strip() for text in self._written]
+        self._texts = list(map(tidy, self._written))
         self._known = [text for text in self._texts if text not in numerals.MISSING]
 
     @cached_property
@@ -67,14 +68,14 @@ class TextColumn:
         counts = counts * [text not in numerals.MISSING for text in self._texts]
         return bool(2 * counts[[bool(test(text)) for text in self._texts]].sum() >= counts.sum())
 
-    def values(self, usual: Mark | None, separator: str, *, keep_spaces: bool) -> Column:
+    def values(self, usual: Mark | None, separator: str, *, keep_text: bool) -> Column:
         """The column in the dtype that pandas gives a clean file.
 
         `usual` is the decimal mark to take where the column's own cells allow both.
         """
         levels: Column
         if self.kind == "text":
-            texts = self._written if keep_spaces else self._texts
+            texts = self._written if keep_text else self._texts
             levels = pd.Series([text or np.nan for text in texts])
         elif self.kind == "truth":
             self._require(lambda text: text.lower() in numerals.TRUTH, "true and false")

@@ -13,7 +13,7 @@ from evocf.cli.models import wants_categories
 from evocf.cli.names import Names
 from evocf.cli.options import Options
 from evocf.cli.reading import Reader, unnamed
-from evocf.cli.spaces import refuse_known_spaces
+from evocf.cli.tidying import refuse_known_spellings
 from evocf.question import checks
 from evocf.question.dtypes import Column, is_number_dtype
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
@@ -46,19 +46,20 @@ def read_data(options: Options, models: Sequence[Any], features: Features) -> pd
             f"The model was not fitted on the column {checks.listing(extra)}. "
             "Leave such columns out with --drop."
         )
+    data = data[known] if all(fitted) else data  # so that the file's order plays no part
     texts = [name for name, dtype in data.dtypes.items() if types.is_string_dtype(dtype)]
     categories = [name for name in data if stated.get(name) == "category"]
     categories += texts if any(map(wants_categories, models)) else []
     typed = partial(_with_categories, names=categories, features=Names(data).rekey(features))
-    if texts and "spaces" not in options:
+    if texts and "text" not in options:
         written = _as_written(options, known, texts)
         if len(written) == len(data):
-            refuse_known_spaces(models, data, written, typed)
+            refuse_known_spellings(models, data, written, typed)
     return typed(data)
 
 
 def _as_written(options: Options, known: list[str], texts: list[Hashable]) -> pd.DataFrame:
-    reader = _reader(options | {"spaces": "keep"}, known)
+    reader = _reader(options | {"text": "keep"}, known)
     try:
         return reader.read(options["data"], lambda header: dict.fromkeys(texts, "text"))
     except ValueError:  # with spaces before quotation marks, there is no such reading
@@ -147,4 +148,4 @@ def _respelled(column: Column, levels: Names) -> Column:
 
 def _reader(options: Options, known: Sequence[Hashable]) -> Reader:
     stated = {name: options[name] for name in ("encoding", "decimal") if name in options}
-    return Reader(Names(known), keep_spaces=options.get("spaces") == "keep", **stated)
+    return Reader(Names(known), keep_text=options.get("text") == "keep", **stated)

@@ -13,7 +13,7 @@ from evocf.files.documents import Format
 
 FORMAT = Format("evocf-audit", 1)
 NAME = "audit.json"
-_READING = ("drop", "type", "decimal", "spaces", "encoding")
+_READING = ("drop", "type", "decimal", "text", "encoding")
 _SETTINGS = (*METHODS, "features", "plausibility_sample", *_READING)
 
 

@@ -39,7 +39,9 @@ INPUT = (
     Option("rows", "FILE", "take the row from this file; without --row, audit all its rows", Path),
     Option("type", "COLUMN TYPE", f"read a column as one of: {', '.join(TYPES)}", shape="table"),
     Option("decimal", "", "the decimal mark, where a file leaves it open", choices=tuple(SIGNS)),
-    Option("spaces", "", "keep or strip spaces around text cells", choices=("keep", "strip")),
+    Option(
+        "text", "", "keep text cells as written, or tidy their spaces", choices=("keep", "tidy")
+    ),
     Option("encoding", "NAME", "the encoding of CSV files (default: utf-8-sig)"),
 )
 TARGET = (

@@ -29,7 +29,7 @@ class Reader:
     names: Names
     encoding: str = "utf-8-sig"
     decimal: Mark | None = None
-    keep_spaces: bool = False
+    keep_text: bool = False
 
     def read(self, path: Path, choose: Choose) -> pd.DataFrame:
         """The chosen columns, with rows numbered from 0."""
@@ -54,7 +54,7 @@ class Reader:
         return table.set_axis(pd.Index(header), axis=1).loc[:, list(choose(header))]
 
     def _delimited(self, path: Path, choose: Choose) -> pd.DataFrame:
-        sheet = open_sheet(path, self.encoding, keep_spaces=self.keep_spaces)
+        sheet = open_sheet(path, self.encoding, keep_text=self.keep_text)
         header = self._header([name or unnamed(at) for at, name in enumerate(sheet.names)])
         types = choose(header)
         numbers = [at for at, name in enumerate(header) if types.get(name, "") in (None, "number")]
@@ -71,7 +71,7 @@ class Reader:
         # A file's own proof comes first, since --decimal may be meant for the other file.
         usual = proven.pop() if len(proven) == 1 else self.decimal
         typed = {
-            name: c.values(usual, sheet.separator, keep_spaces=self.keep_spaces)
+            name: c.values(usual, sheet.separator, keep_text=self.keep_text)
             for name, c in texts.items()
         }
         return pd.DataFrame(wanted | typed)

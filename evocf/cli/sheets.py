@@ -40,7 +40,7 @@ class Sheet:
     head: Lines
     body: bytes
     first_line: int
-    keep_spaces: bool
+    keep_text: bool
 
     def cells(self, fractions: Collection[int], mark: Mark) -> pd.DataFrame:
         """The cells by line number and position, less blank rows.
@@ -81,7 +81,7 @@ class Sheet:
                 keep_default_na=False,
                 na_values=missing,
                 decimal=numerals.SIGNS[mark] if fractions else ".",
-                skipinitialspace=not self.keep_spaces,
+                skipinitialspace=not self.keep_text,
                 skip_blank_lines=False,
                 **_EXACT,
             )
@@ -106,7 +106,7 @@ class Sheet:
         )
 
 
-def open_sheet(path: Path, encoding: str, *, keep_spaces: bool) -> Sheet:
+def open_sheet(path: Path, encoding: str, *, keep_text: bool) -> Sheet:
     text = _decode(path, encoding)
     lines = list(islice(io.StringIO(text[:_HEAD_CHARACTERS]), _HEAD_LINES))
     separator = max(_SEPARATORS, key=lambda candidate: _agreement(_rows(lines, candidate)[0]))
@@ -115,7 +115,7 @@ def open_sheet(path: Path, encoding: str, *, keep_spaces: bool) -> Sheet:
     if len(rows[at]) > MAX_COLUMNS:
         raise ValueError(f"There are {len(rows[at]):,} columns; the limit is {MAX_COLUMNS:,}.")
     body = text[sum(map(len, lines[: ends[at]])) :].encode()
-    return Sheet(rows[at], separator, rows[at + 1 :], body, ends[at] + 1, keep_spaces)
+    return Sheet(rows[at], separator, rows[at + 1 :], body, ends[at] + 1, keep_text)
 
 
 def _decode(path: Path, encoding: str) -> str:

@@ -31,7 +31,11 @@ MAX_COLUMNS = 2_000
 MIN_ROWS_FOR_IDENTIFIER = 100
 _DIGITS_RESOLVED = 4
 _MOST_DIGITS = 9
-_DATE = re.compile(r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4})([T ]\d\d?:\d\d.*)?")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
+    rf"|\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?|{_MONTH} \d\d?, \d{{4}})([T ]\d\d?:\d\d.*)?"
+)
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[_ .])?id|index|rowid|row_?names?|unnamed: 0)|.*[a-z]I[dD]")
 _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
 _LEVELS = {"string", "boolean", "categorical", "mixed", "mixed-integer", "interval", "bytes"}

@@ -107,7 +107,7 @@ def test_spaces_that_the_model_was_fitted_on_are_not_stripped_silently(
     loans.to_csv("loans.csv", index=False)
     command = f"explain --model model.joblib {QUESTION} --drop Status --label good"
     assert f"Row 1 has {spaced!r} in 'home'" in refused(command)
-    assert evocf(f"{command} --spaces keep").code == 0
+    assert evocf(f"{command} --text keep").code == 0
     assert set(model.predict(load("why.json").counterfactuals)) == {"good"}
 
 
@@ -115,6 +115,15 @@ def test_spaces_that_the_model_was_fitted_on_are_not_stripped_silently(
 def test_spaces_that_the_model_does_not_know_are_stray(evocf, model, loans, source):
     command = f"explain --model {source} {QUESTION} --drop Status --label good"
     clean = evocf(command)
-    loans.assign(home=" " + loans["home"] + " ").to_csv("loans.csv", index=False)
+    loans.assign(home=" " + loans["home"] + "\N{NO-BREAK SPACE}").to_csv("loans.csv", index=False)
     assert evocf(command) == clean
     assert clean.code == 0
+
+
+def test_the_order_of_the_columns_plays_no_part(evocf, model, loans):
+    command = f"explain --model model.joblib {QUESTION} --drop Status --label good"
+    assert evocf(command).code == 0
+    clean = Path("why.json").read_bytes()
+    loans.iloc[:, ::-1].to_csv("loans.csv", index=False)
+    assert evocf(command).code == 0
+    assert Path("why.json").read_bytes() == clean

@@ -21,7 +21,7 @@ def inferred(column, declared=None):
         (["b", None, "a"], Categorical(["a", "b"], ordered=False)),
         ([True, False], Categorical([False, True], ordered=True)),
         (pd.Categorical(["l", "s"], ["s", "m", "l"], True), Categorical(["s", "l"], ordered=True)),
-        (["2031-01-02 10:00", "3/4/2031"], Fixed("date or time")),
+        (["2031-01-02 10:00", "3/4/2031", "3-Apr-31", "April 3, 2031"], Fixed("date or time")),
         ([f"n{n}" for n in range(100)], Fixed("identifier")),
         (pd.Categorical([f"n{n}" for n in range(100)]), Fixed("identifier")),
         ([None, None], Fixed("no values")),

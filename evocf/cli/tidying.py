@@ -1,5 +1,6 @@
-"""Spaces around a cell are mostly stray, but a model may have been fitted on them."""
+"""Unseen differences in text cells are mostly stray, but a model may have been fitted on them."""
 
+import unicodedata
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,33 +14,38 @@ _ROWS_TRIED = 2000
 _UNKNOWN_LEVEL = "(no such level)"
 
 
-def refuse_known_spaces(
+def tidy(text: str) -> str:
+    """Without spaces around it, with plain ones within, and with composed accents."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
+def refuse_known_spellings(
     models: Sequence[Any],
-    stripped: pd.DataFrame,
+    tidied: pd.DataFrame,
     written: pd.DataFrame,
     typed: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> None:
-    """Raise if a model tells cells as `written` both from `stripped` and from unknown text.
+    """Raise if a model tells cells as `written` both from `tidied` and from unknown text.
 
     `written` holds the text columns only, and `typed` gives a table the dtypes that models need.
     """
-    spaced = written.notna() & (written.astype(object) != stripped[written.columns].astype(object))
-    rows = np.flatnonzero(spaced.any(axis=1))[:_ROWS_TRIED]
+    untidy = written.notna() & (written.astype(object) != tidied[written.columns].astype(object))
+    rows = np.flatnonzero(untidy.any(axis=1))[:_ROWS_TRIED]
     if not len(rows):
         return
-    others = stripped.drop(columns=written.columns)
+    others = tidied.drop(columns=written.columns)
     tables = [
-        typed(others.join(text)[stripped.columns]).iloc[rows]
-        for text in (written, stripped[written.columns], written.mask(spaced, _UNKNOWN_LEVEL))
+        typed(others.join(text)[tidied.columns]).iloc[rows]
+        for text in (written, tidied[written.columns], written.mask(untidy, _UNKNOWN_LEVEL))
     ]
     for model in models:
         own, *rivals = (_outputs(model, table) for table in tables)
         if own is not None and not any(own.equals(rival) for rival in rivals):
-            name = spaced.iloc[rows[0]].idxmax()
+            name = untidy.iloc[rows[0]].idxmax()
             raise ValueError(
-                f"Row {rows[0]} has {written[name].iloc[rows[0]]!r} in {name!r}, and the model "
-                "minds the spaces around such cells. Give --spaces keep if it was fitted on "
-                "them, or --spaces strip."
+                f"Row {rows[0]} has {written[name].iloc[rows[0]]!r} in {name!r}, which the model "
+                "tells from its tidy spelling. Give --text keep if it was fitted on such cells, "
+                "or --text tidy."
             )
 
 
