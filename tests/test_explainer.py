@@ -6,7 +6,7 @@ import pytest
 
 from evocf import Constraints, Explainer, Numeric, Target
 from tests.answer.cases import DIAGONAL, diagonal, earns_enough, found
-from tests.behaviour.support import TRUE, assert_identical
+from tests.behaviour.support import TRUE, Classifier, assert_identical, explain, table
 
 # pay has a MAD of 10 and a range of 100.
 STAFF = pd.DataFrame({"pay": [0, 10, 20, 30, 100], "plan": ["a", "b", "a", "b", "a"]})
@@ -135,3 +135,12 @@ def test_a_bad_explainer_is_refused(arguments, error, message):
 def test_a_bad_question_is_refused(arguments, error, message):
     with pytest.raises(error, match=message):
         Explainer(earns_enough, DIAGONAL).explain(DIAGONAL[:1], **{"target": TRUE} | arguments)
+
+
+def test_a_rule_listed_with_a_classifier_is_shown_as_a_probability():
+    data = table(a=(0, 9), b=(0, 9))
+    classifier = Classifier(["n", "y"], lambda rows: (1 - rows["a"] / 9, rows["a"] / 9))
+    models = [classifier, lambda rows: np.where(rows["b"] > 5, "y", "n")]
+    asked = models, data, {"a": 1, "b": 1}, Target.label("y")
+    assert "(probability 0.556 instead of 0)" in repr(explain(*asked))
+    assert "Now, P('y') is 0." in repr(explain(*asked, immutable=["a"]))

@@ -112,7 +112,7 @@ def headline(findings: Findings) -> str:
     if findings.stop_reason == "enumerated":
         return (
             f"It is impossible to reach {target} within the search range and the constraints: "
-            f"every such row was tried. Now, {now}."
+            f"every such row was tried, to each number's decimals. Now, {now}."
         )
     limit = " before the time limit" if findings.stop_reason == "time_limit" else ""
     return (
@@ -147,13 +147,28 @@ def why_not(findings: Findings) -> list[str]:
 def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
     target, own = findings.target, findings.prediction
     if target.kind == "label":
-        return bool(prediction <= own if findings.has_probability else prediction == own)
-    return bool(target.tolerance < max(target.low - own, own - target.high) <= gap)
+        return bool(prediction <= own if findings.has_probability else not dtypes.is_missing(own))
+    return bool(target.tolerance < _own_gap(findings) <= gap)
+
+
+def _own_gap(findings: Findings) -> float:
+    target, own = findings.target, findings.prediction
+    return float(max(target.low - own, own - target.high))
+
+
+def _reaches_as_it_is(findings: Findings) -> bool:
+    """False also where a probability alone cannot tell."""
+    target, own = findings.target, findings.prediction
+    if target.kind != "label":
+        return _own_gap(findings) <= target.tolerance
+    return not (findings.has_probability or dtypes.is_missing(own)) and own == target.name
 
 
 def notes(findings: Findings) -> list[str]:
     """What a reader should know about how the answer was reached."""
     lines = []
+    if findings.status in ("found", "not_found") and _reaches_as_it_is(findings):
+        lines.append("The row reaches the target as it is, but breaks a constraint.")
     if fixed := of_kind(findings.schema, Fixed):
         columns = [printable(f"{name} ({feature.reason})") for name, feature in fixed.items()]
         lines.append(f"Passed to the model untouched: {_joined(columns)}.")

@@ -24,6 +24,7 @@ from evocf.question.features import (
 from evocf.question.schema import Schema
 
 _MOST_DECIMALS = 100
+_EXACT_WHOLES = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +132,8 @@ def _reach(
         # In floats, 0.7 + 0.1 falls short of 0.8.
         amount, start = str(limits.within[name]), Decimal(own if own.is_integer() else str(own))
         room = abs(start) * Decimal(amount[:-1]) / 100 if "%" in amount else Decimal(amount)
+        if abs(own) > _EXACT_WHOLES:  # the row's own value and the ends are both rounded
+            room = max(Decimal(0), room - 2 * Decimal(math.ulp(abs(own) + float(room))))
         low, high = (
             max(low, min(own, float(start - room))),
             min(high, max(own, float(start + room))),
@@ -173,6 +176,8 @@ def _number_axis(
         decimals = feature.decimals or 0
         return replace(axis, step=10.0**-decimals, decimals=decimals)
     step, anchor = limits.steps[name], 0.0 if math.isnan(own) else _as_read(storage, own)
+    if storage.kind != "f" and step != 1 and max(-axis.low, axis.high) > _EXACT_WHOLES:
+        raise ValueError(f"steps cannot be kept exactly in {name!r}, which runs past 2**53.")
     decimals = max(_places(step), _places(anchor))
     return replace(axis, step=step, anchor=anchor, decimals=decimals)
 
@@ -206,6 +211,8 @@ def _allowed_numbers(
     axis: Axis, name: Hashable, own: float, dtype: Any, limits: Constraints
 ) -> Axis:
     stated = [checks.number(f"allowed[{name!r}]", value) for value in limits.allowed[name]]
+    if any(isinstance(value, int) and float(value) != value for value in limits.allowed[name]):
+        raise ValueError(f"allowed[{name!r}] has a number past 2**53 that cannot be kept exactly.")
     values = np.unique(dtypes.as_floats(dtypes.as_column(name, stated, dtype)))
     may_stay = axis.may_stay and own in values
     if name in limits.steps:

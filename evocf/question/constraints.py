@@ -40,7 +40,7 @@ class Constraints:
         Multiplies a feature's term in the distance.
     rules : list of callables
         Each is `rule(candidates, row)`, from a DataFrame and the original row as a Series to
-        one bool per candidate. A candidate that breaks one never reaches the model.
+        one bool per candidate. The search predicts no candidate that breaks one.
     exclude_records : bool
         Leave out counterfactuals that equal a row of the data.
     """
@@ -88,6 +88,10 @@ def _bounds(argument: str, pair: Any) -> tuple[float, float]:
         open_end if end is None else checks.number(argument, end, infinite=True)
         for end, open_end in zip(pair, (-math.inf, math.inf), strict=True)
     )
+    # Above 2⁵³, a float may lie just outside the whole number that it stands for.
+    least, most = (checks.plain(end) for end in pair)
+    low = math.nextafter(low, math.inf) if isinstance(least, int) and low < least else low
+    high = math.nextafter(high, -math.inf) if isinstance(most, int) and high > most else high
     if low > high or low == math.inf or high == -math.inf:
         raise ValueError(f"{argument} is empty: no number lies between {low:g} and {high:g}.")
     return low, high

@@ -91,7 +91,10 @@ class Judge:
     def _read_labels(self, labels: Array) -> Reading:
         wins = self._is_wanted(labels)
         gap = np.where(pd.isna(labels), np.inf, 1.0 - wins)
-        return Reading(labels.astype(object), gap, wins.astype(float), np.zeros(len(gap), bool))
+        shown = labels.astype(object)
+        if any(model.has_probabilities for model in self.models):  # so that all show one kind
+            shown = np.where(pd.isna(labels), np.nan, wins)
+        return Reading(shown, gap, wins.astype(float), np.zeros(len(gap), bool))
 
     def _is_wanted(self, labels: Array) -> Bools:
         name, known = self.target.name, ~pd.isna(labels)

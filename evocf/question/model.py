@@ -1,7 +1,6 @@
 """One face for estimators, pipelines and plain functions."""
 
-import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +9,6 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
-
-_UNNAMED = re.compile(r"(Column_)?\d+")  # what LightGBM and CatBoost call an array's columns
 
 
 def per_record(function: Callable[[dict[Any, Any]], Any]) -> Callable[[pd.DataFrame], Any]:
@@ -52,7 +49,7 @@ class Model:
         if any(isinstance(item, np.ndarray) for item in self.classes):
             raise ValueError("The model has several outputs. Pass a function that returns one.")
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
-        names = fitted_names(model)
+        names = fitted_names(model, columns)
         self.columns = columns if names is None else _match(names, columns)
         self._reordered = self.columns != columns
         width = getattr(model, "n_features_in_", None)
@@ -118,13 +115,15 @@ def _as_array(output: Any) -> Array:
         raise ValueError(f"The model must give one output per row: {error}") from error
 
 
-def fitted_names(model: Any) -> list[str] | None:
+def fitted_names(model: Any, columns: Sequence[Hashable] = ()) -> list[str] | None:
     """The columns that `model` says it was fitted on, in their order."""
     for attribute in ("feature_names_in_", "feature_names_", "feature_name"):
         names = getattr(model, attribute, None)
         if names is not None:
             names = [str(name) for name in (names() if callable(names) else names)]
-            return None if all(map(_UNNAMED.fullmatch, names)) else names
+            # LightGBM and CatBoost make such names up for an array's columns.
+            made_up = all(name in (f"{at}", f"Column_{at}") for at, name in enumerate(names))
+            return None if made_up and not set(names) <= set(columns) else names
     return None
 
 

@@ -30,7 +30,7 @@ class Evolution(Method):
     time_limit : float, optional
         Seconds after which no further generation starts. Results then vary with the machine.
     generations : int
-        The number of batches that the evaluations are spent in.
+        The number of batches that most of the evaluations are spent in.
     penalty : float
         The first λ. With 0, rows are never penalised for missing the target.
     penalty_growth : float

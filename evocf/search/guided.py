@@ -11,7 +11,7 @@ from evocf.search.moves import scalable
 from evocf.search.objectives import distance_terms
 
 _KNOTS_COMPOSED = 120
-_MOST_BUYS = 10
+_MOST_BUYS = 60
 
 
 class Guide:
@@ -64,6 +64,8 @@ class Guide:
             gain = np.minimum(hoped, lacking[:, None])
             best = (gain / price).argmax(axis=1)
             buying = np.flatnonzero(gain[np.arange(len(rows)), best] > 0)
+            if not len(buying):
+                break
             rows, best, hoped, price = rows[buying], best[buying], hoped[buying], price[buying]
             cells = rows, features[best]
             rise = heights[best] - held[cells]

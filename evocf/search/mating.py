@@ -13,6 +13,7 @@ from evocf.search.effects import Effects
 from evocf.search.guided import Guide
 from evocf.search.ledger import Ledger
 from evocf.search.mending import Mender
+from evocf.search.plateaus import is_flat, scout, thin, undercut
 from evocf.search.sampling import data_rows, random_rows, single_changes, sweep, sweep_values
 from evocf.search.screening import Standings
 from evocf.search.tightening import tighten
@@ -37,8 +38,9 @@ _MOVES: dict[moves.Move, float] = {
 }
 _HELPED, _SETTLED = 0.15, 0.55
 _TIGHTENED_LEADERS = 6
-# With so few different outputs, as from a rule system, no forecast can place a threshold.
-_FEW_OUTPUTS = 8
+# Where the model is flat, no forecast can place a threshold, and these shares skip screening.
+_CLOSING_IN, _SCOUTING = 0.55, 0.25
+_MOST_BISECTED = 8
 
 
 class Breeder:
@@ -94,7 +96,6 @@ class Breeder:
             leaders(_FROM_LEADERS),
             rng.choice(standings.hopefuls(effects), int(_FROM_HOPEFULS * bred)),
         ]
-        foremost = standings.leaders[np.argsort(-interest * rng.random(len(interest)) ** 0.3)]
         children = self._settled(
             join(
                 self._varied(parents),
@@ -102,10 +103,13 @@ class Breeder:
                 *self._adopted(int(_FROM_DATA * bred)),
             )
         )
-        if len(np.unique(effects.lift)) <= _FEW_OUTPUTS:
-            unscreened = self._admitted(self._tightened(foremost, 8).X)[: size // 2]
+        if is_flat(self._ledger):
+            closer = self.close_in(standings, int(_CLOSING_IN * size))
+            unscreened = np.vstack([closer, self._scouts(standings, int(_SCOUTING * size))])
+            unscreened = unscreened[: int((_CLOSING_IN + _SCOUTING) * size)]
         else:
-            children = join(children, self._tightened(foremost, 3))
+            foremost = standings.leaders[np.argsort(-interest * rng.random(len(interest)) ** 0.3)]
+            children = join(children, self._tightened(foremost))
             share = _REFINED / self._generation
             refined = self._guide.refine(standings.radius, int(share * size))
             swapped = self._guide.swap(self._ledger.X[leaders(_SWAPPED * size / bred)])
@@ -118,6 +122,26 @@ class Breeder:
         if len(X) < size:  # the operators have run dry, so the rest is better spent exploring
             X = self._admitted(np.vstack([X, single_changes(self._space, rng, bred)]))[:size]
         return X
+
+    def close_in(self, standings: Standings, size: int) -> Floats:
+        """At most `size` rows that trim the best rows and the minimal routes, however far."""
+        ledger, rng, routes = self._ledger, self._rng, standings.routes
+        best = standings.leaders[np.argsort(-standings.leader_interest(), kind="stable")]
+        routes = routes[np.argsort(ledger.n_changed[routes], kind="stable")]
+        leaders = np.array([*dict.fromkeys([*best[:2], *routes, *best[2:_TIGHTENED_LEADERS]])])
+        sizes = ledger.n_changed[leaders]
+        # Bisecting costs rows for every change, so a dense row is thinned first.
+        sparse = np.r_[leaders[sizes <= _MOST_BISECTED], leaders[sizes > _MOST_BISECTED][:1]]
+        bisected = self._admitted(tighten(ledger, sparse, 6, rng)[0])
+        thinned = self._admitted(thin(ledger, leaders[sizes > 2], rng, size))
+        return np.vstack([thinned[: size // 3], bisected])[:size]
+
+    def _scouts(self, standings: Standings, size: int) -> Floats:
+        ledger, rng, routes = self._ledger, self._rng, standings.routes
+        nearer = undercut(ledger, ledger.distance[routes[0]], rng, size)
+        return self._admitted(
+            rng.permutation(np.vstack([scout(ledger, routes, rng, size), nearer]))
+        )
 
     def _tournament(self, survivors: Ints, size: int) -> Ints:
         places: Ints = self._rng.integers(len(survivors), size=(2, size)).min(axis=0)
@@ -142,8 +166,8 @@ class Breeder:
         X, donors = self._donors.children(self._rng, size)
         return [Children(X, np.zeros(len(X), np.intp), donors)]
 
-    def _tightened(self, leaders: Ints, points: int) -> Children:
-        X, parents = tighten(self._ledger, leaders[:_TIGHTENED_LEADERS], points, self._rng)
+    def _tightened(self, leaders: Ints) -> Children:
+        X, parents = tighten(self._ledger, leaders[:_TIGHTENED_LEADERS], 3, self._rng)
         return Children(X, parents, self._ledger.neighbour[parents])
 
     def _settled(self, children: Children) -> Children:

@@ -16,6 +16,7 @@ _MOST_MENDED = 600
 _MOST_EXAMPLES = 1000
 _HUNT_SIZE, _HUNTS = 1000, 20
 _PROBES = 24
+_FACTORS = (1, 1, 1, 2, 3, 4, 5, 10, 12, 100)
 # Undoing what the candidate was made to try is a last resort.
 _PRICE_OF_UNDOING = 5
 
@@ -52,6 +53,7 @@ class _RuleMender:
             self._examples = tried[rule(tried)][:_MOST_EXAMPLES]
             if len(self._examples):
                 break
+        self._mended = start
         keeping = self._examples[rng.permutation(len(self._examples))[:_PROBES]]
         self._reads = self._features_read(np.vstack([start, keeping, tried[-_PROBES:]]))
 
@@ -82,6 +84,7 @@ class _RuleMender:
         mended = np.isfinite(cost[best])
         X[broken[mended]] = trials[best[mended]]
         self._examples = np.vstack([self._examples, X[broken[mended]]])[: 2 * _MOST_EXAMPLES]
+        self._mended = np.vstack([X[broken[mended]], self._mended])[:_MOST_EXAMPLES]
         return int(mended.sum())
 
     def _trials(self, X: Floats) -> Floats:
@@ -111,8 +114,15 @@ class _RuleMender:
         step = np.maximum(
             space.width[features] * log_uniform(rng, 1e-3, 1, len(X)), space.step[features]
         )
+        # A linear tie's slope is mostly a simple fraction, and shows in any row mended before.
+        above, below = rng.choice(_FACTORS, (2, len(X)))
+        mended = self._mended[rng.integers(len(self._mended), size=len(X))] - example
+        run = mended[rows, partner]
+        seen = np.divide(mended[rows, features], run, out=above / below, where=run != 0)
         return np.array(
             [
+                kept + (now - was) * signs(rng, len(X)) * above / below,
+                kept + (now - was) * seen,
                 kept + drift.sum(axis=1),
                 kept - drift.sum(axis=1),
                 kept + (drift * signs(rng, X.shape)).sum(axis=1),

@@ -17,12 +17,15 @@ from evocf.search.archive import Archive, near_misses
 from evocf.search.confirming import confirm_labels
 from evocf.search.ledger import Ledger
 from evocf.search.mating import Breeder
+from evocf.search.plateaus import is_flat
 from evocf.search.problem import CounterfactualProblem
+from evocf.search.screening import Standings
 from evocf.search.survival import PenalisedSurvival
 from evocf.search.trace import Clock, Step, Trace
 
 POPULATION = 50
 _PATIENCE = 4
+_FINISHING_ROUNDS, _KEPT_FOR_FINISHING = 5, 0.08
 _MOST_SWEPT = 0.3
 # Of the budget, what is kept for telling needed changes from typical ones, or for asking why not.
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2
@@ -84,7 +87,17 @@ class Run:
         else:
             if len(self._ledger) < (1 - 2 * _MOST_KEPT) * self._ledger.budget:
                 trace.stop_reason = "no_new_candidates"
+        yield from self._finish(clock)
         return trace
+
+    def _finish(self, clock: Clock) -> Task[None]:
+        """Where the model is flat, a route that was found late is still far from its thresholds."""
+        ledger = self._ledger
+        for _ in range(_FINISHING_ROUNDS):
+            if clock.expired or not (ledger.valid.any() and is_flat(ledger)):
+                return
+            standings = Standings(ledger, Archive(ledger))
+            yield from ledger.add(self._breeder.close_in(standings, ledger.remaining // 4))
 
     def advance(self, generation: int) -> Task[Step]:
         ledger, algorithm, survival = self._ledger, self._algorithm, self._survival
@@ -109,5 +122,6 @@ class Run:
         # The more features there are, the fewer parts of a row the search has met by chance.
         per_strategy = np.clip(ledger.question.space.movable.sum() / 7, 1.5, 8)
         share = per_strategy * strategies / ledger.budget if strategies else _MOST_KEPT
+        share += _KEPT_FOR_FINISHING * is_flat(ledger)
         kept = ledger.budget * np.clip(share, _LEAST_KEPT, _MOST_KEPT)
         return max(1, int(ledger.remaining - kept) // (self._generations - generation))

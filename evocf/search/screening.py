@@ -29,10 +29,12 @@ class Standings:
     ----------
     leaders
         The rows that lead in distance, in effort or on a minimal route.
+    front, routes
+        The archive's.
     """
 
     def __init__(self, ledger: Ledger, archive: Archive) -> None:
-        self._ledger, self._routes = ledger, archive.routes
+        self._ledger, self.routes = ledger, archive.routes
         self.front = archive.front
         leaders = archive.leaders
         easiest = leaders[np.argsort(self._toil(*self._size(leaders)), kind="stable")]
@@ -78,7 +80,7 @@ class Standings:
         return np.append(nearer[places_in_group(ledger.route[nearer]) < 2], 0)[:_HOPEFULS]
 
     def leader_interest(self) -> Floats:
-        return self._interest(*self._size(self.leaders), np.isin(self.leaders, self._routes))
+        return self._interest(*self._size(self.leaders), np.isin(self.leaders, self.routes))
 
     def front_gain(self, objectives: Floats) -> Floats:
         """How far rows lie ahead of the front in (distance, n_changed, implausibility)."""

@@ -68,6 +68,8 @@ class Wachter(Method):
         checks.whole("max_raises", self.max_raises, 0, 100)
 
     def _search(self, ledger: Ledger, rng: Generator, clock: Clock) -> Task[Trace]:
+        if not ledger.question.space.max_changed:
+            return Trace("enumerated")
         ledger.question.judge.distrust()  # a restart ends at a valid row, so that must be certain
         descent = _Descent(ledger, rng, self.restarts)
         trace, penalties = Trace("max_raises"), np.zeros(self.restarts)

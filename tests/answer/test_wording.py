@@ -100,7 +100,7 @@ def test_printing_says_why_not():
     result = from_zeros(lambda r: r["a"] + r["b"], "ab", Target.between(7, 9), immutable=["b"])
     assert str(result).splitlines() == [
         "It is impossible to reach a prediction from 7 to 9 within the search range and the "
-        "constraints: every such row was tried. Now, the prediction is 0.",
+        "constraints: every such row was tried, to each number's decimals. Now, the prediction is 0.",
         "Closest: if a were 5 instead of 0, the prediction would be 5, a gap of 2.",
         "Lifting any one of these constraints gives an answer: b cannot change.",
     ]
@@ -149,3 +149,9 @@ def test_printing_points_out_a_changed_column_that_may_be_names():
 
     assert "name has 299 levels" in printed()
     assert "levels" not in printed(immutable=["name"])
+
+
+def test_printing_says_when_only_a_constraint_calls_for_a_change():
+    data = pd.DataFrame({"a": [1, 2, 3]})
+    result = explain(lambda rows: rows["a"] > 0, data, {"a": 1}, bounds={"a": (2, 3)})
+    assert "The row reaches the target as it is, but breaks a constraint." in repr(result)

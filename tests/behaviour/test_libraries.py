@@ -147,3 +147,11 @@ def test_a_classifier_with_several_outputs_is_refused():
 def test_an_unfitted_estimator_says_so():
     with pytest.raises(ValueError, match="not fitted"):
         explain(LogisticRegression(), NUMBERS, NUMBERS.loc[WORST], ONE)
+
+
+@pytest.mark.parametrize("names", [["2021", "2022"], ["0", "1"]])
+def test_columns_named_by_digits_reach_the_model_by_name(names):
+    data = table(a=(0, 10), b=(0, 10)).set_axis(names, axis=1)
+    model = LinearRegression().fit(data, data[names[0]])
+    result = explain(model, data[names[::-1]], dict.fromkeys(names, 1), Target.between(8.5, 11))
+    assert result.best(1).changes["feature"].tolist() == names[:1]

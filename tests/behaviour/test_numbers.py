@@ -121,3 +121,26 @@ def test_infinity_in_the_data_or_the_row_spoils_no_objective():
     result = found(lambda r: r["load"] > 30, data, {"ratio": np.inf, "load": 1})
     assert np.isfinite(result.objectives[["distance", "implausibility"]]).all(axis=None)
     assert np.isinf(result.counterfactuals["ratio"]).any()
+
+
+HUGE = pd.DataFrame({"n": [10**17 + 1, 5 * 10**17, 9 * 10**17]})
+
+
+@pytest.mark.parametrize(
+    ("limits", "low", "high"),
+    [
+        ({"bounds": {"n": (2 * 10**17 + 1, 3 * 10**17 - 1)}}, 2 * 10**17 + 1, 3 * 10**17 - 1),
+        ({"within": {"n": "100%"}}, 0, 2 * 10**17 + 2),
+    ],
+)
+def test_limits_hold_exactly_past_the_precision_of_floats(limits, low, high):
+    target = Target.between(1e18, 2e18)
+    result = explain(lambda rows: rows["n"], HUGE, HUGE.iloc[[0]], target, **limits)
+    assert len(result.near_misses)
+    assert all(low <= n <= high for n in result.near_misses["n"].tolist())
+
+
+@pytest.mark.parametrize("limits", [{"steps": {"n": 1000}}, {"allowed": {"n": [6 * 10**17 + 1]}}])
+def test_limits_that_floats_cannot_keep_are_refused(limits):
+    with pytest.raises(ValueError, match=r"'n'.* past 2\*\*53"):
+        explain(lambda rows: rows["n"] > 0, HUGE, HUGE.iloc[[0]], **limits)

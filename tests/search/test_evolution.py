@@ -145,3 +145,11 @@ def test_spare_budget_finds_a_narrow_window_that_the_sweep_steps_over():
         frozenset({"age"}),
         frozenset({"member"}),
     }
+
+
+def test_a_wide_linear_model_that_needs_many_changes_is_solved_near_its_optimum():
+    weights, row = np.linspace(1, 2, 80), dict.fromkeys(range(80), 0)
+    target = at_least(100 * weights[-20:].sum() - 1)
+    asked = {"features": wholes(range(80)), "method": DEFAULT}
+    result = found(lambda rows: rows.to_numpy() @ weights, None, row, target, **asked)
+    assert result.objectives["distance"].min() < 1.03 * 20 * 100

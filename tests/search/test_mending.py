@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+import evocf
 from evocf.search.mending import Mender
-from tests.behaviour.support import Spy
-from tests.search.support import rng, summing, total
+from tests.behaviour.support import Spy, found
+from tests.search.support import rng, summing, total, wholes
 
 RULES = {
     "order": [lambda rows, row: rows["a"] <= rows["b"]],
@@ -26,6 +27,17 @@ def test_most_rows_are_mended_without_the_model_and_only_where_the_rule_reads(na
     assert (X[kept] == before[kept]).all()
     assert (X[:, 2] == before[:, 2]).all()
     assert len(model.frames) == 1
+
+
+@pytest.mark.parametrize("slope", [3, 0.5, -1.5])
+def test_a_linear_tie_with_any_simple_slope_gives_answers(slope):
+    def tie(rows, row):
+        return rows["b"] - row["b"] == slope * (rows["a"] - row["a"])
+
+    asked = {"features": wholes("abc", 100_000), "method": evocf.Evolution(), "rules": [tie]}
+    result = found(lambda rows: rows["a"] >= 50_000, None, dict.fromkeys("abc", 40_000), **asked)
+    assert tie(result.counterfactuals, result.row.iloc[0]).all()
+    assert result.counterfactuals["a"].min() < 50_500
 
 
 def test_a_rule_that_nothing_keeps_admits_nothing():

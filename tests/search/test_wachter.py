@@ -47,6 +47,10 @@ def test_the_raises_are_capped():
     assert result.history["penalty"].tolist() == [1, 4, 16]
 
 
+def test_with_nothing_to_change_the_target_is_impossible():
+    assert ask(at_least(6), QUICK, immutable=list(ROW)).stop_reason == "enumerated"
+
+
 def test_restarts_share_batches_within_the_budget():
     model = Spy(linear)
     result = ask(at_least(6), evocf.Wachter(restarts=10, max_evaluations=3000), model)
