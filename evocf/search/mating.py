@@ -24,7 +24,7 @@ _MOST_BRED = 20_000
 _FROM_POPULATION, _FROM_FRONT, _FROM_LEADERS, _FROM_HOPEFULS = 0.15, 0.27, 0.18, 0.12
 _FROM_DATA, _COMPOSED = 0.16, 0.12
 # The shares of a batch that skip screening, since they are there to correct the forecast.
-_SWAPPED, _REFINED = 0.12, 0.4
+_SWAPPED, _REFINED = 0.2, 0.2
 _MOVES: dict[moves.Move, float] = {
     moves.cross: 1.5,
     moves.borrow: 1.5,

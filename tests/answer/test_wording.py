@@ -100,7 +100,8 @@ def test_printing_says_why_not():
     result = from_zeros(lambda r: r["a"] + r["b"], "ab", Target.between(7, 9), immutable=["b"])
     assert str(result).splitlines() == [
         "It is impossible to reach a prediction from 7 to 9 within the search range and the "
-        "constraints: every such row was tried, to each number's decimals. Now, the prediction is 0.",
+        "constraints: every such row was tried, to each number's decimals. "
+        "Now, the prediction is 0.",
         "Closest: if a were 5 instead of 0, the prediction would be 5, a gap of 2.",
         "Lifting any one of these constraints gives an answer: b cannot change.",
     ]
