@@ -16,6 +16,7 @@ from evocf.search.trace import Clock, Trace
 
 MAX_ROUNDS = 6
 _MOST_DESCENTS = 50
+_MOST_CELLS = 2_000_000
 
 
 def find_cores(ledger: Ledger, trace: Trace, clock: Clock) -> Task[tuple[Ints, dict[int, int]]]:
@@ -33,14 +34,21 @@ def find_cores(ledger: Ledger, trace: Trace, clock: Clock) -> Task[tuple[Ints, d
                 entries = Archive(ledger, np.union1d(searched, cores)).entries
             else:
                 entries = trace.chosen[ledger.valid[trace.chosen]]
-            leaders = route_leaders(ledger, entries)
-            wanted = probe.descend(leaders[np.argsort(ledger.effort(leaders), kind="stable")])
+            leaders = _affordable(ledger, route_leaders(ledger, entries))
+            wanted = probe.descend(leaders)
             if len(wanted) or len(cores) == len(probe.settled):
                 break
         if not len(wanted) or round_number == MAX_ROUNDS or not ledger.remaining or clock.expired:
             break
         yield from ledger.add(wanted)
     return entries, {int(e): probe.reached[e] for e in leaders if probe.reached[e] in probe.settled}
+
+
+def _affordable(ledger: Ledger, leaders: Ints) -> Ints:
+    """By rising effort, as many as memory allows: each change takes whole rows to try."""
+    leaders = leaders[np.argsort(ledger.effort(leaders), kind="stable")]
+    cells = np.cumsum(ledger.n_changed[leaders]) * ledger.X.shape[1]
+    return leaders[: np.searchsorted(cells, _MOST_CELLS) + 1]
 
 
 class _Probe:

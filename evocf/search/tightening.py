@@ -7,6 +7,8 @@ from evocf.arrays import Floats, Ints
 from evocf.search.ledger import Ledger
 from evocf.search.moves import scalable
 
+_MOST_NUMBERS = 40  # each takes rows of its own
+
 
 def tighten(ledger: Ledger, leaders: Ints, points: int, rng: Generator) -> tuple[Floats, Ints]:
     """Rows that shrink a leader's changes, `points` per number, and the leader of each."""
@@ -17,6 +19,8 @@ def tighten(ledger: Ledger, leaders: Ints, points: int, rng: Generator) -> tuple
 def _tighten(ledger: Ledger, leader: int, points: int, rng: Generator) -> Floats:
     row, origin = ledger.X[leader], ledger.question.space.origin
     sized = scalable(ledger.question, row[None])[0]
+    if sized.sum() > _MOST_NUMBERS:
+        sized[rng.permutation(np.flatnonzero(sized))[_MOST_NUMBERS:]] = False
     numbers, others = np.flatnonzero(sized), ledger.changed[leader] & ~sized
     kin = np.flatnonzero(ledger.route == ledger.route[leader])
     kin = kin[(ledger.X[kin][:, others] == row[others]).all(axis=1)]
