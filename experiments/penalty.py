@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 
 import moocore
 import numpy as np
@@ -49,14 +50,12 @@ class FeasibilityFirst(evocf.Evolution):
         return Run(ledger, FeasibleSurvival(ledger), self.generations, rng).evolve(clock)
 
 
-# The second line differs from the first by chance alone, and so shows the noise.
 HANDLERS = {
-    "rising λ": (evocf.Evolution(), 0),
-    "rising λ, another seed": (evocf.Evolution(), 1),
-    "λ = 1": (evocf.Evolution(penalty=1, penalty_growth=1), 0),
-    "λ = 1,000,000": (evocf.Evolution(penalty=1e6, penalty_growth=1), 0),
-    "no penalty": (evocf.Evolution(penalty=0), 0),
-    "feasibility first": (FeasibilityFirst(), 0),
+    "rising λ": evocf.Evolution(),
+    "λ = 1": evocf.Evolution(penalty=1, penalty_growth=1),
+    "λ = 1,000,000": evocf.Evolution(penalty=1e6, penalty_growth=1),
+    "no penalty": evocf.Evolution(penalty=0),
+    "feasibility first": FeasibilityFirst(),
 }
 
 
@@ -84,37 +83,38 @@ def scarce(case, explainer, row):
     return evocf.Target.between(low, math.inf), lambda y: y >= low
 
 
-def measure(case, kind, count):
+def measure(case, kind, count, seeds):
     if kind is scarce:
         case = replace(case, constraints=replace(case.constraints, max_changed=4))
     explainer, scorer = evocf.Explainer(case.output, case.data), Scorer(case.data, case.constraints)
     for row in case.rows(count):
         target, holds = kind(case, explainer, row)
         answers = {}
-        for name, (method, seed) in HANDLERS.items():
+        for (name, method), seed in product(HANDLERS.items(), range(seeds)):
             result = explainer.explain(
                 row, target, constraints=case.constraints, method=method, seed=seed
             )
-            answers[name] = scorer.objectives(
+            answers[name, seed] = scorer.objectives(
                 row, result.counterfactuals, lambda rows, holds=holds: holds(case.output(rows))
             )
-        for name, scores in compare(answers).items():
-            yield {"target": kind.__name__, "handler": name, **scores}
+        for (name, seed), scores in compare(answers).items():
+            yield {"target": kind.__name__, "handler": name, "seed": seed, **scores}
 
 
 def main():
-    chosen = options(
-        __doc__, rows=8, cases=["credit-boosting", "attrition-network", "ames-regression"]
-    )
+    names = ["credit-boosting", "attrition-network", "ames-regression"]
+    chosen = options(__doc__, rows=8, seeds=3, cases=names)
     cases = [CASES[name]() for name in chosen.cases]
     records = [
         record
         for kind in (interval, narrow, scarce)
         for case in cases
-        for record in measure(case, kind, chosen.rows)
+        for record in measure(case, kind, chosen.rows, chosen.seeds)
     ]
     table = means(records, "target", "handler")[["found", "nearest", "hypervolume"]]
-    print_table(table, nearest=3, hypervolume=3)
+    by_seed = means(records, "target", "handler", "seed")["hypervolume"]
+    spread = by_seed.groupby(["target", "handler"]).agg(np.ptp)
+    print_table(table.assign(spread=spread), nearest=3, hypervolume=3, spread=3)
 
 
 if __name__ == "__main__":
