@@ -9,6 +9,7 @@ from evocf.search.draws import log_uniform, pick, weighted
 from evocf.search.effects import Effects
 from evocf.search.moves import scalable
 from evocf.search.objectives import distance_terms
+from evocf.search.sampling import one_cell_each
 
 _KNOTS_COMPOSED = 120
 _MOST_BUYS = 60
@@ -119,9 +120,7 @@ class Guide:
         worth *= inside & (near < radius) & (width > 0.002 * radius)
         chosen = np.argsort(-worth, kind="stable")[: min(size, np.count_nonzero(worth))]
         curves.insert(features[chosen], middle[chosen])
-        X = np.tile(space.origin, (len(chosen), 1))
-        X[np.arange(len(chosen)), features[chosen]] = middle[chosen]
-        return X
+        return one_cell_each(space.origin, features[chosen], middle[chosen])
 
     def _aims(self, size: int) -> Floats:
         effects = self._effects

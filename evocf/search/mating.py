@@ -67,7 +67,7 @@ class Breeder:
         """At most `size` new rows. `survivors` are NSGA-II's population, best first."""
         self._generation += 1
         self.effects.refit()
-        bred = min(_MOST_BRED, int(size * _BRED_PER_PREDICTED))
+        bred = min(_MOST_BRED, size * _BRED_PER_PREDICTED)
         if len(archive.front):
             return self._improve(survivors, Standings(self._ledger, archive), bred, size)
         return self._seek(survivors, bred, size)

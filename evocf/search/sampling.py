@@ -44,9 +44,15 @@ def sweep(space: Space, base: Floats, values: list[Floats], rng: Generator, size
     shuffled = [np.r_[v[:1], v[1:][-1:], rng.permutation(v[1:-1])] for v in values]
     features = np.repeat(np.arange(len(values)), list(map(len, values)))
     order = np.argsort(places_in_group(features), kind="stable")[:size]
-    X = np.tile(base, (len(order), 1))
-    X[np.arange(len(order)), features[order]] = np.concatenate(shuffled)[order]
+    X = one_cell_each(base, features[order], np.concatenate(shuffled)[order])
     return space.repair(X, keep=(base != X).astype(float))
+
+
+def one_cell_each(base: Floats, features: Ints, values: Floats) -> Floats:
+    """A copy of `base` for each pair of a feature and a value, with that cell set."""
+    X = np.tile(base, (len(features), 1))
+    X[np.arange(len(features)), features] = values
+    return X
 
 
 def uniform_values(space: Space, features: Ints, rng: Generator) -> Floats:
@@ -67,9 +73,7 @@ def random_rows(space: Space, rng: Generator, size: int) -> Floats:
 def single_changes(space: Space, rng: Generator, size: int) -> Floats:
     """The row with one feature drawn afresh, which finds narrow windows that a sweep steps over."""
     features = rng.choice(np.flatnonzero(space.movable), size)
-    X = np.tile(space.origin, (size, 1))
-    X[np.arange(size), features] = uniform_values(space, features, rng)
-    return X
+    return one_cell_each(space.origin, features, uniform_values(space, features, rng))
 
 
 def data_rows(ledger: Ledger, rng: Generator, size: int) -> Floats:
