@@ -1,7 +1,7 @@
 """A result in plain words. All text that leaves here is safe to print."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -172,8 +172,10 @@ def notes(findings: Findings) -> list[str]:
     if fixed := of_kind(findings.schema, Fixed):
         columns = [printable(f"{name} ({feature.reason})") for name, feature in fixed.items()]
         lines.append(f"Passed to the model untouched: {_joined(columns)}.")
+    encoded = Encoded(findings)
     for name, feature in of_kind(findings.schema, Categorical).items():
-        if (count := len(levels_of(feature))) >= _LEVELS_OF_A_NAME and _changes(findings, name):
+        count = len(levels_of(feature))
+        if count >= _LEVELS_OF_A_NAME and encoded.changed[:, encoded.names.index(name)].any():
             lines.append(
                 f"{printable(name)} has {count:,} levels. If it is a name or an identifier, "
                 "make it immutable."
@@ -185,11 +187,6 @@ def notes(findings: Findings) -> list[str]:
     if findings.status == "found" and findings.stop_reason == "time_limit":
         lines.append("The time limit ended the search early.")
     return lines
-
-
-def _changes(findings: Findings, name: Hashable) -> bool:
-    encoded = Encoded(findings)
-    return bool(encoded.changed[:, encoded.names.index(name)].any())
 
 
 def summary(findings: Findings, picks: Findings) -> str:
