@@ -1,7 +1,6 @@
 """Wires a question to a search to a result."""
 
-import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,21 +14,18 @@ from evocf.answer.audit import Audit
 from evocf.answer.result import Result
 from evocf.answer.robustness import valid_shares
 from evocf.batches import GROUP_SIZE, explain_rows
-from evocf.files.atomic import PathLike
 from evocf.question import checks
 from evocf.question.axis import check_names
 from evocf.question.calls import Task, run
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import Decoder, encode
-from evocf.question.features import Feature
-from evocf.question.inference import infer_schema
 from evocf.question.judge import Judge
 from evocf.question.metric import DISTANCES
-from evocf.question.model import adapt_models
+from evocf.question.preparation import Features, prepare
 from evocf.question.question import Question
 from evocf.question.records import Records
 from evocf.question.schema import Layout, Schema
-from evocf.question.tables import Row, Table, aligned, as_data, as_table, require_columns
+from evocf.question.tables import Row, Table, aligned, as_table, require_columns
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
@@ -38,8 +34,6 @@ from evocf.search.solving import neighbours_of, solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Features = Mapping[Any, Feature] | Schema | PathLike
 
 
 class Explainer:
@@ -87,9 +81,8 @@ class Explainer:
             raise checks.unknown("distance", distance, "a known distance", DISTANCES)
         if plausibility_sample is not None:
             plausibility_sample = checks.whole("plausibility_sample", plausibility_sample, 1)
-        table = None if data is None else as_data(data)
-        self._layout = Layout(_schema(table, features))
-        self._models = adapt_models(model, list(self.schema.dtypes), isinstance(data, np.ndarray))
+        schema, self._models, table = prepare(model, data, features)
+        self._layout = Layout(schema)
         self._distance = distance
         self._records = None if table is None else Records(self._layout, table, plausibility_sample)
 
@@ -238,15 +231,3 @@ class Explainer:
             raise ValueError(f"This result has no row to work on. {result.error}")
         limits = replace(result.constraints, rules=(), steps={}, exclude_records=False)
         return self._question(result.row, result.target, self._checked(limits, None, 0)[0])
-
-
-def _schema(data: pd.DataFrame | None, features: Features | None) -> Schema:
-    if isinstance(features, str | os.PathLike):
-        features = Schema.load(features)
-    if isinstance(features, Schema):
-        return features if data is None else infer_schema(data, features.features)
-    declared: Mapping[Hashable, Feature] = {} if features is None else features
-    checks.instance("features", declared, Mapping, "a dict, a Schema or the path of a saved one")
-    if data is None and not declared:
-        raise ValueError("Explainer needs data, or features= with each feature's range or levels.")
-    return infer_schema(data, declared)
