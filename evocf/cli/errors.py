@@ -8,7 +8,7 @@ from evocf.question.model import Model
 
 _HINT = "Add --traceback to see where."
 _LONGEST = 600
-_MODEL_CALLS = (Model.predict.__code__, Model.probabilities.__code__)
+_MODEL_CALLS = [call.__code__ for call in (Model.predict, Model.outputs, Model.probabilities)]
 # The library's errors advise a caller in Python.
 _IN_FLAGS = {
     r"Target\.label\(name\)|Target\.label": "--label",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
+from evocf.question.tables import as_table
 
 
 def per_record(function: Callable[[dict[Any, Any]], Any]) -> Callable[[pd.DataFrame], Any]:
@@ -47,7 +48,7 @@ class Model:
         classes = getattr(model, "classes_", None)
         self.classes: list[Any] = [] if classes is None else [checks.plain(c) for c in classes]
         if any(isinstance(item, np.ndarray) for item in self.classes):
-            raise ValueError("The model has several outputs. Pass a function that returns one.")
+            self.classes = []  # one list for each of several outputs
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
         names = fitted_names(model, columns)
         self.columns = columns if names is None else _match(names, columns)
@@ -67,7 +68,8 @@ class Model:
         if output.ndim == 0 and len(rows) == 1 and raw is not None:  # a squeezed batch of one
             return output.reshape(1)
         cure = (
-            "Return one column, or pass the classifier itself with Target.label."
+            "Return one column, or pass the classifier itself with Target.label. For several "
+            "outputs, use Target.all."
             if output.ndim > 1
             else "For a function of one record, use evocf.per_record."
         )
@@ -75,6 +77,19 @@ class Model:
             f"The model must give one output per row; for {len(rows)} rows it gave the shape "
             f"{output.shape}. {cure}"
         )
+
+    def outputs(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """One column per output, named as in the model's own frame or else 0, 1, …"""
+        raw = self._predict(self._input(rows))
+        output = raw if isinstance(raw, pd.DataFrame) else _as_array(raw)
+        if output.ndim not in (1, 2) or len(output) != len(rows) or 0 in output.shape[1:]:
+            raise ValueError(
+                f"The model must give one row of outputs per row; for {len(rows)} rows it gave "
+                f"the shape {output.shape}."
+            )
+        # From a list of rows, pandas gives each output its own dtype, where NumPy mixes them.
+        table = pd.DataFrame(raw if isinstance(raw, list) else output).infer_objects()
+        return as_table("The model's output", table).reset_index(drop=True)
 
     def probabilities(self, rows: pd.DataFrame) -> Array:
         """One column per class."""

@@ -138,10 +138,10 @@ def test_a_saved_schema_serves_a_real_model_without_the_data(tmp_path):
     assert_same(result, explain(model, None, row, ONE, features=schema))
 
 
-def test_a_classifier_with_several_outputs_is_refused():
+def test_a_classifier_with_several_outputs_needs_a_target_for_each():
     model = RandomForestClassifier(2).fit(NUMBERS, np.column_stack([GOOD, GOOD]))
-    with pytest.raises(ValueError, match="several outputs"):
-        Explainer(model, NUMBERS)
+    with pytest.raises(ValueError, match=r"several outputs, use Target\.all"):
+        explain(model, NUMBERS, NUMBERS.loc[WORST], ONE)
 
 
 def test_an_unfitted_estimator_says_so():

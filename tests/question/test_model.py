@@ -31,6 +31,30 @@ def test_a_gap_among_text_labels_stays_a_gap():
     assert pd.isna(adapted(lambda rows: ["x", np.nan])[0].predict(ROWS)).tolist() == [False, True]
 
 
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lambda rows: rows.set_axis([7, 7]), ROWS),
+        (lambda rows: rows.to_numpy(), pd.DataFrame({0: [1.0, 2.0], 1: [0.5, 1.5]})),
+        (lambda rows: [("x", 1), ("y", 2)], pd.DataFrame({0: ["x", "y"], 1: [1, 2]})),
+        (lambda rows: rows["a"], pd.DataFrame({0: [1, 2]})),
+    ],
+)
+def test_outputs_come_as_columns_by_name_or_position(function, expected):
+    pd.testing.assert_frame_equal(adapted(function)[0].outputs(ROWS), expected)
+
+
+@pytest.mark.parametrize("shape", [(), (3, 2), (2, 0), (2, 2, 2)])
+def test_outputs_need_one_row_per_row(shape):
+    with pytest.raises(ValueError, match="one row of outputs per row; for 2 rows"):
+        adapted(lambda rows: np.zeros(shape))[0].outputs(ROWS)
+
+
+def test_a_classifier_of_several_outputs_has_no_classes():
+    (model,) = adapted(first_column(classes_=[np.arange(2)] * 2, predict_proba=np.asarray))
+    assert (model.classes, model.has_probabilities) == ([], False)
+
+
 def test_probabilities_need_one_column_per_class():
     (model,) = adapted(first_column(classes_=[0, 1, 2], predict_proba=np.asarray))
     with pytest.raises(ValueError, match=r"shape \(2, 2\) for 2 rows and 3 classes"):
