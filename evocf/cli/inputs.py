@@ -16,8 +16,8 @@ from evocf.cli.reading import Reader, unnamed
 from evocf.cli.tidying import refuse_known_spellings
 from evocf.question import checks
 from evocf.question.dtypes import Column, is_number_dtype
+from evocf.question.expectations import expectations_of
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
-from evocf.question.model import fitted_names
 from evocf.question.schema import Schema
 from evocf.question.tables import require_columns
 
@@ -26,7 +26,7 @@ Features = Mapping[Hashable, Feature]
 
 def read_data(options: Options, models: Sequence[Any], features: Features) -> pd.DataFrame:
     """The data's features. `features` is what the user declared of them."""
-    fitted = [fitted_names(model) for model in models]
+    fitted = [expectations_of(model).names for model in models]
     known = list(dict.fromkeys(name for names in fitted for name in names or ()))
     stated: dict[Hashable, str] = {}
 

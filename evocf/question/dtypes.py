@@ -59,6 +59,15 @@ def as_floats(column: Column) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def to_array(table: pd.DataFrame) -> Array:
+    """A copy in which every gap is NaN, and which holds objects only if a column does."""
+    array = table.to_numpy(copy=True)
+    if array.dtype != object:
+        return array
+    array[pd.isna(array)] = np.nan
+    return array.astype(float) if all(map(types.is_numeric_dtype, table.dtypes)) else array
+
+
 def numbers_like(own: Any, values: Floats) -> Array:
     """`values` in the type of the one-cell array `own`: a Decimal cannot be added to a float."""
     if own.dtype.kind != "O":

@@ -1,6 +1,6 @@
 """One face for estimators, pipelines and plain functions."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,8 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
+from evocf.question.dtypes import to_array
+from evocf.question.expectations import INTERCEPT, expectations_of
 from evocf.question.tables import as_table
 
 
@@ -50,12 +52,17 @@ class Model:
         if any(isinstance(item, np.ndarray) for item in self.classes):
             self.classes = []  # one list for each of several outputs
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
-        names = fitted_names(model, columns)
-        self.columns = columns if names is None else _match(names, columns)
-        self._reordered = self.columns != columns
-        width = getattr(model, "n_features_in_", None)
-        if names is None and width and width != len(columns):
+        self._expects = expectations_of(model, columns)
+        names, width = self._expects.names, self._expects.width
+        if width and width != len(columns):
             raise ValueError(f"The model takes {width} columns, and the data has {len(columns)}.")
+        # An array has no names to match, so its columns are the model's, in that order.
+        self._labels = names if from_array and names and len(names) == len(columns) else None
+        self.columns = columns if names is None or self._labels else _match(names, columns)
+        own = dict(zip(names or columns, self.columns, strict=True))
+        self.categories = {own[name]: kind for name, kind in self._expects.categories.items()}
+        self._reordered = self.columns != columns
+        # Numbered columns leave no names in a model either, and it may have been fitted on those.
         named = all(isinstance(column, str) for column in columns)
         self._takes_array = names is None and (from_array or (named and bool(width)))
 
@@ -103,8 +110,15 @@ class Model:
 
     def _input(self, rows: pd.DataFrame) -> pd.DataFrame | Array:
         if self._takes_array:
-            return rows.to_numpy(copy=True)
-        return rows[self.columns] if self._reordered else rows
+            return to_array(rows.astype(object) if self._expects.needs_objects else rows)
+        if self._reordered:
+            rows = rows[self.columns]
+        if self._labels:
+            rows = rows.set_axis(self._labels, axis=1)
+        if self._expects.intercept is not None:
+            rows = rows.copy()
+            rows.insert(self._expects.intercept, INTERCEPT, 1.0)
+        return rows
 
 
 def adapt_models(models: Any, columns: list[Hashable], from_array: bool) -> list[Model]:
@@ -128,18 +142,6 @@ def _as_array(output: Any) -> Array:
         return np.array(output)
     except ValueError as error:
         raise ValueError(f"The model must give one output per row: {error}") from error
-
-
-def fitted_names(model: Any, columns: Sequence[Hashable] = ()) -> list[str] | None:
-    """The columns that `model` says it was fitted on, in their order."""
-    for attribute in ("feature_names_in_", "feature_names_", "feature_name"):
-        names = getattr(model, attribute, None)
-        if names is not None:
-            names = [str(name) for name in (names() if callable(names) else names)]
-            # LightGBM and CatBoost make such names up for an array's columns.
-            made_up = all(name in (f"{at}", f"Column_{at}") for at, name in enumerate(names))
-            return None if made_up and not set(names) <= set(columns) else names
-    return None
 
 
 def _match(names: list[str], columns: list[Hashable]) -> list[Hashable]:

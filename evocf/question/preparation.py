@@ -1,7 +1,10 @@
 """Brings the user's models, data and declarations together, once for every question."""
 
+import difflib
 import os
-from collections.abc import Hashable, Mapping
+import warnings
+from collections.abc import Container, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +12,15 @@ import pandas as pd
 
 from evocf.files.atomic import PathLike
 from evocf.question import checks
-from evocf.question.features import Feature
+from evocf.question.features import Categorical, Feature, Numeric, levels_of
 from evocf.question.inference import infer_schema
 from evocf.question.model import Model, adapt_models
 from evocf.question.schema import Schema
 from evocf.question.tables import Table, as_data
 
 Features = Mapping[Any, Feature] | Schema | PathLike
+
+_MOST_HINTS = 5
 
 
 class Prepared(NamedTuple):
@@ -26,14 +31,17 @@ class Prepared(NamedTuple):
 
 def prepare(model: Any, data: Table | None, features: Features | None) -> Prepared:
     table = None if data is None else as_data(data)
+    if isinstance(features, str | os.PathLike):
+        features = Schema.load(features)
     schema = _schema(table, features)
     models = adapt_models(model, list(schema.dtypes), isinstance(data, np.ndarray))
+    if table is not None and not isinstance(features, Schema):
+        for each in models:
+            schema = _with_categories(schema, table, each, declared=features or {})
     return Prepared(schema, models, table)
 
 
-def _schema(data: pd.DataFrame | None, features: Features | None) -> Schema:
-    if isinstance(features, str | os.PathLike):
-        features = Schema.load(features)
+def _schema(data: pd.DataFrame | None, features: Mapping[Any, Feature] | Schema | None) -> Schema:
     if isinstance(features, Schema):
         return features if data is None else infer_schema(data, features.features)
     declared: Mapping[Hashable, Feature] = {} if features is None else features
@@ -41,3 +49,36 @@ def _schema(data: pd.DataFrame | None, features: Features | None) -> Schema:
     if data is None and not declared:
         raise ValueError("Explainer needs data, or features= with each feature's range or levels.")
     return infer_schema(data, declared)
+
+
+def _with_categories(
+    schema: Schema, data: pd.DataFrame, model: Model, declared: Container[Hashable]
+) -> Schema:
+    """Keeps the model's own categories on levels that it saw, unless the user declared them."""
+    features = dict(schema.features)
+    for name, category in model.categories.items():
+        feature = features.get(name)
+        if name in declared or not isinstance(feature, Numeric | Categorical):
+            continue
+        # Codes are ordered, so that a count which the model encodes can still be told to rise.
+        ordered = feature.ordered if isinstance(feature, Categorical) else True
+        levels = levels_of(feature) or sorted(data[name].dropna().unique().tolist())
+        known = set(category.levels or levels)
+        if unseen := [level for level in levels if level not in known]:
+            if not category.certain:
+                continue
+            warnings.warn(_never_saw(name, unseen, category.levels), stacklevel=4)
+        if seen := [level for level in levels if level in known]:
+            features[name] = Categorical(seen, ordered=ordered)
+    return replace(schema, features=features)
+
+
+def _never_saw(name: Hashable, unseen: list[Any], known: Sequence[Any]) -> str:
+    texts = {level.casefold(): level for level in known if isinstance(level, str)}
+    hints = [
+        f" Is {level!r} meant to be {texts[close]!r}?"
+        for level in unseen[:_MOST_HINTS]
+        for close in difflib.get_close_matches(str(level).casefold(), texts, n=1, cutoff=0.7)
+    ]
+    cause = f"The data has {checks.listing(unseen)} in {name!r}, which the model never saw."
+    return cause + "".join(hints)

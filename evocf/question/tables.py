@@ -7,27 +7,30 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array
-from evocf.question import checks, dtypes
+from evocf.question import arrow, checks, dtypes
 from evocf.question.dtypes import Column
 from evocf.question.features import Categorical, Derived, Fixed, Numeric, levels_of
 from evocf.question.schema import Schema
 
-Table = pd.DataFrame | Array
+Table = pd.DataFrame | Array | arrow.Table
 Row: TypeAlias = "Table | pd.Series[Any] | Mapping[Any, Any]"
 
 
-def as_table(argument: str, table: Table, columns: list[Hashable] | None = None) -> pd.DataFrame:
+def as_table(argument: str, table: Any, columns: list[Hashable] | None = None) -> pd.DataFrame:
     """`table` as a DataFrame with distinct column names; an array's are `columns` or 0, 1, …"""
     if isinstance(table, np.ndarray):
         if table.ndim != 2 or (columns is not None and table.shape[1] != len(columns)):
             width = "features" if columns is None else len(columns)
             raise ValueError(f"{argument} has the shape {table.shape}, not (rows, {width}).")
         table = pd.DataFrame(table, columns=columns).infer_objects()
-    checks.instance(argument, table, pd.DataFrame, "a pandas DataFrame or a NumPy array")
+    elif arrow.is_table(table):
+        table = arrow.to_pandas(table)
+    kinds = "a polars or Arrow table, a pandas DataFrame or a NumPy array"
+    checks.instance(argument, table, pd.DataFrame, kinds)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].unique()
         raise ValueError(f"{argument} has more than one column named {checks.listing(repeated)}.")
-    return table
+    return arrow.without_views(table)
 
 
 def as_data(data: Table) -> pd.DataFrame:
@@ -76,7 +79,8 @@ def _values(row: Row, columns: list[Hashable]) -> Mapping[Any, Any]:
         row = row.astype(object).to_frame().T
     elif isinstance(row, np.ndarray):
         row = np.atleast_2d(row)
-    checks.instance("row", row, (pd.DataFrame, np.ndarray), "a one-row DataFrame, Series or dict")
+    elif not arrow.is_table(row):
+        checks.instance("row", row, pd.DataFrame, "a one-row DataFrame, Series or dict")
     table = as_table("row", row, columns)
     if len(table) != 1:
         raise ValueError(f"row must be one row, not {len(table)}. For several, use explain_many.")

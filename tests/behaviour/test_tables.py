@@ -5,11 +5,12 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
 import evocf
-from tests.behaviour.support import Spy, assert_same, explain, found, returned, table
+from tests.behaviour.support import QUICK, TRUE, Spy, assert_same, explain, found, returned, table
 
 SIZE = 120
 COUNT = pd.Series(np.arange(SIZE) % 12)
@@ -157,6 +158,31 @@ def test_the_rows_column_order_extra_columns_and_the_index_do_not_matter():
     result = found(model, data, row)
     assert_same(explain(model, data, row.iloc[:, ::-1].assign(felled=True)), result)
     assert_same(explain(model, data.set_axis(["same"] * len(data)), row), result)
+
+
+def with_views(data):
+    return pa.table({"load": data.load, "port": pa.array(list(data.port), pa.string_view())})
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pl.from_pandas,
+        lambda data: pl.from_pandas(data).cast({"port": pl.Categorical}),
+        lambda data: pl.from_pandas(data).cast({"port": pl.Enum(["Bari", "Cork"])}),
+        pa.Table.from_pandas,
+        with_views,
+        lambda data: with_views(data).to_pandas(types_mapper=pd.ArrowDtype),
+    ],
+    ids=["polars", "categorical", "enum", "Arrow", "string_view", "string_view in pandas"],
+)
+def test_polars_and_arrow_tables_serve_as_data_and_as_rows(convert):
+    data = table(load=(0, 50), port=["Bari", "Cork"])
+    row = convert(pd.DataFrame({"load": [3], "port": ["Bari"]}))
+    explainer = evocf.Explainer(lambda r: (r.load > 30) & (r.port == "Cork"), convert(data))
+    one = explainer.explain(row, TRUE, method=QUICK)
+    assert one.counterfactuals.iloc[0].tolist() == [31, "Cork"]
+    assert_same(explainer.explain_many(row, TRUE, method=QUICK)[0], one)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int64", object])

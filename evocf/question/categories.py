@@ -1,0 +1,135 @@
+"""Finds the columns that a fitted model treats as categories, and the levels that it saw."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evocf.question import checks
+from evocf.question.dtypes import is_missing
+from evocf.question.wrappers import is_a, is_from, parts_of, steps_of
+
+# For each column that a part receives, the user's column that it copies; None if it copies none.
+Sources = Sequence[Hashable | None]
+
+_FORMULA_TERM = re.compile(r"""(?:C\()?(?:Q\(["'](.+?)["']\)|(\w+))(?:,.*)?\)?""")
+
+
+class Category(NamedTuple):
+    """How a model treats a column. `levels` is empty where it keeps no record of them."""
+
+    levels: tuple[Any, ...] = ()
+    needs_dtype: bool = False  # it was fitted on pandas' category dtype, and reads no other
+    certain: bool = True  # no code of the user's can have altered the cells on their way to it
+
+
+Found = Iterator[tuple[Hashable | None, Category]]
+
+
+def categories_of(model: Any, columns: Sources) -> dict[Hashable, Category]:
+    """By column. `columns` are in the order that `model` was fitted on."""
+    found: dict[Hashable, Category] = {}
+    for column, category in _search(model, columns):
+        if column is not None:
+            known = found.get(column, category)
+            found[column] = Category(
+                known.levels or category.levels, known.needs_dtype or category.needs_dtype
+            )
+    return found
+
+
+def _search(part: Any, columns: Sources) -> Found:
+    if is_a(part, "Pipeline"):
+        for step in steps_of(part):
+            yield from _search(step, columns)
+            columns = _copied(step, columns)
+    elif is_a(part, "ColumnTransformer"):
+        for _, branch, chosen in _branches(part, columns):
+            yield from _search(branch, chosen)
+    elif inner := parts_of(part):
+        for each in inner:
+            yield from _search(each, columns)
+    elif columns:
+        with suppress(AttributeError):  # an unfitted model says so when it is asked to predict
+            yield from _read(part, columns)
+
+
+def _copied(step: Any, columns: Sources) -> Sources:
+    """The sources of a transformer's first outputs, as far as they are known."""
+    if is_a(step, "Pipeline"):
+        return reduce(lambda given, each: _copied(each, given), steps_of(step), columns)
+    if is_a(step, "SimpleImputer") and hasattr(step, "statistics_"):
+        fills = zip(columns, step.statistics_, strict=False)
+        return [column for column, fill in fills if not is_missing(fill)]  # it drops empty ones
+    if is_a(step, "ColumnTransformer"):
+        sources: dict[int, Hashable | None] = {}
+        for name, branch, chosen in _branches(step, columns):
+            sources.update(enumerate(_copied(branch, chosen), step.output_indices_[name].start))
+        return [sources.get(at) for at in range(max(sources, default=-1) + 1)]
+    # A fitted ColumnTransformer holds "passthrough" as a FunctionTransformer without a function.
+    return columns if is_a(step, "FunctionTransformer") and step.func is None else []
+
+
+def _branches(transformer: Any, columns: Sources) -> Iterator[tuple[str, Any, Sources]]:
+    for name, branch, _ in getattr(transformer, "transformers_", ()):
+        # The public record holds names, positions, masks or slices, as the user gave them.
+        positions = getattr(transformer, "_transformer_to_input_indices", {}).get(name, ())
+        if len(positions):
+            yield name, branch, [_at(columns, at) for at in positions]
+
+
+def _read(part: Any, columns: Sources) -> Found:
+    if is_from(part, "catboost"):
+        yield from ((_at(columns, at), Category()) for at in part.get_cat_feature_indices())
+    elif is_from(part, "lightgbm"):
+        yield from _lightgbm(getattr(part, "booster_", part), columns)
+    elif is_from(part, "xgboost"):
+        yield from _xgboost(part, columns)
+    elif is_from(part, "statsmodels"):
+        yield from _formula(part.model.data, columns)
+    elif is_a(part, "BaseHistGradientBoosting"):
+        yield from _search(getattr(part, "_preprocessor", None), columns)
+        yield from ((_at(columns, at), Category()) for at in np.flatnonzero(part.is_categorical_))
+    elif is_from(part, "sklearn"):  # the one-hot, ordinal and target encoders
+        yield from zip(columns, map(_category, part.categories_), strict=False)
+
+
+def _lightgbm(booster: Any, columns: Sources) -> Found:
+    positions = booster.params.get("categorical_column", ())
+    # One list for each column of the category dtype, also for an ordered one, read as a number.
+    lists = booster.pandas_categorical or []
+    for place, at in enumerate(positions):
+        levels = lists[place] if len(lists) == len(positions) else ()
+        yield _at(columns, at), _category(levels, len(lists) >= len(positions))
+
+
+def _xgboost(model: Any, columns: Sources) -> Found:
+    booster, lists = model.get_booster(), {}
+    # Levels are kept from version 3.1, and need pyarrow. Other text than ASCII comes back cut up.
+    with suppress(AttributeError, ImportError, ValueError):
+        for at, (_, array) in enumerate(booster.get_categories(export_to_arrow=True).to_arrow()):
+            with suppress(AttributeError, ValueError):
+                levels = array.to_pylist()
+                lists[at] = levels if str(levels).isascii() else []
+    for at, kind in enumerate(booster.feature_types or ()):
+        if kind == "c":  # stated `feature_types` mark plain numbers as codes
+            yield _at(columns, at), _category(lists.get(at, ()), model.feature_types is None)
+
+
+def _formula(data: Any, columns: Sources) -> Found:
+    design = getattr(data, "model_spec", None) or data.design_info  # renamed in statsmodels 0.15
+    for factor, info in design.factor_infos.items():
+        term = _FORMULA_TERM.fullmatch(factor.name())
+        if info.type == "categorical" and term and (name := term[1] or term[2]) in columns:
+            yield name, _category(info.categories)
+
+
+def _category(levels: Iterable[Any], needs_dtype: bool = False) -> Category:
+    return Category(tuple(checks.plain(x) for x in levels if not is_missing(x)), needs_dtype)
+
+
+def _at(columns: Sources, position: Any) -> Hashable | None:
+    return columns[position] if position < len(columns) else None
