@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.cli import numerals
-from evocf.cli.names import Names
 from evocf.cli.options import CONSTRAINTS, METHODS, TARGET, Options, given
+from evocf.cli.reading import numerals
+from evocf.cli.reading.names import Names
 from evocf.question import checks
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import Decoder

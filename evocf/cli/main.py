@@ -5,14 +5,12 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from evocf.answer.result import load
 from evocf.cli.arguments import parse
-from evocf.cli.demo import demo
+from evocf.cli.commands.demo import demo
+from evocf.cli.commands.explain import explain
+from evocf.cli.commands.report import report
 from evocf.cli.errors import cause
-from evocf.cli.explain import explain
-from evocf.cli.options import Options
-from evocf.cli.outputs import EXIT_CODES, check_outputs, deliver, tell
-from evocf.cli.paths import require_file
+from evocf.cli.outputs import EXIT_CODES, tell
 
 _INTERRUPTED = 130
 
@@ -26,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ValueError as error:
         return _fail(error, in_full=False)
     try:
-        return {"demo": demo, "explain": explain, "report": _report}[flags["command"]](flags)
+        return {"demo": demo, "explain": explain, "report": report}[flags["command"]](flags)
     except KeyboardInterrupt:
         tell("evocf: interrupted. An audit resumes when the command is repeated.")
         return _INTERRUPTED
@@ -41,10 +39,3 @@ def _fail(error: BaseException, *, in_full: bool) -> int:
             tell(line)
     tell(f"evocf: error: {cause(error)}")
     return EXIT_CODES["failed"]
-
-
-def _report(flags: Options) -> int:
-    source = require_file(flags["result"])
-    out = flags.get("out", [source.with_suffix(".html")])
-    check_outputs(out, [source])
-    return deliver(load(source), out)

@@ -14,7 +14,6 @@ from evocf.cli.paths import require_file
 from evocf.question import checks
 
 _IN_MODULE = re.compile(r"(\w[\w.]*?)(?:\.py)?:(\w[\w.]*)")
-_WANT_CATEGORIES = ("lightgbm", "xgboost")
 
 
 class LoadError(Exception):
@@ -68,8 +67,3 @@ def _loading(source: str, load: Any, *arguments: Any, **options: Any) -> Any:
         raise LoadError(
             f"Cannot load the model {source!r}: {type(error).__name__}: {error}"
         ) from error
-
-
-def wants_categories(model: Any) -> bool:
-    """Whether `model` is of a library that takes text only in pandas' category dtype."""
-    return any(kind.__module__.split(".")[0] in _WANT_CATEGORIES for kind in type(model).__mro__)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from evocf.cli.columns import TYPES
-from evocf.cli.numerals import SIGNS
+from evocf.cli.reading.numerals import SIGNS
 from evocf.question.metric import DISTANCES
 from evocf.search.evolution import Evolution
 from evocf.search.wachter import Wachter
@@ -13,6 +12,9 @@ from evocf.search.wachter import Wachter
 # The options that were given, under their TOML keys.
 Options = dict[str, Any]
 
+# What a user may state of a column. A truth value needs no statement.
+TYPES = ("number", "text", "category")
+_SEPARATORS = (",", ";", "|", "tab")
 METHODS = {"evolution": Evolution, "wachter": Wachter}
 
 
@@ -42,6 +44,9 @@ INPUT = (
     Option(
         "text", "", "keep text cells as written, or tidy their spaces", choices=("keep", "tidy")
     ),
+    Option("missing", "WORD", "text cells that are missing values, such as NA", shape="list"),
+    Option("separator", "SIGN", "what separates cells: , ; | or tab", choices=_SEPARATORS),
+    Option("header", "LINE", "the line that holds the column names, counting from 1", int),
     Option("encoding", "NAME", "the encoding of CSV files (default: utf-8-sig)"),
 )
 TARGET = (

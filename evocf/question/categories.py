@@ -7,14 +7,17 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evocf.question import checks
-from evocf.question.dtypes import is_missing
+from evocf.question.dtypes import Column, is_missing
 from evocf.question.wrappers import is_a, is_from, parts_of, steps_of
 
 # For each column that a part receives, the user's column that it copies; None if it copies none.
 Sources = Sequence[Hashable | None]
 
+# Text, Parquet's DECIMAL, and true and false with gaps all reach pandas as objects.
+_FOR_OBJECTS = {"string": "category", "decimal": "float64", "boolean": "boolean"}
 _FORMULA_TERM = re.compile(r"""(?:C\()?(?:Q\(["'](.+?)["']\)|(\w+))(?:,.*)?\)?""")
 
 
@@ -31,14 +34,37 @@ Found = Iterator[tuple[Hashable | None, Category]]
 
 def categories_of(model: Any, columns: Sources) -> dict[Hashable, Category]:
     """By column. `columns` are in the order that `model` was fitted on."""
+    return merged(_search(model, columns))
+
+
+def merged(findings: Iterable[tuple[Hashable | None, Category]]) -> dict[Hashable, Category]:
     found: dict[Hashable, Category] = {}
-    for column, category in _search(model, columns):
+    for column, new in findings:
         if column is not None:
-            known = found.get(column, category)
-            found[column] = Category(
-                known.levels or category.levels, known.needs_dtype or category.needs_dtype
-            )
+            old = found.get(column, new)
+            levels = tuple(dict.fromkeys(old.levels + new.levels))
+            needs_dtype, certain = old.needs_dtype or new.needs_dtype, old.certain and new.certain
+            found[column] = Category(levels, needs_dtype, certain)
     return found
+
+
+def as_fitted(
+    column: Column, category: Category, declared: Sequence[Any] = (), strict: bool = False
+) -> Column:
+    """`column` in the dtype that the model was fitted on. A `strict` model takes no objects."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    is_object = strict and pd.api.types.is_string_dtype(column.dtype)
+    dtype: Any = _FOR_OBJECTS.get(pd.api.types.infer_dtype(column)) if is_object else None
+    if category.needs_dtype or dtype == "category":
+        seen = column.astype("category").cat.categories.tolist()
+        # LightGBM does not record which column a list of levels belongs to.
+        fits = not (seen and category.levels and set(seen).isdisjoint(category.levels))
+        # Known levels come first and in their order, since some models read only the codes.
+        levels = [*category.levels, *declared, *seen] if fits else seen
+        if fits or dtype == "category":
+            dtype = pd.CategoricalDtype(list(dict.fromkeys(levels)))
+    return column if dtype is None else column.astype(dtype)
 
 
 def _search(part: Any, columns: Sources) -> Found:
@@ -102,8 +128,8 @@ def _lightgbm(booster: Any, columns: Sources) -> Found:
     # One list for each column of the category dtype, also for an ordered one, read as a number.
     lists = booster.pandas_categorical or []
     for place, at in enumerate(positions):
-        levels = lists[place] if len(lists) == len(positions) else ()
-        yield _at(columns, at), _category(levels, len(lists) >= len(positions))
+        matched = len(lists) == len(positions)
+        yield _at(columns, at), _category(lists[place] if matched else (), matched)
 
 
 def _xgboost(model: Any, columns: Sources) -> Found:

@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evocf.question.categories import Category, categories_of
+from evocf.question.categories import Category, categories_of, merged
 from evocf.question.wrappers import is_from, parts_of, unwrapped
 
 INTERCEPT = "const"
@@ -26,8 +26,6 @@ class Expectations:
         The columns that it treats as categories.
     intercept
         The position of the column of ones from statsmodels' `add_constant`, if the user lacks it.
-    refuses_objects
-        Whether it takes text only as pandas' categories, and numbers only in their own dtypes.
     needs_objects
         Whether an array must keep whole numbers apart from floats, as CatBoost's codes need.
     """
@@ -36,7 +34,6 @@ class Expectations:
     width: int | None
     categories: dict[Hashable, Category]
     intercept: int | None
-    refuses_objects: bool
     needs_objects: bool
 
 
@@ -62,8 +59,27 @@ def expectations_of(model: Any, columns: Sequence[Hashable] = ()) -> Expectation
         width,
         categories,
         intercept,
-        refuses_objects=any(is_from(part, "lightgbm", "xgboost") for part in innermost),
         needs_objects=bool(categories) and any(is_from(part, "catboost") for part in innermost),
+    )
+
+
+class Joint(NamedTuple):
+    """What several models expect of one file. `strict` ones take no column of objects."""
+
+    names: list[Any]
+    all_named: bool
+    categories: dict[Hashable, Category]
+    strict: bool
+
+
+def joint_expectations(models: Sequence[Any], columns: Sequence[Hashable]) -> Joint:
+    each = [expectations_of(model, columns) for model in models]
+    parts = [part for model in models for part in unwrapped(_speaker(model, columns))]
+    return Joint(
+        list(dict.fromkeys(name for one in each for name in one.names or ())),
+        all(one.names for one in each),
+        merged(item for one in each for item in one.categories.items()),
+        any(is_from(part, "lightgbm", "xgboost") for part in parts),
     )
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from evocf.files.atomic import PathLike
 from evocf.question import checks
+from evocf.question.categories import Category, as_fitted, merged
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
 from evocf.question.inference import infer_schema
 from evocf.question.model import Model, adapt_models
@@ -36,6 +37,9 @@ def prepare(model: Any, data: Table | None, features: Features | None) -> Prepar
     schema = _schema(table, features)
     models = adapt_models(model, list(schema.dtypes), isinstance(data, np.ndarray))
     if table is not None and not isinstance(features, Schema):
+        categories = merged(item for each in models for item in each.categories.items())
+        if (typed := _with_fitted_dtypes(table, categories)) is not table:
+            table, schema = typed, _schema(typed, features)
         for each in models:
             schema = _with_categories(schema, table, each, declared=features or {})
     return Prepared(schema, models, table)
@@ -49,6 +53,17 @@ def _schema(data: pd.DataFrame | None, features: Mapping[Any, Feature] | Schema 
     if data is None and not declared:
         raise ValueError("Explainer needs data, or features= with each feature's range or levels.")
     return infer_schema(data, declared)
+
+
+def _with_fitted_dtypes(data: pd.DataFrame, categories: dict[Hashable, Category]) -> pd.DataFrame:
+    """Restores a category dtype that the model needs, where it records the levels."""
+    for name, category in categories.items():
+        if category.certain and category.levels:
+            column = as_fitted(data[name], category)
+            if column.dtype != data[name].dtype:
+                data = data.copy(deep=False)
+                data[name] = column
+    return data
 
 
 def _with_categories(

@@ -121,7 +121,7 @@ def test_levels_that_the_model_never_saw_are_named_and_never_proposed(name):
     message = "'Loam', 'loam.' in 'soil', which the model never saw. Is 'Loam' meant to be 'loam'"
     with pytest.warns(UserWarning, match=message) as caught:
         schema = Explainer(fitted(name, "search")[0], data).schema
-    assert schema.features["soil"].levels == ("clay", "loam", "sand")
+    assert sorted(schema.features["soil"].levels) == ["clay", "loam", "sand"]
     assert caught[0].filename == __file__
 
 
@@ -130,6 +130,12 @@ def test_xgboost_keeps_its_levels_beyond_ascii(levels):
     data = NUMBERS.assign(town=pd.Categorical(levels * 80))
     model = XGBClassifier(enable_categorical=True, **XGB).fit(data, GOOD)
     assert list(Explainer(model, data).schema.features["town"].levels) == levels
+
+
+@pytest.mark.parametrize("name", ["XGBoost", "LightGBM"])
+def test_plain_columns_get_the_categories_that_a_booster_recorded(name):
+    result = explain(fitted(name, "bare")[0], FIELDS, FIELDS.loc[POOR], Target.label(1, 0.7))
+    assert_true_to_the_model(result, name, "bare")
 
 
 def test_gaps_reach_a_model_fitted_on_an_array_as_nan():

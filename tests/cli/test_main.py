@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from evocf import load
-from evocf.cli import demo
+from evocf.cli.commands import demo
 
 FILES = "--data loans.csv --drop Status --max-evaluations 300"
 SCORE = f"explain --model scoring:score {FILES}"

@@ -39,7 +39,6 @@ def test_answers_hold_for_the_model_despite_other_spellings(evocf, model, loans)
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--label good", "not fitted on the column 'Status'. Leave such columns out with --drop."),
         ("--label good --drop Status debt", "'debt', which the model needs"),
         ("--label fine --drop Status", "Choose from 'bad', 'good'"),
         ("--between 0 1 --drop Status", "Use --label, with --at-least for"),
@@ -116,8 +115,10 @@ def test_spaces_that_the_model_does_not_know_are_stray(evocf, model, loans, sour
     command = f"explain --model {source} {QUESTION} --drop Status --label good"
     clean = evocf(command)
     loans.assign(home=" " + loans["home"] + "\N{NO-BREAK SPACE}").to_csv("loans.csv", index=False)
-    assert evocf(command) == clean
-    assert clean.code == 0
+    run = evocf(command)
+    assert (run.code, run.out) == (0, clean.out)
+    # Only a function cannot show that it knows no such spelling.
+    assert ("--text keep" in run.err) == (source == "scoring:decide")
 
 
 def test_the_order_of_the_columns_plays_no_part(evocf, model, loans):

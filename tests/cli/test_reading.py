@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from evocf.cli import reading, sheets
-from evocf.cli.names import Names
-from evocf.cli.reading import Reader
+from evocf.cli.reading import reader, sheets
+from evocf.cli.reading.levels import Wanted
+from evocf.cli.reading.names import Names
+from evocf.cli.reading.reader import Reader
 
 CLEAN = "income,debt,home,insured\n30000,0.5,None,True\n1200,1.234,NA,False\n41000,,own,True\n"
 TABLE = pd.DataFrame(
@@ -48,8 +49,11 @@ def read(tmp_path):
     def read(text, types=None, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        reader = Reader(Names(TABLE), **options)
-        return reader.read(path, lambda header: dict.fromkeys(header) | (types or {}))
+
+        def choose(header):
+            return {name: Wanted((types or {}).get(name)) for name in header}
+
+        return Reader(options, lambda header: list(TABLE) if header else [], choose, []).read(path)
 
     return read
 
@@ -137,7 +141,7 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_CELLS", 11)
     with pytest.raises(ValueError, match="more cells than the limit of 11"):
         read(CLEAN)
-    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    monkeypatch.setattr(reader, "MAX_BYTES", 10)
     with pytest.raises(ValueError, match="larger than the limit of 10 bytes"):
         read(CLEAN)
 

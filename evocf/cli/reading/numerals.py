@@ -8,7 +8,7 @@ Mark: TypeAlias = Literal["point", "comma"]
 
 SIGNS: dict[Mark, str] = {"point": ".", "comma": ","}
 TRUTH = {"true": True, "false": False}
-# These mean "missing" only among numbers and truth values. Among categories they are levels.
+# These mean "missing" only among numbers and truth values.
 MISSING = frozenset(
     spelling
     for word in ("", "?", "NA", "N/A", "#N/A", "<NA>", "NaN", "None", "Null")
@@ -33,6 +33,10 @@ _TO_PYTHON = {
     mark: str.maketrans(SIGNS[mark] + "−", ".-", groupers) for mark, groupers in _GROUPERS.items()
 }
 _LONGEST_WHOLE = 20
+
+
+def is_truth(text: str) -> bool:
+    return text.lower() in TRUTH
 
 
 def is_number(text: str) -> bool:

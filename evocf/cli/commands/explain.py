@@ -1,5 +1,6 @@
 """The `explain` command: from options to one explanation or an audit."""
 
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,13 @@ import pandas as pd
 from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config
-from evocf.cli.inputs import read_data, read_rows
 from evocf.cli.manifest import fingerprint
 from evocf.cli.models import load_model
-from evocf.cli.names import Names
 from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.cli.paths import require_file
+from evocf.cli.reading.inputs import Inputs
+from evocf.cli.reading.names import Names
 from evocf.explainer import Explainer
 from evocf.question.schema import Schema
 
@@ -30,11 +31,16 @@ def explain(flags: Options) -> int:
     out = options.get("out", [])
     (check_outputs if "row" in options else check_folder)(out, inputs)
 
-    explainer, data = _explainer(options, [each.model for each in loaded])
+    models = [each.model for each in loaded]
+    files = Inputs(options, models)
+    with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
+        explainer, data = _explainer(options, models, files)
+    for warning in caught:
+        tell(f"evocf: note: {warning.message}")
     schema = explainer.schema
-    rows, groups = read_rows(options, schema) if "rows" in options else (data, None)
+    rows, groups = files.rows(schema) if "rows" in options else (data, None)
     rows = _row(rows, options) if "row" in options else rows
-    target = asking.target_of(options, loaded[0].model, rows, schema)
+    target = asking.target_of(options, models[0], rows, schema)
     question: dict[str, Any] = {
         "target": target,
         "constraints": asking.constraints_of(options, schema),
@@ -43,11 +49,13 @@ def explain(flags: Options) -> int:
     }
     if "row" in options:
         tell(f"Searching for ways for row {options['row']} to reach {target} ...")
-        return deliver(explainer.explain(rows, **question), out)
-    explain_rows = partial(explainer.explain_many, **question)
-    return run_audit(
-        explain_rows, rows, groups, out[0], fingerprint(options, loaded), options.get("jobs", 1)
-    )
+        code = deliver(explainer.explain(rows, **question), out)
+    else:
+        explain_rows, jobs = partial(explainer.explain_many, **question), options.get("jobs", 1)
+        code = run_audit(explain_rows, rows, groups, out[0], fingerprint(options, loaded), jobs)
+    for note in files.notes:  # last, where neither the answer nor a progress bar buries them
+        tell(f"evocf: note: {note}")
+    return code
 
 
 def _check(options: Options) -> None:
@@ -62,7 +70,9 @@ def _check(options: Options) -> None:
         raise ValueError("--jobs must be 1 or more, or -1 for every core.")
 
 
-def _explainer(options: Options, models: list[Any]) -> tuple[Explainer, pd.DataFrame]:
+def _explainer(
+    options: Options, models: list[Any], files: Inputs
+) -> tuple[Explainer, pd.DataFrame]:
     """The explainer and its data, which is empty if features are only declared."""
     features = options.get("features", {})
     if isinstance(features, Path):
@@ -71,7 +81,7 @@ def _explainer(options: Options, models: list[Any]) -> tuple[Explainer, pd.DataF
     if "data" not in options:
         return Explainer(models, features=features, **settings), pd.DataFrame()
     declared = features.features if isinstance(features, Schema) else features
-    data = read_data(options, models, declared)
+    data = files.data(declared)
     return Explainer(models, data, features=Names(data).rekey(declared), **settings), data
 
 

@@ -7,6 +7,11 @@ from typing import Any
 from evocf.question import checks
 
 
+def tidy(text: str) -> str:
+    """Without spaces around it, with plain ones within, and with composed accents."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ").strip()
+
+
 def key(name: Any) -> str:
     """What two spellings of a name share. LightGBM stores "a b" as "a_b"."""
     return "_".join(unicodedata.normalize("NFKC", str(name)).casefold().split())

@@ -1,0 +1,111 @@
+"""The data and the rows to explain, typed alike and named as the model names them."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from evocf.cli.options import TYPES, Options
+from evocf.cli.reading.levels import Wanted, near_matches
+from evocf.cli.reading.names import Names
+from evocf.cli.reading.reader import Header, Reader, unnamed
+from evocf.question import checks
+from evocf.question.categories import Category, as_fitted
+from evocf.question.dtypes import Column
+from evocf.question.expectations import joint_expectations
+from evocf.question.features import Categorical, Feature, Numeric, levels_of
+from evocf.question.schema import Schema
+from evocf.question.tables import require_columns
+
+_KINDS = {"b": "truth", "i": "number", "u": "number", "f": "number", "O": "text", "U": "text"}
+
+
+class Inputs:
+    """Reads the files that `options` name. `notes` gathers what they left in doubt."""
+
+    def __init__(self, options: Options, models: Sequence[Any]) -> None:
+        self._options, self._expected = options, partial(joint_expectations, models)
+        self.notes: list[str] = []
+
+    def data(self, features: Mapping[Hashable, Feature]) -> pd.DataFrame:
+        """The data's features. `features` is what the user declared of them."""
+        wanted: dict[Hashable, Wanted] = {}
+        stated: dict[Hashable, str] = {}
+
+        def choose(header: Header) -> dict[Hashable, Wanted]:
+            for name, kind in self._options.get("type", {}).items():
+                if kind not in TYPES:
+                    raise checks.unknown("--type", kind, "a type", TYPES)
+                stated[Names(header).find("--type", name)] = kind
+            wanted.update(self._wanted(self._kept(header), Names(header).rekey(features), stated))
+            return wanted
+
+        reader = Reader(self._options, lambda h: self._expected(h).names, choose, self.notes)
+        data = reader.read(self._options["data"])
+        expected = self._expected(list(data))
+        for name in data:
+            if not wanted[name].complete:  # else the explainer names what the model never saw
+                self.notes += near_matches(data[name], wanted[name].levels)
+            category = expected.categories.get(name, Category())
+            if stated.get(name) == "category":
+                category = Category(needs_dtype=True)
+            data[name] = as_fitted(data[name], category, wanted[name].levels, expected.strict)
+        return data
+
+    def rows(self, schema: Schema) -> tuple[pd.DataFrame, "Column | None"]:
+        """The rows of `--rows` and, if asked for, their groups."""
+        kinds = {name: _kind(dtype) for name, dtype in schema.dtypes.items()}
+        wanted = self._wanted(list(schema.dtypes), schema.features, kinds)
+        group: Header = []
+
+        def choose(header: Header) -> dict[Hashable, Wanted]:
+            require_columns("The header", header, schema)
+            if "group" in self._options:
+                group.append(Names(header).find("--group", self._options["group"]))
+            present = {name: wanted[name] for name in wanted if name in header}
+            return dict.fromkeys(group, Wanted("text")) | present
+
+        reader = Reader(self._options, lambda _: list(wanted), choose, self.notes)
+        rows = reader.read(self._options["rows"])
+        for name, (kind, levels, _) in wanted.items():
+            if kind == "text" and levels and name in rows:
+                cells, known = rows[name].astype(object), Names(levels)
+                rows[name] = cells.map({c: known.spelling(c) for c in cells.dropna().unique()})
+                self.notes += near_matches(rows[name], levels)
+        return rows, rows[group[0]] if group else None
+
+    def _kept(self, header: Header) -> Header:
+        """The models' own columns if they all name them, so that the file's order plays no part."""
+        dropped = {Names(header).find("--drop", name) for name in self._options.get("drop", ())}
+        fitted, all_named, *_ = self._expected(header)
+        if missing := [name for name in fitted if name not in header]:
+            raise ValueError(
+                f"The model was fitted on the column {checks.listing(missing)}, which is not among "
+                f"{checks.listing(header)}. If that is no header, give --separator or --header."
+            )
+        if needed := [name for name in fitted if name in dropped]:
+            raise ValueError(
+                f"--drop names {checks.listing(needed)}, which the model needs. To hold a feature, "
+                "use --immutable."
+            )
+        # A first column without a name is the index that pandas and R write.
+        kept = [c for c in header if c not in dropped and (c != unnamed(0) or c in fitted)]
+        return fitted if all_named else kept
+
+    def _wanted(
+        self, columns: Header, features: Mapping[Hashable, Feature], kinds: Mapping[Hashable, Any]
+    ) -> dict[Hashable, Wanted]:
+        categories, wanted = self._expected(columns).categories, {}
+        for name in columns:
+            seen, feature = categories.get(name, Category()), features.get(name)
+            declared = levels_of(feature) if isinstance(feature, Categorical) else ()
+            kind = _kind(pd.Series(declared).dtype) if declared else kinds.get(name)
+            kind = "number" if isinstance(feature, Numeric) else kind
+            wanted[name] = Wanted(kind, seen.levels + declared, seen.certain and bool(seen.levels))
+        return wanted
+
+
+def _kind(dtype: Any) -> str | None:
+    """How to read cells so that they fit `dtype`, if that is settled."""
+    return None if dtype is None or dtype.name == "category" else _KINDS.get(dtype.kind)
