@@ -117,6 +117,13 @@ def test_decimals_and_truth_values_with_gaps_reach_a_booster_as_numbers(evocf, b
     assert set(booster.predict(result.counterfactuals.astype(float))) == {1}
 
 
+def test_categories_whose_order_the_model_does_not_give_get_a_note(evocf):
+    data = FIELDS.replace("clay", "Löss").astype({"soil": "category"})
+    joblib.dump(XGBClassifier(enable_categorical=True, **XGB).fit(data, GOOD), "model.joblib")
+    data.to_csv("fields.csv", index=False)
+    assert "no order of 'soil'" in evocf(f"{ASK} --data fields.csv --label 1").err
+
+
 def test_parquet_categories_of_numbers_stay_categories(evocf, echo):
     FIELDS.astype({"depot": "category"}).to_parquet("fields.parquet")
     evocf(f"{ECHO} --data fields.parquet")
@@ -147,6 +154,9 @@ def test_columns_that_the_model_does_not_name_are_left_out(evocf):
             "",
             {"age": 30, "home": "own", "job": "temp"},
         ),
+        ("a,\n1,x\n2,y\n", "", {"a": 1, "Unnamed: 1": "x"}),
+        (",Title,\n,a,b\n,u,x\n,v,y\n", "", {"a": "u", "b": "x"}),
+        ("All, sorted\na,b,c\n" + "x,y,z\n" * 3, "", {"a": "x", "b": "y", "c": "z"}),
         ("All, of, them\nage,home\n30,own\n", "--header 2", {"age": 30, "home": "own"}),
         ("a|b,c\nx|y,1\nu|v,2\n", "--separator ,", {"a|b": "x|y", "c": 1}),
         ("a,b\tc\nx,y\t1\n", "--separator tab", {"a,b": "x,y", "c": 1}),

@@ -132,7 +132,8 @@ def test_cells_far_below_the_head_follow_the_same_rules(read):
 
 
 def test_a_row_of_missing_numbers_keeps_its_place(read):
-    assert len(read("a,b\n0.5,0.5\nNA,NA\n1.5,1.5\n")) == 3
+    for row in ("NA,NA", ",NaN", '"#N/A",'):
+        assert len(read(f"a,b\n0.5,0.5\n{row}\n1.5,1.5\n")) == 3
 
 
 def test_limits(read, monkeypatch):

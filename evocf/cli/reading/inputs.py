@@ -18,6 +18,10 @@ from evocf.question.features import Categorical, Feature, Numeric, levels_of
 from evocf.question.schema import Schema
 from evocf.question.tables import require_columns
 
+_UNORDERED = (
+    "The model keeps no order of {!r}, so the file's levels were sorted. If it was fitted on other "
+    "categories, declare their levels in --config."
+)
 _KINDS = {"b": "truth", "i": "number", "u": "number", "f": "number", "O": "text", "U": "text"}
 
 
@@ -48,6 +52,8 @@ class Inputs:
             if not wanted[name].complete:  # else the explainer names what the model never saw
                 self.notes += near_matches(data[name], wanted[name].levels)
             category = expected.categories.get(name, Category())
+            if category.needs_dtype and not wanted[name].levels and data[name].dtype != "category":
+                self.notes.append(_UNORDERED.format(name))
             if stated.get(name) == "category":
                 category = Category(needs_dtype=True)
             data[name] = as_fitted(data[name], category, wanted[name].levels, expected.strict)

@@ -22,6 +22,8 @@ MAX_CELLS = 200_000_000
 _SEPARATORS = "\t;|,"
 _HEAD_LINES, _HEAD_CHARACTERS = 300, 20_000_000
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_GAP = "|".join(map(re.escape, sorted(numerals.MISSING - {""})))
+_ONLY_GAPS = re.compile(rf'[\r\n][\t;|, "]*+(?:(?:{_GAP})[\t;|, "]*+)+(?![^\r\n])'.encode())
 # Before 3.1, pandas alters the last digit of some floats without this. From 3.1, it is deprecated.
 _OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 _EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
@@ -60,15 +62,19 @@ class Sheet:
         positions = range(max(map(len, [self.names, *self._head])))
         if self._body.count(b"\n") * len(positions) > MAX_CELLS:
             raise ValueError(f"There are more cells than the limit of {MAX_CELLS:,}.")
+        floats = [at for at in numbers if marks[at] == [mark]]
+        # Read as gaps, a row of nothing but "NA" would pass for a blank one.
+        words = () if _ONLY_GAPS.search(b"\n" + self._body) else numerals.MISSING
+        gaps: dict[Any, Any] = {at: ["", *(words if at in floats else ())] for at in positions}
         try:
             table: pd.DataFrame = pd.read_csv(
                 io.BytesIO(self._body),
                 sep=self.separator,
                 names=positions,
-                dtype={at: "object" for at in positions if marks.get(at) != [mark]},
+                dtype={at: "object" for at in positions if at not in floats},
                 decimal=numerals.SIGNS[mark],
                 keep_default_na=False,
-                na_values=[""],
+                na_values=gaps,
                 skipinitialspace=self._skips,
                 skip_blank_lines=False,
                 low_memory=False,  # else each block of a column would get its own type
@@ -121,16 +127,18 @@ def _header(rows: Rows, known: list[Any]) -> int:
     most = max(counts.values())
     usual = max(multimode(count for count in counts.values() if 2 * count > most))
     line = next(line for line, count in counts.items() if count >= usual)
-    rival = max((at for at in rows if at < line and 2 * counts[at] > usual), default=None)
-    if rival:  # a title, or a header with gaps; a name is no number and does not recur below
+    # Above it may stand a title, or a header with gaps. A name is no number and does not recur.
+    if rival := max((at for at in rows if at < line and 2 * counts[at] >= usual), default=None):
         below = [row for at, row in rows.items() if at > line]
         pairs = [pair for row in below for pair in zip(rows[line], row, strict=False) if all(pair)]
+        # Above numbers, or above levels that keep recurring, a row of data would have shown.
+        is_clear = any(numerals.is_number(c) for _, c in pairs) or len(pairs) > 2 * len(set(pairs))
         if any(map(numerals.is_number, rows[line])) or any(top == cell for top, cell in pairs):
             line = rival
-        elif rival == line - 1 and not any(numerals.is_number(cell) for _, cell in pairs):
+        elif rival == line - 1 and sum(map(bool, rows[rival])) > 1 and not is_clear:
             raise ValueError(
-                f"Line {rival} or line {line}, with {rows[line][0]!r}, could hold the column "
-                f"names. Give --header {rival} or --header {line}."
+                f"Line {rival} or line {line}, with {max(rows[line], key=bool)!r}, could hold the "
+                f"column names. Give --header {rival} or --header {line}."
             )
     names = list(filter(None, rows[line]))
     if all(map(numerals.is_number, names)) and names != list(map(str, range(len(names)))):
