@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evocf.question import checks
-from evocf.question.dtypes import Column, is_missing
+from evocf.question.dtypes import Column, is_missing, is_number_dtype
 from evocf.question.wrappers import is_a, is_from, parts_of, steps_of
 
 # For each column that a part receives, the user's column that it copies; None if it copies none.
@@ -53,7 +53,9 @@ def as_fitted(
 ) -> Column:
     """`column` in the dtype that the model was fitted on. A `strict` model takes no objects."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
+        if has_own_order(column) or not (category.needs_dtype and declared):
+            return column
+        return column.cat.set_categories(list(dict.fromkeys([*declared, *column.cat.categories])))
     is_object = strict and pd.api.types.is_string_dtype(column.dtype)
     dtype: Any = _FOR_OBJECTS.get(pd.api.types.infer_dtype(column)) if is_object else None
     if category.needs_dtype or dtype == "category":
@@ -65,6 +67,11 @@ def as_fitted(
         if fits or dtype == "category":
             dtype = pd.CategoricalDtype(list(dict.fromkeys(levels)))
     return column if dtype is None else column.astype(dtype)
+
+
+def has_own_order(column: Column) -> bool:
+    """Parquet keeps the order of categories only if they are text."""
+    return column.dtype == "category" and not is_number_dtype(column.cat.categories.dtype)
 
 
 def _search(part: Any, columns: Sources) -> Found:

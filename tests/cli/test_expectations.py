@@ -128,6 +128,11 @@ def test_parquet_categories_of_numbers_stay_categories(evocf, echo):
     FIELDS.astype({"depot": "category"}).to_parquet("fields.parquet")
     evocf(f"{ECHO} --data fields.parquet")
     assert load("why.json").row["depot"].cat.categories.tolist() == [10, 20, 70]
+    Path("order.toml").write_text(
+        'features.depot = { kind = "categorical", levels = [70, 10, 20] }'
+    )
+    evocf(f"{ECHO} --data fields.parquet --type depot category --config order.toml")
+    assert load("why.json").row["depot"].cat.categories.tolist() == [70, 10, 20]
 
 
 def test_a_text_column_left_empty_is_missing_text(evocf):

@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 from evocf.cli.reading import reader, sheets
 from evocf.cli.reading.levels import Wanted
 from evocf.cli.reading.names import Names
-from evocf.cli.reading.reader import Reader
+from evocf.cli.reading.reader import opened
 
 CLEAN = "income,debt,home,insured\n30000,0.5,None,True\n1200,1.234,NA,False\n41000,,own,True\n"
 TABLE = pd.DataFrame(
@@ -49,11 +49,8 @@ def read(tmp_path):
     def read(text, types=None, **options):
         path = tmp_path / "table.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-
-        def choose(header):
-            return {name: Wanted((types or {}).get(name)) for name in header}
-
-        return Reader(options, lambda header: list(TABLE) if header else [], choose, []).read(path)
+        with opened(path, options, lambda header: list(TABLE) if header else []) as file:
+            return file.read({name: Wanted((types or {}).get(name)) for name in file.header}, [])
 
     return read
 

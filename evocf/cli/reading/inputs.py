@@ -9,9 +9,9 @@ import pandas as pd
 from evocf.cli.options import TYPES, Options
 from evocf.cli.reading.levels import Wanted, near_matches
 from evocf.cli.reading.names import Names
-from evocf.cli.reading.reader import Header, Reader, unnamed
+from evocf.cli.reading.reader import Header, opened, unnamed
 from evocf.question import checks
-from evocf.question.categories import Category, as_fitted
+from evocf.question.categories import Category, as_fitted, has_own_order
 from evocf.question.dtypes import Column
 from evocf.question.expectations import joint_expectations
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
@@ -34,52 +34,41 @@ class Inputs:
 
     def data(self, features: Mapping[Hashable, Feature]) -> pd.DataFrame:
         """The data's features. `features` is what the user declared of them."""
-        wanted: dict[Hashable, Wanted] = {}
-        stated: dict[Hashable, str] = {}
-
-        def choose(header: Header) -> dict[Hashable, Wanted]:
-            for name, kind in self._options.get("type", {}).items():
-                if kind not in TYPES:
-                    raise checks.unknown("--type", kind, "a type", TYPES)
-                stated[Names(header).find("--type", name)] = kind
-            wanted.update(self._wanted(self._kept(header), Names(header).rekey(features), stated))
-            return wanted
-
-        reader = Reader(self._options, lambda h: self._expected(h).names, choose, self.notes)
-        data = reader.read(self._options["data"])
+        options = self._options
+        with opened(options["data"], options, lambda header: self._expected(header).names) as file:
+            names = Names(file.header)
+            stated = {names.find("--type", c): kind for c, kind in options.get("type", {}).items()}
+            if odd := set(stated.values()).difference(TYPES):
+                raise checks.unknown("--type", min(odd, key=str), "a type", TYPES)
+            wanted = self._wanted(self._kept(file.header), names.rekey(features), stated)
+            data = file.read(wanted, self.notes)
         expected = self._expected(list(data))
-        for name in data:
+        for name, column in list(data.items()):
+            category, levels = expected.categories.get(name, Category()), wanted[name].levels
             if not wanted[name].complete:  # else the explainer names what the model never saw
-                self.notes += near_matches(data[name], wanted[name].levels)
-            category = expected.categories.get(name, Category())
-            if category.needs_dtype and not wanted[name].levels and data[name].dtype != "category":
+                self.notes += near_matches(column, levels)
+            if category.needs_dtype and not levels and not has_own_order(column):
                 self.notes.append(_UNORDERED.format(name))
-            if stated.get(name) == "category":
-                category = Category(needs_dtype=True)
-            data[name] = as_fitted(data[name], category, wanted[name].levels, expected.strict)
+            category = Category(needs_dtype=True) if stated.get(name) == "category" else category
+            data[name] = as_fitted(column, category, levels, expected.strict)
         return data
 
     def rows(self, schema: Schema) -> tuple[pd.DataFrame, "Column | None"]:
         """The rows of `--rows` and, if asked for, their groups."""
         kinds = {name: _kind(dtype) for name, dtype in schema.dtypes.items()}
         wanted = self._wanted(list(schema.dtypes), schema.features, kinds)
-        group: Header = []
-
-        def choose(header: Header) -> dict[Hashable, Wanted]:
-            require_columns("The header", header, schema)
-            if "group" in self._options:
-                group.append(Names(header).find("--group", self._options["group"]))
-            present = {name: wanted[name] for name in wanted if name in header}
-            return dict.fromkeys(group, Wanted("text")) | present
-
-        reader = Reader(self._options, lambda _: list(wanted), choose, self.notes)
-        rows = reader.read(self._options["rows"])
+        with opened(self._options["rows"], self._options, lambda _: list(wanted)) as file:
+            require_columns("The header", file.header, schema)
+            given = self._options.get("group")
+            group: Hashable = None if given is None else Names(file.header).find("--group", given)
+            asked = {group: Wanted("text")} | wanted
+            rows = file.read({c: asked[c] for c in asked if c in file.header}, self.notes)
         for name, (kind, levels, _) in wanted.items():
             if kind == "text" and levels and name in rows:
                 cells, known = rows[name].astype(object), Names(levels)
                 rows[name] = cells.map({c: known.spelling(c) for c in cells.dropna().unique()})
                 self.notes += near_matches(rows[name], levels)
-        return rows, rows[group[0]] if group else None
+        return rows, rows.get(group)
 
     def _kept(self, header: Header) -> Header:
         """The models' own columns if they all name them, so that the file's order plays no part."""
