@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from evocf.answer import captions
 from evocf.files.text import printable
-from evocf.views.audit import draw_audit
+from evocf.views.plots.audit import draw_audit
 
 _MOST_GROUPS = 20
 

@@ -5,7 +5,7 @@ from typing import Any
 from evocf.answer import captions, ways, wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.files.text import printable
-from evocf.views import pages
+from evocf.views.web import pages
 
 _MISSES_SHOWN = 3
 

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from evocf.views.changes import Move, Way
-    from evocf.views.front import Front
+    from evocf.views.plots.changes import Move, Way
+    from evocf.views.plots.front import Front
 
 
 class Plots:
@@ -42,7 +42,7 @@ class Plots:
             The default `y` is implausibility, n_changed without data, and gap if nothing
             was found.
         """
-        from evocf.views.front import draw_front
+        from evocf.views.plots.front import draw_front
 
         front = self._front()
         y = captions.second_axis(self._findings, x) if y is None else y
@@ -52,26 +52,26 @@ class Plots:
 
     def pairs(self, *, figure: "Figure | None" = None) -> "Figure":
         """The front in every pair of objectives."""
-        from evocf.views.front import draw_pairs
+        from evocf.views.plots.front import draw_pairs
 
         return draw_pairs(self._front(), figure)
 
     def parallel(self, *, ax: "Axes | None" = None) -> "Axes":
         """One line per row across all objectives, each scaled to its own range."""
-        from evocf.views.parallel import draw_parallel
+        from evocf.views.plots.parallel import draw_parallel
 
         return draw_parallel(self._front(), ax)
 
     def changes(self, *, ax: "Axes | None" = None) -> "Axes":
         """What each pick changes, from what to what; if there is none, the closest miss."""
-        from evocf.views.changes import draw_changes
+        from evocf.views.plots.changes import draw_changes
 
         title = self._title(f"What to change to reach {printable(self._findings.target)}")
         return draw_changes(title, _ways(self._picks), ax)
 
     def importance(self, *, ax: "Axes | None" = None) -> "Axes":
         """`Result.importance` as bars, without the features that no route needs."""
-        from evocf.views.importance import draw_importance
+        from evocf.views.plots.importance import draw_importance
 
         shares = tables.importance(self._findings)
         title = self._title(f"What the routes to {printable(self._findings.target)} rely on")
@@ -82,7 +82,7 @@ class Plots:
 
         For `Wachter`, the valid share is that of the restarts, and λ is their largest.
         """
-        from evocf.views.progress import draw_progress
+        from evocf.views.plots.progress import draw_progress
 
         findings = self._findings
         describe = wording.headline if findings.history.empty else captions.search_text
@@ -92,7 +92,7 @@ class Plots:
         return if_found if self._findings.status == "found" else wording.headline(self._findings)
 
     def _front(self) -> "Front":
-        from evocf.views.front import Front
+        from evocf.views.plots.front import Front
 
         findings = self._findings
         return Front(
@@ -116,7 +116,7 @@ def _check_axis(front: "Front", argument: str, name: str) -> None:
 
 
 def _ways(picks: Findings) -> "list[Way]":
-    from evocf.views.changes import Way
+    from evocf.views.plots.changes import Way
 
     found = picks.status == "found"
     rows = picks.counterfactuals.loc[list(captions.pick_labels(picks))]
@@ -137,7 +137,7 @@ def _ways(picks: Findings) -> "list[Way]":
 def _move(
     encoded: Encoded, place: int, change: tables.Change, needed: tuple[Hashable, ...] | None
 ) -> "Move":
-    from evocf.views.changes import Move
+    from evocf.views.plots.changes import Move
 
     j, feature = encoded.names.index(change.feature), encoded.layout.features[change.feature]
     own, n_levels = encoded.origin[j], len(levels_of(feature))

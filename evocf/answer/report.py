@@ -7,8 +7,8 @@ from evocf.answer import captions, ranking, storage, tables, ways, wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.files.text import csv_lines, printable
 from evocf.question.constraints import clauses
-from evocf.views import pages
 from evocf.views.labels import is_wide
+from evocf.views.web import pages
 
 # A line break inside quotes belongs to its cell.
 _CSV_RECORD = re.compile(r'(?:"[^"]*"|[^"\r])*\r\n')

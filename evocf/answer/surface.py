@@ -17,7 +17,7 @@ from evocf.question.constraints import Constraints
 from evocf.question.encoding import differs, encode
 from evocf.question.features import range_of
 from evocf.question.question import Question
-from evocf.views.surface import Side, Surface, draw_surface
+from evocf.views.plots.surface import Side, Surface, draw_surface
 
 _VALUES_PER_SIDE = 100
 _LEVELS_PER_SIDE = 30

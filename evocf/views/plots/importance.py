@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from evocf.views import style
 from evocf.views.palette import BLUE
+from evocf.views.plots import style
 
 _MOST_BARS = 20
 

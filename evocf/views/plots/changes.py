@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from evocf.views import style
 from evocf.views.labels import short
 from evocf.views.palette import FAINT, GREY, MUTED, PICKS
+from evocf.views.plots import style
 
 _MOST_LEVELS_MARKED = 25
 

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from evocf.views import style
-from evocf.views.front import Front
 from evocf.views.labels import number_text
 from evocf.views.palette import GREY, MUTED, PICKS, SKY
+from evocf.views.plots import style
+from evocf.views.plots.front import Front
 
 
 def draw_parallel(front: Front, ax: Axes | None) -> Axes:

@@ -12,9 +12,9 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from evocf.arrays import Bools, Floats
-from evocf.views import style
 from evocf.views.labels import short
 from evocf.views.palette import INK, MUTED, RAMP
+from evocf.views.plots import style
 
 _HATCH: dict[str, Any] = {"hatch": "///", "facecolor": "none", "edgecolor": "#5f6b7a55"}
 

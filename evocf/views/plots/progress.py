@@ -4,8 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from evocf.views import style
 from evocf.views.palette import BLUE, PICKS
+from evocf.views.plots import style
 
 _PANELS = (
     ("hypervolume", "Hypervolume\n(of the largest)", BLUE),

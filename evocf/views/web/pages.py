@@ -47,7 +47,7 @@ def _policy(scripts: list[str]) -> str:
 
 
 def _asset(name: str) -> str:
-    return (files("evocf.views") / "templates" / name).read_text(encoding="utf-8")
+    return (files("evocf.views.web") / "templates" / name).read_text(encoding="utf-8")
 
 
 def _render(name: str, /, **values: Any) -> str:
@@ -57,7 +57,7 @@ def _render(name: str, /, **values: Any) -> str:
 @cache
 def _environment() -> Environment:
     return Environment(
-        loader=PackageLoader("evocf.views"),
+        loader=PackageLoader("evocf.views.web"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

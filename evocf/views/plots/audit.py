@@ -11,9 +11,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from evocf.arrays import Floats
-from evocf.views import style
 from evocf.views.labels import number_text, short
 from evocf.views.palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
+from evocf.views.plots import style
 
 _STATUSES = {
     "found": ("Way found", BLUE),

@@ -11,9 +11,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from evocf.views import style
 from evocf.views.labels import is_wide, number_text
 from evocf.views.palette import BLUE, GREY, MUTED
+from evocf.views.plots import style
 
 _AREA, _LEAST_AREA, _MOST_AREA = 46.0, 18.0, 120.0
 _MISS: dict[str, Any] = {"s": 44, "marker": "x", "color": MUTED, "linewidths": 1.1, "zorder": 2}

@@ -1,0 +1,1 @@
+"""Pages for browsers and notebooks, with their scripts."""
