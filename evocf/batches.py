@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-import joblib
 import pandas as pd
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 
+from evocf import workers
 from evocf.answer.result import Result
 from evocf.question.calls import Task, run, together
 from evocf.question.target import Target
@@ -16,6 +17,7 @@ GROUP_SIZE = 12
 # The model and the data travel once per chunk. A few chunks each keep all workers busy to the end.
 _CHUNKS_PER_WORKER = 3
 _LARGEST_CHUNK = 20 * GROUP_SIZE
+_DIED = "The worker process died on this row. The model may have crashed, or run out of memory."
 
 Explain = Callable[[pd.DataFrame, Target], Task[Result]]
 Fail = Callable[[Exception, Target], Result]
@@ -30,20 +32,31 @@ def explain_rows(
     group_size: int,
     n_jobs: int | None,
 ) -> Iterator[Result]:
-    """Each row's result, in order."""
-    backend, _ = joblib.parallel.get_active_backend()
-    return_as = "generator" if backend.supports_return_generator else "list"
-    parallel = joblib.Parallel(n_jobs=n_jobs, return_as=return_as, batch_size=1)
-    workers = joblib.effective_n_jobs(parallel.n_jobs)
-    size = min(_LARGEST_CHUNK, math.ceil(len(rows) / workers / _CHUNKS_PER_WORKER))
-    size = group_size if workers == 1 else max(1, size)
-    # Bound, not passed: Dask scatters arguments, and a lost worker would take the only copy along.
-    chunks = (
-        partial(_explain_chunk, explain, fail, rows.iloc[at : at + size], targets[at : at + size])
-        for at in range(0, len(rows), size)
-    )
-    for results in parallel(joblib.delayed(chunk)(group_size) for chunk in chunks):
-        yield from results
+    """Each row's result, in order. A row that ends its worker process fails alone."""
+    count = workers.count(n_jobs)
+    size = min(_LARGEST_CHUNK, math.ceil(len(rows) / count / _CHUNKS_PER_WORKER))
+    size = group_size if count == 1 else max(1, size)
+
+    def chunk(start: int, size: int) -> Callable[[], list[Result]]:
+        part = slice(start, start + size)
+        return partial(_explain_chunk, explain, fail, rows.iloc[part], targets[part], group_size)
+
+    done = 0
+    while done < len(rows):
+        try:
+            chunks = (chunk(start, size) for start in range(done, len(rows), size))
+            for results in workers.run_all(chunks, n_jobs):
+                done += len(results)
+                yield from results
+        except TerminatedWorkerError:
+            # joblib cannot tell whose worker died. A row that runs alone leaves no doubt.
+            for row in range(done, min(done + size, len(rows))):
+                try:
+                    (results,) = workers.run_all([chunk(row, 1)], n_jobs)
+                except TerminatedWorkerError:
+                    results = [fail(RuntimeError(_DIED), targets[row])]
+                yield from results
+            done += size
 
 
 def _explain_chunk(

@@ -4,7 +4,12 @@ from pathlib import Path
 import joblib
 import pandas as pd
 import pytest
+import sklearn
 from distributed import Client, LocalCluster
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import evocf
 from evocf import Explainer, Target
@@ -190,3 +195,27 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(alone, tmp_path):
         audit = many(model=EndsItsWorker(tmp_path / "ended"))
     assert (tmp_path / "ended").exists()
     assert_all_identical(audit, alone)
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_workers_get_scikit_learns_settings(backend):
+    select = make_column_transformer(("passthrough", ["n"]))
+    with sklearn.config_context(transform_output="pandas"), joblib.parallel_config(backend=backend):
+        model = make_pipeline(StandardScaler(), select, LinearRegression()).fit(SMALL, SMALL["n"])
+        audit = Explainer(model, SMALL).explain_many(SMALL[:2], HIGH, n_jobs=2)
+    assert [(result.status, result.error) for result in audit] == [("found", None)] * 2
+
+
+def test_a_row_that_ends_its_worker_fails_alone():
+    caller = os.getpid()
+
+    def fatal(rows):
+        if (rows["n"] < 0).any() and os.getpid() != caller:
+            os._exit(1)
+        return rows["n"]
+
+    rows = pd.DataFrame({"n": [0, -1, 2, 3, 4, 5, 6]})
+    audit = Explainer(fatal, SMALL).explain_many(rows, HIGH, n_jobs=2)
+    assert [result.status for result in audit] == ["found", "failed", *["found"] * 5]
+    assert "worker process died" in audit[1].error
+    assert [result.row["n"][0] for result in audit[2:]] == [2, 3, 4, 5, 6]

@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "evocf"
-LAYERS = ["arrays", "files", "question", "search", "views", "answer", "batches", "explainer", "cli"]
+LAYERS = [
+    "arrays",
+    "workers",
+    "files",
+    "question",
+    "search",
+    "views",
+    "answer",
+    "batches",
+    "explainer",
+    "cli",
+]
 
 
 def imported_layers(path):
