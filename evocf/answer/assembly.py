@@ -60,6 +60,7 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         },
         blockers=tuple(outcome.blockers),
         row=question.decoder.row.copy(),
+        recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(ledger.reading.prediction[0]),
         has_probability=any(model.has_probabilities for model in question.judge.models),
         target=question.target,

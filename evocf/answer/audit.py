@@ -1,4 +1,4 @@
-"""The answers for many rows, and who among them has a way out."""
+"""The answers for many rows, and who among them has recourse."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -58,7 +58,7 @@ class Audit(Sequence[Result]):
         return lines if by is None else summarise_groups(lines, self._groups(by))
 
     def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
-        """Who has a way out, at what cost and through which features.
+        """Who has recourse, at what cost and through which features.
 
         `by` is as in `summary`; the 20 largest groups are drawn. Without a `figure`, pyplot
         makes one. It is returned, and neither shown nor written.

@@ -36,7 +36,7 @@ def plot_audit(
 
 def _title(table: pd.DataFrame, by: Any) -> str:
     found, missed = int(table["found"].sum()), int(table["not_found"].sum())
-    title = f"A way out was found for {found:,} of the {found + missed:,} rows that need one"
+    title = f"Recourse was found for {found:,} of the {found + missed:,} rows that need it"
     if by is not None:
         title += f", by {printable(by)}"
     if len(table) > _MOST_GROUPS:

@@ -62,15 +62,17 @@ def pick_labels(picks: Findings) -> dict[int, str]:
     """`{index: "income ↑, debt ↓"}`, for as many picks as there are colours."""
     rows = picks.counterfactuals.iloc[: len(PICKS)]
     changes = changes_by_row(picks, Encoded(picks, rows))
-    return dict(zip(rows.index, map(_route_label, changes), strict=True))
+    return dict(zip(rows.index, map(_pick_label, changes), strict=True))
 
 
-def direction(change: Change) -> str:
+def _direction(change: Change) -> str:
     return ARROWS.get(change.direction) or f"→ {cell_text(change.new)}"
 
 
-def _route_label(changes: Sequence[Change]) -> str:
-    parts = [f"{short(printable(change.feature))} {short(direction(change))}" for change in changes]
+def _pick_label(changes: Sequence[Change]) -> str:
+    parts = [
+        f"{short(printable(change.feature))} {short(_direction(change))}" for change in changes
+    ]
     shown = len(parts)
     while shown > 1 and len(", ".join(parts[:shown])) > _LABEL_WIDTH:
         shown -= 1

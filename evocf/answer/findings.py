@@ -9,11 +9,13 @@ import pandas as pd
 
 from evocf.arrays import Bools, Floats
 from evocf.question.constraints import Constraints
-from evocf.question.encoding import Decoder, differs, encode
+from evocf.question.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.question.schema import Layout, Schema
+from evocf.question.space import Space
 from evocf.question.target import Target
 
 Status = Literal["found", "already_met", "not_found", "failed"]
+Names = tuple[Hashable, ...]
 
 OBJECTIVE_DTYPES = {
     "prediction": "float64",
@@ -44,10 +46,13 @@ class Findings:
     near_misses: pd.DataFrame
     near_miss_objectives: pd.DataFrame
     matches_record: "pd.Series[bool]"
-    needed: dict[int, tuple[Hashable, ...]] = field(default_factory=dict)
+    needed: dict[int, Names] = field(default_factory=dict)
     ranked: bool = False
     blockers: tuple[str, ...] = ()
     error: str | None = None
+    # A new field takes a plain default, which is what a result that was pickled before it finds.
+    picked_from: tuple[tuple[Names, Names | None], ...] = ()
+    recomputed: tuple[tuple[Hashable, Any], ...] = ()
 
     row: pd.DataFrame
     prediction: Any
@@ -79,16 +84,25 @@ class Encoded:
         return encode(self.layout, self.rows)
 
     @cached_property
+    def _own(self) -> Floats:
+        return encode(self.layout, self._findings.row)
+
+    @cached_property
     def origin(self) -> Floats:
-        return Decoder(self.layout, self._findings.row).origin
+        """The row. Only a level that the data lacks needs the decoder, to find its place."""
+        if (self._own[:, ~self.layout.numeric] == UNKNOWN_LEVEL).any():
+            return Decoder(self.layout, self._findings.row).origin
+        return self._own.ravel()
 
     @cached_property
     def changed(self) -> Bools:
         if self.rows.empty:
             return self.X > 0
-        return differs(self.X, self.origin) & differs(
-            self.X, encode(self.layout, self._findings.row)
-        )
+        return differs(self.X, self.origin) & differs(self.X, self._own)
 
-    def changed_features(self) -> list[tuple[Hashable, ...]]:
-        return [tuple(self.names[j] for j in mask.nonzero()[0]) for mask in self.changed]
+    def changed_features(self) -> list[Names]:
+        return [tuple(self.names[j] for j in mask.nonzero()[0].tolist()) for mask in self.changed]
+
+    def space(self) -> Space:
+        """The values that the search could choose from."""
+        return Space(Decoder(self.layout, self._findings.row), self._findings.constraints)

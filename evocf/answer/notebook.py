@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evocf.answer import captions, ways, wording
+from evocf.answer import captions, cards, notes, wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.files.text import printable
 from evocf.views.web import pages
@@ -11,32 +11,38 @@ _MISSES_SHOWN = 3
 
 
 def notebook_table(findings: Findings, picks: Findings) -> str:
-    shown = ways.counterfactuals(picks) or ways.near_misses(findings)[:_MISSES_SHOWN]
-    kind = "Way" if findings.status == "found" else "Near miss"
+    shown = cards.counterfactuals(picks) or cards.near_misses(findings)[:_MISSES_SHOWN]
+    kind = "Pick" if findings.status == "found" else "Near miss"
     columns = [f"{kind} {place}" for place in range(1, len(shown) + 1)]
     labels = captions.labels(findings)
     now = {"prediction": captions.prediction_text(findings, findings.prediction)}
     records = [
         f"{name} equals a record in the data."
-        for name, way in zip(columns, shown, strict=True)
-        if way["isRecord"]
+        for name, card in zip(columns, shown, strict=True)
+        if card["isRecord"]
+    ]
+    unchecked = [
+        f"It is unknown whether every change of {name} is needed."
+        for name, card in zip(columns, shown, strict=True)
+        if card["unchecked"]
     ]
     table = {
         "headline": wording.headline(findings),
         "columns": columns,
+        "arrows": captions.ARROWS,
         "features": _features(findings, shown),
         "measures": [
-            (labels[name], now.get(name, ""), [way["texts"][name] for way in shown])
-            for name in ways.measures(picks)
+            (labels[name], now.get(name, ""), [card["texts"][name] for card in shown])
+            for name in cards.measures(picks)
         ],
-        "notes": [*records, *wording.why_not(findings), *wording.notes(findings)],
+        "notes": [*unchecked, *records, *notes.why_not(findings), *notes.notes(findings)],
     }
     return pages.notebook_table(table)
 
 
-def _features(findings: Findings, shown: list[ways.Way]) -> list[tuple[str, str, list[Any]]]:
-    """Each changed feature's name, its value now, and its change or None in each way."""
+def _features(findings: Findings, shown: list[cards.Card]) -> list[tuple[str, str, list[Any]]]:
+    """Each changed feature's name, its value now, and its change or None on each card."""
     names = Encoded(findings).names
-    changes = [{change["feature"]: change for change in way["changes"]} for way in shown]
-    olds = {j: change["old"] for own in changes for j, change in own.items()}
+    changes = [{change.feature: change for change in card["changes"]} for card in shown]
+    olds = {j: change.old for own in changes for j, change in own.items()}
     return [(printable(names[j]), old, [own.get(j) for own in changes]) for j, old in olds.items()]

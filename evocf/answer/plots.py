@@ -1,13 +1,12 @@
 """A result's plots. matplotlib loads with the first one that is drawn."""
 
-from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from evocf.answer import captions, tables, wording
-from evocf.answer.findings import Encoded, Findings
+from evocf.answer import captions, notes, ranking, tables, wording
+from evocf.answer.findings import Encoded, Findings, Names
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.features import levels_of, range_of
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from evocf.views.plots.changes import Move, Way
+    from evocf.views.plots.changes import Move, Panel
     from evocf.views.plots.front import Front
 
 
@@ -67,14 +66,16 @@ class Plots:
         from evocf.views.plots.changes import draw_changes
 
         title = self._title(f"What to change to reach {printable(self._findings.target)}")
-        return draw_changes(title, _ways(self._picks), ax)
+        return draw_changes(title, _panels(self._picks), ax)
 
     def importance(self, *, ax: "Axes | None" = None) -> "Axes":
-        """`Result.importance` as bars, without the features that no route needs."""
+        """`Result.importance` as bars, without the features that no strategy needs."""
         from evocf.views.plots.importance import draw_importance
 
         shares = tables.importance(self._findings)
-        title = self._title(f"What the routes to {printable(self._findings.target)} rely on")
+        title = self._title(f"What the strategies to {printable(self._findings.target)} rely on")
+        if unchecked := notes.unchecked_strategies(self._findings, Encoded(self._findings)):
+            title += f" (unknown for {unchecked})"
         return draw_importance(title, shares.set_axis(list(map(printable, shares.index))), ax)
 
     def progress(self, *, figure: "Figure | None" = None) -> "Figure":
@@ -115,8 +116,8 @@ def _check_axis(front: "Front", argument: str, name: str) -> None:
         raise ValueError("Cannot plot the prediction: the model gives labels, not numbers.")
 
 
-def _ways(picks: Findings) -> "list[Way]":
-    from evocf.views.plots.changes import Way
+def _panels(picks: Findings) -> "list[Panel]":
+    from evocf.views.plots.changes import Panel
 
     found = picks.status == "found"
     rows = picks.counterfactuals.loc[list(captions.pick_labels(picks))]
@@ -124,19 +125,18 @@ def _ways(picks: Findings) -> "list[Way]":
     predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
     output = captions.labels(picks)["prediction"]
     now = f"{output} {captions.prediction_text(picks, picks.prediction)}"
-    ways = []
+    needed = ranking.needed_by_row(picks, encoded) if found else [None]
+    panels = []
     for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
         index = encoded.rows.index[place]
-        name = f"Way {place + 1}" if found else "Closest miss"
+        name = f"Pick {place + 1}" if found else "Closest miss"
         heading = f"{name}:  {now} → {captions.prediction_text(picks, predictions[index])}"
-        needed = picks.needed.get(index) if found else None
-        ways.append(Way(heading, [_move(encoded, place, c, needed) for c in changes], found))
-    return ways
+        moves = [_move(encoded, place, change, needed[place]) for change in changes]
+        panels.append(Panel(heading, moves, found))
+    return panels
 
 
-def _move(
-    encoded: Encoded, place: int, change: tables.Change, needed: tuple[Hashable, ...] | None
-) -> "Move":
+def _move(encoded: Encoded, place: int, change: tables.Change, needed: Names | None) -> "Move":
     from evocf.views.plots.changes import Move
 
     j, feature = encoded.names.index(change.feature), encoded.layout.features[change.feature]
@@ -151,5 +151,5 @@ def _move(
         start=(own - low) / width,
         end=(encoded.X[place, j] - low) / width,
         n_levels=n_levels,
-        needed=not needed or change.feature in needed,
+        needed=None if needed is None else change.feature in needed,
     )

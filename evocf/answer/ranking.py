@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evocf.answer.findings import Encoded, Findings
-from evocf.arrays import Bools, Floats, Ints
+from evocf.answer.findings import Encoded, Findings, Names
+from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.metric import distance_unit
 from evocf.search.objectives import OBJECTIVES, effort, without_dust
@@ -21,10 +21,18 @@ def efforts(findings: Findings, encoded: Encoded) -> Floats:
     return without_dust(effort(distance, n_changed, implausibility, unit, len(encoded.names)))
 
 
-def has_needless_change(findings: Findings) -> Bools:
-    sizes = findings.objectives["n_changed"]
-    needed = {index: len(features) for index, features in findings.needed.items()}
-    return np.asarray(sizes.index.map(needed).to_numpy(float) < sizes.to_numpy())
+def needed_by_row(findings: Findings, encoded: Encoded) -> list[Names | None]:
+    """Each counterfactual's needed features, or None if unknown. A lone change is needed."""
+    return [
+        findings.needed.get(index, features if len(features) == 1 else None)
+        for index, features in zip(encoded.rows.index, encoded.changed_features(), strict=True)
+    ]
+
+
+def doubts(findings: Findings, encoded: Encoded) -> Ints:
+    """0 where every change is needed, 1 where one is not, and 2 where that is unknown."""
+    rows = zip(needed_by_row(findings, encoded), encoded.changed.sum(axis=1), strict=True)
+    return np.array([2 if needed is None else len(needed) < n for needed, n in rows], np.intp)
 
 
 def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:
@@ -38,7 +46,7 @@ def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:
 def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
     checks.whole("k", k, 1)
     if by is None:
-        return _different_routes(findings, k)
+        return _different_strategies(findings, k)
     weights = {by: 1.0} if isinstance(by, str) else by
     checks.instance("by", weights, Mapping, "an objective's name or a dict of weights")
     for name, weight in weights.items():
@@ -56,13 +64,14 @@ def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
     return np.lexsort((efforts(findings, Encoded(findings)), score))[:k]
 
 
-def _different_routes(findings: Findings, k: int) -> Ints:
-    encoded, needless = Encoded(findings), has_needless_change(findings)
-    # What every row changes, as a constraint may demand, does not tell routes apart.
+def _different_strategies(findings: Findings, k: int) -> Ints:
+    encoded = Encoded(findings)
+    doubt = doubts(findings, encoded)
+    # What every row changes, as a constraint may demand, does not tell strategies apart.
     telling = encoded.changed & ~encoded.changed.all(axis=0)
     left, picks = strategy_leaders(findings, encoded), list[int]()
     while len(left) and len(picks) < k:
         overlaps = (telling[left] & telling[picks].any(axis=0)).any(axis=1)
-        picks.append(left[np.argmin(2 * needless[left] + overlaps)])
+        picks.append(left[np.argmin(2 * doubt[left] + overlaps)])
         left = left[~encoded.changed[left][:, encoded.changed[picks[-1]]].all(axis=1)]
     return np.array(picks, np.intp)

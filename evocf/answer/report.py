@@ -1,17 +1,19 @@
 """What the HTML report says."""
 
-import re
-from typing import Any
+from collections import Counter
+from typing import Any, TypeVar
 
-from evocf.answer import captions, ranking, storage, tables, ways, wording
+import numpy as np
+
+from evocf.answer import captions, cards, notes, ranking, storage, tables, wording
 from evocf.answer.findings import Encoded, Findings
-from evocf.files.text import csv_lines, printable
+from evocf.files.text import csv_cells, printable
 from evocf.question.constraints import clauses
 from evocf.views.labels import is_wide
 from evocf.views.web import pages
 
-# A line break inside quotes belongs to its cell.
-_CSV_RECORD = re.compile(r'(?:"[^"]*"|[^"\r])*\r\n')
+T = TypeVar("T")
+
 _DISTANCES = {
     "mad": "The sum of all changes. A number counts in units of its usual spread in the data "
     "(the MAD), and a changed category counts 1.",
@@ -28,14 +30,14 @@ def report(findings: Findings, picks: Findings) -> str:
     page = {
         "title": f"What would it take to reach {target}?",
         "headline": wording.headline(findings),
-        "why_not": wording.why_not(findings),
-        "best": wording.sentences(picks).tolist(),
+        "why_not": notes.why_not(findings),
+        "best": wording.sentences(picks, for_display=True).tolist(),
         "sliders": [n for n in captions.objectives(findings) if objectives[n].nunique() > 1],
-        "changeable": sorted({c["feature"] for way in data["ways"] for c in way["changes"]}),
+        "changeable": np.flatnonzero(Encoded(findings).changed.any(axis=0)).tolist(),
         "row": _row(findings),
         "target": target,
         "constraints": _constraints(findings),
-        "notes": wording.notes(findings),
+        "notes": notes.notes(findings),
         "distance": _DISTANCES[findings.distance],
         "search": f"{printable(captions.search_text(findings))}, seed {findings.seed}.",
     }
@@ -43,32 +45,48 @@ def report(findings: Findings, picks: Findings) -> str:
 
 
 def _data(findings: Findings) -> dict[str, Any]:
-    encoded, misses = Encoded(findings), ways.near_misses(findings)
-    header, *records = _CSV_RECORD.findall(csv_lines(storage.spreadsheet(findings)))
-    extras = zip(
-        ways.counterfactuals(findings),
-        wording.sentences(findings),
+    """Rows have most changes and cells in common, so each is stored once and named by number."""
+    encoded, found, misses = (
+        Encoded(findings),
+        cards.counterfactuals(findings),
+        cards.near_misses(findings),
+    )
+    header, *records = csv_cells(storage.spreadsheet(findings))
+    usual = [Counter(column).most_common(1)[0][0] for column in zip(*records, strict=True)]
+    cells: dict[tuple[int, str], int] = {}
+    for card, sentence, effort, doubt, record in zip(
+        found,
+        wording.sentences(findings, for_display=True),
         ranking.efforts(findings, encoded).tolist(),
-        ranking.has_needless_change(findings).tolist(),
+        ranking.doubts(findings, encoded).tolist(),
         records,
         strict=True,
-    )
+    ):
+        unusual = [(j, cell) for j, cell in enumerate(record) if cell != usual[j]]
+        card |= {"sentence": sentence, "effort": effort, "doubt": doubt}
+        card["cells"] = _numbered(unusual, cells)
+    changes: dict[cards.Shown, int] = {}
+    for card in (*found, *misses):
+        card["changes"] = _numbered(card["changes"], changes)
     return {
-        "ways": [
-            way | {"sentence": sentence, "effort": effort, "needless": needless, "csv": record}
-            for way, sentence, effort, needless, record in extras
-        ],
+        "counterfactuals": found,
         "misses": misses,
+        "changes": list(changes),
+        "csv": {"header": header, "usual": usual, "cells": list(cells)},
+        "arrows": captions.ARROWS,
         "ranked": findings.ranked,
         "features": list(map(printable, encoded.names)),
         "labels": captions.labels(findings),
-        "measures": ways.measures(findings),
+        "measures": cards.measures(findings),
         "y": captions.second_axis(findings, "distance"),
         "logDistance": is_wide(
             findings.objectives["distance"], findings.near_miss_objectives["distance"]
         ),
-        "csvHeader": header,
     }
+
+
+def _numbered(items: list[T], numbers: dict[T, int]) -> list[int]:
+    return [numbers.setdefault(item, len(numbers)) for item in items]
 
 
 def _row(findings: Findings) -> list[tuple[str, str]]:

@@ -1,12 +1,13 @@
 """The answer to one question."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from evocf.answer import storage, tables, wording
-from evocf.answer.findings import Findings
+from evocf.answer import notes, storage, tables, wording
+from evocf.answer.findings import Encoded, Findings
 from evocf.answer.plots import Plots
 from evocf.answer.ranking import Ranking, best_positions
 from evocf.files.atomic import PathLike, write_text
@@ -38,6 +39,10 @@ class Result(Findings):
         For each strategy's best row, by index: the changed features that reach the target alone.
     ranked : bool
         Whether the rows are picks of `best`, in their order.
+    picked_from : tuple
+        For picks: each strategy of the whole result, with its needed features or None.
+    recomputed : tuple
+        Each derived column whose formula replaced another value in the row, with that value.
     blockers : tuple of str
         On "not_found", each constraint whose lifting alone gave an answer.
     row, prediction, has_probability
@@ -64,14 +69,19 @@ class Result(Findings):
         by : str or dict, optional
             An objective, or `{objective: weight}` with each objective scaled to 0–1 over the
             counterfactuals. The default ranks strategies by effort (see `strategies`) and picks
-            different routes: it prefers rows with no needless change, then rows that share no
-            feature with an earlier pick, and never picks one that only adds to an earlier pick.
+            different ones. Rows with no needless change come first, and rows that were not
+            checked for one last; then it prefers rows that share no feature with an earlier
+            pick. It never picks one that only adds to an earlier pick.
         """
         positions = best_positions(self, k, by)
         index = self.counterfactuals.index[positions]
+        whole = self.picked_from
+        if not self.ranked:
+            whole = tuple(tables.needed_by_strategy(self, Encoded(self)).items())
         return replace(
             self,
             ranked=True,
+            picked_from=whole,
             counterfactuals=self.counterfactuals.loc[index],
             objectives=self.objectives.loc[index],
             matches_record=self.matches_record.loc[index],
@@ -82,7 +92,7 @@ class Result(Findings):
     def changes(self) -> pd.DataFrame:
         """One line per changed feature: `counterfactual`, `feature`, `old`, `new` and `needed`.
 
-        `needed` is known for each strategy's best row, and missing for the others.
+        `needed` is missing where it is unknown: only each strategy's best row is checked.
         """
         return tables.changes(self)
 
@@ -91,14 +101,19 @@ class Result(Findings):
         """One line per set of changed features, least effort first.
 
         `best` is the index of the set's nearest row, which `directions`, `needed` and the
-        objectives describe. `variants` counts the set's rows. A set is `minimal` if no other is
-        a part of it. `effort` is distance + n_changed + implausibility × the number of features.
+        objectives describe. `variants` counts the set's rows. A set is `minimal` if no other
+        strategy that was found is a part of it, whether picked or not. `effort` is distance +
+        n_changed + implausibility × the number of features.
         """
         return tables.strategies(self)
 
     @property
     def importance(self) -> "pd.Series[float]":
-        """For each feature, the share of routes that need it. Near-copies count as one route."""
+        """For each feature, the share of strategies whose nearest counterfactual needs it.
+
+        Strategies with the same needed features count once, and those whose needed features are
+        unknown do not count. If none is known, every share is NaN.
+        """
         return tables.importance(self)
 
     @property
@@ -136,7 +151,9 @@ class Result(Findings):
         return self if self.ranked else self.best()
 
     def __repr__(self) -> str:
-        return wording.summary(self, self._picks())
+        picks = wording.sentences(self._picks(), for_display=True)
+        lines = [f"{place}. {text}" for place, text in enumerate(picks, start=1)]
+        return "\n".join([wording.headline(self), *lines, *notes.why_not(self), *notes.notes(self)])
 
     def _repr_html_(self) -> str:
         from evocf.answer.notebook import notebook_table
@@ -146,4 +163,4 @@ class Result(Findings):
 
 def load(path: PathLike) -> Result:
     """Read a result that was saved as `.json`. It needs no model and runs no code."""
-    return storage.FORMAT.read(path, lambda stored: Result(**storage.load_findings(stored)))
+    return storage.FORMAT.read(path, partial(storage.load_findings, Result))

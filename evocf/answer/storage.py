@@ -1,109 +1,132 @@
 """A result as versioned JSON, and as a table for spreadsheets."""
 
-from dataclasses import fields
-from typing import Any, get_args, get_type_hints
+from dataclasses import replace
+from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Findings
+from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Encoded, Findings
 from evocf.files.documents import Format, Json
-from evocf.files.values import dump_frame, dump_value, load_frame, load_value
-from evocf.question.constraints import LISTS, MAPPINGS, Constraints, rule_names
+from evocf.files.fields import ITEMS, Codec, dump_fields, load_fields
+from evocf.files.values import dump_value, load_value
+from evocf.files.zones import restore_zones
+from evocf.question import checks
+from evocf.question.axis import check_names
+from evocf.question.constraints import LISTS, Constraints
 from evocf.question.metric import DISTANCES
 from evocf.question.named import Named
 from evocf.question.schema import dump_schema, load_schema
 from evocf.question.target import Target
 
-FORMAT = Format("evocf-result", 1)
+F = TypeVar("F", bound=Findings)
 
-_VALUES = (
-    "status",
-    "error",
-    "ranked",
-    "prediction",
-    "has_probability",
-    "distance",
-    "plausibility_sample",
-    "seed",
-    "evaluations",
-    "stop_reason",
-)
-_FRAMES = ("row", "counterfactuals", "objectives", "near_misses", "near_miss_objectives", "history")
+FORMAT = Format("evocf-result", 2, {1: restore_zones})
+
+_CONSTRAINT_CODECS = dict.fromkeys(LISTS, ITEMS) | {
+    "rules": Codec(
+        lambda rules: [rule.name for rule in rules],
+        lambda names: [load_fields(Named, {"name": name}, {}) for name in names],
+    )
+}
+_CODECS = {
+    "schema": Codec(dump_schema, load_schema),
+    "target": Codec(lambda t: dump_fields(t, {}), lambda stored: load_fields(Target, stored, {})),
+    "constraints": Codec(
+        lambda constraints: dump_fields(constraints, _CONSTRAINT_CODECS),
+        lambda stored: load_fields(Constraints, {**stored}, _CONSTRAINT_CODECS),
+    ),
+    "method": Codec(
+        lambda method: {name: dump_value(value) for name, value in method.items()},
+        lambda stored: {name: load_value(value) for name, value in stored.items()},
+    ),
+    "needed": Codec(
+        lambda needed: dump_value([[index, list(names)] for index, names in needed.items()]),
+        lambda stored: {index: tuple(names) for index, names in load_value(stored)},
+    ),
+    "matches_record": Codec(
+        pd.Series.tolist, lambda flags: [{0: False, 1: True}[f] for f in flags]
+    ),
+    "blockers": ITEMS,
+}
 
 
 def dump_findings(findings: Findings) -> Json:
-    target = {field.name: getattr(findings.target, field.name) for field in fields(Target)}
-    return {
-        **{name: dump_value(getattr(findings, name)) for name in _VALUES},
-        "target": {name: dump_value(value) for name, value in target.items()},
-        "method": {name: dump_value(value) for name, value in findings.method.items()},
-        "constraints": _dump_constraints(findings.constraints),
-        "schema": dump_schema(findings.schema),
-        "blockers": list(findings.blockers),
-        "needed": dump_value([[index, list(names)] for index, names in findings.needed.items()]),
-        "matches_record": findings.matches_record.tolist(),
-        **{name: dump_frame(getattr(findings, name)) for name in _FRAMES},
-    }
+    return dump_fields(findings, _CODECS)
 
 
-def load_findings(stored: Json) -> dict[str, Any]:
-    """The fields of the saved result."""
-    frames = {name: load_frame(stored[name]) for name in _FRAMES}
-    schema, index = load_schema(stored["schema"]), frames["counterfactuals"].index
-    _check_shapes(stored["status"], frames, list(schema.dtypes))
-    needed = {row: tuple(names) for row, names in load_value(stored["needed"])}
-    if not all(row in index and set(needed[row]) <= set(schema.features) for row in needed):
-        raise ValueError("needed names an unknown row or feature")
-    _check_question(stored)
-    return {
-        **{name: load_value(stored[name]) for name in _VALUES},
-        "target": Target(**{name: load_value(value) for name, value in stored["target"].items()}),
-        "method": {name: load_value(value) for name, value in stored["method"].items()},
-        "constraints": _load_constraints(stored["constraints"]),
-        "schema": schema,
-        "blockers": tuple(stored["blockers"]),
-        "needed": needed,
-        "matches_record": pd.Series(stored["matches_record"], index, bool, "matches_record"),
-        **frames,
-    }
+def load_findings(kind: type[F], stored: Json) -> F:
+    """The saved result. It is checked here, once, so that whatever reads it may trust it."""
+    findings = load_fields(kind, stored, _CODECS)
+    _check_tables(findings)
+    _check_question(findings)
+    if findings.status != "failed":
+        _check_predictions(findings)
+        _check_changes(findings)
+    index = findings.counterfactuals.index
+    matches = pd.Series(findings.matches_record, index, bool, "matches_record")
+    return replace(findings, matches_record=matches)
 
 
-def _check_question(stored: Json) -> None:
-    if stored["distance"] not in DISTANCES:
-        raise ValueError(f"the distance {stored['distance']!r} is unknown")
-    if stored["target"]["kind"] not in get_args(get_type_hints(Target)["kind"]):
-        raise ValueError(f"the target's kind {stored['target']['kind']!r} is unknown")
-    if "name" not in stored["method"]:
-        raise ValueError("the method has no name")
-
-
-def _check_shapes(status: str, frames: dict[str, pd.DataFrame], columns: list[Any]) -> None:
-    expected = [columns, columns, OBJECTIVE_DTYPES, columns, OBJECTIVE_DTYPES, HISTORY_DTYPES]
-    for name, names in zip(_FRAMES, expected, strict=True):
-        if list(frames[name]) != list(names):
+def _check_tables(findings: Findings) -> None:
+    for name in ("row", "counterfactuals", "near_misses"):
+        if list(getattr(findings, name)) != list(findings.schema.dtypes):
             raise ValueError(f"{name} has the wrong columns")
-    for rows, measures in (_FRAMES[1:3], _FRAMES[3:5]):
-        if not frames[rows].index.equals(frames[measures].index):
-            raise ValueError(f"{rows} and {measures} have different rows")
-    fitting = ["already_met", "not_found"] if frames["counterfactuals"].empty else ["found"]
-    if status not in (fitting if len(frames["row"]) == 1 else ["failed"]):
-        raise ValueError(f"the status {status!r} does not fit the rows")
+    for rows, measures in (
+        (findings.counterfactuals, findings.objectives),
+        (findings.near_misses, findings.near_miss_objectives),
+    ):
+        _check_dtypes(measures, OBJECTIVE_DTYPES)
+        if not (rows.index.equals(measures.index) and rows.index.is_unique):
+            raise ValueError("the rows and their objectives do not match")
+        if not np.isfinite(measures[["gap", "distance"]].to_numpy()).all():
+            raise ValueError("a gap or a distance is missing")
+    _check_dtypes(findings.history, HISTORY_DTYPES)
+    fitting = ["already_met", "not_found"] if findings.counterfactuals.empty else ["found"]
+    if findings.status not in (fitting if len(findings.row) == 1 else ["failed"]):
+        raise ValueError(f"the status {findings.status!r} does not fit the rows")
 
 
-def _dump_constraints(constraints: Constraints) -> Json:
-    return {
-        **{kind: dump_value(list(getattr(constraints, kind))) for kind in LISTS},
-        **{kind: dump_value(getattr(constraints, kind)) for kind in MAPPINGS},
-        "max_changed": constraints.max_changed,
-        "rules": rule_names(constraints),
-        "exclude_records": constraints.exclude_records,
-    }
+def _check_dtypes(table: pd.DataFrame, dtypes: dict[str, str]) -> None:
+    for name, dtype in dtypes.items():
+        if table[name].dtype != dtype and name != "prediction":  # which may be a label
+            raise ValueError(f"{name} has the dtype {table[name].dtype}, not {dtype}")
 
 
-def _load_constraints(stored: Json) -> Constraints:
-    values = {kind: load_value(value) for kind, value in stored.items()}
-    values["rules"] = [Named(name) for name in stored["rules"]]
-    return Constraints(**values)
+def _check_question(findings: Findings) -> None:
+    if findings.distance not in DISTANCES:
+        raise ValueError(f"the distance {findings.distance!r} is unknown")
+    if not isinstance(findings.method.get("name"), str):
+        raise ValueError("the method has no name")
+    check_names(findings.constraints, findings.schema)
+
+
+def _check_predictions(findings: Findings) -> None:
+    are_labels = findings.target.kind == "label" and not findings.has_probability
+    predictions = [
+        findings.prediction,
+        *findings.objectives["prediction"],
+        *findings.near_miss_objectives["prediction"],
+    ]
+    if not all(map(pd.api.types.is_scalar if are_labels else checks.is_number, predictions)):
+        raise ValueError("a prediction is missing or of the wrong kind")
+
+
+def _check_changes(findings: Findings) -> None:
+    encoded = Encoded(findings)
+    changed = dict(zip(findings.counterfactuals.index, encoded.changed_features(), strict=True))
+    if not all(
+        row in changed and {*names} <= {*changed[row]} for row, names in findings.needed.items()
+    ):
+        raise ValueError("needed names an unknown row, or a feature that it does not change")
+    if not all(column in findings.row for column, _ in findings.recomputed):
+        raise ValueError("recomputed names an unknown column")
+    for features, needed in findings.picked_from:
+        if not {*(needed or ())} <= {*features} <= {*encoded.names}:
+            raise ValueError("picked_from names an unknown feature")
+    # These refuse cells that the schema cannot hold, and constraints that the row contradicts.
+    Encoded(findings, findings.near_misses).changed_features()
+    encoded.space()
 
 
 def spreadsheet(findings: Findings) -> pd.DataFrame:

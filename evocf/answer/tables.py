@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings
-from evocf.answer.ranking import efforts, strategy_leaders
+from evocf.answer.findings import Encoded, Findings, Names
+from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
 from evocf.question import dtypes
 from evocf.question.encoding import encode_feature
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
@@ -29,9 +29,10 @@ def changes_by_row(findings: Findings, encoded: Encoded) -> list[list[Change]]:
         (old,), new = cells(name, feature, findings.row), cells(name, feature, encoded.rows)
         own = encoded.origin[j]
         ordered = isinstance(feature, Numeric) or (getattr(feature, "ordered", False) and own > -1)
-        for row in np.flatnonzero(encoded.changed[:, j]):
-            direction = "up" if encoded.X[row, j] > own else "down"
-            direction = direction if ordered and not np.isnan(own) else "to"
+        ordered = ordered and not np.isnan(own)
+        rows = np.flatnonzero(encoded.changed[:, j])
+        for row, rises in zip(rows.tolist(), (encoded.X[rows, j] > own).tolist(), strict=True):
+            direction = ("up" if rises else "down") if ordered else "to"
             changes[row].append(Change(name, old, new[row], direction))
     return changes
 
@@ -49,28 +50,38 @@ def cells(name: Hashable, feature: Feature, rows: pd.DataFrame) -> list[Any]:
 
 
 def changes(findings: Findings) -> pd.DataFrame:
-    lines = []
-    for index, own in zip(
-        findings.counterfactuals.index, changes_by_row(findings, Encoded(findings)), strict=True
+    encoded, lines = Encoded(findings), []
+    for index, own, needed in zip(
+        encoded.rows.index,
+        changes_by_row(findings, encoded),
+        needed_by_row(findings, encoded),
+        strict=True,
     ):
-        needed = findings.needed.get(index)
         lines += [(index, *c[:3], None if needed is None else c.feature in needed) for c in own]
     columns = ["counterfactual", "feature", "old", "new", "needed"]
     table = pd.DataFrame(lines, columns=columns, dtype=object)
     return table.astype({"counterfactual": "int64", "needed": "boolean"})
 
 
+def needed_by_strategy(findings: Findings, encoded: Encoded) -> dict[Names, Names | None]:
+    """The needed features of each strategy's nearest row. Picks know those of the whole result."""
+    if findings.picked_from:
+        return dict(findings.picked_from)
+    features, needed = encoded.changed_features(), needed_by_row(findings, encoded)
+    return {features[row]: needed[row] for row in strategy_leaders(findings, encoded)}
+
+
 def strategies(findings: Findings) -> pd.DataFrame:
     encoded = Encoded(findings)
     leaders, features = strategy_leaders(findings, encoded), encoded.changed_features()
     variants, own = Counter(features), changes_by_row(findings, encoded)
-    index = findings.counterfactuals.index[leaders]
+    index, needed = findings.counterfactuals.index[leaders], needed_by_row(findings, encoded)
     table = pd.DataFrame(
         {
             "features": pd.Series([features[row] for row in leaders], dtype=object),
             "directions": pd.Series([_directions(own[row]) for row in leaders], dtype=object),
-            "needed": pd.Series([findings.needed.get(best) for best in index], dtype=object),
-            "minimal": minimal(encoded.changed[leaders]),
+            "needed": pd.Series([needed[row] for row in leaders], dtype=object),
+            "minimal": _minimal(findings, encoded, [features[row] for row in leaders]),
             "variants": np.array([variants[features[row]] for row in leaders], "int64"),
             "best": index.to_numpy(),
             "effort": efforts(findings, encoded)[leaders],
@@ -80,19 +91,27 @@ def strategies(findings: Findings) -> pd.DataFrame:
     return table.join(objectives.reset_index(drop=True))
 
 
+def _minimal(findings: Findings, encoded: Encoded, own: list[Names]) -> "pd.Series[Any]":
+    """Which of `own` contain no other strategy of the whole result."""
+    known = list(dict.fromkeys([*own, *needed_by_strategy(findings, encoded)]))
+    sets = np.array([[name in names for name in encoded.names] for names in map(set, known)], bool)
+    flags = pd.Series(minimal(sets.reshape(len(known), len(encoded.names)))[: len(own)])
+    if findings.ranked and own and not findings.picked_from:  # picks of format version 1
+        return flags.astype("boolean").mask(flags & np.array([len(names) > 1 for names in own]))
+    return flags
+
+
 def _directions(changes: list[Change]) -> tuple[str, ...]:
     return tuple(f"to {c.new}" if c.direction == "to" else c.direction for c in changes)
 
 
 def importance(findings: Findings) -> "pd.Series[float]":
-    table = strategies(findings)
-    # Strategies that differ only in changes that are not needed are one route.
-    routes = {
-        needed or features
-        for features, needed, is_minimal in table[["features", "needed", "minimal"]].to_numpy()
-        if needed or is_minimal
-    }
-    names = Encoded(findings).names
-    shares = [sum(name in route for route in routes) / max(1, len(routes)) for name in names]
+    encoded = Encoded(findings)
+    names, needed = encoded.names, needed_by_strategy(findings, encoded)
+    # Strategies that differ only in changes that are not needed count once.
+    cores = {core for features in encoded.changed_features() if (core := needed.get(features))}
+    counts = Counter(name for core in cores for name in core)
+    is_unknown = findings.status == "found" and not cores
+    shares = [np.nan if is_unknown else counts[name] / max(1, len(cores)) for name in names]
     index = pd.Index(names, name="feature", tupleize_cols=False)
     return pd.Series(shares, index, name="importance").sort_values(ascending=False, kind="stable")

@@ -1,8 +1,7 @@
 """Explains a file of rows into a folder, block by block, and resumes where a run stopped."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +10,8 @@ import pandas as pd
 from tqdm import tqdm
 
 from evocf.answer.audit import Audit, summarise, summarise_groups
-from evocf.answer.result import Result, load
+from evocf.answer.folder import MANIFEST, claim, results
 from evocf.batches import GROUP_SIZE
-from evocf.cli import manifest
 from evocf.cli.outputs import EXIT_CODES, save_picture, tell
 from evocf.cli.paths import require_writable
 from evocf.files.text import printable, write_csv
@@ -29,7 +27,7 @@ def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
         raise ValueError("An audit needs one folder as --out. For a single row, add --row N.")
     (folder,) = out
     require_writable(folder, folder=True)
-    if (folder / manifest.NAME).exists():
+    if (folder / MANIFEST).exists():
         for name in (_SUMMARY, _GROUPS, _PICTURE):
             require_writable(folder / name, inputs)
     elif any(not path.name.startswith(".") for path in folder.glob("*")):
@@ -46,41 +44,17 @@ def run_audit(
 ) -> int:
     """Write every row's result and the summaries, and give the worst row's exit code."""
     explain_rows(rows[:0])  # a fault of the question must not claim the folder
-    manifest.claim(folder, question)
-    (folder / "rows").mkdir(exist_ok=True)
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
-    results = _results(partial(explain_rows, n_jobs=jobs), rows, folder, size)
-    lines = summarise(tqdm(results, total=len(rows), unit="row"))
-    write_csv(folder / _SUMMARY, _readable(lines.rename_axis("row")))
-    if groups is not None:
-        _write_groups(lines, groups, folder)
+    with claim(folder, question):
+        answers = results(folder, partial(explain_rows, n_jobs=jobs), rows, size)
+        lines = summarise(tqdm(answers, total=len(rows), unit="row"))
+        write_csv(folder / _SUMMARY, _readable(lines.rename_axis("row")))
+        if groups is not None:
+            _write_groups(lines, groups, folder)
     tell(f"Wrote {folder}")
     print(_verdict(lines))
     return max(EXIT_CODES[status] for status in lines["status"].unique())
-
-
-def _results(
-    explain_rows: Callable[[pd.DataFrame], Audit], rows: pd.DataFrame, folder: Path, size: int
-) -> Iterator[Result]:
-    """Each row's result, in order. Only one block of them is in memory."""
-    for start in range(0, len(rows), size):
-        block = range(start, min(start + size, len(rows)))
-        paths = {row: folder / "rows" / f"{row:06}.json" for row in block}
-        results = {row: result for row in block if (result := _saved(paths[row])) is not None}
-        if open_rows := [row for row in block if row not in results]:
-            for row, result in zip(open_rows, explain_rows(rows.iloc[open_rows]), strict=True):
-                result.save(paths[row])
-                results[row] = result
-        yield from (results[row] for row in block)
-
-
-def _saved(path: Path) -> Result | None:
-    """An earlier run's answer. A row that failed or whose file is damaged is tried again."""
-    with suppress(FileNotFoundError, ValueError):
-        if (result := load(path)).status != "failed":
-            return result
-    return None
 
 
 def _write_groups(lines: pd.DataFrame, groups: Column, folder: Path) -> None:

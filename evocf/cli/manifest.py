@@ -1,4 +1,4 @@
-"""Records which question an audit's folder answers, so that no other is mixed into it."""
+"""Sums up an audit's question, so that its folder can refuse any other."""
 
 import hashlib
 import json
@@ -9,10 +9,7 @@ from typing import Any
 
 from evocf.cli.models import Loaded
 from evocf.cli.options import CONSTRAINTS, METHODS, SEARCH, TARGET, Options, given
-from evocf.files.documents import Format
 
-FORMAT = Format("evocf-audit", 1)
-NAME = "audit.json"
 _READING = ("drop", "type", "decimal", "text", "encoding")
 _SETTINGS = (*METHODS, "features", "plausibility_sample", *_READING)
 
@@ -40,17 +37,3 @@ def _text(value: Any) -> str:
         return repr(value)
     with value.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def claim(folder: Path, question: dict[str, str]) -> None:
-    """Mark `folder` as this question's, unless it is another's."""
-    if not (folder / NAME).exists():
-        folder.mkdir(exist_ok=True)
-        FORMAT.write(folder / NAME, {"question": question})
-        return
-    earlier = FORMAT.read(folder / NAME, lambda stored: dict(stored["question"]))
-    if changed := [part for part in question if earlier.get(part) != question[part]]:
-        raise ValueError(
-            f"{str(folder)!r} holds an audit of another question: its {' and '.join(changed)} "
-            "changed. Repeat the earlier command to resume it, or give another --out."
-        )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
+from evocf.files.atomic import write_bytes
 from evocf.files.text import printable
 
 if TYPE_CHECKING:
@@ -33,13 +34,15 @@ def check_outputs(paths: Iterable[Path], inputs: Sequence[Path] = ()) -> None:
 
 def deliver(result: Result, paths: Iterable[Path]) -> int:
     """Save and print `result`, and give its exit code."""
-    for path in paths:
-        if path.suffix.lower() in _PICTURES:
-            save_picture(lambda figure: result.plot(ax=figure.subplots()), path, (8, 5.5))
-        else:
-            result.save(path)
-        tell(f"Wrote {path}")
-    print(result)
+    try:
+        for path in paths:
+            if path.suffix.lower() in _PICTURES:
+                save_picture(lambda figure: result.plot(ax=figure.subplots()), path, (8, 5.5))
+            else:
+                result.save(path)
+            tell(f"Wrote {path}")
+    finally:  # a full disk must not cost the answer
+        print(result)
     return EXIT_CODES[result.status]
 
 
@@ -51,4 +54,4 @@ def save_picture(
     figure, picture = Figure(figsize=inches, layout="constrained"), io.BytesIO()
     draw(figure)
     figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
-    path.write_bytes(picture.getvalue())
+    write_bytes(path, picture.getvalue())

@@ -2,13 +2,19 @@
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
 
 def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
-    """Replace `path` with `text`. On any failure, what was there stays."""
+    write_bytes(path, text.encode(encoding))
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Replace `path` with `content`. On any failure, what was there stays."""
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {str(path)!r}: its folder does not exist.")
@@ -16,13 +22,23 @@ def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
         raise IsADirectoryError(f"Cannot write {str(path)!r}: it is a folder.")
     # Not tempfile: its files are readable by their owner alone, and reports are for sharing.
     draft = target.with_name(f".evocf-{uuid.uuid4().hex}.tmp")
+    with naming(path):
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if target.is_file():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Makes a failed write name `path`. The system's error names no file, or only the draft."""
     try:
-        with draft.open("x", encoding=encoding, newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.is_file():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error

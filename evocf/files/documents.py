@@ -1,8 +1,8 @@
 """JSON files that state their format and version."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,10 +16,15 @@ MAX_BYTES = 500_000_000
 
 @dataclass(frozen=True)
 class Format:
-    """A kind of file, and the newest version of it that this release writes and reads."""
+    """A kind of file, and the newest version of it that this release writes and reads.
+
+    `migrations` maps a version to the function that turns its content into the next version's.
+    A version that only gained keys with defaults needs none.
+    """
 
     name: str
     version: int
+    migrations: Mapping[int, Callable[[Json], Json]] = field(default_factory=dict)
 
     def write(self, path: PathLike, body: Json) -> None:
         document = {"format": self.name, "version": self.version, **body}
@@ -47,6 +52,10 @@ class Format:
                 f"{self.version}. Upgrade evocf to open it."
             )
         try:
+            for older in range(version, self.version):
+                document = self.migrations.get(older, dict)(document)
             return build(document)
-        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        except ImportError as error:
+            raise ValueError(f"{shown} needs a package that is missing: {error}") from error
+        except Exception as error:  # pandas and NumPy answer nonsense with errors of any kind
             raise ValueError(f"{shown} is damaged: {type(error).__name__}: {error}") from error

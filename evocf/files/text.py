@@ -1,5 +1,7 @@
 """Keeps users' text inert in terminals and spreadsheets."""
 
+import csv
+import io
 import re
 from typing import Any
 
@@ -31,6 +33,11 @@ def csv_lines(table: pd.DataFrame, *, header: bool = True) -> str:
             safe.isetitem(position, pd.Series(cells, dtype=object).to_numpy())
     safe.columns = pd.Index([inert_cell(str(name)) for name in table.columns])
     return safe.to_csv(index=False, header=header, lineterminator="\r\n")
+
+
+def csv_cells(table: pd.DataFrame) -> list[list[str]]:
+    """The cells of `csv_lines`, without their quotes. The header is first."""
+    return list(csv.reader(io.StringIO(csv_lines(table), newline="")))
 
 
 def write_csv(path: PathLike, table: pd.DataFrame) -> None:

@@ -12,22 +12,19 @@ import numpy as np
 import pandas as pd
 
 from evocf.files.documents import Json
+from evocf.files.zones import dump_zone, load_zone
 
 _MISSING = {"NA": pd.NA, "NaT": pd.NaT}
 
 
-def _timestamp(text: str, zone: str | None) -> pd.Timestamp:
-    return pd.Timestamp(text).tz_convert(zone) if zone else pd.Timestamp(text)
+def _timestamp(text: str, zone: Any) -> pd.Timestamp:
+    return pd.Timestamp(text).tz_convert(load_zone(zone)) if zone else pd.Timestamp(text)
 
 
 # tag: (type, value -> parts, parts -> value). A subclass stands before its base.
 _TAGGED: dict[str, tuple[type, Callable[[Any], list[Any]], Callable[..., Any]]] = {
     "float": (float, lambda v: [str(v)], float),
-    "timestamp": (
-        datetime.datetime,
-        lambda v: [v.isoformat(), getattr(v.tzinfo, "key", getattr(v.tzinfo, "zone", None))],
-        _timestamp,
-    ),
+    "timestamp": (datetime.datetime, lambda v: [v.isoformat(), dump_zone(v.tzinfo)], _timestamp),
     "date": (datetime.date, lambda v: [v.isoformat()], datetime.date.fromisoformat),
     "time": (datetime.time, lambda v: [v.isoformat()], datetime.time.fromisoformat),
     "timedelta": (datetime.timedelta, lambda v: [str(pd.Timedelta(v))], pd.Timedelta),
@@ -81,6 +78,12 @@ def dump_dtype(dtype: Any) -> Any:
         return _dump_arrow(dtype)
     if isinstance(dtype, pd.StringDtype) and dtype.na_value is pd.NA and dtype != pd.StringDtype():
         return f"string[{dtype.storage}]"
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return {"unit": dtype.unit, "zone": dump_zone(dtype.tz) or "UTC"}
+    try:
+        load_dtype(str(dtype))
+    except (TypeError, ValueError):  # pandas cannot read every name that it prints
+        return "object"
     return str(dtype)
 
 
@@ -102,9 +105,13 @@ def load_dtype(stored: Any) -> Any:
         arrow = import_module("pyarrow")
         schema = arrow.ipc.read_schema(arrow.py_buffer(bytes.fromhex(stored["arrow"])))
         return pd.ArrowDtype(schema.types[0])
+    if isinstance(stored, dict) and "zone" in stored:
+        return pd.DatetimeTZDtype(stored["unit"], load_zone(stored["zone"]))
     if isinstance(stored, dict):
         categories = _load_column(stored["categories"])
         return pd.CategoricalDtype(pd.Index(categories, dtype=categories.dtype), stored["ordered"])
+    if not isinstance(stored, str):
+        raise TypeError(f"{stored!r} is no dtype")
     if stored == "str":  # text as the installed pandas holds it: `str` in 3, `object` in 2
         return pd.Series([""]).dtype
     return pd.api.types.pandas_dtype(stored)

@@ -1,7 +1,7 @@
 """The values that one feature may take, given the row and the constraints."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -24,7 +24,6 @@ from evocf.question.features import (
 from evocf.question.schema import Schema
 
 _MOST_DECIMALS = 100
-_EXACT_WHOLES = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +98,12 @@ def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Con
     if isinstance(feature, Numeric):
         column = decoder.cells[name]
         storage = dtypes.storage_of(column.dtype)
-        low, high = _as_stored(storage, _reach(name, feature, _as_read(storage, own), constraints))
+        low, high = _as_stored(storage, _reach(name, feature, as_read(storage, own), constraints))
         axis = _fitted(_number_axis(name, feature, own, storage, (low, high), constraints), name)
         if name in constraints.allowed:
             axis = _allowed_numbers(axis, name, own, column.dtype, constraints)
+        elif feature.values and name not in constraints.bounds and name not in constraints.steps:
+            axis = replace(axis, choices=_in_dtype(name, feature.values, column.dtype))
     else:
         low, high = _reach(name, feature, own, constraints)
         cell = decoder.cells[name].iloc[0] if name in decoder.cells else None
@@ -112,11 +113,20 @@ def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Con
     if axis.low <= axis.high:
         return axis
     if not axis.may_stay:
-        kinds = [kind for kind in (*LISTS, *MAPPINGS[:-1]) if name in getattr(constraints, kind)]
-        raise ValueError(
-            f"No value of {name!r} meets {' and '.join(kinds)}, given the row's own value."
-        )
+        raise _contradiction(name, constraints, axis if low <= high else None)
     return _chosen(axis, np.empty(0))
+
+
+def _contradiction(name: Hashable, limits: Constraints, too_coarse: Axis | None) -> ValueError:
+    """`too_coarse` is the axis where the limits leave room, and only its values miss it."""
+    kinds = [kind for kind in (*LISTS, *MAPPINGS[:-1]) if name in getattr(limits, kind)]
+    cause = f"No value of {name!r} meets {' and '.join(kinds)}, given the row's own value."
+    if too_coarse is not None and too_coarse.choices is None:
+        cause += (
+            f" Its values are {too_coarse.step:g} apart; steps or Numeric(decimals=) can give a "
+            "finer grid."
+        )
+    return ValueError(cause)
 
 
 def _reach(
@@ -132,7 +142,7 @@ def _reach(
         # In floats, 0.7 + 0.1 falls short of 0.8.
         amount, start = str(limits.within[name]), Decimal(own if own.is_integer() else str(own))
         room = abs(start) * Decimal(amount[:-1]) / 100 if "%" in amount else Decimal(amount)
-        if abs(own) > _EXACT_WHOLES:  # the row's own value and the ends are both rounded
+        if abs(own) > checks.EXACT_WHOLES:  # the row's own value and the ends are both rounded
             room = max(Decimal(0), room - 2 * Decimal(math.ulp(abs(own) + float(room))))
         low, high = (
             max(low, min(own, float(start - room))),
@@ -146,7 +156,7 @@ def _bounds(name: Hashable, limits: Constraints) -> tuple[float, float]:
     return -math.inf if low is None else low, math.inf if high is None else high
 
 
-def _as_read(storage: "np.dtype[Any]", value: float) -> float:
+def as_read(storage: "np.dtype[Any]", value: float) -> float:
     """The 0.3 that a float32 stands for, not the 0.30000001 that it is."""
     return float(str(storage.type(value))) if dtypes.is_narrow(storage) else value
 
@@ -175,8 +185,8 @@ def _number_axis(
     if name not in limits.steps:
         decimals = feature.decimals or 0
         return replace(axis, step=10.0**-decimals, decimals=decimals)
-    step, anchor = limits.steps[name], 0.0 if math.isnan(own) else _as_read(storage, own)
-    if storage.kind != "f" and step != 1 and max(-axis.low, axis.high) > _EXACT_WHOLES:
+    step, anchor = limits.steps[name], 0.0 if math.isnan(own) else as_read(storage, own)
+    if storage.kind != "f" and step != 1 and max(-axis.low, axis.high) > checks.EXACT_WHOLES:
         raise ValueError(f"steps cannot be kept exactly in {name!r}, which runs past 2**53.")
     decimals = max(_places(step), _places(anchor))
     return replace(axis, step=step, anchor=anchor, decimals=decimals)
@@ -210,14 +220,16 @@ def _inwards(axis: Axis, end: float, direction: int) -> float:
 def _allowed_numbers(
     axis: Axis, name: Hashable, own: float, dtype: Any, limits: Constraints
 ) -> Axis:
-    stated = [checks.number(f"allowed[{name!r}]", value) for value in limits.allowed[name]]
-    if any(isinstance(value, int) and float(value) != value for value in limits.allowed[name]):
-        raise ValueError(f"allowed[{name!r}] has a number past 2**53 that cannot be kept exactly.")
-    values = np.unique(dtypes.as_floats(dtypes.as_column(name, stated, dtype)))
+    stated = checks.exact_numbers(f"allowed[{name!r}]", limits.allowed[name])
+    values = _in_dtype(name, stated, dtype)
     may_stay = axis.may_stay and own in values
     if name in limits.steps:
         values = values[axis.on_grid(values) == values]
     return replace(axis, may_stay=may_stay, choices=values)
+
+
+def _in_dtype(name: Hashable, values: Sequence[float], dtype: Any) -> Floats:
+    return np.unique(dtypes.as_floats(dtypes.as_column(name, values, dtype)))
 
 
 def _level_axis(

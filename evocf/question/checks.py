@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+EXACT_WHOLES = 2**53  # up to here, a float holds every whole number
 _MOST_LISTED = 12
 
 
@@ -77,6 +78,15 @@ def sequence(argument: str, values: Any) -> tuple[Any, ...]:
         raise TypeError(f"{argument} must be a list, not {values!r}.")
     ordered = sorted(values, key=repr) if isinstance(values, set | frozenset) else values
     return tuple(plain(value) for value in ordered)
+
+
+def exact_numbers(argument: str, values: Any) -> list[float]:
+    """`values` as floats, refused if one is a whole number that no float equals."""
+    given = sequence(argument, values)
+    numbers = [number(argument, value) for value in given]
+    if any(isinstance(value, int) and float(value) != value for value in given):
+        raise ValueError(f"{argument} has a number past 2**53 that cannot be kept exactly.")
+    return numbers
 
 
 def instance(argument: str, value: Any, kinds: type | tuple[type, ...], example: str) -> None:

@@ -4,7 +4,10 @@ The matrix has one column per feature that can change. A number is itself, a lev
 in the feature's levels, and a missing value is NaN.
 """
 
+import math
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -19,12 +22,13 @@ from evocf.question.features import (
     Categorical,
     Derived,
     Feature,
+    Fixed,
     Numeric,
     OneHot,
     columns_of,
     levels_of,
 )
-from evocf.question.schema import Layout, of_kind
+from evocf.question.schema import Layout, Schema, of_kind
 from evocf.question.tables import Row, row_cells
 
 UNKNOWN_LEVEL = -1.0
@@ -32,7 +36,23 @@ Columns = pd.DataFrame | Mapping[Hashable, Column]
 
 
 def encode(layout: Layout, table: Columns) -> Floats:
-    return np.column_stack([encode_feature(*item, table) for item in layout.features.items()])
+    columns: dict[Hashable, Floats] = {}
+    if isinstance(table, pd.DataFrame):  # one by one, the columns of a wide table take long
+        plain = {
+            name: position
+            for position, (name, dtype) in enumerate(table.dtypes.items())
+            if isinstance(layout.features.get(name), Numeric)
+            and isinstance(dtype, np.dtype)
+            and dtype.kind in "iuf"
+        }
+        numbers = table.iloc[:, list(plain.values())].to_numpy(float)
+        columns = dict(zip(plain, np.where(np.isfinite(numbers), numbers, np.nan).T, strict=True))
+    return np.column_stack(
+        [
+            columns[name] if name in columns else encode_feature(name, feature, table)
+            for name, feature in layout.features.items()
+        ]
+    )
 
 
 def encode_feature(name: Hashable, feature: Feature, table: Columns) -> Floats:
@@ -75,7 +95,7 @@ class Decoder:
     """Builds frames around one row. Unchanged cells are the row's own, bit for bit."""
 
     def __init__(self, layout: Layout, row: Row) -> None:
-        self.layout = layout
+        self.layout, self._given = layout, row
         self.cells = row_cells(row, layout.schema)
         self.origin: Floats = encode(layout, self.cells)[0]
         self._derived = of_kind(layout.schema, Derived)
@@ -96,6 +116,17 @@ class Decoder:
         for name in self._derived:  # refuses a value that the data's dtype cannot hold
             dtypes.as_column(name, row[name].tolist(), self.layout.schema.dtypes[name])
         return row
+
+    def stale(self) -> dict[Hashable, Any]:
+        """The derived values that the row came with, where the formula gives another."""
+        schema, stale = self.layout.schema, {}
+        for name in self._derived:
+            as_given = Schema(schema.features | {name: Fixed()}, schema.dtypes | {name: object})
+            with suppress(ValueError):  # a row may leave a derived column out
+                given = row_cells(self._given, as_given)[name].iloc[0]
+                if not _agrees(given, self.row[name].iloc[0]):
+                    stale[name] = checks.plain(given)
+        return stale
 
     def derivable(self, X: Floats) -> Bools:
         """False where a derived value is lost, as by a division by zero, or outgrows its dtype."""
@@ -164,6 +195,17 @@ class Decoder:
         # Between categories that differ only in their order, `astype` would do nothing.
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         return (column.astype(object) if is_category else column).astype(dtype)
+
+
+def _agrees(given: Any, computed: Any) -> bool:
+    """Whether `given` is left open, or is `computed` to as many decimals as it has."""
+    if dtypes.is_missing(given) or dtypes.is_missing(computed):
+        return dtypes.is_missing(given)
+    if not (checks.is_number(given) and checks.is_number(computed) and math.isfinite(given)):
+        return bool(np.all(given == computed))
+    # A 1 may be all that is left of 1.00, so it is not taken for a rounded 1.4.
+    places = max(-int(Decimal(str(given)).normalize().as_tuple().exponent), int(abs(given) < 10))
+    return math.isclose(given, computed, rel_tol=1e-6, abs_tol=0.5001 * 10.0**-places)
 
 
 def _array(column: Column) -> Any:

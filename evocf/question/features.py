@@ -1,7 +1,7 @@
 """What a user can declare about a feature."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import pandas as pd
@@ -22,6 +22,10 @@ class Numeric:
         data, 0 or less makes the column `int64`, and the default resolves 1/10,000 of the range.
     mad : float, optional
         The change that counts as a distance of 1. Without data, the default is the range.
+    values : sequence of numbers, optional
+        The only values that a change may lead to; they also suffice without data. Unless `low`,
+        `high` or `decimals` is given, a number that has just two values in the data keeps them.
+        The constraints `bounds`, `steps` and `allowed` replace them.
     """
 
     low: float | None = None
@@ -29,6 +33,7 @@ class Numeric:
     _: KW_ONLY
     decimals: int | None = None
     mad: float | None = None
+    values: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
         for end in ("low", "high"):
@@ -40,6 +45,23 @@ class Numeric:
             checks.whole("Numeric's decimals", self.decimals, -100, 100)
         if self.mad is not None:
             checks.positive("Numeric's mad", self.mad)
+        if self.values is not None:
+            object.__setattr__(self, "values", self._checked_values())
+
+    def _checked_values(self) -> tuple[float, ...]:
+        values = sorted(set(checks.exact_numbers("Numeric's values", self.values)))
+        if not values:
+            raise ValueError("Numeric's values is empty. To hold a feature, declare it Fixed().")
+        for value in values:
+            if (self.low is not None and value < self.low) or (
+                self.high is not None and value > self.high
+            ):
+                raise ValueError(f"Numeric's values has {value:g}, outside its low and high.")
+        return tuple(values)
+
+    def __repr__(self) -> str:
+        names = [f.name for f in fields(self) if f.name != "values" or self.values is not None]
+        return f"Numeric({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ from evocf.question.schema import Schema
 MAX_COLUMNS = 2_000
 # In a smaller table, the values of a true category may well all differ.
 MIN_ROWS_FOR_IDENTIFIER = 100
+# After 30 rows, a third value of one row in ten would have shown 19 times out of 20.
+MIN_ROWS_FOR_TWO_VALUES = 30
 _DIGITS_RESOLVED = 4
 _MOST_DIGITS = 9
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -149,17 +151,32 @@ def _complete_numeric(name: Hashable, feature: Numeric, column: Column) -> Numer
     storage = dtypes.storage_of(column.dtype)
     if storage.kind != "f" and (feature.decimals or 0) > 0:
         raise ValueError(f"{name!r} has the dtype {column.dtype}, which holds no decimals.")
-    values = dtypes.as_floats(column)
-    values = values[~np.isnan(values)]
-    if not len(values) and (feature.low is None or feature.high is None):
+    seen = dtypes.as_floats(column)
+    seen = seen[~np.isnan(seen)]
+    known = np.append(seen, feature.values or ())
+    if not len(known) and (feature.low is None or feature.high is None):
         raise ValueError(f"There is no data on {name!r}, so it needs Numeric(low, high).")
-    low = float(values.min()) if feature.low is None else feature.low
-    high = float(values.max()) if feature.high is None else feature.high
+    low = float(known.min()) if feature.low is None else feature.low
+    high = float(known.max()) if feature.high is None else feature.high
     if low > high:
         raise ValueError(f"The range of {name!r} is empty: it runs from {low:g} to {high:g}.")
-    mad = feature.mad or _mad(values) or (high - low) or 1.0
-    decimals = _decimals(values, storage, mad) if feature.decimals is None else feature.decimals
-    return Numeric(low, high, decimals=decimals, mad=mad)
+    mad = feature.mad or _mad(seen) or (high - low) or 1.0
+    decimals = _decimals(known, storage, mad) if feature.decimals is None else feature.decimals
+    values = feature.values
+    if values is not None:
+        dtypes.as_column(name, values, column.dtype)  # refuses one that the dtype cannot hold
+    elif (feature.low, feature.high, feature.decimals) == (None, None, None):
+        values = _two_values(seen)
+    return replace(feature, low=low, high=high, decimals=decimals, mad=mad, values=values)
+
+
+def _two_values(seen: Floats) -> list[float] | None:
+    """The column's values, if it has two and the data is enough to tell that there are no more."""
+    values, counts = np.unique(seen, return_counts=True)
+    # A value that was seen only once suggests others that were not seen at all.
+    if len(values) != 2 or len(seen) < MIN_ROWS_FOR_TWO_VALUES or counts.min() == 1:
+        return None
+    return list(values) if abs(values).max() < checks.EXACT_WHOLES else None
 
 
 def _mad(values: Floats) -> float:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,9 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.files.atomic import PathLike
 from evocf.files.documents import Format, Json
+from evocf.files.fields import ITEMS, dump_fields, load_fields
 from evocf.files.values import dump_dtype, dump_value, load_dtype, load_value
+from evocf.files.zones import restore_zones
 from evocf.question import checks
 from evocf.question.features import (
     Categorical,
@@ -26,8 +28,13 @@ from evocf.question.features import (
 )
 from evocf.question.named import Named, name_of
 
-_FORMAT = Format("evocf-schema", 1)
-_KINDS = {kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Derived, Fixed)}
+_FORMAT = Format("evocf-schema", 2, {1: restore_zones})
+_CODECS = {"levels": ITEMS, "values": ITEMS}
+_KINDS: dict[str, Callable[..., Feature]] = {
+    kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Derived, Fixed)
+}
+# What inference always fills in.
+_LEARNED = ("low", "high", "decimals", "mad", "levels", "ordered")
 
 
 @dataclass(frozen=True)
@@ -118,10 +125,7 @@ def dump_schema(schema: Schema) -> Json:
 def _dump(feature: Feature) -> Json:
     if isinstance(feature, Derived):
         return {"function": name_of(feature.compute, "function")}
-    values = {field.name: getattr(feature, field.name) for field in fields(feature)}
-    if isinstance(feature, Categorical):
-        values["levels"] = list(values["levels"])
-    return {key: dump_value(value) for key, value in values.items()}
+    return dump_fields(feature, _CODECS)
 
 
 def load_schema(stored: Json) -> Schema:
@@ -138,9 +142,8 @@ def load_schema(stored: Json) -> Schema:
 def _load(stored: Json) -> Feature:
     kind = _KINDS[stored["kind"]]
     if kind is Derived:
-        return Derived(Named(stored["function"]))
-    values = {item.name: load_value(stored[item.name]) for item in fields(kind)}
-    if kind is not OneHot and None in values.values():
+        return Derived(load_fields(Named, {"name": stored["function"]}, {}))
+    feature: Feature = load_fields(kind, stored, _CODECS)
+    if any(getattr(feature, key, "") is None for key in _LEARNED):
         raise ValueError(f"the feature {stored['name']!r} is incomplete")
-    feature: Feature = kind(**values)
     return feature

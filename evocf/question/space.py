@@ -92,14 +92,14 @@ class Space:
 
     def size(self, limit: int) -> float:
         """How many rows the space holds, or infinity if more than `limit`."""
-        ways = np.zeros(self.max_changed + 1)  # by number of changes
-        ways[0] = 1
+        counts = np.zeros(self.max_changed + 1)  # by number of changes
+        counts[0] = 1
         for feature in np.flatnonzero(self.movable).tolist() if self.max_changed else ():
             if self.axes[feature].size > limit + 1:
                 return np.inf
-            moved = np.append(0, ways[:-1]) * len(self._new_values(feature))
-            ways = np.minimum(moved + ways * ~self.forced[feature], limit + 1)
-        return float(ways.sum()) if ways.sum() <= limit else np.inf
+            moved = np.append(0, counts[:-1]) * len(self._new_values(feature))
+            counts = np.minimum(moved + counts * ~self.forced[feature], limit + 1)
+        return float(counts.sum()) if counts.sum() <= limit else np.inf
 
     def every_row(self) -> Floats:
         """The whole of a small space, sparsest rows first."""

@@ -1,12 +1,41 @@
 """The outcome that a counterfactual must reach."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
 
 from evocf.question import checks
+
+
+def _class(name: Any) -> Any:
+    if not pd.api.types.is_scalar(name) or pd.isna(name):
+        raise ValueError(f"A label must be a single class, not {name!r}.")
+    return checks.plain(name)
+
+
+def _end(side: str, value: Any) -> float:
+    if value is None:
+        raise TypeError("For an open end of the target, give -math.inf or math.inf, not None.")
+    return checks.number(f"The target's {side} end", value, infinite=True)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "name": _class,
+    "low": partial(_end, "low"),
+    "high": partial(_end, "high"),
+    "tolerance": partial(checks.at_least, "tolerance", least=0),
+}
+# What each kind states. Its other fields keep their defaults.
+_FIELDS = {
+    "label": ("name",),
+    "probability": ("name", "low"),
+    "between": ("low", "high"),
+    "value": ("low", "high", "tolerance"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,36 +60,42 @@ class Target:
     high: float = math.inf
     tolerance: float = 0.0
 
+    def __post_init__(self) -> None:
+        if self.kind not in _FIELDS:
+            raise checks.unknown("The target's kind", self.kind, "a kind of target", _FIELDS)
+        for field in fields(self)[1:]:
+            value = getattr(self, field.name)
+            if field.name in _FIELDS[self.kind]:
+                object.__setattr__(self, field.name, _READERS[field.name](value))
+            elif value != field.default:
+                raise ValueError(f"A target of the kind {self.kind!r} has no {field.name}.")
+        low, high = self.low, self.high
+        if self.kind == "probability" and not 0 <= low <= 1:
+            raise ValueError(f"at_least is a probability, from 0 to 1, not {low:g}.")
+        if low > high or low == math.inf or high == -math.inf:
+            raise ValueError(f"No prediction lies between {low:g} and {high:g}.")
+        if self.kind == "value" and low != high:
+            raise ValueError(f"A value is both low and high, but these are {low:g} and {high:g}.")
+
     @staticmethod
     def label(name: Any, at_least: float | None = None) -> "Target":
         """The class `name`, as the model's own `predict` decides.
 
         With `at_least`, its probability must reach that instead, whichever class wins.
         """
-        if not pd.api.types.is_scalar(name) or pd.isna(name):
-            raise ValueError(f"A label must be a single class, not {name!r}.")
         if at_least is None:
-            return Target(kind="label", name=checks.plain(name))
-        if not 0 <= checks.number("at_least", at_least) <= 1:
-            raise ValueError(f"at_least is a probability, from 0 to 1, not {at_least}.")
-        return Target(kind="probability", name=checks.plain(name), low=float(at_least))
+            return Target(kind="label", name=name)
+        return Target(kind="probability", name=name, low=checks.number("at_least", at_least))
 
     @staticmethod
     def between(low: float, high: float) -> "Target":
         """An output from `low` to `high`, both included. Either may be infinite."""
-        if low is None or high is None:
-            raise TypeError("For an open end of the target, give -math.inf or math.inf, not None.")
-        low = checks.number("The target's low end", low, infinite=True)
-        high = checks.number("The target's high end", high, infinite=True)
-        if low > high or low == math.inf or high == -math.inf:
-            raise ValueError(f"No prediction lies between {low:g} and {high:g}.")
         return Target(kind="between", low=low, high=high)
 
     @staticmethod
     def value(y: float, tolerance: float) -> "Target":
         """An output within `tolerance` of `y`."""
         y = checks.number("The target's value", y)
-        tolerance = checks.at_least("tolerance", tolerance, 0)
         return Target(kind="value", low=y, high=y, tolerance=tolerance)
 
     def __str__(self) -> str:

@@ -87,7 +87,7 @@ def test_a_needless_change_is_not_first_even_at_less_effort():
     assert changed(replace(result, needed={0: ("b",)}).best()) == [("a",), ("b", "c")]
 
 
-def test_a_separate_route_comes_before_a_cheaper_one_that_overlaps():
+def test_a_separate_strategy_comes_before_a_cheaper_one_that_overlaps():
     def model(rows):
         return (rows["a"] >= 1) & ((rows["b"] >= 1) | (rows["c"] >= 2)) | (rows["d"] >= 5)
 
@@ -105,14 +105,14 @@ def test_a_change_that_every_row_makes_is_no_overlap():
     assert changed(result.best(2)) == [("a", "b", "e"), ("d", "e")]
 
 
-def test_three_separate_routes_are_all_picked_though_one_dominates():
+def test_three_separate_strategies_are_all_picked_though_one_dominates():
     result = from_zeros(lambda r: (r["a"] >= 1) | (r["b"] >= 3) | (r["c"] >= 5), "abc")
     assert result.objectives["on_front"].tolist() == [True, False, False]
     assert result.best().counterfactuals.to_numpy().tolist() == [[1, 0, 0], [0, 3, 0], [0, 0, 5]]
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_three_separate_routes_are_all_picked_on_a_continuous_space(seed):
+def test_three_separate_strategies_are_all_picked_on_a_continuous_space(seed):
     def model(rows):
         return (rows["a"] > 30) | (rows["b"] > 85) | (rows["c"] > 60) & (rows["d"] > 60)
 
@@ -138,6 +138,6 @@ def test_the_best_of_nothing_is_nothing(by):
     assert (picks.status, len(picks.counterfactuals)) == ("not_found", 0)
 
 
-def test_a_single_way_is_its_own_best():
+def test_a_single_counterfactual_is_its_own_best():
     result = found(earns_enough, DIAGONAL[["income"]], {"income": 1})
     assert changed(result.best()) == changed(result.best(by="distance")) == [("income",)]

@@ -1,12 +1,18 @@
 import csv
 import datetime
+import errno
 import json
+import os
 from decimal import Decimal
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
+import dateutil
 import numpy as np
 import pandas as pd
 import pytest
+from dateutil import tz
 
 import evocf
 from evocf import Explainer, Fixed, Numeric, Target
@@ -120,7 +126,7 @@ def test_a_loaded_result_is_saved_to_the_same_bytes(path):
         (lambda text: "", "cut short or is not JSON"),
         (lambda text: "[1, 2]", "not an evocf-result file"),
         (lambda text: (FIXTURES / "schema-v1.json").read_text(), "Its format is 'evocf-schema'"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*Upgrade evocf"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*Upgrade evocf"),
     ],
 )
 def test_a_truncated_foreign_or_newer_file_is_refused(damage, message, path):
@@ -202,3 +208,70 @@ def test_rows_read_back_from_a_csv_are_still_valid(tmp_path):
     found(model, data, data[:1]).save(tmp_path / "why.csv")
     rows = pd.read_csv(tmp_path / "why.csv", converters={"dose": np.float32, "kept": float})
     assert reaches(model, rows.astype(dict(data.dtypes)), TRUE).all()
+
+
+ZONES = {
+    "file": tz.gettz("Europe/Berlin"),
+    "utc": tz.tzutc(),
+    "local": tz.tzlocal(),
+    "offset": tz.tzoffset("BRT", -10800),
+    "named": datetime.timezone(datetime.timedelta(hours=5, minutes=30), "Head office"),
+    "misleading": datetime.timezone(datetime.timedelta(hours=1), "CET"),
+}
+
+
+@pytest.mark.parametrize("zone", ZONES)
+def test_a_time_comes_back_in_its_zone(zone, path):
+    if zone == "file" and pd.__version__ < "3" and dateutil.__version__ >= "4":
+        pytest.skip("pandas 2 cannot use the zone files of dateutil 4")
+    seen = pd.date_range("2031-07-01", periods=5, tz=ZONES[zone], unit="ns")
+    result = found(earns_enough, DIAGONAL.assign(seen=seen), DIAGONAL.assign(seen=seen)[:1])
+    result.save(path)
+    loaded = evocf.load(path)
+    assert loaded.schema == result.schema
+    assert loaded.counterfactuals.equals(result.counterfactuals)
+    assert loaded.row["seen"][0].strftime("%c %z %Z") == seen[0].strftime("%c %z %Z")
+
+
+DEEP = json.loads("[" * 600 + "]" * 600)
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        (["seed"], DEEP),
+        (["seed"], "0"),
+        (["prediction"], None),
+        (["evaluations"], None),
+        (["stop_reason"], None),
+        (["blockers"], "text"),
+        (["matches_record", 0], None),
+        (["recomputed"], {"tuple": [{"tuple": ["other", 1]}]}),
+        (["picked_from"], {"tuple": [1]}),
+        (["method", "name"], None),
+        (["target", "low"], None),
+        (["constraints", "immutable"], ["other"]),
+        (["schema", "features", 0, "mad"], None),
+        (["row", "columns", 0, "dtype"], []),
+        (["objectives", "columns", 2, "values", 0], None),
+        (["objectives", "columns", 2, "dtype"], "object"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_refused_on_loading(place, value, path):
+    RESULTS["value"]().save(path)
+    stored = json.loads(path.read_text())
+    reduce(getitem, place[:-1], stored)[place[-1]] = value
+    path.write_text(json.dumps(stored))
+    with pytest.raises(ValueError, match=r"why\.json' is damaged"):
+        evocf.load(path)
+
+
+@pytest.mark.parametrize("name", ["why.json", "why.csv"])
+def test_a_failed_write_names_the_path(name, tmp_path, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=f"No space left.*{name}"):
+        diagonal().save(tmp_path / name)
+    assert not list(tmp_path.iterdir())

@@ -68,7 +68,7 @@ def test_kept_gaps_unknown_levels_and_derived_columns_are_no_changes():
     assert result.best(1).changes["feature"].tolist() == ["n"]
 
 
-def test_importance_is_the_share_of_routes_that_need_a_feature():
+def test_importance_is_the_share_of_strategies_that_need_a_feature():
     def model(rows):
         return (rows["a"] >= 1) & ((rows["b"] >= 1) | (rows["c"] >= 2))
 

@@ -1,13 +1,17 @@
 """Files that users already hold. The fixtures are never regenerated."""
 
+import pickle
 from pathlib import Path
 
+import dateutil
 import numpy as np
 import pandas as pd
+import pytest
 
 import evocf
 from evocf import Categorical, Derived, Fixed, Numeric, OneHot
 from evocf.question.named import Named
+from tests.answer.cases import diagonal
 from tests.behaviour.support import assert_identical
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -107,3 +111,39 @@ def test_a_version_1_result_loads_in_full():
         ),
     )
     assert_identical(evocf.load(FIXTURES / "result-v1.json"), expected)
+
+
+def test_a_pickled_result_loads_in_full(tmp_path):
+    pickled = pickle.loads((FIXTURES / "result-v1.pickle").read_bytes())
+    pickled.save(tmp_path / "why.json")
+    fresh = diagonal()
+    assert str(pickled) == str(evocf.load(tmp_path / "why.json")) == str(fresh)
+    assert pickled.best().strategies.equals(fresh.best().strategies)
+    assert pickled.schema == fresh.schema
+
+
+def test_version_1_picks_do_not_guess_what_only_the_whole_result_knew():
+    picks = evocf.load(FIXTURES / "picks-v1.json")
+    assert picks.counterfactuals["hours"].tolist() == [4, 3]
+    assert picks.strategies["minimal"].tolist() == [pd.NA]
+    assert picks.importance.isna().all()
+
+
+@pytest.mark.skipif(
+    pd.__version__ < "3" and dateutil.__version__ >= "4",
+    reason="pandas 2 cannot use the zone files of dateutil 4",
+)
+def test_version_1_zones_are_restored():
+    result = evocf.load(FIXTURES / "result-v1-zones.json")
+    times = result.counterfactuals.drop(columns="visits").iloc[0]
+    assert [time.strftime("%F %R %z %Z") for time in times] == [
+        f"2031-07-01 00:00 {zone}"
+        for zone in ("+0200 CEST", "+0000 UTC", "-0300 BRT", "+0530 Head office", "+0100 CET")
+    ]
+    assert result.schema.dtypes == dict(result.row.dtypes) == dict(result.near_misses.dtypes)
+
+    schema = evocf.Schema.load(FIXTURES / "schema-v1-zones.json")
+    assert schema.dtypes["file"] == result.schema.dtypes["file"]
+    explainer = evocf.Explainer(lambda rows: rows["visits"] > 6, features=schema)
+    again = explainer.explain(result.row, result.target)
+    assert again.counterfactuals.iloc[0].tolist() == result.counterfactuals.iloc[0].tolist()

@@ -82,12 +82,11 @@ def test_a_prediction_is_never_rounded_onto_the_edge():
 def test_printing_lists_the_picks():
     result = diagonal()
     first = f"1. If income were 4 instead of 1, {OUTCOME}"
-    assert str(result) == f"4 ways to reach True. Now, the prediction is False.\n{first}"
-    assert (
-        str(result.best()) == f"The best way to reach True. Now, the prediction is False.\n{first}"
-    )
+    now = "Now, the prediction is False."
+    assert str(result) == f"2 strategies to reach True, in 4 counterfactuals. {now}\n{first}"
+    assert str(result.best()) == f"The best pick to reach True. {now}\n{first}"
     lines = str(result.best(4, by="implausibility")).splitlines()
-    assert lines[0].startswith("The best 4 ways")
+    assert lines[0].startswith("The best 4 picks")
     assert lines[4] == first.replace("1.", "4.", 1)
 
 
@@ -99,9 +98,9 @@ def test_printing_says_that_the_target_is_already_met():
 def test_printing_says_why_not():
     result = from_zeros(lambda r: r["a"] + r["b"], "ab", Target.between(7, 9), immutable=["b"])
     assert str(result).splitlines() == [
-        "It is impossible to reach a prediction from 7 to 9 within the search range and the "
-        "constraints: every such row was tried, to each number's decimals. "
-        "Now, the prediction is 0.",
+        "It is impossible to reach a prediction from 7 to 9 on the search grid: every row there "
+        "that keeps the constraints was tried. Now, the prediction is 0.",
+        "The grid: a from 0 to 5 in steps of 1.",
         "Closest: if a were 5 instead of 0, the prediction would be 5, a gap of 2.",
         "Lifting any one of these constraints gives an answer: b cannot change.",
     ]

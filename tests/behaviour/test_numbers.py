@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evocf import Target
+from evocf import Explainer, Numeric, Target
 from tests.behaviour.support import Spy, explain, found, reaches, returned, routes, table
 
 
@@ -144,3 +144,74 @@ def test_limits_hold_exactly_past_the_precision_of_floats(limits, low, high):
 def test_limits_that_floats_cannot_keep_are_refused(limits):
     with pytest.raises(ValueError, match=r"'n'.* past 2\*\*53"):
         explain(lambda rows: rows["n"] > 0, HUGE, HUGE.iloc[[0]], **limits)
+
+
+LOANS = table(term=[36, 60], income=(10, 90))
+
+
+def terms_tried(data=LOANS, declared=None, **limits):
+    model, features = Spy(lambda r: (r["term"] < 60) | (r["income"] > 70)), {"term": declared}
+    found(model, data, {"term": 60, "income": 20}, features=declared and features, **limits)
+    return set(model.seen["term"])
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int8", "float32"])
+def test_a_number_with_two_values_stays_on_them(dtype):
+    assert terms_tried(LOANS.astype({"term": dtype})) == {36, 60}
+
+
+@pytest.mark.parametrize(
+    ("options", "terms"),
+    [
+        ({"declared": Numeric(mad=5)}, {36, 60}),
+        ({"declared": Numeric(values=[48, 24])}, {24, 48, 60}),
+        ({"declared": Numeric(low=57)}, {57, 58, 59, 60}),
+        ({"declared": Numeric(decimals=-1)}, {40, 50, 60}),
+        ({"bounds": {"term": (58, 60)}}, {58, 59, 60}),
+        ({"steps": {"term": 12}}, {36, 48, 60}),
+        ({"allowed": {"term": [48, 60]}}, {48, 60}),
+        ({"within": {"term": 24}}, {36, 60}),
+        ({"within": {"term": 23}}, {60}),
+        ({"increase_only": ["term"]}, {60}),
+    ],
+)
+def test_only_a_range_a_grid_or_a_list_replaces_the_two_values(options, terms):
+    assert terms_tried(**options) == terms
+
+
+@pytest.mark.parametrize("terms", [[36, 60] * 5, [36] + [60] * 199])
+def test_two_values_may_be_chance_in_thin_data(terms):
+    assert 59 in terms_tried(table(len(terms), income=(10, 90)).assign(term=terms))
+
+
+def test_values_suffice_without_data_and_are_saved_in_the_schema(tmp_path):
+    def model(rows):
+        return rows["dose"] > 0.3
+
+    declared = {"dose": Numeric(values=[0.25, 2, 0.125])}
+    Explainer(model, features=declared).schema.save(tmp_path / "schema.json")
+    result = found(model, None, {"dose": 0.2}, features=tmp_path / "schema.json")
+    assert returned(result)["dose"].tolist() == [2, 0.25]
+    assert repr(result.schema.features["dose"]).endswith("mad=1.875, values=(0.125, 0.25, 2.0))")
+    assert repr(Numeric(0, 1)) == "Numeric(low=0.0, high=1.0, decimals=None, mad=None)"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"values": []}, "values is empty"),
+        ({"values": [np.nan]}, "must be a finite number"),
+        ({"values": [2**53 + 1]}, "cannot be kept exactly"),
+        ({"values": [12, 60], "low": 24}, "12, outside its low and high"),
+        ({"values": [36.5]}, "cannot hold 36.5"),
+    ],
+)
+def test_values_that_cannot_be_taken_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        terms_tried(declared=Numeric(**arguments))
+
+
+def test_a_grid_too_coarse_for_the_bounds_is_named():
+    limits = {"features": {"n": Numeric(0, 10_000, decimals=-3)}, "bounds": {"n": (1200, 1800)}}
+    with pytest.raises(ValueError, match=r"meets bounds.* 1000 apart; steps or Numeric"):
+        explain(lambda r: r["n"] < 0, None, {"n": 3000}, **limits)

@@ -1,12 +1,16 @@
+import errno
+import os
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 from evocf import load
@@ -20,7 +24,7 @@ import pathlib, time
 from scoring import decide
 
 def predict(rows):
-    while pathlib.Path("pause").exists() and pathlib.Path("audit/rows/000011.json").exists():
+    while pathlib.Path("pause").exists() and pathlib.Path("{after}").exists():
         pathlib.Path("paused").touch()
         time.sleep(0.02)
     return decide(rows)
@@ -40,6 +44,31 @@ def table(path):
 
 def written(folder="audit"):
     return {path.name: path.stat().st_mtime_ns for path in Path(folder, "rows").glob("*.json")}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@contextmanager
+def paused(command, after="audit/rows/000011.json"):
+    """The running command, once the file `after` exists and its model is called again."""
+    Path("pausing.py").write_text(PAUSING.format(after=after))
+    Path("pause").touch()
+    with subprocess.Popen(
+        [sys.executable, "-m", "evocf", *shlex.split(command)],
+        # A test run in the background passes on its deafness to Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            wait_for(lambda: Path("paused").exists() or process.poll() is not None)
+            yield process
+            process.wait(120)
+        finally:
+            process.kill()
 
 
 def test_the_folder_holds_each_result_and_the_summaries(evocf):
@@ -68,19 +97,8 @@ def test_workers_give_the_same_summary(evocf):
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_an_interrupted_run_resumes(evocf, loans, stop, code):
     loans[:14].to_csv("new.csv", index=False)
-    Path("pausing.py").write_text(PAUSING)
-    Path("pause").touch()
     command = f"explain --model pausing:predict {QUESTION} --out audit"
-    with subprocess.Popen(
-        [sys.executable, "-m", "evocf", *shlex.split(command)],
-        # A test run in the background passes on its deafness to Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        deadline = time.monotonic() + 120
-        while not Path("paused").exists() and process.poll() is None:
-            if time.monotonic() > deadline:
-                process.kill()
-            time.sleep(0.02)
+    with paused(command) as process:
         process.send_signal(stop)
     assert process.returncode == code
     before = written()
@@ -139,7 +157,83 @@ def test_a_version_1_folder_resumes(evocf, refused, monkeypatch):
     monkeypatch.setattr(manifest, "version", lambda _: "0.0.1")
     assert "its evocf version changed" in refused(f"{command} --out audit")
     monkeypatch.setattr(manifest, "version", lambda _: "0.1.0")
+    before = written()
     assert evocf(f"{command} --out audit").out == "2 rows: 1 found, 1 already met.\n"
+    assert len(before) == 2
+    assert written() == before
+
+
+@pytest.mark.parametrize("other", ["--row 1 --label true", "--row 0 --label false"])
+def test_a_version_1_folder_keeps_no_answer_to_another_row_or_target(evocf, other):
+    shutil.copytree(FIXTURES / "audit-v1", ".", dirs_exist_ok=True)
+    command = "explain --model visits:predict --data visits.csv --rows visits.csv"
+    evocf(f"{command} {other} --out audit/rows/000000.json")
+    assert evocf(f"{command} --label true --out audit").out == "2 rows: 1 found, 1 already met.\n"
+
+
+@pytest.mark.parametrize("other", ["--row 1", "--row 0 --label bad", "--row 0 --model lax:decide"])
+def test_an_answer_to_another_row_or_question_is_not_kept(evocf, other):
+    Path("lax.py").write_text("def decide(rows):\n    return ['good'] * len(rows)\n")
+    evocf(AUDIT)
+    own, before = Path("audit/rows/000000.json").read_text(), written()
+    model = "" if "--model" in other else "--model scoring:decide"
+    assert evocf(f"explain {model} {QUESTION} {other} --out audit/rows/000000.json").code == 0
+    evocf(AUDIT)
+    assert Path("audit/rows/000000.json").read_text() == own
+    assert written()["000001.json"] == before["000001.json"]
+
+
+def test_a_folder_has_one_owner(refused):
+    command = f"explain --model pausing:predict {QUESTION} --out audit"
+    with paused(command, after="audit/rows") as process:
+        assert "in use by another audit" in refused(f"{AUDIT} --label bad")
+        Path("pause").unlink()
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_no_worker_outlives_its_command(stop):
+    def is_alive(worker):
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() != psutil.STATUS_ZOMBIE
+
+    Path("new.csv").write_text("income,debt,home\n30000,0.5,rent\n")  # so that one stays idle
+    command = f"explain --model pausing:predict {QUESTION} --out audit --jobs 2"
+    with paused(command, after="audit/rows") as process:
+        workers = psutil.Process(process.pid).children()
+        process.send_signal(stop)
+    try:
+        assert len(workers) >= 2
+        wait_for(lambda: not any(map(is_alive, workers)), seconds=20)
+    finally:
+        for worker in filter(is_alive, workers):
+            worker.kill()
+
+
+def test_a_row_that_ends_its_worker_is_named_and_the_others_are_saved():
+    Path("fatal.py").write_text(
+        "import os, scoring\n"
+        "def predict(rows):\n"
+        "    if (rows.income == 1).any():\n"
+        "        os._exit(1)\n"
+        "    return scoring.decide(rows)\n"
+    )
+    Path("new.csv").write_text("income,debt,home\n60000,0.1,own\n1,0.1,own\n65000,0.1,own\n")
+    command = f"-m evocf explain --model fatal:predict {QUESTION} --out audit --jobs 2"
+    run = subprocess.run([sys.executable, *shlex.split(command)], capture_output=True, text=True)
+    assert "row 1: RuntimeError: The worker process died" in run.stdout
+    assert table("audit/summary.csv")["status"].tolist() == ["already_met", "failed", "already_met"]
+
+
+def test_a_picture_that_cannot_be_written_is_named_and_the_answer_is_printed(evocf, monkeypatch):
+    def full_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    run = evocf(f"explain --model scoring:decide {QUESTION} --row 0 --out why.png")
+    assert (run.code, Path("why.png").exists()) == (2, False)
+    assert "No space left on device: 'why.png'" in run.err
+    assert "1. If " in run.out
 
 
 @pytest.mark.parametrize(

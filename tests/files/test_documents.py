@@ -16,6 +16,12 @@ def test_this_version_and_older_ones_are_read(tmp_path, version):
     assert read(tmp_path / "n.json") == "é\ud800"
 
 
+def test_a_file_goes_through_each_later_migration_in_order(tmp_path):
+    steps = {n: lambda stored, n=n: {"text": f"{stored['text']} {n}"} for n in (1, 2, 4)}
+    NOTE.write(tmp_path / "n.json", {"text": "after"})
+    assert Format("evocf-note", 5, steps).read(tmp_path / "n.json", dict) == {"text": "after 2 4"}
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -106,7 +106,7 @@ def test_parallel_has_a_line_per_row(ax):
 def test_changes_says_from_what_to_what(ax):
     result_of("one_point").plot.changes(ax=ax)
     assert ticks(ax.yaxis) == ["home"]
-    assert {"rent → own", "Way 1: Prediction -2 → 3"} <= set(texts(ax))
+    assert {"rent → own", "Pick 1: Prediction -2 → 3"} <= set(texts(ax))
 
 
 def test_importance_has_a_bar_per_feature_in_use(ax):
@@ -169,7 +169,7 @@ def test_audit_shows_each_groups_statuses_cost_and_features():
     assert cost.collections[0].get_offsets().tolist() == [[1, 0]]
     assert (ticks(through.xaxis), through.texts[0].get_text()) == (["home"], "100%")
     assert "for 1 of the 2 rows" in figure.get_suptitle()
-    assert "No way was found." in texts(audit[1:].plot(figure=Figure()))
+    assert "No counterfactual was found." in texts(audit[1:].plot(figure=Figure()))
     assert any("0 of the 0" in text for text in texts(audit[:0].plot(figure=Figure())))
 
 

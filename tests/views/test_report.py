@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+import evocf
+from tests.answer.cases import from_zeros
 from tests.views.cases import CASES, FORMULA, MARKUP, result_of
 
 POINTS = "#chart .scatterlayer .point"
@@ -24,9 +26,14 @@ def only(result, kept):
     return replace(result, **{name: getattr(result, name)[kept] for name in frames})
 
 
+def copies(result, count):
+    frames = ("counterfactuals", "objectives", "matches_record")
+    return {name: getattr(result, name).iloc[[0] * count].reset_index(drop=True) for name in frames}
+
+
 def assert_shows(page, result):
     assert picks(page) == result.best(3).counterfactuals.index.tolist()
-    assert indices(page, "#ways tbody tr") == result.counterfactuals.index[:10].tolist()
+    assert indices(page, "#rows tbody tr") == result.counterfactuals.index[:10].tolist()
     assert indices(page, "#strategies tbody tr") == result.strategies["best"][:10].tolist()
     plotted = page.locator("#chart").evaluate(
         "chart => chart.data.filter(t => t.name.endsWith('front')).flatMap(t => t.x)"
@@ -40,7 +47,7 @@ def downloaded(page):
     return download.value.path().read_bytes()
 
 
-def centre_of_rightmost_way(page):
+def centre_of_rightmost_point(page):
     """Where to aim: plotly takes the pointer on a layer above its points."""
     page.locator("#chart").scroll_into_view_if_needed()
     boxes = [point.bounding_box() for point in page.locator(POINTS).all()]
@@ -70,7 +77,7 @@ def test_the_question_and_the_near_misses_are_stated(open_report):
     for words in ("income cannot change", "a prediction from 9 to 20", "rent"):
         assert words in page.inner_text("#question")
     assert page.locator(POINTS).count() == len(result.near_misses)
-    page.locator("#ways tbody button").first.click()
+    page.locator("#rows tbody button").first.click()
     assert "does not reach the target" in page.inner_text("#detail")
 
 
@@ -99,16 +106,13 @@ def test_everything_follows_the_limits(open_report, tmp_path):
 
 def test_hundreds_of_rows_start_unfiltered_and_can_all_be_listed(open_report):
     result = result_of("one_point")
-    many = {
-        name: getattr(result, name).iloc[[0] * 300].reset_index(drop=True)
-        for name in ("counterfactuals", "objectives", "matches_record")
-    }
+    many = copies(result, 300)
     many["objectives"]["distance"] = pd.Series(range(1, 301), dtype=float)
     many["matches_record"] = pd.Series([True] + [False] * 299)
     page = open_report(replace(result, **many))
-    page.locator("#ways").get_by_role("button", name="Show all").click()
-    assert indices(page, "#ways tbody tr") == list(range(300))
-    assert indices(page, "#ways tr:has(.record)") == [0]
+    page.locator("#rows").get_by_role("button", name="Show all").click()
+    assert indices(page, "#rows tbody tr") == list(range(300))
+    assert indices(page, "#rows tr:has(.record)") == [0]
 
 
 def test_rows_that_best_chose_keep_their_order(open_report):
@@ -116,16 +120,16 @@ def test_rows_that_best_chose_keep_their_order(open_report):
     assert picks(open_report(chosen)) == chosen.counterfactuals.index.tolist()
 
 
-def test_a_click_or_the_keyboard_shows_a_ways_changes(open_report):
+def test_a_click_or_the_keyboard_shows_a_rows_changes(open_report):
     result = without_misses(result_of("found"))
     page = open_report(result)
-    page.mouse.click(*centre_of_rightmost_way(page), delay=50)
+    page.mouse.click(*centre_of_rightmost_point(page), delay=50)
     expect(page.locator("#detail .card")).to_be_visible()
     (index,) = indices(page, "#detail .card")
     assert result.objectives["distance"][index] == result.objectives["distance"].max()
     assert result.sentences[index] in page.inner_text("#detail")
 
-    page.locator("#ways tbody button").first.press("Enter")
+    page.locator("#rows tbody button").first.press("Enter")
     expect(page.locator("#detail")).to_be_focused()
     assert result.sentences[0] in page.inner_text("#detail")
 
@@ -134,7 +138,7 @@ def test_users_text_is_inert_in_the_page_the_plot_and_the_csv(open_report, tmp_p
     result = without_misses(result_of("odd_names"))
     result = only(result, result.counterfactuals[MARKUP] == FORMULA)
     page = open_report(result)
-    page.mouse.move(*centre_of_rightmost_way(page))
+    page.mouse.move(*centre_of_rightmost_point(page))
     expect(page.locator("#chart .hovertext")).to_contain_text(MARKUP)
     expect(page.locator("#chart .hovertext")).to_contain_text("<b>b</b>")
     assert MARKUP in page.inner_text("#picks")
@@ -156,3 +160,25 @@ def test_the_page_fits_a_phone_and_prints_without_controls(open_report):
 def test_the_policy_forbids_the_network(tmp_path):
     result_of("already_met").save(tmp_path / "why.HTML")
     assert "default-src &#39;none&#39;" in (tmp_path / "why.HTML").read_text(encoding="utf-8")
+
+
+def test_unchecked_changes_are_flagged_and_ranked_last(open_report):
+    result = from_zeros(lambda r: (r.a > 0) & ((r.b > 0) | (r.c > 1)), "abc")
+    page = open_report(replace(result, needed={1: ("a", "c")}))
+    assert picks(page) == [1, 0]
+    assert indices(page, "#picks .card:has(.unchecked)") == [0]
+    assert indices(page, "#picks .card:has(.needed)") == [1]
+
+
+def test_a_wide_report_holds_what_its_rows_share_only_once(tmp_path):
+    features = {f"sensor {n}": evocf.Numeric(0, 1) for n in range(200)}
+    limits = evocf.Constraints(bounds=dict.fromkeys(features, (0.5, 0.5)))
+    result = evocf.Explainer(lambda rows: rows["sensor 0"] > 0, features=features).explain(
+        dict.fromkeys(features, 0), evocf.Target.label(True), constraints=limits
+    )
+
+    def size(count):
+        replace(result, **copies(result, count)).save(tmp_path / "why.html")
+        return (tmp_path / "why.html").stat().st_size
+
+    assert (size(22) - size(2)) / (20 * 200) < 15  # bytes per changed cell

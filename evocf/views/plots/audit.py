@@ -1,4 +1,4 @@
-"""Who has a way out, at what cost and through which features."""
+"""Who has recourse, at what cost and through which features."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +16,7 @@ from evocf.views.palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
 from evocf.views.plots import style
 
 _STATUSES = {
-    "found": ("Way found", BLUE),
+    "found": ("Found", BLUE),
     "not_found": ("None found", ORANGE),
     "already_met": ("Already met", FAINT),
     "failed": ("Failed", MUTED),
@@ -51,7 +51,7 @@ def draw_audit(
     ]
     who.set_yticks(range(len(groups)), names, **style.TEXT)
     who.set_ylim(len(groups) - 0.5, -0.5)
-    headings = ("Who has a way out", "At what cost", "Through which features")
+    headings = ("Who has recourse", "At what cost", "Through which features")
     for ax, heading in zip((who, cost, through), headings, strict=True):
         ax.set_title(heading, loc="left", **dict[str, Any](style.TEXT, fontsize=10.5))
         ax.tick_params(axis="y", length=0)
@@ -79,7 +79,7 @@ def _statuses(ax: Axes, groups: pd.DataFrame) -> None:
 
 def _distances(ax: Axes, groups: pd.DataFrame, nearest: Sequence[Floats]) -> None:
     if groups["nearest"].isna().all():
-        style.say(ax, "No way was found.")
+        style.say(ax, "No counterfactual was found.")
         return
     for line, (values, median) in enumerate(zip(nearest, groups["nearest"], strict=True)):
         if not len(values):
@@ -91,12 +91,12 @@ def _distances(ax: Axes, groups: pd.DataFrame, nearest: Sequence[Floats]) -> Non
         ax.text(median, line - 0.27, number_text(median), ha="center", va="bottom", **style.SMALL)
     ax.set_xlim(left=0)
     style.number_ticks(ax.xaxis)
-    ax.set_xlabel("Distance of the nearest way, and its median", **style.SMALL)
+    ax.set_xlabel("Distance of the nearest counterfactual, and its median", **style.SMALL)
 
 
 def _features(ax: Axes, shares: pd.DataFrame) -> None:
     if shares.empty:
-        style.say(ax, "No way was found.")
+        style.say(ax, "No counterfactual was found.")
         return
     xs, ys = (np.arange(n + 1) - 0.5 for n in shares.shape[::-1])
     ax.pcolormesh(xs, ys, shares, cmap=style.WASH, vmin=0, edgecolors="white", linewidth=2)
@@ -108,7 +108,7 @@ def _features(ax: Axes, shares: pd.DataFrame) -> None:
     names = [short(name, 18) for name in shares.columns]
     style.name_ticks(ax.xaxis, range(len(names)), names, **style.SMALL | style.TILTED)
     ax.set_xlim(-0.5, max(len(names), 4) - 0.5)  # a lone feature stays a cell
-    ax.set_xlabel("Share of the best ways that change it", **style.SMALL)
+    ax.set_xlabel("Share of the best picks that change it", **style.SMALL)
     ax.grid(False)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

@@ -12,6 +12,7 @@ from evocf.views.palette import FAINT, GREY, MUTED, PICKS
 from evocf.views.plots import style
 
 _MOST_LEVELS_MARKED = 25
+_NOTES = {True: "", False: "  (not needed)", None: "  (unchecked)"}
 
 
 class Move(NamedTuple):
@@ -23,35 +24,36 @@ class Move(NamedTuple):
     start: float
     end: float
     n_levels: int  # 0 for a number
-    needed: bool
+    needed: bool | None  # None where it is unknown
 
 
-class Way(NamedTuple):
+class Panel(NamedTuple):
     heading: str
     moves: list[Move]
     valid: bool
 
 
-def draw_changes(title: str, ways: Sequence[Way], ax: Axes | None) -> Axes:
-    n_lines = sum(len(way.moves) + 1.3 for way in ways)
+def draw_changes(title: str, panels: Sequence[Panel], ax: Axes | None) -> Axes:
+    n_lines = sum(len(panel.moves) + 1.3 for panel in panels)
     ax = style.axes_for(ax, 8.5, 1.5 + 0.34 * max(n_lines, 3))
-    if not ways:
+    if not panels:
         return style.say(ax, title)
-    y, moves = 0.0, dict[float, Move]()
-    for place, way in enumerate(ways):
-        colour = PICKS[place] if way.valid else MUTED
+    y, moves, notes = 0.0, dict[float, Move](), list[str]()
+    for place, panel in enumerate(panels):
+        colour = PICKS[place] if panel.valid else MUTED
         look = dict[str, Any](style.TEXT, color=colour, fontweight="bold")
-        ax.text(0, y + 0.1, short(way.heading, 60), va="center", **look)
-        for line, move in enumerate(way.moves, start=1):
+        ax.text(0, y + 0.1, short(panel.heading, 60), va="center", **look)
+        for line, move in enumerate(panel.moves, start=1):
             _arrow(ax, y + line, move, colour)
             moves[y + line] = move
-        y += len(way.moves) + 1.3
+            notes.append(_NOTES[move.needed] if panel.valid else "")
+        y += len(panel.moves) + 1.3
     ax.set(xlim=(-0.02, 1.02), ylim=(y - 0.6, -0.5))
     style.name_ticks(ax.yaxis, moves, [move.feature for move in moves.values()])
     style.name_ticks(ax.xaxis, (0, 1), ("lowest", "highest"), **style.SMALL)
     ax.set_xlabel("Place in the feature's range, or among its levels", **style.SMALL)
     values = ax.secondary_yaxis("right")
-    values.set_ticks(list(moves), [_from_to(move) for move in moves.values()], **style.TEXT)
+    values.set_ticks(list(moves), list(map(_from_to, moves.values(), notes)), **style.TEXT)
     for side in (ax, values):
         side.tick_params(length=0)
         side.spines[:].set_visible(False)
@@ -60,8 +62,7 @@ def draw_changes(title: str, ways: Sequence[Way], ax: Axes | None) -> Axes:
     return ax
 
 
-def _from_to(move: Move) -> str:
-    note = "" if move.needed else "  (not needed)"
+def _from_to(move: Move, note: str) -> str:
     return f"{short(move.old, 20)} → {short(move.new, 20)}{note}"
 
 
@@ -69,7 +70,11 @@ def _arrow(ax: Axes, y: float, move: Move, colour: str) -> None:
     ax.plot([0, 1], [y, y], color=FAINT, linewidth=1 if move.n_levels else 5, zorder=1)
     if 0 < move.n_levels <= _MOST_LEVELS_MARKED:
         ax.plot(np.linspace(0, 1, move.n_levels), [y] * move.n_levels, "o", color=FAINT, ms=7)
-    look: dict[str, Any] = {"color": colour, "alpha": 1 if move.needed else 0.5, "zorder": 3}
+    look: dict[str, Any] = {
+        "color": colour,
+        "alpha": 0.5 if move.needed is False else 1,
+        "zorder": 3,
+    }
     # Dotted, since the length of a step between levels means nothing.
     ax.plot([move.start, move.end], [y, y], ":" if move.n_levels else "-", linewidth=2.4, **look)
     ax.plot(move.start, y, "o", markerfacecolor="white", color=GREY, mew=1.6, ms=7, zorder=3)

@@ -157,7 +157,7 @@ def _keys(front: Front) -> list[style.Key]:
     if on_front.any():
         keys.append(style.marker_key("On the Pareto front", "o", BLUE))
     if not on_front.all():
-        keys.append(style.marker_key("Another route, off the front", "D", BLUE, markersize=5))
+        keys.append(style.marker_key("Another strategy, off the front", "D", BLUE, markersize=5))
     if len(front.misses):
         keys.append(style.marker_key("Near miss", "x", MUTED, markeredgewidth=1.1))
     return keys

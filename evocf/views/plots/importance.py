@@ -1,4 +1,4 @@
-"""Which features the routes rely on."""
+"""Which features the strategies rely on."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ def draw_importance(title: str, shares: "pd.Series[float]", ax: Axes | None) -> 
     style.number_ticks(ax.xaxis)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     rest = f" (the top {len(shown)} of {len(used)})" if len(used) > len(shown) else ""
-    ax.set_xlabel(f"Share of routes that need the feature{rest}", **style.TEXT)
+    ax.set_xlabel(f"Share of strategies that need the feature{rest}", **style.TEXT)
     ax.tick_params(axis="y", length=0)
     ax.grid(False, axis="y")
     style.title(ax, title)

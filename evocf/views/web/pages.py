@@ -18,7 +18,7 @@ _COLOURS = {name.lower(): value for name, value in vars(palette).items() if name
 def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     """One file that needs no network. `page` fills the template and `data` feeds its scripts."""
     scripts = []
-    if data["ways"] or data["misses"]:
+    if data["counterfactuals"] or data["misses"]:
         from plotly.offline import get_plotlyjs
 
         scripts = [get_plotlyjs(), "\n".join(map(_asset, _SCRIPTS))]
@@ -56,10 +56,12 @@ def _render(name: str, /, **values: Any) -> str:
 
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
         loader=PackageLoader("evocf.views.web"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment

@@ -12,25 +12,25 @@ class Chart {
     Object.assign(this, { element, data });
     const config = { displayModeBar: false, responsive: true, showTips: false };
     Plotly.newPlot(element, [], this.layout([]), config);
-    element.on("plotly_click", ({ points }) => onChoose(this.traces[points[0].curveNumber].ways[points[0].pointIndex]));
+    element.on("plotly_click", ({ points }) => onChoose(this.traces[points[0].curveNumber].rows[points[0].pointIndex]));
     // plotly does not follow the page into print by itself.
     addEventListener("beforeprint", () => Plotly.relayout(element, PRINT_SIZE));
     addEventListener("afterprint", () => Plotly.relayout(element, { width: null, height: null, autosize: true }));
   }
 
   draw(shown, picks, chosen) {
-    const { colours, ways, misses } = this.data;
+    const { colours, counterfactuals, misses } = this.data;
     const kept = new Set(shown);
     const ring = (color, size) => ({ symbol: "circle-open", color, size, line: { width: 2 } });
     const cross = { symbol: "x-thin", size: 9, line: { color: colours.muted, width: 1.4 } };
     const backdrop = { hoverinfo: "skip", showlegend: false };
-    const onFront = shown.filter((way) => way.onFront);
-    const offFront = shown.filter((way) => !way.onFront);
+    const onFront = shown.filter((row) => row.onFront);
+    const offFront = shown.filter((row) => !row.onFront);
     const traces = [
-      // Ways that are ruled out stay as shadows, so that the axes hold still.
-      this.trace("Ruled out", ways.filter((way) => !kept.has(way)), { color: colours.faint, size: 8 }, backdrop),
-      // A near miss often lies under a way, and must not take its click.
-      this.trace("Near miss", misses, cross, ways.length ? { hoverinfo: "skip" } : {}),
+      // Rows that are ruled out stay as shadows, so that the axes hold still.
+      this.trace("Ruled out", counterfactuals.filter((row) => !kept.has(row)), { color: colours.faint, size: 8 }, backdrop),
+      // A near miss often lies under a row, and must not take its click.
+      this.trace("Near miss", misses, cross, counterfactuals.length ? { hoverinfo: "skip" } : {}),
       this.trace("Off the front", offFront, { symbol: "diamond", size: 9, ...this.shades(offFront, !onFront.length) }),
       this.trace("On the Pareto front", onFront, { size: 10, ...this.shades(onFront, true) }),
       this.trace("Picks", picks, ring(colours.picks, 19), backdrop),
@@ -40,21 +40,21 @@ class Chart {
     Plotly.react(this.element, traces.map(({ plotted }) => plotted), this.layout(picks));
   }
 
-  trace(name, ways, marker, rest = {}) {
-    const along = (measure) => ways.map((way) => way.values[measure]);
-    const text = ways.map((way) => this.hoverText(way));
+  trace(name, rows, marker, rest = {}) {
+    const along = (measure) => rows.map((row) => row.values[measure]);
+    const text = rows.map((row) => this.hoverText(row));
     const points = { x: along("distance"), y: along(this.data.y), text };
-    return { ways, plotted: { type: "scatter", mode: "markers", hoverinfo: "text", name, marker, ...points, ...rest } };
+    return { rows, plotted: { type: "scatter", mode: "markers", hoverinfo: "text", name, marker, ...points, ...rest } };
   }
 
-  shades(ways, showscale) {
+  shades(rows, showscale) {
     const { colours, labels, y } = this.data;
-    const counts = this.data.ways.map((way) => way.values.n_changed);
+    const counts = this.data.counterfactuals.map((row) => row.values.n_changed);
     const [cmin, cmax] = [Math.min(...counts), Math.max(...counts)];
     if (y === "n_changed" || !(cmin < cmax)) return { color: colours.blue };
     const title = { text: labels.n_changed, side: "right" };
     return {
-      color: ways.map((way) => way.values.n_changed),
+      color: rows.map((row) => row.values.n_changed),
       colorscale: colours.ramp.map((colour, place) => [place / (colours.ramp.length - 1), colour]),
       colorbar: { title, thickness: 10, outlinewidth: 0, xpad: 4, dtick: Math.ceil((cmax - cmin) / 8) },
       line: { width: 0 },
@@ -64,8 +64,8 @@ class Chart {
     };
   }
 
-  hoverText(way) {
-    const lines = way.changes.map((c) => `${this.data.features[c.feature]}: ${c.old} → ${c.new}`);
+  hoverText(row) {
+    const lines = row.changes.map((c) => `${this.data.features[c.feature]}: ${c.old} → ${c.new}`);
     const more = lines.splice(HOVER_CHANGES).length;
     return [...lines, ...(more ? [`and ${more} more`] : [])].map(inert).join("<br>");
   }
@@ -78,7 +78,7 @@ class Chart {
     return {
       xaxis: logDistance ? logScale : axis(labels.distance),
       yaxis: { ...axis(labels[y]), exponentformat: "none", ...yScale },
-      annotations: picks.map((way, place) => this.badge(way, place)),
+      annotations: picks.map((row, place) => this.badge(row, place)),
       font: { family: "system-ui, sans-serif", color: colours.muted },
       hoverlabel: { bgcolor: "white", bordercolor: colours.grey, font: { color: colours.ink }, align: "left" },
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
@@ -91,13 +91,13 @@ class Chart {
     };
   }
 
-  badge(way, place) {
+  badge(row, place) {
     const { colours, logDistance, y } = this.data;
     const [ax, ay] = BADGE_OFFSETS[place];
     return {
-      x: logDistance ? Math.log10(way.values.distance) : way.values.distance,
-      y: way.values[y],
-      text: `<b>Way ${place + 1}</b>`,
+      x: logDistance ? Math.log10(row.values.distance) : row.values.distance,
+      y: row.values[y],
+      text: `<b>Pick ${place + 1}</b>`,
       font: { color: "white", size: 11 },
       bgcolor: colours.picks[place],
       arrowcolor: colours.picks[place],

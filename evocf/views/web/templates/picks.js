@@ -1,30 +1,30 @@
 "use strict";
-// The rule of evocf/answer/ranking.py, for the ways that the reader's limits leave.
+// The rule of evocf/answer/ranking.py, for the rows that the reader's limits leave.
 
-const featuresOf = (way) => way.changes.map((change) => change.feature);
-const changes = (way, feature) => way.changes.some((change) => change.feature === feature);
+const featuresOf = (row) => row.changes.map((change) => change.feature);
+const changes = (row, feature) => row.changes.some((change) => change.feature === feature);
 
-/** Each set of changed features with its nearest way, least effort first. */
-function strategiesOf(ways) {
+/** Each set of changed features with its nearest row, least effort first. */
+function strategiesOf(rows) {
   const strategies = new Map();
-  for (const way of [...ways].sort((a, b) => a.index - b.index)) {
-    const key = featuresOf(way).join();
-    if (!strategies.has(key)) strategies.set(key, { leader: way, variants: 0 });
+  for (const row of [...rows].sort((a, b) => a.index - b.index)) {
+    const key = featuresOf(row).join();
+    if (!strategies.has(key)) strategies.set(key, { leader: row, variants: 0 });
     strategies.get(key).variants += 1;
   }
   return [...strategies.values()].sort((a, b) => a.leader.effort - b.leader.effort);
 }
 
-function differentRoutes(ways, count) {
-  const tells = (feature) => !ways.every((way) => changes(way, feature));
-  let left = strategiesOf(ways).map((strategy) => strategy.leader);
+function differentStrategies(rows, count) {
+  const tells = (feature) => !rows.every((row) => changes(row, feature));
+  let left = strategiesOf(rows).map((strategy) => strategy.leader);
   const picks = [];
   while (left.length && picks.length < count) {
     const taken = picks.flatMap(featuresOf).filter(tells);
-    const faults = (way) => 2 * way.needless + taken.some((feature) => changes(way, feature));
-    const pick = left.reduce((best, way) => (faults(way) < faults(best) ? way : best));
+    const faults = (row) => 2 * row.doubt + taken.some((feature) => changes(row, feature));
+    const pick = left.reduce((best, row) => (faults(row) < faults(best) ? row : best));
     picks.push(pick);
-    left = left.filter((way) => !featuresOf(pick).every((feature) => changes(way, feature)));
+    left = left.filter((row) => !featuresOf(pick).every((feature) => changes(row, feature)));
   }
   return picks;
 }

@@ -7,8 +7,17 @@ const CHANGES_PER_LINE = 8;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const state = { shown: data.ways, picks: [], chosen: null, expanded: new Set() };
+unpackChanges();
+const state = { shown: data.counterfactuals, picks: [], chosen: null, expanded: new Set() };
 const sliders = [...document.querySelectorAll("#filters [type=range]")].map(setUpSlider);
+
+/** The file holds each change once, and a row names its own by number. */
+function unpackChanges() {
+  const all = data.changes.map(([feature, old, to, direction, needed]) => {
+    return { feature, old, new: to, direction: data.arrows[direction] ?? `→ ${to}`, needed };
+  });
+  for (const row of [...data.counterfactuals, ...data.misses]) row.changes = row.changes.map((n) => all[n]);
+}
 
 function make(tag, className, ...children) {
   const element = document.createElement(tag);
@@ -19,7 +28,7 @@ function make(tag, className, ...children) {
 
 /** A slider steps through the values that occur, so that its ends are exact. */
 function setUpSlider(input) {
-  const texts = new Map(data.ways.map((way) => [way.values[input.name], way.texts[input.name]]));
+  const texts = new Map(data.counterfactuals.map((row) => [row.values[input.name], row.texts[input.name]]));
   const stops = [...texts].sort(([a], [b]) => a - b);
   input.max = stops.length - 1;
   input.defaultValue = input.max;
@@ -28,32 +37,35 @@ function setUpSlider(input) {
 
 function readLimits() {
   const held = [...document.querySelectorAll("#filters :checked")].map((tick) => Number(tick.value));
-  let ways = data.ways.filter((way) => !held.some((feature) => changes(way, feature)));
+  let rows = data.counterfactuals.filter((row) => !held.some((feature) => changes(row, feature)));
   for (const { input, stops } of sliders) {
     const [most, text] = stops[input.value];
     byId(`shown-${input.name}`).textContent = input.ariaValueText = `at most ${text}`;
-    ways = ways.filter((way) => way.values[input.name] <= most);
+    rows = rows.filter((row) => row.values[input.name] <= most);
   }
-  state.shown = ways;
+  state.shown = rows;
   // Rows that `best` chose keep the order that it gave them.
-  state.picks = data.ranked ? ways.slice(0, data.colours.picks.length) : differentRoutes(ways, N_PICKS);
-  if (state.chosen?.valid && !ways.includes(state.chosen)) state.chosen = null;
+  state.picks = data.ranked ? rows.slice(0, data.colours.picks.length) : differentStrategies(rows, N_PICKS);
+  if (state.chosen?.valid && !rows.includes(state.chosen)) state.chosen = null;
 }
 
 const featureName = (change) => make("span", "feature", data.features[change.feature]);
 
 function fromTo(change) {
   const values = [" ", make("span", "old", `${change.old} → `), make("span", "new", change.new)];
-  if (change.needed !== false) return make("span", "change", featureName(change), ...values);
-  return make("span", "change needless", featureName(change), ...values, make("span", "flag", "not needed"));
+  const flags = change.needed === false ? [make("span", "flag", "not needed")] : [];
+  return make("span", change.needed ? "change needed" : "change", featureName(change), ...values, ...flags);
 }
 
 const direction = (change) => make("span", "change", featureName(change), ` ${change.direction}`);
-const recordFlag = (way) => (way.isRecord ? [make("span", "flag record", "a real record")] : []);
+const flagsOf = (row) => [
+  ...(row.isRecord ? [make("span", "flag record", "a real record")] : []),
+  ...(row.unchecked ? [make("span", "flag unchecked", "unchecked")] : []),
+];
 
-function tint(element, way) {
-  const place = state.picks.indexOf(way);
-  element.dataset.index = way.index;
+function tint(element, row) {
+  const place = state.picks.indexOf(row);
+  element.dataset.index = row.index;
   if (place >= 0) {
     element.classList.add("pick");
     element.style.setProperty("--colour", data.colours.picks[place]);
@@ -61,30 +73,30 @@ function tint(element, way) {
   return element;
 }
 
-function card(way) {
-  const place = state.picks.indexOf(way);
-  const name = way.valid ? `No. ${way.index}` : "Near miss: it does not reach the target";
-  const heading = make("h3", "", place < 0 ? name : `Way ${place + 1}`, ...recordFlag(way));
-  const measure = (key) => make("div", "", make("dt", "", data.labels[key]), make("dd", "", way.texts[key]));
-  const sentence = way.valid ? [make("p", "sentence", way.sentence)] : [];
+function card(row) {
+  const place = state.picks.indexOf(row);
+  const name = row.valid ? `No. ${row.index}` : "Near miss: it does not reach the target";
+  const heading = make("h3", "", place < 0 ? name : `Pick ${place + 1}`, ...flagsOf(row));
+  const measure = (key) => make("div", "", make("dt", "", data.labels[key]), make("dd", "", row.texts[key]));
+  const sentence = row.valid ? [make("p", "sentence", row.sentence)] : [];
   const measures = make("dl", "", ...data.measures.map(measure));
-  return tint(make("article", "card", heading, ...way.changes.map(fromTo), ...sentence, measures), way);
+  return tint(make("article", "card", heading, ...row.changes.map(fromTo), ...sentence, measures), row);
 }
 
-function line(way, describe, ...numbers) {
-  const button = make("button", "", way.index);
-  button.ariaLabel = `Show the changes of number ${way.index}`;
+function line(row, describe, ...numbers) {
+  const button = make("button", "", row.index);
+  button.ariaLabel = `Show the changes of number ${row.index}`;
   button.onclick = () => {
-    choose(way);
+    choose(row);
     byId("detail").focus();
   };
-  const texts = [...numbers, ...data.measures.map((key) => way.texts[key])];
-  const listed = way.changes.slice(0, CHANGES_PER_LINE).map(describe);
-  const more = way.changes.length - listed.length;
-  const what = make("td", "", ...listed, more ? `and ${more} more` : "", ...recordFlag(way));
-  const row = make("tr", "", make("td", "", button), what, ...texts.map((text) => make("td", "number", text)));
-  if (way === state.chosen) row.ariaCurrent = "true";
-  return tint(row, way);
+  const texts = [...numbers, ...data.measures.map((key) => row.texts[key])];
+  const listed = row.changes.slice(0, CHANGES_PER_LINE).map(describe);
+  const more = row.changes.length - listed.length;
+  const what = make("td", "", ...listed, more ? `and ${more} more` : "", ...flagsOf(row));
+  const tr = make("tr", "", make("td", "", button), what, ...texts.map((text) => make("td", "number", text)));
+  if (row === state.chosen) tr.ariaCurrent = "true";
+  return tint(tr, row);
 }
 
 function fillTable(id, items, toLine) {
@@ -106,17 +118,17 @@ function render() {
   const { shown, picks, chosen } = state;
   chart.draw(shown, picks, chosen);
   byId("detail").replaceChildren(chosen ? card(chosen) : invitation);
-  fillTable("ways", data.ways.length ? shown : data.misses, (way) => line(way, fromTo));
-  if (!data.ways.length) return;
+  fillTable("rows", data.counterfactuals.length ? shown : data.misses, (row) => line(row, fromTo));
+  if (!data.counterfactuals.length) return;
   fillTable("strategies", strategiesOf(shown), ({ leader, variants }) => line(leader, direction, variants));
   byId("picks").replaceChildren(...picks.map(card));
-  byId("count").textContent = `Ways that fit: ${shown.length} of ${data.ways.length}`;
+  byId("count").textContent = `Counterfactuals that fit: ${shown.length} of ${data.counterfactuals.length}`;
   byId("nothing").hidden = shown.length > 0;
   byId("download").disabled = !shown.length;
 }
 
-function choose(way) {
-  state.chosen = way;
+function choose(row) {
+  state.chosen = row;
   render();
 }
 
@@ -125,9 +137,20 @@ function refresh() {
   render();
 }
 
+function csvLine(cells) {
+  const quoted = (cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+  return `${cells.map(quoted).join()}\r\n`;
+}
+
+function cellsOf(row) {
+  const cells = [...data.csv.usual];
+  for (const [column, cell] of row.cells.map((n) => data.csv.cells[n])) cells[column] = cell;
+  return cells;
+}
+
 function download() {
   // Without the byte order mark, Excel misreads UTF-8.
-  const parts = ["\ufeff", data.csvHeader, ...state.shown.map((way) => way.csv)];
+  const parts = ["\ufeff", ...[data.csv.header, ...state.shown.map(cellsOf)].map(csvLine)];
   const link = make("a", "");
   link.href = URL.createObjectURL(new Blob(parts, { type: "text/csv" }));
   link.download = "counterfactuals.csv";
@@ -136,11 +159,11 @@ function download() {
 
 document.body.classList.add("ready");
 const invitation = byId("detail").firstElementChild;
-const chart = new Chart(byId("chart"), data, (way) => {
-  choose(way);
+const chart = new Chart(byId("chart"), data, (row) => {
+  choose(row);
   byId("detail").scrollIntoView({ block: "nearest" });
 });
-if (data.ways.length) {
+if (data.counterfactuals.length) {
   byId("filters").oninput = refresh;
   byId("filters").onreset = () => setTimeout(refresh); // the controls are reset after the event
   byId("filters").onsubmit = (event) => event.preventDefault();

@@ -1,0 +1,117 @@
+"""An audit's folder: one owner at a time, one question, and only the rows that answer it."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pandas as pd
+
+from evocf.answer.audit import Audit
+from evocf.answer.result import Result, load
+from evocf.files.atomic import naming, write_text
+from evocf.files.documents import Format
+from evocf.question.tables import row_cells
+
+FORMAT = Format("evocf-audit", 1)
+MANIFEST = "audit.json"
+_CHECKSUMS, _LOCK = "rows.sha256", ".lock"
+
+ExplainRows = Callable[[pd.DataFrame], Audit]
+
+
+@contextmanager
+def claim(folder: Path, question: dict[str, str]) -> Iterator[None]:
+    """Own `folder` for `question`. The system frees the lock however its owner ends."""
+    folder.mkdir(exist_ok=True)
+    lock = filelock.FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise ValueError(
+            f"{str(folder)!r} is in use by another audit. Wait for it, or give another --out."
+        ) from None
+    try:
+        _require_question(folder, question)
+        (folder / "rows").mkdir(exist_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+def _require_question(folder: Path, question: dict[str, str]) -> None:
+    if not (folder / MANIFEST).exists():
+        FORMAT.write(folder / MANIFEST, {"question": question})
+        write_text(folder / _CHECKSUMS, "")
+    earlier = FORMAT.read(folder / MANIFEST, lambda stored: dict(stored["question"]))
+    if changed := [part for part in question if earlier.get(part) != question[part]]:
+        raise ValueError(
+            f"{str(folder)!r} holds an audit of another question: its {' and '.join(changed)} "
+            "changed. Repeat the earlier command to resume it, or give another --out."
+        )
+
+
+def results(folder: Path, explain: ExplainRows, rows: pd.DataFrame, size: int) -> Iterator[Result]:
+    """Each row's result, in order, saved in blocks of `size`. Only one block is in memory.
+
+    A result cannot show which model or data it came from. So the folder lists the checksum of
+    each file that it wrote, and keeps no other.
+    """
+    checksums = folder / _CHECKSUMS
+    if not checksums.exists():
+        write_text(checksums, "".join(f"{line}\n" for line in _adopted(folder, explain, rows)))
+    own = set(checksums.read_text("ascii", "replace").splitlines())
+    for start in range(0, len(rows), size):
+        block = {}
+        for row in range(start, min(start + size, len(rows))):
+            is_own = _path(folder, row).is_file() and _checksum(folder, row) in own
+            block[row] = _saved(folder, row) if is_own else None
+        if open_rows := [row for row, result in block.items() if result is None]:
+            for row, result in zip(open_rows, explain(rows.iloc[open_rows]), strict=True):
+                result.save(_path(folder, row))
+                with naming(checksums), checksums.open("a", encoding="ascii") as file:
+                    print(_checksum(folder, row), file=file)
+                block[row] = result
+        yield from filter(None, block.values())
+
+
+def _path(folder: Path, row: int) -> Path:
+    return folder / "rows" / f"{row:06}.json"
+
+
+def _checksum(folder: Path, row: int) -> str:
+    """A line as `sha256sum` writes it."""
+    path = _path(folder, row)
+    return f"{hashlib.sha256(path.read_bytes()).hexdigest()}  rows/{path.name}"
+
+
+def _saved(folder: Path, row: int) -> Result | None:
+    """An earlier run's answer. A row that failed or whose file is damaged is tried again."""
+    with suppress(FileNotFoundError, ValueError):
+        if (result := load(_path(folder, row))).status != "failed":
+            return result
+    return None
+
+
+def _adopted(folder: Path, explain: ExplainRows, rows: pd.DataFrame) -> Iterator[str]:
+    """For a folder without checksums, those of the files that state this question and their row."""
+    question = cache(lambda: _question(explain(rows[:1])[0]))
+    for row in range(len(rows)):
+        saved = _saved(folder, row)
+        if saved and _is_of(saved, rows.iloc[[row]]) and _question(saved) == question():
+            yield _checksum(folder, row)
+
+
+def _question(result: Result) -> tuple[Any, ...]:
+    method = [result.method.get(key) for key in ("name", "max_evaluations", "time_limit")]
+    return result.target, result.constraints, result.distance, result.seed, method
+
+
+def _is_of(result: Result, row: pd.DataFrame) -> bool:
+    with suppress(ValueError):
+        given, saved = row_cells(row, result.schema), row_cells(result.row, result.schema)
+        return all(cell.equals(saved[name]) for name, cell in given.items())
+    return False
