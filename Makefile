@@ -17,6 +17,7 @@ lint: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 benchmark: .venv-peers/ready
 	.venv-peers/bin/python experiments/benchmark.py $(ARGS)

@@ -1,6 +1,6 @@
 """Wires a question to a search to a result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,9 @@ import pandas as pd
 from tqdm import tqdm
 
 from evocf.answer import assembly
+from evocf.answer.assembly import Settings
 from evocf.answer.audit import Audit
+from evocf.answer.problem import Problem
 from evocf.answer.result import Result
 from evocf.answer.robustness import valid_shares
 from evocf.batches import GROUP_SIZE, explain_rows
@@ -18,19 +20,19 @@ from evocf.question import checks
 from evocf.question.axis import check_names
 from evocf.question.calls import Task, run
 from evocf.question.constraints import Constraints
+from evocf.question.deadline import Deadline
 from evocf.question.encoding import Decoder, encode
-from evocf.question.judge import Judge
+from evocf.question.joint import judge_of
 from evocf.question.metric import DISTANCES
 from evocf.question.preparation import Features, prepare
-from evocf.question.question import Question
+from evocf.question.question import Objectives, Question
 from evocf.question.records import Records
 from evocf.question.schema import Layout, Schema
 from evocf.question.tables import Row, Table, aligned, as_table, require_columns
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
-from evocf.search.problem import CounterfactualProblem
-from evocf.search.solving import neighbours_of, solve
+from evocf.search.solving import solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,9 +45,10 @@ class Explainer:
 
     Parameters
     ----------
-    model : estimator, callable or list of these
-        A fitted estimator, or a function from a DataFrame to one output per row. With a list,
-        a row is valid only if it reaches the target under every model.
+    model : estimator, callable, or a list or dict of these
+        A fitted estimator, or a function from a DataFrame to one output per row. With several,
+        a row is valid only if it reaches the target under every model. `Target.all` gives each
+        named model, or each output of one, a target of its own.
     data : DataFrame or 2-D array, optional
         Rows of features, without the outcome. It gives ranges, MADs, levels and plausibility.
     features : dict, Schema or path, optional
@@ -55,8 +58,8 @@ class Explainer:
         A number's change is divided by its MAD, by nothing, or by its range; "gower" also
         averages over the features.
     plausibility_sample : int or None
-        On larger data, plausibility is measured on a seeded sample of this many rows, and the
-        result says so. None always uses all rows.
+        On larger data, plausibility is measured on this many rows, half of them the nearest to
+        the row and half a seeded sample. The result says so. None always uses all rows.
 
     Examples
     --------
@@ -81,7 +84,10 @@ class Explainer:
             raise checks.unknown("distance", distance, "a known distance", DISTANCES)
         if plausibility_sample is not None:
             plausibility_sample = checks.whole("plausibility_sample", plausibility_sample, 1)
-        schema, self._models, table = prepare(model, data, features)
+        names = list(model) if isinstance(model, Mapping) else []
+        models = list(model.values()) if isinstance(model, Mapping) else model
+        schema, self._models, table = prepare(models, data, features)
+        self._named = dict(zip(names, self._models, strict=False))
         self._layout = Layout(schema)
         self._distance = distance
         self._records = None if table is None else Records(self._layout, table, plausibility_sample)
@@ -97,15 +103,19 @@ class Explainer:
         target: Target,
         *,
         constraints: Constraints | None = None,
+        objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
     ) -> Result:
-        """The ways in which `row` could reach `target`.
+        """The Pareto front of changes with which `row` would reach `target`.
 
         Parameters
         ----------
         row : one-row DataFrame, Series, dict or 1-D array
             Columns that the data lacks are ignored.
+        objectives : dict, optional
+            More objectives to minimise, by name. Each is `f(candidates, row)`, from a DataFrame
+            and the row as a Series to one number per candidate.
         method : Evolution or Wachter, optional
             The default is `Evolution()`.
         seed : int
@@ -116,8 +126,9 @@ class Explainer:
         Result
             Also where the target is out of reach. Bad input raises `ValueError` or `TypeError`.
         """
-        constraints, method, seed = self._checked(constraints, method, seed)
-        return run(self._explain(row, target, constraints=constraints, method=method, seed=seed))
+        return run(
+            self._explain(self._settings(constraints, objectives, method, seed), row, target)
+        )
 
     def explain_many(
         self,
@@ -125,6 +136,7 @@ class Explainer:
         target: Target | Sequence[Target],
         *,
         constraints: Constraints | None = None,
+        objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
@@ -151,25 +163,34 @@ class Explainer:
         if len(targets) != len(table):
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
         for each in targets:  # a fault of the whole question should not fail row by row
-            Judge(self._models, each)
-        constraints, method, seed = self._checked(constraints, method, seed)
+            judge_of(self._models, self._named, each)
+        settings = self._settings(constraints, objectives, method, seed)
         results = explain_rows(
-            partial(self._explain, constraints=constraints, method=method, seed=seed),
-            partial(assembly.failure, known=self._settings(constraints, method, seed)),
+            partial(self._explain, settings),
+            partial(assembly.failure, known=self._known(settings)),
             table,
             targets,
             # Rows in one group would spend each other's time.
-            group_size=GROUP_SIZE if method.time_limit is None else 1,
+            group_size=GROUP_SIZE if settings.method.time_limit is None else 1,
             n_jobs=n_jobs,
         )
         return Audit(table, tqdm(results, total=len(table), unit="row") if progress else results)
 
     def problem(
-        self, row: Row, target: Target, *, constraints: Constraints | None = None
-    ) -> CounterfactualProblem:
-        """The question as a pymoo `Problem`. Its `decode(X)` turns solutions into rows."""
-        question = self._question(row, target, self._checked(constraints, None, 0)[0])
-        return CounterfactualProblem(question, neighbours_of(question))
+        self,
+        row: Row,
+        target: Target,
+        *,
+        constraints: Constraints | None = None,
+        objectives: Objectives | None = None,
+    ) -> Problem:
+        """The pymoo `Problem` that `explain` solves.
+
+        Its `decode(X)` turns solutions into rows, and its `result(X)` into a `Result`.
+        """
+        settings = self._settings(constraints, objectives)
+        known = self._known(settings) | {"method": {"name": "pymoo"}}
+        return Problem(self._question(settings, row, target), known)
 
     def robustness(
         self, result: Result, *, slip: float = 0.1, samples: int = 200, seed: int = 0
@@ -199,35 +220,50 @@ class Explainer:
 
         return plot_surface(self._question_of(result), result, result._picks(), x, y, ax)
 
-    def _checked(
-        self, constraints: Constraints | None, method: Method | None, seed: int
-    ) -> tuple[Constraints, Method, int]:
-        constraints = Constraints() if constraints is None else constraints
-        method = Evolution() if method is None else method
-        checks.instance("constraints", constraints, Constraints, "a Constraints(...)")
-        checks.instance("method", method, Method, "Evolution() or Wachter()")
-        check_names(constraints, self.schema)
-        if constraints.exclude_records and self._records is None:
+    def _settings(
+        self,
+        constraints: Constraints | None,
+        objectives: Objectives | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+    ) -> Settings:
+        settings = Settings(
+            Constraints() if constraints is None else constraints,
+            {} if objectives is None else objectives,
+            Evolution() if method is None else method,
+            checks.whole("seed", seed, 0),
+        )
+        check_names(settings.constraints, self.schema)
+        if settings.constraints.exclude_records and self._records is None:
             raise ValueError("exclude_records needs the data, and this explainer has none.")
-        return constraints, method, checks.whole("seed", seed, 0)
+        return settings
 
-    def _explain(
-        self, row: Row, target: Target, *, constraints: Constraints, method: Method, seed: int
-    ) -> Task[Result]:
-        outcome = yield from solve(self._question(row, target, constraints), method, seed)
-        return assembly.assemble(outcome, self._settings(constraints, method, seed))
+    def _explain(self, settings: Settings, row: Row, target: Target) -> Task[Result]:
+        known = self._known(settings)
+        problem = Problem(self._question(settings, row, target), known)
+        return assembly.assemble((yield from solve(problem, settings.method, settings.seed)), known)
 
-    def _settings(self, constraints: Constraints, method: Method, seed: int) -> dict[str, Any]:
+    def _known(self, settings: Settings) -> dict[str, Any]:
         sample = None if self._records is None else self._records.sample_size
-        return assembly.settings(self.schema, self._distance, sample, constraints, method, seed)
+        return assembly.known(self.schema, self._distance, sample, settings)
 
-    def _question(self, row: Row, target: Target, constraints: Constraints) -> Question:
-        decoder, judge = Decoder(self._layout, row), Judge(self._models, target)
-        return Question(decoder, judge, constraints, self._distance, self._records)
+    def _question(self, settings: Settings, row: Row, target: Target) -> Question:
+        return Question(
+            Decoder(self._layout, row),
+            judge_of(self._models, self._named, target),
+            settings.constraints,
+            self._distance,
+            self._records,
+            settings.objectives,
+            Deadline(settings.method.time_limit),
+        )
 
     def _question_of(self, result: Result) -> Question:
         checks.instance("result", result, Result, "a Result")
         if result.status == "failed":
             raise ValueError(f"This result has no row to work on. {result.error}")
-        limits = replace(result.constraints, rules=(), steps={}, exclude_records=False)
-        return self._question(result.row, result.target, self._checked(limits, None, 0)[0])
+        # A slip ignores steps, unless only they free a number from its few values.
+        features, steps = result.schema.features, result.constraints.steps
+        steps = {name: steps[name] for name in steps if getattr(features[name], "values", None)}
+        limits = replace(result.constraints, rules=(), steps=steps, exclude_records=False)
+        return self._question(self._settings(limits), result.row, result.target)

@@ -4,50 +4,22 @@ import math
 from dataclasses import replace
 from itertools import product
 
-import moocore
 import numpy as np
 from common.cases import CASES
 from common.running import means, options, print_table
 from common.scoring import Scorer, compare
-from pymoo.core.population import Population
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 
 import evocf
-from evocf.search.nsga import Run
-from evocf.search.survival import PenalisedSurvival
-
-
-class FeasibleSurvival(PenalisedSurvival):
-    """pymoo's own rule: valid rows by rank and crowding, then the others by their violation."""
-
-    def __init__(self, ledger):
-        super().__init__(ledger, penalty=0, growth=1)
-        self.stock = RankAndCrowding()
-
-    def contenders(self, entries, size):
-        F = self.penalised(entries)
-        CV = (self.ledger.reading.gap[entries] - self.ledger.question.target.tolerance).clip(min=0)
-        rank = np.zeros(len(F))
-        rank[CV == 0] = moocore.pareto_rank(F[CV == 0])
-        best = np.lexsort((F[:, 1], rank, CV))[:size]
-        return Population.new(
-            X=self.ledger.X[entries[best]], F=F[best], CV=CV[best, None], entry=entries[best]
-        )
-
-    def do(self, problem, pop, *args, **kwargs):
-        survivors = self.stock.do(problem, pop, *args, **kwargs)
-        # pymoo ranks valid rows only; its tournament orders the others by violation, as this does.
-        for place, individual in enumerate(survivors):
-            if individual.CV[0] > 0:
-                individual.set_by_dict(rank=len(pop) + place, crowding=0.0)
-        return survivors
 
 
 class FeasibilityFirst(evocf.Evolution):
-    """The same sampling, mating and archive, with only the survival replaced."""
+    """pymoo's own survival: valid rows by rank and crowding, then the others by their gap."""
 
-    def _search(self, ledger, rng, clock):
-        return Run(ledger, FeasibleSurvival(ledger), self.generations, rng).evolve(clock)
+    def algorithm(self, problem):
+        algorithm = super().algorithm(problem)
+        algorithm.survival = RankAndCrowding()
+        return algorithm
 
 
 HANDLERS = {

@@ -1,6 +1,7 @@
 """Turns what the search left in arrays into a result's frames."""
 
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,62 +11,102 @@ from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Status
 from evocf.answer.result import Result
 from evocf.arrays import Ints
 from evocf.question import checks, constraints, schema
+from evocf.question.question import Objectives
 from evocf.question.target import Target
-from evocf.search.archive import non_dominated
-from evocf.search.ledger import Ledger
+from evocf.search.archive import hypervolumes, non_dominated
 from evocf.search.method import Method
+from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import Outcome
-from evocf.search.trace import hypervolumes
+
+MAX_OWN_OBJECTIVES = 10
+_TAKEN_NAMES = (
+    *OBJECTIVE_DTYPES,
+    *(
+        "matches_record",
+        "features",
+        "directions",
+        "needed",
+        "minimal",
+        "variants",
+        "best",
+        "effort",
+    ),
+)
 
 
-def settings(
-    of: schema.Schema,
-    distance: str,
-    plausibility_sample: int | None,
-    limits: constraints.Constraints,
-    method: Method,
-    seed: int,
+@dataclass(frozen=True)
+class Settings:
+    """What is asked of every row alike."""
+
+    constraints: constraints.Constraints
+    objectives: Objectives
+    method: Method
+    seed: int
+
+    def __post_init__(self) -> None:
+        checks.instance(
+            "constraints", self.constraints, constraints.Constraints, "a Constraints(...)"
+        )
+        checks.instance("method", self.method, Method, "Evolution() or Wachter()")
+        checks.instance("objectives", self.objectives, Mapping, "a dict of functions by name")
+        checks.whole("The number of objectives", len(self.objectives), 0, MAX_OWN_OBJECTIVES)
+        for name, objective in self.objectives.items():
+            checks.instance("An objective's name", name, str, "text")
+            if name in _TAKEN_NAMES:
+                raise ValueError(f"Results have a column {name!r} already. Rename the objective.")
+            if not callable(objective):
+                raise TypeError(f"The objective {name!r} must be a function, f(candidates, row).")
+
+
+def known(
+    of: schema.Schema, distance: str, plausibility_sample: int | None, settings: Settings
 ) -> dict[str, Any]:
     """The fields of a result that are known before any row is read."""
     return {
         "schema": schema.without_code(of),
         "distance": distance,
         "plausibility_sample": plausibility_sample,
-        "constraints": constraints.without_code(limits),
-        "method": {"name": type(method).__name__, **asdict(method)},
-        "seed": seed,
+        "constraints": constraints.without_code(settings.constraints),
+        "method": {"name": type(settings.method).__name__, **asdict(settings.method)},
+        "seed": settings.seed,
     }
 
 
 def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
-    ledger, entries = outcome.ledger, outcome.entries
-    question, names = ledger.question, list(ledger.question.layout.features)
+    problem, entries = outcome.problem, outcome.entries
+    question, evaluations = problem.question, problem.evaluations
+    names = list(question.layout.features)
     status: Status = "found" if len(entries) else "not_found"
-    if outcome.trace.stop_reason == "already_met":
+    if outcome.history.stop_reason == "already_met":
         status = "already_met"
     matches = np.zeros(len(entries), bool)
     if question.records is not None:
-        matches = question.records.contain(ledger.X[entries])
+        matches = question.records.contain(evaluations.X[entries])
     return Result(
         status=status,
-        counterfactuals=question.decoder.decode(ledger.X[entries]).copy(),
-        objectives=_objectives(ledger, entries, np.isin(entries, non_dominated(ledger, entries))),
-        near_misses=question.decoder.decode(ledger.X[outcome.misses]).copy(),
-        near_miss_objectives=_objectives(ledger, outcome.misses, False),
+        counterfactuals=question.frame(evaluations.X[entries]).copy(),
+        objectives=_objectives(
+            problem, entries, np.isin(entries, non_dominated(evaluations, entries))
+        ),
+        near_misses=question.frame(evaluations.X[outcome.misses]).copy(),
+        near_miss_objectives=_objectives(problem, outcome.misses, False),
         matches_record=pd.Series(matches, name="matches_record").astype(bool),
         needed={
-            position: tuple(names[j] for j in np.flatnonzero(ledger.changed[outcome.cores[entry]]))
+            position: tuple(
+                names[j] for j in np.flatnonzero(evaluations.changed[outcome.cores[entry]])
+            )
             for position, entry in enumerate(entries)
             if entry in outcome.cores
         },
-        blockers=tuple(outcome.blockers),
+        blockers=outcome.blockers.found,
+        untested=outcome.blockers.untested,
         row=question.decoder.row.copy(),
         recomputed=tuple(question.decoder.stale().items()),
-        prediction=checks.plain(ledger.reading.prediction[0]),
+        prediction=checks.plain(evaluations.prediction[0]),
         has_probability=any(model.has_probabilities for model in question.judge.models),
         target=question.target,
         evaluations=outcome.evaluations,
-        stop_reason=outcome.trace.stop_reason,
+        stop_reason=outcome.history.stop_reason,
         history=_history(outcome),
         **known,
     )
@@ -97,22 +138,23 @@ def _empty(dtypes: dict[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series([], dtype=dtype) for name, dtype in dtypes.items()})
 
 
-def _objectives(ledger: Ledger, entries: Ints, on_front: Any) -> pd.DataFrame:
-    gap, distance, n_changed, implausibility = ledger.objectives(entries).T
+def _objectives(problem: CounterfactualProblem, entries: Ints, on_front: Any) -> pd.DataFrame:
+    gap, distance, n_changed, implausibility, *own = problem.evaluations.F[entries].T
     return pd.DataFrame(
         {
-            "prediction": pd.Series(ledger.reading.prediction[entries]).infer_objects(),
+            "prediction": pd.Series(problem.evaluations.prediction[entries]).infer_objects(),
             "gap": gap,
             "distance": distance,
             "n_changed": n_changed.astype("int64"),
-            "implausibility": np.nan if ledger.neighbours is None else implausibility,
+            "implausibility": np.nan if problem.neighbours is None else implausibility,
+            **dict(zip(problem.question.objectives, own, strict=True)),
             "on_front": on_front,
         }
     )
 
 
 def _history(outcome: Outcome) -> pd.DataFrame:
-    steps = outcome.trace.steps
-    volumes = hypervolumes(outcome.ledger, steps)
+    steps = outcome.history.steps
+    volumes = hypervolumes(outcome.problem.evaluations, [step.front for step in steps])
     lines = [(*step[:-1], len(step.front), v) for step, v in zip(steps, volumes, strict=True)]
     return pd.DataFrame(np.array(lines, list(HISTORY_DTYPES.items())))

@@ -52,6 +52,7 @@ class Findings:
     error: str | None = None
     # A new field takes a plain default, which is what a result that was pickled before it finds.
     picked_from: tuple[tuple[Names, Names | None], ...] = ()
+    untested: tuple[str, ...] = ()
     recomputed: tuple[tuple[Hashable, Any], ...] = ()
 
     row: pd.DataFrame
@@ -68,6 +69,11 @@ class Findings:
     evaluations: int
     stop_reason: str
     history: pd.DataFrame
+
+
+def own_objectives(findings: Findings) -> list[str]:
+    """The names of those that the user added."""
+    return [name for name in findings.objectives.columns if name not in OBJECTIVE_DTYPES]
 
 
 class Encoded:

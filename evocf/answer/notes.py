@@ -48,6 +48,11 @@ def why_not(findings: Findings) -> list[str]:
     if findings.blockers:
         blockers = "; ".join(map(printable, findings.blockers))
         lines.append(f"Lifting any one of these constraints gives an answer: {blockers}.")
+    if findings.untested:
+        lines.append(
+            "Too few evaluations or too little time were left to tell whether lifting these "
+            f"would help: {listed(findings.untested, printable, _MOST_LISTED)}."
+        )
     return lines
 
 

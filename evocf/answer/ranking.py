@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evocf.answer.findings import Encoded, Findings, Names
+from evocf.answer.findings import Encoded, Findings, Names, own_objectives
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.metric import distance_unit
-from evocf.search.objectives import OBJECTIVES, effort, without_dust
+from evocf.search.objectives import OBJECTIVES, effort, rounded
 
 Ranking = str | Mapping[str, float] | None
 
@@ -18,7 +18,7 @@ def efforts(findings: Findings, encoded: Encoded) -> Floats:
         findings.objectives[list(OBJECTIVES[1:])].to_numpy(float).T
     )
     unit = distance_unit(encoded.layout, findings.distance)
-    return without_dust(effort(distance, n_changed, implausibility, unit, len(encoded.names)))
+    return rounded(effort(distance, n_changed, implausibility, unit, len(encoded.names)))
 
 
 def needed_by_row(findings: Findings, encoded: Encoded) -> list[Names | None]:
@@ -50,8 +50,8 @@ def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
     weights = {by: 1.0} if isinstance(by, str) else by
     checks.instance("by", weights, Mapping, "an objective's name or a dict of weights")
     for name, weight in weights.items():
-        if name not in OBJECTIVES:
-            raise checks.unknown("by", name, "an objective", OBJECTIVES)
+        if name not in (known := (*OBJECTIVES, *own_objectives(findings))):
+            raise checks.unknown("by", name, "an objective", known)
         if checks.at_least(f"by[{name!r}]", weight, 0) and findings.objectives[name].isna().any():
             raise ValueError(f"Cannot rank by {name}: it is unavailable without data.")
     if not any(weights.values()):

@@ -8,7 +8,7 @@ import numpy as np
 from evocf.answer import captions, cards, notes, ranking, storage, tables, wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.files.text import csv_cells, printable
-from evocf.question.constraints import clauses
+from evocf.question.clauses import clauses
 from evocf.views.labels import is_wide
 from evocf.views.web import pages
 
@@ -100,4 +100,4 @@ def _row(findings: Findings) -> list[tuple[str, str]]:
 def _constraints(findings: Findings) -> list[str]:
     limits = findings.constraints
     costs = [f"a change of {name} counts {cost:g} times" for name, cost in limits.costs.items()]
-    return list(map(printable, [*(words for words, _, _ in clauses(limits)), *costs]))
+    return list(map(printable, [*clauses(limits), *costs]))

@@ -13,6 +13,7 @@ from evocf.files.values import dump_value, load_value
 from evocf.files.zones import restore_zones
 from evocf.question import checks
 from evocf.question.axis import check_names
+from evocf.question.clauses import clauses
 from evocf.question.constraints import LISTS, Constraints
 from evocf.question.metric import DISTANCES
 from evocf.question.named import Named
@@ -48,6 +49,7 @@ _CODECS = {
         pd.Series.tolist, lambda flags: [{0: False, 1: True}[f] for f in flags]
     ),
     "blockers": ITEMS,
+    "untested": ITEMS,
 }
 
 
@@ -65,7 +67,9 @@ def load_findings(kind: type[F], stored: Json) -> F:
         _check_changes(findings)
     index = findings.counterfactuals.index
     matches = pd.Series(findings.matches_record, index, bool, "matches_record")
-    return replace(findings, matches_record=matches)
+    stated = {str(clause): clause for clause in clauses(findings.constraints)}
+    blockers = tuple(stated.get(words, words) for words in findings.blockers)
+    return replace(findings, matches_record=matches, blockers=blockers)
 
 
 def _check_tables(findings: Findings) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from evocf.cli.models import Loaded
 from evocf.cli.options import CONSTRAINTS, METHODS, SEARCH, TARGET, Options, given
 
-_READING = ("drop", "type", "decimal", "text", "encoding")
+_READING = ("drop", "type", "decimal", "text", "encoding", "missing", "separator", "header")
 _SETTINGS = (*METHODS, "features", "plausibility_sample", *_READING)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -117,40 +117,3 @@ def rule_names(constraints: Constraints) -> list[str]:
 
 def without_code(constraints: Constraints) -> Constraints:
     return replace(constraints, rules=[Named(name) for name in rule_names(constraints)])
-
-
-def clauses(constraints: Constraints) -> Iterator[tuple[str, Hashable, dict[str, Any]]]:
-    """Each single constraint: in words, its feature if it has one, and the fields that lift it."""
-    for kind, words in zip(LISTS, ("cannot change", "may only rise", "may only fall"), strict=True):
-        names = getattr(constraints, kind)
-        for name in dict.fromkeys(names):
-            yield f"{name} {words}", name, {kind: [other for other in names if other != name]}
-    for kind, describe in _WORDS.items():
-        limits = getattr(constraints, kind)
-        for name, limit in limits.items():
-            rest = {other: value for other, value in limits.items() if other != name}
-            yield f"{name} {describe(limit)}", name, {kind: rest}
-    if constraints.max_changed is not None:
-        yield f"at most {constraints.max_changed} may change at once", None, {"max_changed": None}
-    named = [*zip(rule_names(constraints), constraints.rules, strict=True)]
-    for position, (name, _) in enumerate(named):
-        rules = [rule for other, (_, rule) in enumerate(named) if other != position]
-        yield f"{name} must hold", None, {"rules": rules}
-    if constraints.exclude_records:
-        yield "no row of the data may be returned", None, {"exclude_records": False}
-
-
-def _bounds_in_words(low: float, high: float) -> str:
-    if math.isinf(low) == math.isinf(high):
-        return f"stays between {low:,.10g} and {high:,.10g}"
-    return (
-        f"stays at {high:,.10g} or below" if math.isinf(low) else f"stays at {low:,.10g} or above"
-    )
-
-
-_WORDS: dict[str, Callable[[Any], str]] = {
-    "bounds": lambda pair: _bounds_in_words(*pair),
-    "allowed": lambda values: f"is one of {checks.listing(values)}",
-    "within": lambda x: f"changes by at most {x if isinstance(x, str) else format(x, ',.10g')}",
-    "steps": lambda step: f"changes in steps of {step:,.10g}",
-}

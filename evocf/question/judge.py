@@ -32,8 +32,9 @@ class Judge:
     For a label, the leading probability stands in for `predict` until `distrust` is called.
     """
 
+    needs_own = False  # whether a gap can be measured only after `read_own`
+
     def __init__(self, models: list[Model], target: Target) -> None:
-        checks.instance("target", target, Target, "a Target, such as Target.label('yes')")
         for model in models:
             _check_fit(model, target)
         self.models, self.target = models, target
@@ -49,6 +50,10 @@ class Judge:
             return -target.tolerance, np.inf
         return target.low - target.tolerance, target.high + target.tolerance
 
+    @property
+    def parts(self) -> list[tuple[Model, Target]]:
+        return [(model, self.target) for model in self.models]
+
     def distrust(self) -> None:
         self.presumes = False
 
@@ -57,10 +62,16 @@ class Judge:
         calls = [self._calls(model, rows, exact) for model in self.models]
         outputs = iter((yield from ask([call for group in calls for call in group])))
         readings = [
-            self._read(model, *(next(outputs) for _ in group))
+            self.measure(model, *(next(outputs) for _ in group))
             for model, group in zip(self.models, calls, strict=True)
         ]
         return readings[0] if len(readings) == 1 else self._least_margin(readings)
+
+    def read_own(self, row: pd.DataFrame) -> Task[Reading]:
+        """The reading of the question's own row, which also shows what the outputs are like."""
+        own = yield from self.read(row, exact=True)
+        self.check_own_label(own.prediction.tolist()[0])
+        return own
 
     def confirm(self, rows: pd.DataFrame) -> Task[Bools]:
         """Whether every model's own `predict` gives the wanted label."""
@@ -74,7 +85,7 @@ class Judge:
             return [Call(model.probabilities, rows), Call(model.predict, rows)]
         return [Call(model.probabilities, rows)]
 
-    def _read(self, model: Model, output: Array, labels: Array | None = None) -> Reading:
+    def measure(self, model: Model, output: Array, labels: Array | None = None) -> Reading:
         if not model.has_probabilities:
             return self._read_labels(output) if self.target.kind == "label" else self._gaps(output)
         wanted = model.classes.index(self.target.name)

@@ -1,9 +1,10 @@
 """One row, one target and its constraints, checked and ready to search."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from evocf.arrays import Bools, Floats
 from evocf.question import dtypes
 from evocf.question.calls import Task
 from evocf.question.constraints import Constraints, Rule, rule_names
+from evocf.question.deadline import Deadline
 from evocf.question.encoding import Decoder
 from evocf.question.features import Derived
 from evocf.question.judge import Judge, Reading
@@ -20,49 +22,61 @@ from evocf.question.records import Records
 from evocf.question.schema import of_kind
 from evocf.question.space import Space
 
+Objectives = Mapping[str, Rule]
 
+
+@dataclass(eq=False)
 class Question:
     """All that a search may know. It takes and gives arrays; frames stay inside.
 
     Attributes
     ----------
+    objectives
+        The user's own, by name.
     rules
         Tests of encoded rows that cost no model call: the user's rules, and that derived
         values exist.
     """
 
-    def __init__(
-        self,
-        decoder: Decoder,
-        judge: Judge,
-        constraints: Constraints,
-        distance: str,
-        records: Records | None,
-    ) -> None:
-        self.decoder, self.judge, self.constraints = decoder, judge, constraints
-        self.distance, self.records = distance, records
-        self.layout, self.target = decoder.layout, judge.target
-        self.space = Space(decoder, constraints)
-        self.metric = build_metric(self.layout, distance, constraints.costs)
-        self.unit = distance_unit(self.layout, distance)
+    decoder: Decoder
+    judge: Judge
+    constraints: Constraints
+    distance: str
+    records: Records | None
+    objectives: Objectives = field(default_factory=dict)
+    deadline: Deadline = field(default_factory=Deadline)
+
+    def __post_init__(self) -> None:
+        self.layout, self.target = self.decoder.layout, self.judge.target
+        self.space = Space(self.decoder, self.constraints)
+        self.metric = build_metric(self.layout, self.distance, self.constraints.costs)
+        self.unit = distance_unit(self.layout, self.distance)
         self.rules: list[Callable[[Floats], Bools]] = [
             partial(self._obeys, name, rule)
-            for name, rule in zip(rule_names(constraints), constraints.rules, strict=True)
+            for name, rule in zip(rule_names(self.constraints), self.constraints.rules, strict=True)
         ]
         if of_kind(self.layout.schema, Derived):
-            self.rules.insert(0, decoder.derivable)
+            self.rules.insert(0, self.decoder.derivable)
 
-    def under(self, constraints: Constraints) -> "Question":
-        return Question(self.decoder, copy(self.judge), constraints, self.distance, self.records)
+    def under(self, constraints: Constraints) -> Self:
+        """The same target for the same row, with other constraints and no further objectives."""
+        return replace(self, judge=copy(self.judge), constraints=constraints, objectives={})
+
+    def frame(self, X: Floats) -> pd.DataFrame:
+        """The rows that the searched variables lead to, as models, rules and users see them."""
+        return self.decoder.decode(X)
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Reading]:
-        return self.judge.read(self.decoder.decode(X), exact=exact)
+        return self.judge.read(self.frame(X), exact=exact)
+
+    def read_own(self) -> Task[Reading]:
+        return self.judge.read_own(self.frame(self.space.origin[None]))
 
     def confirm(self, X: Floats) -> Task[Bools]:
-        return self.judge.confirm(self.decoder.decode(X))
+        return self.judge.confirm(self.frame(X))
 
     def is_met(self, own: Reading) -> bool:
-        """Whether the row itself, read first in `own`, is valid."""
+        """Whether the row itself, read in `own`, is valid."""
         if own.gap[0] > self.target.tolerance or self.space.forced.any():
             return False
         return bool(self.obeys_rules(self.space.origin[None])[0])
@@ -81,18 +95,38 @@ class Question:
             admitted &= ~self.records.contain(X)
         return admitted
 
+    def own_objectives(self, X: Floats) -> Floats:
+        """One column for each of the user's objectives."""
+        values = np.empty((len(X), len(self.objectives)))
+        for column, (name, objective) in enumerate(self.objectives.items() if len(X) else ()):
+            given = self._ask(f"The objective {name!r}", "number", objective, X)
+            if not (dtypes.holds_numbers(given) or pd.api.types.is_bool_dtype(given)):
+                raise ValueError(f"The objective {name!r} must give numbers, not {given.dtype}.")
+            values[:, column] = dtypes.as_floats(given)
+            if np.isnan(values[:, column]).any():
+                raise ValueError(
+                    f"The objective {name!r} gave a missing or infinite number. Fill missing "
+                    "values in it, and rule rows out with a constraint."
+                )
+        return values
+
     @cached_property
     def _row(self) -> dtypes.Column:
         return self.decoder.row.astype(object).iloc[0]
 
     def _obeys(self, name: str, rule: Rule, X: Floats) -> Bools:
-        verdict: Any = rule(self.decoder.decode(X), self._row.copy())
-        if np.shape(verdict) != (len(X),):
-            raise ValueError(
-                f"{name} must give one bool per candidate; for {len(X)} candidates it gave the "
-                f"shape {np.shape(verdict)}."
-            )
-        verdicts = pd.Series(verdict)
+        self.deadline.check()
+        verdicts = self._ask(name, "bool", rule, X)
         if pd.api.types.infer_dtype(verdicts) not in ("boolean", "empty"):
             raise ValueError(f"{name} must give bools, not values of the dtype {verdicts.dtype}.")
         return verdicts.to_numpy(dtype=bool, na_value=False)
+
+    def _ask(self, name: str, kind: str, function: Rule, X: Floats) -> dtypes.Column:
+        given: Any = function(self.frame(X), self._row.copy())
+        if np.shape(given) != (len(X),):
+            raise ValueError(
+                f"{name} must give one {kind} per candidate; for {len(X)} candidates it gave the "
+                f"shape {np.shape(given)}."
+            )
+        column: dtypes.Column = pd.Series(given)
+        return column

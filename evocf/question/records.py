@@ -5,10 +5,12 @@ import pandas as pd
 
 from evocf.arrays import Array, Bools, Floats
 from evocf.question.encoding import encode
+from evocf.question.features import range_of
 from evocf.question.schema import Layout
 
 _BLOCK = 100_000
 _SAMPLE_SEED = 0
+_COARSE = 255  # a feature's range, in the 16-bit numbers that a quick look at every row uses
 
 
 class Records:
@@ -17,25 +19,47 @@ class Records:
     Attributes
     ----------
     rows
-        The distinct encoded rows of the data, or of a seeded sample of it.
+        The encoded rows.
     sample_size
-        The size of that sample; None where all rows are used.
+        How many of them plausibility is measured on; None for all.
     """
 
     def __init__(self, layout: Layout, data: pd.DataFrame, sample_size: int | None) -> None:
         decimals = [getattr(feature, "decimals", 0) for feature in layout.features.values()]
-        self._scale = 10.0 ** np.array(decimals)
+        self._layout, self._scale = layout, 10.0 ** np.array(decimals)
         self.sample_size = sample_size if sample_size and len(data) > sample_size else None
-        kept = np.ones(len(data), bool)
+        self.rows: Floats = np.empty((len(data), len(layout.features)))
+        blocks = [slice(start, start + _BLOCK) for start in range(0, len(data), _BLOCK)]
+        for block in blocks:
+            self.rows[block] = encode(layout, data.iloc[block])
+        self._known = np.sort(np.concatenate([self._fingerprints(self.rows[b]) for b in blocks]))
         if self.sample_size:
-            kept = np.random.default_rng(_SAMPLE_SEED).permutation(len(data)) < self.sample_size
-        rows, fingerprints = [], []
-        for start in range(0, len(data), _BLOCK):
-            block = encode(layout, data.iloc[start : start + _BLOCK])
-            rows.append(block[kept[start : start + _BLOCK]])
-            fingerprints.append(self._fingerprints(block))
-        self._known = np.sort(np.concatenate(fingerprints))
-        self.rows: Floats = pd.DataFrame(np.vstack(rows)).drop_duplicates().to_numpy(copy=True)
+            rng = np.random.default_rng(_SAMPLE_SEED)
+            self._drawn = rng.choice(len(data), self.sample_size, replace=False)
+            self._columns = [np.ascontiguousarray(self._coarse(self.rows[b]).T) for b in blocks]
+        else:
+            self._distinct = _distinct(self.rows)
+
+    def around(self, row: Floats) -> Floats:
+        """The distinct rows to measure plausibility by, for the question about `row`.
+
+        Half of a sample is the rows nearest to it, since most candidates are nearest to those.
+        """
+        if not self.sample_size:
+            return self._distinct
+        own, ones = self._coarse(row[None]).T, np.full(_BLOCK, _COARSE, np.int16)
+        remoteness = np.zeros(len(self.rows), np.int32)
+        for start, block in zip(range(0, len(self.rows), _BLOCK), self._columns, strict=True):
+            for column, value, numeric in zip(block, own, self._layout.numeric, strict=True):
+                most = ones[: len(column)]
+                term = (
+                    np.minimum(abs(column - value), most) if numeric else (column != value) * most
+                )
+                remoteness[start : start + _BLOCK] += term
+        half = self.sample_size // 2
+        nearest = np.flatnonzero(remoteness <= np.partition(remoteness, half)[half])
+        nearest = nearest[np.argsort(remoteness[nearest], kind="stable")[:half]]
+        return _distinct(self.rows[pd.unique(np.append(nearest, self._drawn))[: self.sample_size]])
 
     def contain(self, X: Floats) -> Bools:
         """Which rows equal a record of the whole data, to the decimals that new values have."""
@@ -44,9 +68,20 @@ class Records:
         found: Bools = self._known[places] == wanted
         return found
 
+    def _coarse(self, X: Floats) -> Array:
+        """Codes as they are, and numbers in 255ths of their range. Missing is far from all else."""
+        layout = self._layout
+        low = np.array([range_of(feature)[0] for feature in layout.features.values()])
+        scaled = (X - low) * np.where(layout.numeric, _COARSE / layout.span, 1)
+        return np.where(np.isnan(X), -16_000, scaled.clip(-15_000, 15_000)).astype(np.int16)
+
     def _fingerprints(self, X: Floats) -> Array:
         rounded = np.where(np.isnan(X), np.inf, np.rint(X * self._scale) + 0.0)
         fingerprint = np.zeros(len(X), np.uint64)
         for column in rounded.view(np.uint64).T:
             fingerprint = pd.util.hash_array(fingerprint ^ column)
         return fingerprint
+
+
+def _distinct(X: Floats) -> Floats:
+    return pd.DataFrame(X).drop_duplicates().to_numpy(copy=True)

@@ -1,7 +1,7 @@
 """The outcome that a counterfactual must reach."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, Literal
@@ -23,8 +23,19 @@ def _end(side: str, value: Any) -> float:
     return checks.number(f"The target's {side} end", value, infinite=True)
 
 
+def _parts(parts: Any) -> "tuple[tuple[Hashable, Target], ...]":
+    for key, part in parts:
+        checks.instance(f"The target for {key!r}", part, Target, "a Target")
+        if part.kind == "all":
+            raise ValueError(f"The target for {key!r} is another Target.all. Join them in one.")
+    if not parts:
+        raise ValueError("Target.all needs a target for at least one model or output.")
+    return tuple((checks.plain(key), part) for key, part in parts)
+
+
 _READERS: dict[str, Callable[[Any], Any]] = {
     "name": _class,
+    "parts": _parts,
     "low": partial(_end, "low"),
     "high": partial(_end, "high"),
     "tolerance": partial(checks.at_least, "tolerance", least=0),
@@ -35,16 +46,17 @@ _FIELDS = {
     "probability": ("name", "low"),
     "between": ("low", "high"),
     "value": ("low", "high", "tolerance"),
+    "all": ("parts",),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
-    """The wanted outcome. Build it with `Target.label`, `Target.between` or `Target.value`.
+    """The wanted outcome. Build it with `Target.label`, `.between`, `.value` or `.all`.
 
     Attributes
     ----------
-    kind : {"label", "probability", "between", "value"}
+    kind : {"label", "probability", "between", "value", "all"}
         "probability" is a label with `at_least`.
     name
         The wanted class, for a label or a probability.
@@ -52,13 +64,16 @@ class Target:
         The closed interval that the gap is measured to. For a value, both are that value.
     tolerance : float
         ε: a row reaches the target when its gap is at most this.
+    parts : tuple
+        For "all": pairs of a model's or an output's key, and its target.
     """
 
-    kind: Literal["label", "probability", "between", "value"]
+    kind: Literal["label", "probability", "between", "value", "all"]
     name: Any = None
     low: float = -math.inf
     high: float = math.inf
     tolerance: float = 0.0
+    parts: "tuple[tuple[Hashable, Target], ...]" = ()
 
     def __post_init__(self) -> None:
         if self.kind not in _FIELDS:
@@ -98,7 +113,18 @@ class Target:
         y = checks.number("The target's value", y)
         return Target(kind="value", low=y, high=y, tolerance=tolerance)
 
+    @staticmethod
+    def all(targets: "Mapping[Any, Target]") -> "Target":
+        """A target for each named model, or for each output of one model, by name or position.
+
+        Models and outputs that are left out may give anything.
+        """
+        checks.instance("targets", targets, Mapping, "a dict, such as {'risk': Target.label(0)}")
+        return Target(kind="all", parts=tuple(targets.items()))
+
     def __str__(self) -> str:
+        if self.kind == "all":
+            return " and ".join(f"{part} for {key!r}" for key, part in self.parts)
         if self.kind == "label":
             return repr(self.name)
         if self.kind == "probability":

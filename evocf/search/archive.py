@@ -1,37 +1,38 @@
-"""Which of the ledger's rows make the answer."""
+"""Which of the evaluated rows make the answer."""
+
+from collections.abc import Sequence
 
 import moocore
 import numpy as np
 
-from evocf.arrays import Bools, Ints
-from evocf.search.ledger import Ledger
+from evocf.arrays import Bools, Floats, Ints
+from evocf.search.evaluations import Evaluations
 
-MAX_MINIMAL_ROUTES = 25
+MAX_MINIMAL_STRATEGIES = 25
 MAX_NEAR_MISSES = 10
 
 
-def non_dominated(ledger: Ledger, entries: Ints) -> Ints:
-    """Different rows that tie on all four objectives are all kept."""
+def non_dominated(evaluations: Evaluations, entries: Ints) -> Ints:
+    """Different rows that tie on all objectives are all kept."""
     if not len(entries):
         return entries
-    F = ledger.objectives(entries)
+    F = evaluations.F[entries]
     # Valid rows mostly share the gap 0, and three objectives sort much faster than four.
     keep: Bools = moocore.is_nondominated(F if F[:, 0].any() else F[:, 1:], keep_weakly=True)
     return entries[keep]
 
 
-def nearest_first(ledger: Ledger, entries: Ints) -> Ints:
+def nearest_first(evaluations: Evaluations, entries: Ints) -> Ints:
     """Ties go by the other objectives and then by the cells, never by the order of discovery."""
-    gap, distance, n_changed, implausibility = ledger.objectives(entries).T
-    keys = (gap, implausibility, n_changed, distance)
-    return entries[np.lexsort((*np.nan_to_num(ledger.X[entries]).T, *keys))]
+    gap, *costs = evaluations.F[entries].T
+    return entries[np.lexsort((*np.nan_to_num(evaluations.X[entries]).T, gap, *costs[::-1]))]
 
 
-def route_leaders(ledger: Ledger, entries: Ints) -> Ints:
-    """The nearest row of each set of changed features, nearest first."""
-    gap, distance, _, implausibility = ledger.objectives(entries).T
+def leaders_of(evaluations: Evaluations, entries: Ints) -> Ints:
+    """The nearest row of each strategy, nearest first."""
+    gap, distance, _, implausibility, *_ = evaluations.F[entries].T
     entries = entries[np.lexsort((gap, implausibility, distance))]
-    _, first = np.unique(ledger.route[entries], return_index=True)
+    _, first = np.unique(evaluations.strategy[entries], return_index=True)
     return entries[np.sort(first)]
 
 
@@ -52,32 +53,45 @@ def minimal(sets: Bools) -> Bools:
 
 
 class Archive:
-    """The valid rows worth returning, among `entries` or else the whole ledger.
+    """The valid rows worth returning, among `entries` or else among all.
 
     Attributes
     ----------
     front
         The non-dominated ones.
     leaders
-        The nearest of each set of changed features, nearest first.
-    routes
-        The nearest leaders whose sets are minimal, dominated or not.
+        The nearest of each strategy, nearest first.
+    minimal
+        The nearest leaders whose strategies are minimal, dominated or not.
     """
 
-    def __init__(self, ledger: Ledger, entries: Ints | None = None) -> None:
-        valid = np.flatnonzero(ledger.valid) if entries is None else entries[ledger.valid[entries]]
-        self.front = non_dominated(ledger, valid)
-        self.leaders = route_leaders(ledger, valid)
-        self.routes = self.leaders[minimal(ledger.changed[self.leaders])][:MAX_MINIMAL_ROUTES]
+    def __init__(self, evaluations: Evaluations, entries: Ints | None = None) -> None:
+        valid = evaluations.valid
+        entries = np.flatnonzero(valid) if entries is None else entries[valid[entries]]
+        self.front = non_dominated(evaluations, entries)
+        self.leaders = leaders_of(evaluations, entries)
+        is_minimal = minimal(evaluations.changed[self.leaders])
+        self.minimal = self.leaders[is_minimal][:MAX_MINIMAL_STRATEGIES]
 
     @property
     def entries(self) -> Ints:
-        return np.union1d(self.front, self.routes)
+        return np.union1d(self.front, self.minimal)
 
 
-def near_misses(ledger: Ledger) -> Ints:
-    """The invalid rows of the four-objective front that come closest to the target."""
-    measured = np.flatnonzero(ledger.eligible & np.isfinite(ledger.reading.gap))
-    front = nearest_first(ledger, non_dominated(ledger, measured))
-    misses = front[~ledger.valid[front]]
-    return misses[np.argsort(ledger.reading.gap[misses], kind="stable")][:MAX_NEAR_MISSES]
+def near_misses(evaluations: Evaluations, entries: Ints, tolerance: float) -> Ints:
+    """The non-dominated `entries` that miss the target and come closest to it."""
+    entries = entries[(entries > 0) & np.isfinite(evaluations.gap[entries])]
+    front = non_dominated(evaluations, entries)
+    misses = nearest_first(evaluations, front[evaluations.gap[front] > tolerance])
+    return misses[np.argsort(evaluations.gap[misses], kind="stable")][:MAX_NEAR_MISSES]
+
+
+def hypervolumes(evaluations: Evaluations, fronts: Sequence[Ints]) -> Floats:
+    """Of each front in distance, n_changed and implausibility, over the largest one's."""
+    points = [evaluations.F[front, 1:4] for front in fronts]
+    last = next((F for F in reversed(points) if len(F)), None)
+    if last is None:
+        return np.zeros(len(fronts))
+    corner = np.where(last.max(axis=0) > 0, 1.1 * last.max(axis=0), 1)
+    volumes = np.array([moocore.hypervolume(F / corner, ref=1) if len(F) else 0 for F in points])
+    return np.asarray(volumes / volumes.max())

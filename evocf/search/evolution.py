@@ -4,17 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
+from pymoo.algorithms.moo.nsga2 import NSGA2
 
 from evocf.question import checks
 from evocf.question.calls import Task
-from evocf.search.archive import Archive
-from evocf.search.ledger import Ledger
+from evocf.search.checks.confirming import Boundary
+from evocf.search.history import History, Step
 from evocf.search.method import Method
-from evocf.search.nsga import Run
-from evocf.search.survival import PenalisedSurvival
-from evocf.search.trace import Clock, Step, Trace
+from evocf.search.operators.individuals import variables_of
+from evocf.search.operators.mating import ScreenedMating
+from evocf.search.operators.nsga2 import CounterfactualNSGA2
+from evocf.search.operators.repair import ConstraintRepair
+from evocf.search.operators.sampling import SweepSampling
+from evocf.search.operators.survival import PenalisedSurvival
+from evocf.search.operators.termination import MAX_GENERATIONS, Budget
+from evocf.search.problem import CounterfactualProblem
 
-_ENUMERATED_AT_ONCE = 2500
+POPULATION = 100  # pymoo's default
+_ENUMERATED_AT_ONCE = 2500  # bounds the size of a frame
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +35,10 @@ class Evolution(Method):
     max_evaluations : int
         The most distinct rows predicted for one explanation, the row itself included.
     time_limit : float, optional
-        Seconds after which no further generation starts. Results then vary with the machine.
+        Seconds after which nothing further is asked. Results then vary with the machine.
     generations : int
-        The number of batches that most of the evaluations are spent in.
+        The number of batches that the evaluations are spread over. The search ends sooner once
+        the answer stops improving. A model without slopes, such as a rule system, gets five more.
     penalty : float
         The first λ. With 0, rows are never penalised for missing the target.
     penalty_growth : float
@@ -39,31 +47,74 @@ class Evolution(Method):
     """
 
     max_evaluations: int = 6000
-    generations: int = 8
+    generations: int = 12
     penalty: float = 1.0
     penalty_growth: float = 4.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.whole("generations", self.generations, 1, 1000)
+        checks.whole("generations", self.generations, 1, MAX_GENERATIONS)
         checks.at_least("penalty", self.penalty, 0)
         checks.at_least("penalty_growth", self.penalty_growth, 1)
 
-    def _search(self, ledger: Ledger, rng: Generator, clock: Clock) -> Task[Trace]:
-        if np.isfinite(ledger.question.space.size(ledger.remaining)):
-            return enumerate_space(ledger, clock)
-        survival = PenalisedSurvival(ledger, self.penalty, self.penalty_growth)
-        return Run(ledger, survival, self.generations, rng).evolve(clock)
+    def algorithm(self, problem: CounterfactualProblem) -> NSGA2:
+        """The pymoo algorithm that `explain` runs on `problem`. It stops at its budget.
+
+        Run it with `pymoo.optimize.minimize`, or override this method to give `explain` other
+        operators.
+        """
+        checks.instance("problem", problem, CounterfactualProblem, "from Explainer.problem")
+        budget = Budget(min(self.max_evaluations - 1, problem.remaining), self)
+        repair = ConstraintRepair()
+        return CounterfactualNSGA2(
+            pop_size=POPULATION,
+            sampling=SweepSampling(budget.evaluations, budget.offspring),
+            mating=ScreenedMating(budget.evaluations, repair),
+            repair=repair,
+            survival=PenalisedSurvival(self.penalty, self.penalty_growth),
+            budget=budget,
+        )
+
+    def _search(
+        self, problem: CounterfactualProblem, history: History, rng: Generator
+    ) -> Task[None]:
+        if np.isfinite(problem.question.space.size(problem.remaining)):
+            return _enumerate(problem, history)
+        return self._evolve(problem, history, self.algorithm(problem).setup(problem, seed=rng))
+
+    def _evolve(
+        self, problem: CounterfactualProblem, history: History, algorithm: NSGA2
+    ) -> Task[None]:
+        """pymoo's own loop, but that the model is asked together with other searches."""
+        evaluations, boundary = problem.evaluations, Boundary(problem)
+        for generation in range(MAX_GENERATIONS):
+            offspring = algorithm.ask()
+            history.surrogate = getattr(algorithm.mating, "surrogate", None)
+            if offspring is None or not len(offspring):
+                history.stop_reason = "no_new_candidates"
+                return
+            yield from problem.submit(problem.rows(variables_of(offspring)))
+            if not (yield from boundary.confirm()):
+                algorithm.evaluator.eval(problem, algorithm.pop, count_evals=False)
+            algorithm.evaluator.eval(problem, offspring)
+            algorithm.tell(offspring)
+            penalty = getattr(algorithm.survival, "penalty", 0.0)
+            valid_share = float(np.mean([each.CV[0] <= 0 for each in algorithm.pop]))
+            history.steps.append(
+                Step(0, generation, len(evaluations), penalty, valid_share, problem.archive.front)
+            )
+            if not algorithm.has_next():
+                history.stop_reason = getattr(algorithm.termination, "reason", "generations")
+                return
 
 
-def enumerate_space(ledger: Ledger, clock: Clock) -> Task[Trace]:
-    ledger.question.judge.distrust()  # "exact" and "impossible" must rest on `predict` itself
-    X, trace = ledger.question.space.every_row(), Trace("enumerated")
+def _enumerate(problem: CounterfactualProblem, history: History) -> Task[None]:
+    problem.question.judge.distrust()  # "exact" and "impossible" must rest on `predict` itself
+    X, evaluations = problem.question.space.every_row(), problem.evaluations
     for generation, start in enumerate(range(0, len(X), _ENUMERATED_AT_ONCE)):
-        if generation and clock.expired:
-            trace.stop_reason = "time_limit"
-            break
-        yield from ledger.add(X[start : start + _ENUMERATED_AT_ONCE])
-        share = float(ledger.valid.sum() / max(1, len(ledger) - 1))
-        trace.steps.append(Step(0, generation, len(ledger), 0.0, share, Archive(ledger).front))
-    return trace
+        yield from problem.submit(X[start : start + _ENUMERATED_AT_ONCE])
+        share = float(evaluations.valid.sum() / max(1, len(evaluations) - 1))
+        history.steps.append(
+            Step(0, generation, len(evaluations), 0.0, share, problem.archive.front)
+        )
+    history.stop_reason = "enumerated"

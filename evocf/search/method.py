@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from evocf.question import checks
 from evocf.question.calls import Task
-from evocf.search.ledger import Ledger
-from evocf.search.trace import Clock, Trace
+from evocf.search.history import History
+from evocf.search.problem import CounterfactualProblem
 
 MIN_EVALUATIONS, MAX_EVALUATIONS = 10, 1_000_000
 
@@ -24,5 +24,10 @@ class Method(ABC):
             checks.positive("time_limit", self.time_limit)
 
     @abstractmethod
-    def _search(self, ledger: Ledger, rng: Generator, clock: Clock) -> Task[Trace]:
-        """Fill `ledger` with candidates. Private, since subclasses are public and this is not."""
+    def _search(
+        self, problem: CounterfactualProblem, history: History, rng: Generator
+    ) -> Task[None]:
+        """Evaluate candidates, starting from the rows that `problem` already knows, if any.
+
+        Private, since subclasses are public and this is not.
+        """

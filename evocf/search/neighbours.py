@@ -7,8 +7,8 @@ from evocf.arrays import Array, Bools, Floats, Ints
 from evocf.question.question import Question
 from evocf.search.objectives import gower_terms
 
-_CELLS_AT_ONCE = 150_000
-_FIRST_LOOK = 96
+_CELLS_AT_ONCE = 150_000  # so that a block stays in the processor's cache
+_FIRST_LOOK = 96  # rows that give each candidate a first bound
 
 
 class Neighbours:

@@ -2,18 +2,27 @@
 
 import numpy as np
 
-from evocf.arrays import Bools, Floats
+from evocf.arrays import Bools, Floats, Ints
 from evocf.question.question import Question
 
 OBJECTIVES = ("gap", "distance", "n_changed", "implausibility")
-_SIGNIFICANT_DIGITS = 12
+_SIGNIFICANT_DIGITS = 12  # a sum of 2,000 floats can be off in the 13th
 
 
-def distance_terms(question: Question, X: Floats, changed: Bools) -> Floats:
-    """Each feature's term in each row's distance from the original."""
+def cell_distances(question: Question, features: Ints, values: Floats) -> Floats:
+    """What each of the `features` adds to the distance when it is changed to its value."""
     space, metric = question.space, question.metric
-    by_amount = space.numeric & ~np.isnan(space.origin)
-    return np.where(by_amount, abs(X - space.origin) * metric.per_unit, changed * metric.per_switch)
+    amount = abs(values - space.origin[features]) * metric.per_unit[features]
+    return np.where(
+        space.numeric[features] & ~np.isnan(amount), amount, metric.per_switch[features]
+    )
+
+
+def distances(question: Question, X: Floats, changed: Bools) -> Floats:
+    cells = np.flatnonzero(changed)
+    rows, features = np.divmod(cells, X.shape[1])
+    terms = cell_distances(question, features, X.take(cells))
+    return np.bincount(rows, terms, len(X)).astype(float)
 
 
 def gower_terms(question: Question, A: Floats, B: Floats) -> Floats:
@@ -27,9 +36,9 @@ def gower_terms(question: Question, A: Floats, B: Floats) -> Floats:
     return terms
 
 
-def without_dust(values: Floats) -> Floats:
+def rounded(values: Floats) -> Floats:
     """Rounds sums, so that the order of addition never decides which row dominates."""
-    magnitude = np.floor(np.log10(np.where(values > 1e-290, values, 1)))
+    magnitude = np.floor(np.log10(np.where(abs(values) > 1e-290, abs(values), 1)))
     scale = 10.0 ** (_SIGNIFICANT_DIGITS - 1 - magnitude)
     return np.asarray(np.rint(values * scale) / scale)
 

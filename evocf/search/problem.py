@@ -1,59 +1,141 @@
-"""The question as a pymoo problem."""
+"""The question as a pymoo problem: the one way from candidates to objectives."""
 
 from typing import Any
 
 import numpy as np
 from pymoo.core.problem import Problem
 
-from evocf.arrays import Floats
-from evocf.question.calls import run
+from evocf.arrays import Floats, Ints
+from evocf.question.calls import Task, run
+from evocf.question.judge import Reading
 from evocf.question.question import Question
-from evocf.search.ledger import model_free_objectives
+from evocf.search.archive import Archive
+from evocf.search.evaluations import Evaluations
 from evocf.search.neighbours import Neighbours
+from evocf.search.objectives import OBJECTIVES, distances, rounded
 
-_NO_OUTPUT = 1e30  # pymoo's sorting and indicators need finite objectives
+_UNKNOWN = 1e30  # pymoo's sorting and indicators need finite objectives
+_UNREAD = Reading(np.array([np.nan]), np.array([np.inf]), np.array([np.nan]), np.array([False]))
 
 
 class CounterfactualProblem(Problem):  # type: ignore[misc]
-    """Four objectives over one real variable per feature that can change.
+    """The objectives over one real variable per feature that can change.
 
-    `F` holds gap, distance, n_changed and implausibility (0 without data). `G[:, 0]` is gap − ε,
-    and `G[:, 1]` is 1 where a rule is broken; such a row is not predicted. Any `X` between `xl`
-    and `xu` will do: it is repaired to a row within the other constraints, and `decode` gives
-    that row. Values just below a feature's range stand for the row's own, so that ordinary
-    operators can leave a feature unchanged.
+    `F` holds gap, distance, n_changed, implausibility (0 without data) and the user's own
+    objectives. `G[:, 0]` is gap − ε, and `G[:, 1]` is 1 where a rule is broken; such a row is not
+    predicted. Any `X` between `xl` and `xu` will do: it is repaired to a row within the other
+    constraints, and `decode` gives that row. Values just below a feature's range stand for the
+    row's own, so that ordinary operators can leave a feature unchanged.
+
+    The problem remembers its `evaluations`, so no row is predicted twice. It predicts no more
+    than `budget` rows.
     """
 
-    def __init__(self, question: Question, neighbours: Neighbours | None) -> None:
+    def __init__(self, question: Question, neighbours: Neighbours | None = None) -> None:
         space = question.space
-        self._question, self._neighbours = question, neighbours
+        self.question, self.budget = question, np.iinfo(np.int64).max
+        if neighbours is None and question.records is not None:
+            neighbours = Neighbours(question, question.records.around(space.origin))
+        self.neighbours = neighbours
         self._lowest = np.fmin(space.low, space.origin) - space.step / 2
         super().__init__(
             n_var=len(space.origin),
-            n_obj=4,
+            n_obj=len(OBJECTIVES) + len(question.objectives),
             n_ieq_constr=2,
             xl=self._lowest - np.where(space.forced, 0, space.width / 2),
-            xu=space.high + space.step / 2,
+            xu=np.fmax(space.high, space.origin) + space.step / 2,
         )
+        self.evaluations = Evaluations(question)
+        self._record(space.origin[None] + 0.0, _UNREAD)
+        self._own: Reading | None = None
+        self._archive, self._archived = Archive(self.evaluations), 1
 
     def decode(self, X: Floats) -> Any:
         """The DataFrame that solutions stand for, with the data's columns and dtypes."""
+        return self.question.frame(self.rows(X))
+
+    def rows(self, X: Floats) -> Floats:
+        """The encoded rows that solutions stand for."""
         if X is None:
             raise ValueError("There is nothing to decode: pymoo found no feasible solution.")
-        return self._question.decoder.decode(self._rows(X))
-
-    def _rows(self, X: Floats) -> Floats:
         X = np.atleast_2d(np.asarray(X, float))
         if X.shape[1:] != (self.n_var,):
             raise ValueError(f"X must have {self.n_var} columns, not the shape {X.shape}.")
-        return self._question.space.repair(np.where(self._lowest > X, np.nan, X))
+        return self.question.space.repair(self.unrepaired(X))
+
+    def unrepaired(self, X: Floats) -> Floats:
+        return np.where(self._lowest > X, self.question.space.origin, X)
+
+    def solutions(self, rows: Floats) -> Floats:
+        """The way back. pymoo's own operators take no NaN for a value that stays missing."""
+        return np.where(np.isnan(rows), self.xl, np.maximum(rows, self._lowest))
+
+    @property
+    def remaining(self) -> int:
+        return max(0, self.budget - len(self.evaluations))
+
+    @property
+    def archive(self) -> Archive:
+        if self._archived < len(self.evaluations):
+            new = np.arange(self._archived, len(self.evaluations))
+            earlier = np.union1d(self._archive.front, self._archive.leaders)
+            self._archive = Archive(self.evaluations, np.append(earlier, new))
+            self._archived = len(self.evaluations)
+        return self._archive
+
+    def start(self, own: Reading | None = None) -> Task[Reading]:
+        """Predict the question's own row, unless that is done or its reading is given."""
+        if self._own is None:
+            self._own = own or (yield from self.question.read_own())
+            self.evaluations.revise(0, self._own)
+        return self._own
+
+    def submit(self, rows: Floats, *, exact: bool = False) -> Task[None]:
+        """Predict those `rows` that are new, admitted and within the budget.
+
+        As a task, it shares its model calls with other searches. `evaluate` then asks nothing.
+        """
+        rows = rows[self.evaluations.unseen(rows)]
+        rows = rows[self.question.admits(rows)][: self.remaining]
+        for batch in self.question.deadline.batches(len(rows)):
+            self._record(rows[batch], (yield from self.question.read(rows[batch], exact=exact)))
+
+    def revise(self, reading: Reading) -> None:
+        """Replace the readings of all entries."""
+        self.evaluations.revise(0, reading)
+        self._archive, self._archived = Archive(self.evaluations), len(self.evaluations)
+
+    def find(self, X: Floats) -> tuple[Floats, Ints]:
+        """The row and the entry of each solution, predicted where new; -1 where it may not be."""
+        rows = self.rows(X)
+        entries = self.evaluations.find(rows)
+        if (entries == 0).any() or self.question.judge.needs_own:
+            run(self.start())
+        if (new := entries < 0).any():
+            run(self.submit(rows[new], exact=True))
+            entries[new] = self.evaluations.find(rows[new])
+        if (entries == 0).any() and not self.question.admits(self.evaluations.X[:1])[0]:
+            entries[entries == 0] = -1
+        return rows, entries
 
     def _evaluate(self, X: Floats, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
-        question, rows = self._question, self._rows(X)
-        admitted, gap = question.admits(rows), np.full(len(rows), _NO_OUTPUT)
-        if admitted.any():
-            reading = run(question.read(rows[admitted], exact=True))
-            gap[admitted] = reading.gap.clip(max=_NO_OUTPUT)
-        *objectives, _ = model_free_objectives(question, self._neighbours, rows)
-        out["F"] = np.column_stack([gap, *objectives])
-        out["G"] = np.column_stack([gap - question.target.tolerance, ~admitted])
+        rows, entries = self.find(X)
+        F, refused = self.evaluations.F[entries].clip(max=_UNKNOWN), entries < 0
+        if refused.any():
+            F[refused] = _UNKNOWN
+            F[refused, 1 : len(OBJECTIVES)] = self._costs(rows[refused])[0]
+        out["F"], out["G"] = F, np.column_stack([F[:, 0] - self.question.target.tolerance, refused])
+
+    def _record(self, rows: Floats, reading: Reading) -> None:
+        costs, neighbour = self._costs(rows)
+        costs = np.column_stack([costs, rounded(self.question.own_objectives(rows))])
+        self.evaluations.record(rows, costs, neighbour, reading)
+
+    def _costs(self, rows: Floats) -> tuple[Floats, Ints]:
+        """Distance, n_changed and implausibility, and the data row that the last is measured to."""
+        changed = self.question.space.changed(rows)
+        neighbour, implausibility = np.zeros(len(rows), np.intp), np.zeros(len(rows))
+        if self.neighbours is not None:
+            neighbour, implausibility = self.neighbours.nearest(rows, changed)
+        costs = [distances(self.question, rows, changed), changed.sum(axis=1), implausibility]
+        return rounded(np.column_stack(costs)), neighbour

@@ -1,62 +1,79 @@
-"""One whole search: the row, the method, the checks and the follow-up questions."""
+"""One whole search: the row, the method, and the checks that follow."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.random import Generator
 
-from evocf.arrays import Ints
+from evocf.arrays import Floats, Ints
 from evocf.question.calls import Task
-from evocf.question.question import Question
+from evocf.question.deadline import OutOfTime
 from evocf.search.archive import near_misses, nearest_first
-from evocf.search.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
-from evocf.search.ledger import Ledger
+from evocf.search.checks.blockers import Blockers, find_blockers
+from evocf.search.checks.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
+from evocf.search.checks.needed import find_cores
+from evocf.search.history import History
 from evocf.search.method import Method
-from evocf.search.needed import find_cores
-from evocf.search.neighbours import Neighbours
-from evocf.search.trace import Clock, Trace
-from evocf.search.why_not import find_blockers
+from evocf.search.problem import CounterfactualProblem
 
 MAX_CELLS = 200_000_000
 _CONFIRMATIONS = 3  # each of the two checks can fail only once
+_SPENT = 0.95  # of the budget; the checks never need exactly what is kept for them
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`entries` and `misses` point into the ledger; `cores` maps some entries to their core."""
+    """`entries` and `misses` point into the evaluations; `cores` maps some entries to theirs."""
 
-    ledger: Ledger
-    trace: Trace
-    evaluations: int
+    problem: CounterfactualProblem
+    history: History
     entries: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     misses: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     cores: dict[int, int] = field(default_factory=dict)
-    blockers: list[str] = field(default_factory=list)
+    blockers: Blockers = field(default_factory=Blockers)
+
+    @property
+    def evaluations(self) -> int:
+        return len(self.problem.evaluations) + self.blockers.evaluations
 
 
-def solve(question: Question, method: Method, seed: int) -> Task[Outcome]:
-    if method.max_evaluations * len(question.space.origin) > MAX_CELLS:
+def solve(
+    problem: CounterfactualProblem, method: Method, seed: int, starts: Floats | None = None
+) -> Task[Outcome]:
+    """Run `method`, from the encoded rows `starts` if there are any."""
+    question, history, rng = problem.question, History(), np.random.default_rng(seed)
+    if method.max_evaluations * problem.n_var > MAX_CELLS:
         raise ValueError(f"max_evaluations times the number of features exceeds {MAX_CELLS:,}.")
-    rng, clock = np.random.default_rng(seed), Clock(method.time_limit)
-    own = yield from question.read(question.space.origin[None], exact=True)
-    question.judge.check_own_label(own.prediction.tolist()[0])
-    ledger = Ledger(question, own, method.max_evaluations - EDGE_CHECKS, neighbours_of(question))
-    if question.is_met(own):
-        return Outcome(ledger, Trace("already_met"), 1)
+    problem.budget = method.max_evaluations - EDGE_CHECKS
+    if question.deadline.is_set:  # there may be no time left to confirm the labels
+        question.judge.distrust()
+    if question.is_met((yield from problem.start())):
+        return Outcome(problem, History("already_met"))
+    try:
+        if starts is not None:
+            yield from problem.submit(question.space.repair(starts))
+        yield from method._search(problem, history, rng)
+    except OutOfTime:
+        history.stop_reason = "time_limit"
+    outcome = yield from conclude(problem, history, np.arange(len(problem.evaluations)), rng)
+    spent = outcome.evaluations + EDGE_CHECKS >= _SPENT * method.max_evaluations
+    if history.stop_reason == "max_evaluations" and not spent:
+        history.stop_reason = "generations"
+    return outcome
 
-    trace = yield from method._search(ledger, rng, clock)
+
+def conclude(
+    problem: CounterfactualProblem, history: History, searched: Ints, rng: Generator
+) -> Task[Outcome]:
+    """The answer among `searched`, confirmed, with its needed changes or else its blockers."""
+    evaluations, tolerance = problem.evaluations, problem.question.target.tolerance
     for _ in range(_CONFIRMATIONS):
-        entries, cores = yield from find_cores(ledger, trace, clock)
-        entries, misses = nearest_first(ledger, entries), near_misses(ledger)
+        entries, cores = yield from find_cores(problem, history, searched)
+        misses = near_misses(evaluations, searched, tolerance)
         relied_on = np.union1d(np.append(entries, misses), np.fromiter(cores.values(), np.intp))
-        if (yield from confirm_labels(ledger, relied_on)) and (
-            yield from confirm_edges(ledger, entries)
+        if (yield from confirm_labels(problem, relied_on)) and (
+            yield from confirm_edges(problem, entries)
         ):
             break
-    blockers, spent = list[str](), 0
-    if not len(entries) and not clock.expired:
-        blockers, spent = yield from find_blockers(ledger, rng)
-    return Outcome(ledger, trace, len(ledger) + spent, entries, misses, cores, blockers)
-
-
-def neighbours_of(question: Question) -> Neighbours | None:
-    return None if question.records is None else Neighbours(question, question.records.rows)
+    blockers = Blockers() if len(entries) else (yield from find_blockers(problem, rng))
+    return Outcome(problem, history, nearest_first(evaluations, entries), misses, cores, blockers)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evocf import Evolution, Target, Wachter
+from evocf import Constraints, Evolution, Numeric, Target, Wachter, load
 from tests.behaviour.support import QUICK, Spy, explain, reaches, table
 
 DATA = table(oak=(0.0, 50.0), elm=(0.0, 50.0), soil=["clay", "sand"]).astype({"soil": "category"})
@@ -90,3 +90,39 @@ def test_the_one_constraint_in_the_way_is_named(limits, blocker):
 def test_no_constraint_is_blamed_where_two_must_be_lifted():
     result = explain(lambda r: (r.oak > 20) & (r.elm > 20), DATA, ROW, immutable=["oak", "elm"])
     assert (result.status, result.blockers) == ("not_found", ())
+
+
+def test_a_blocker_is_also_data_and_stays_so_when_saved(tmp_path):
+    limits = {"immutable": ["elm"], "within": {"oak": 1}}
+    explain(lambda r: r.oak > 20, DATA, ROW, **limits).save(tmp_path / "why.json")
+    result = load(tmp_path / "why.json")
+    (blocker,) = result.blockers
+    assert (blocker, blocker.kind, blocker.feature) == ("oak changes by at most 1", "within", "oak")
+    assert blocker.lifted(result.constraints) == Constraints(immutable=["elm"])
+
+
+def test_a_constraint_that_cannot_be_lifted_alone_is_no_blocker():
+    features = {"n": Numeric(0, 10_000, decimals=-3)}
+    limits = {"bounds": {"n": (1200, 1800)}, "steps": {"n": 100}}
+    result = explain(lambda r: r.n < 0, None, {"n": 3000}, features=features, **limits)
+    assert (result.status, result.blockers) == ("not_found", ())
+
+
+@pytest.mark.parametrize(
+    ("reaches", "blockers", "untested"),
+    [("a + b + c > 200", ("c cannot change",), ()), ("c == 37", (), ("c cannot change",))],
+)
+def test_blockers_are_sought_with_the_few_rows_that_an_enumeration_leaves(
+    reaches, blockers, untested
+):
+    ends = {"a": 53, "b": 110, "c": 1000}
+    features = {name: Numeric(0, high, decimals=0) for name, high in ends.items()}
+    asked = {"features": features, "method": Evolution(), "immutable": ["c"]}
+    result = explain(lambda r: r.eval(reaches), None, dict.fromkeys(ends, 0), **asked)
+    assert (result.stop_reason, result.blockers, result.untested) == (
+        "enumerated",
+        blockers,
+        untested,
+    )
+    assert ("Too few evaluations" in str(result)) == bool(untested)
+    assert 5994 < result.evaluations <= 6000

@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from evocf import Constraints
-from evocf.question.constraints import clauses, without_code
+from evocf.question.clauses import clauses
+from evocf.question.constraints import without_code
 
 
 def test_input_is_copied_into_one_form():
@@ -36,7 +35,7 @@ def test_faults_are_refused(limits, message):
 
 def test_each_clause_lifts_only_itself():
     limits = Constraints(immutable=["a", "b"], steps={"c": 1000})
-    assert [(words, replace(limits, **lift)) for words, _, lift in clauses(limits)] == [
+    assert [(clause, clause.lifted(limits)) for clause in clauses(limits)] == [
         ("a cannot change", Constraints(immutable=["b"], steps={"c": 1000})),
         ("b cannot change", Constraints(immutable=["a"], steps={"c": 1000})),
         ("c changes in steps of 1,000", Constraints(immutable=["a", "b"])),
@@ -47,7 +46,7 @@ def test_each_clause_lifts_only_itself():
     ("pair", "words"), [((None, 5), "a stays at 5 or below"), ((5, None), "a stays at 5 or above")]
 )
 def test_an_open_bound_reads_without_infinity(pair, words):
-    assert next(clauses(Constraints(bounds={"a": pair})))[0] == words
+    assert next(clauses(Constraints(bounds={"a": pair}))) == words
 
 
 def test_rules_are_kept_by_name_and_cannot_be_run():

@@ -1,4 +1,4 @@
-"""Questions and ledgers for testing the search's parts, and a slow, plain judge of its answers."""
+"""Problems for testing the search's parts, and a slow, plain judge of its answers."""
 
 import itertools
 
@@ -7,8 +7,6 @@ import pandas as pd
 
 import evocf
 from evocf.question.calls import run
-from evocf.search.ledger import Ledger
-from evocf.search.solving import neighbours_of
 
 
 def wholes(names, high=100):
@@ -23,25 +21,25 @@ def at_least(low):
     return evocf.Target.between(low, np.inf)
 
 
-def ledger_of(model, row, target, *, data=None, features=None, budget=10_000, rows=(), **limits):
-    """A ledger that holds the row and then the encoded `rows`."""
+def problem_of(model, row, target, *, data=None, features=None, rows=(), objectives=None, **limits):
+    """A problem that has evaluated the row and then the encoded `rows`."""
     explainer = evocf.Explainer(model, data, features=features)
-    question = explainer._question(row, target, evocf.Constraints(**limits))
-    own = run(question.read(question.space.origin[None], exact=True))
-    ledger = Ledger(question, own, budget, neighbours_of(question))
+    constraints = evocf.Constraints(**limits)
+    problem = explainer.problem(row, target, constraints=constraints, objectives=objectives)
+    run(problem.start())
     if len(rows):
-        add(ledger, rows)
-    return ledger
+        add(problem, rows)
+    return problem
 
 
 def summing(rows=(), *, low=10, names="abc", model=total, **more):
     """Whole numbers from 0 to 100, all 0 in the row, whose sum must reach `low`."""
     row = dict.fromkeys(names, 0)
-    return ledger_of(model, row, at_least(low), features=wholes(names), rows=rows, **more)
+    return problem_of(model, row, at_least(low), features=wholes(names), rows=rows, **more)
 
 
-def add(ledger, rows):
-    return run(ledger.add(np.array(rows, float)))
+def add(problem, rows):
+    run(problem.submit(np.array(rows, float)))
 
 
 def rng():

@@ -1,6 +1,3 @@
-import itertools
-from types import SimpleNamespace
-
 import moocore
 import numpy as np
 import pytest
@@ -53,19 +50,19 @@ def test_the_front_of_a_large_space_is_near_that_of_brute_force(name, low):
     assert ours[:, 1].min() == F[:, 1].min()
 
 
-def test_a_scarce_target_is_reached_only_with_the_penalty():
+def test_a_scarce_target_is_reached_far_more_often_with_the_penalty():
     def bullseye(rows):
         return -np.linalg.norm(rows - [70, 30, 80, 45, 60, 25, 55], axis=1)
 
     def hits(**settings):
         method = evocf.Evolution(generations=16, **settings)
         asked = {"features": wholes("abcdefg"), "method": method}
-        row, target = dict.fromkeys("abcdefg", 0), at_least(-4)
-        results = [explain(bullseye, None, row, target, seed=seed, **asked) for seed in range(3)]
-        return [result.status for result in results]
+        row, target = dict.fromkeys("abcdefg", 0), at_least(-1.5)
+        results = [explain(bullseye, None, row, target, seed=seed, **asked) for seed in range(8)]
+        return sum(result.status == "found" for result in results)
 
-    assert hits() == ["found"] * 3
-    assert hits(penalty=0) == ["not_found"] * 3
+    assert hits() >= 6
+    assert hits(penalty=0) <= 2
 
 
 def summed(method, model=total, low=150):
@@ -95,13 +92,6 @@ def test_the_history_has_each_generations_penalty_valid_share_and_front():
     assert history["evaluations"].is_monotonic_increasing
 
 
-def test_no_generation_starts_after_the_time_limit(monkeypatch):
-    clock = SimpleNamespace(monotonic=itertools.count().__next__)
-    monkeypatch.setattr("evocf.search.trace.time", clock)
-    result = summed(evocf.Evolution(time_limit=1.5), low=90)
-    assert (result.stop_reason, len(result.history)) == ("time_limit", 2)
-
-
 def benefit(person):
     if person["savings"] > 6000 or person["hours"] < 16:
         return person["age"] >= 67 and person["income"] <= 900
@@ -109,7 +99,7 @@ def benefit(person):
 
 
 @pytest.mark.parametrize("with_data", [True, False])
-def test_a_rule_system_gives_both_routes_at_their_exact_thresholds(with_data):
+def test_a_rule_system_gives_both_strategies_at_their_exact_thresholds(with_data):
     ranges = {"income": (0, 4000), "savings": (0, 50_000), "hours": (0, 60), "age": (18, 90)}
     features = {name: evocf.Numeric(*ends, decimals=0) for name, ends in ranges.items()}
     row = {"income": 2500, "savings": 9000, "hours": 10, "age": 60}

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import evocf
-from evocf.search.objectives import effort, gower_terms, without_dust
-from tests.search.support import ledger_of
+from evocf.search.objectives import effort, gower_terms, rounded
+from tests.search.support import problem_of
 
 # income: MAD 10, range 80. debt: MAD 0, mean deviation 2, range 10.
 DATA = pd.DataFrame(
@@ -20,8 +20,8 @@ OWN, RENT = 0, 1
 
 def objectives(x, target=None, row=ROW):
     target = target or evocf.Target.between(50, 60)
-    ledger = ledger_of(lambda rows: rows["income"].fillna(0), row, target, data=DATA, rows=[x])
-    return ledger.objectives(np.array([1]))[0]
+    problem = problem_of(lambda rows: rows["income"].fillna(0), row, target, data=DATA, rows=[x])
+    return problem.evaluations.F[1]
 
 
 @pytest.mark.parametrize(("income", "gap"), [(35, 15), (50, 0), (60, 0), (72, 12)])
@@ -54,7 +54,7 @@ def test_a_filled_value_costs_one_and_a_kept_gap_nothing():
 
 
 def test_missing_is_near_only_to_missing():
-    question = ledger_of(
+    question = problem_of(
         lambda rows: rows["debt"], ROW, evocf.Target.between(0, 1), data=DATA
     ).question
     terms = gower_terms(question, np.array([[np.nan, np.nan, 0]]), np.array([[np.nan, 5, 1]]))
@@ -62,9 +62,9 @@ def test_missing_is_near_only_to_missing():
 
 
 def test_the_order_of_addition_does_not_show():
-    one, other = without_dust(np.array([0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1]))
+    one, other = rounded(np.array([0.1 + 0.2 + 0.3, 0.3 + 0.2 + 0.1]))
     assert one == other
-    assert without_dust(np.array([0, 1.5e-30, 2e18])) == pytest.approx([0, 1.5e-30, 2e18], abs=0)
+    assert rounded(np.array([0, 1.5e-30, 2e18])) == pytest.approx([0, 1.5e-30, 2e18], abs=0)
 
 
 def test_effort_puts_its_terms_on_one_scale():

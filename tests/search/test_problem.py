@@ -1,13 +1,22 @@
 import numpy as np
 import pytest
+from pymoo.algorithms.moo.nsga2 import NSGA2, binary_tournament
 from pymoo.algorithms.moo.nsga3 import NSGA3
+from pymoo.core.mating import Mating
 from pymoo.core.problem import Problem
+from pymoo.operators.crossover.sbx import SBX
+from pymoo.operators.mutation.pm import PM
+from pymoo.operators.sampling.rnd import FloatRandomSampling
+from pymoo.operators.selection.tournament import TournamentSelection
+from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
 from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 
 import evocf
-from tests.behaviour.support import Spy, table
-from tests.search.support import at_least, objectives_of
+from evocf.question.calls import run, watched
+from evocf.search.solving import solve
+from tests.behaviour.support import QUICK, TRUE, Spy, found, table
+from tests.search.support import as_set, at_least, objectives_of
 
 DATA = table(a=(0, 50), b=(0.0, 9.0), c=(0, 9), kind=["x", "y", "z"])
 ROW = DATA.query("a < 10 and kind == 'z'").iloc[[0]]
@@ -56,3 +65,100 @@ def test_a_row_that_breaks_a_rule_is_infeasible_and_not_predicted():
 def test_what_is_no_solution_is_refused(X, message):
     with pytest.raises(ValueError, match=message):
         problem_of().decode(X)
+
+
+def test_explain_takes_every_objective_from_the_problem(monkeypatch):
+    kind, evaluated = type(problem_of()), set()
+    evaluate = kind._evaluate
+
+    def spy(problem, X, out, *args, **kwargs):
+        evaluated.update(as_set(problem.decode(X)))
+        return evaluate(problem, X, out, *args, **kwargs)
+
+    monkeypatch.setattr(kind, "_evaluate", spy)
+    result = evocf.Explainer(score, DATA).explain(ROW, at_least(35), method=QUICK)
+    assert len(evaluated) >= result.history["evaluations"].iloc[-1] - 1 > 200
+
+
+def test_the_default_algorithm_runs_under_minimize_and_stops_at_its_budget():
+    model = Spy(score)
+    problem, method = problem_of(model), evocf.Evolution(max_evaluations=900, generations=3)
+    algorithm = method.algorithm(problem)
+    solved = minimize(problem, algorithm, seed=0)
+    assert isinstance(algorithm, NSGA2)
+    assert 700 < len(model.seen) == len(model.seen.drop_duplicates()) <= 900
+    assert solved.pop.get("X").shape == (100, 4)
+    assert (score(problem.decode(solved.X)) >= 35).all()
+    assert solved.F[:, 1:] == pytest.approx(objectives_of(problem.decode(solved.X), ROW, DATA))
+
+    explained = evocf.Explainer(score, DATA).explain(ROW, at_least(35), method=method)
+    nearest = [result.objectives["distance"].min() for result in (problem.result(), explained)]
+    assert nearest[0] == pytest.approx(nearest[1], rel=0.01)
+    assert len(minimize(problem, algorithm, seed=1).algorithm.off) > 200  # it can run again
+
+
+def stock_mating(algorithm):
+    selection = TournamentSelection(func_comp=binary_tournament)
+    algorithm.mating = Mating(selection, SBX(), PM(), repair=algorithm.repair)
+
+
+def stock_survival(algorithm):
+    algorithm.survival = RankAndCrowding()
+
+
+def stock_sampling(algorithm):
+    algorithm.initialization.sampling = FloatRandomSampling()
+
+
+@pytest.mark.parametrize("swap", [stock_mating, stock_survival, stock_sampling])
+def test_explain_runs_an_algorithm_with_one_of_pymoos_own_operators(swap):
+    class Swapped(evocf.Evolution):
+        def algorithm(self, problem):
+            swap(algorithm := super().algorithm(problem))
+            return algorithm
+
+    asked = (lambda rows: score(rows.fillna({"b": 0})), DATA, ROW.assign(b=np.nan), at_least(35))
+    swapped = found(*asked, method=Swapped(max_evaluations=400, generations=3))
+    assert not swapped.history.equals(found(*asked).history)
+
+
+def test_a_result_holds_the_valid_undominated_ones_of_the_given_solutions(tmp_path):
+    problem, (_, b, c, kind) = problem_of(), problem_of().xl
+    X = np.array([[40, b, c, kind], [45, b, c, kind], [12, b, c, kind], [40, b, 9, kind]])
+    problem.evaluate(np.array([36, b, c, kind]))
+    result = problem.result(X)
+    assert set(result.counterfactuals["a"]) <= {40, 45}
+    assert result.best(1).changes[["feature", "new", "needed"]].to_numpy().tolist() == [
+        ["a", 40, True]
+    ]
+    assert result.near_misses["a"].tolist() == [12]
+    assert problem.result().counterfactuals["a"].iloc[0] == 36
+    result.save(tmp_path / "why.json")
+    assert evocf.load(tmp_path / "why.json").method == {"name": "pymoo"}
+
+
+def test_asking_for_a_result_leaves_the_problem_as_it_was():
+    problem = problem_of()
+    problem.evaluate(problem.xu)
+    assert problem.result().needed == {0: ("a",)}
+    assert len(problem.evaluations) == 2
+
+
+@pytest.mark.parametrize("method", [QUICK, evocf.Wachter(restarts=1, max_evaluations=200)])
+def test_a_method_improves_on_the_rows_that_it_starts_from(method):
+    def needle(rows):
+        return (rows["a"] == 41) & (rows["c"] == 7) & rows["b"].between(3.05, 3.35)
+
+    explainer = evocf.Explainer(needle, DATA)
+    assert explainer.explain(ROW, TRUE, method=method).status == "not_found"
+    problem = explainer.problem(ROW, TRUE)
+    outcome = run(solve(problem, method, 0, starts=np.array([[41, 3.2, 7, 0]])))
+    assert problem.evaluations.distance[outcome.entries[0]] < problem.evaluations.distance[1]
+
+
+def test_a_watched_search_reports_its_progress_and_can_be_cancelled():
+    model, seen = Spy(score), []
+    search = solve(problem_of(model), evocf.Evolution(), 0)
+    assert run(watched(search, lambda rows: seen.append(rows) or rows < 900)) is None
+    assert seen == [0, *np.cumsum([len(frame) for frame in model.frames])]
+    assert seen[-2] < 900 <= seen[-1]

@@ -1,0 +1,123 @@
+"""Judges `Target.all`: a target for each of several named models, or outputs of one."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Array
+from evocf.question import checks
+from evocf.question.calls import Call, Task, ask, together
+from evocf.question.judge import Judge, Reading
+from evocf.question.model import Model
+from evocf.question.target import Target
+
+
+def judge_of(models: list[Model], named: Mapping[Hashable, Model], target: Target) -> Judge:
+    """`named` holds the `models` by name, if the user named them."""
+    checks.instance("target", target, Target, "a Target, such as Target.label('yes')")
+    return JointJudge(models, named, target) if target.kind == "all" else Judge(models, target)
+
+
+class JointJudge(Judge):
+    """The gap is the largest of the parts' gaps, each divided by the row's own gap in it.
+
+    Where the row meets a part, the scale is the size of that part's bound instead. A prediction
+    is a dict with the target's keys.
+    """
+
+    needs_own = True
+
+    def __init__(
+        self, models: list[Model], named: Mapping[Hashable, Model], target: Target
+    ) -> None:
+        self.target, self.presumes, keys = target, False, tuple(key for key, _ in target.parts)
+        for key in keys if named else ():
+            if key not in named:
+                raise checks.unknown("Target.all", key, "one of the models", named)
+        if not named and (len(models) > 1 or models[0].classes):
+            raise ValueError(
+                "Target.all needs one model with several outputs, or models with names, as in "
+                "Explainer({'risk': model, 'price': other}, data)."
+            )
+        self._keys, self._targets = keys, [part for _, part in target.parts]
+        self._outputs = None if named else _Outputs(models[0], keys)
+        self.models = [named[key] if named else models[0] for key in keys]
+        self._judges = [Judge([model], part) for model, part in self.parts]
+        self._scales = np.ones(len(keys))
+        for judge in self._judges:
+            judge.distrust()
+
+    @property
+    def band(self) -> tuple[float, float]:
+        return 0.0, np.inf
+
+    @property
+    def parts(self) -> list[tuple[Model, Target]]:
+        return list(zip(self.models, self._targets, strict=True))
+
+    def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Reading]:
+        return self._joined((yield from self._read_parts(rows)))
+
+    def read_own(self, row: pd.DataFrame) -> Task[Reading]:
+        readings = yield from self._read_parts(row)
+        for judge, own in zip(self._judges, readings, strict=True):
+            judge.check_own_label(own.prediction.tolist()[0])
+        self._scales = np.array(list(map(_scale, self._targets, readings)))
+        return self._joined(readings)
+
+    def _read_parts(self, rows: pd.DataFrame) -> Task[list[Reading]]:
+        if self._outputs is not None:
+            (outputs,) = yield from ask([Call(self._outputs, rows)])
+            columns = (pd.Series(column).infer_objects().to_numpy() for column in outputs.T)
+            return list(map(Judge.measure, self._judges, self.models, columns))
+        readings = []
+        for end in (yield from together(judge.read(rows) for judge in self._judges)):
+            if isinstance(end, Exception):
+                raise end
+            readings.append(end)
+        return readings
+
+    def _joined(self, readings: list[Reading]) -> Reading:
+        gaps, depths = np.zeros((2, len(readings), len(readings[0].gap)))
+        for part, (judge, reading) in enumerate(zip(self._judges, readings, strict=True)):
+            low, high = judge.band
+            gaps[part] = (reading.gap - judge.target.tolerance).clip(min=0)
+            depths[part] = np.minimum(reading.signal - low, high - reading.signal).clip(min=0)
+        gaps, depths = gaps / self._scales[:, None], depths / self._scales[:, None]
+        # The sum shows progress on one part while another lags. The largest gap would not.
+        signal = np.where(gaps.any(axis=0), -gaps.sum(axis=0), depths.min(axis=0))
+        lines = zip(*(reading.prediction.tolist() for reading in readings), strict=True)
+        predictions = [dict(zip(self._keys, line, strict=True)) for line in lines]
+        on_edge = np.any([reading.on_edge for reading in readings], axis=0)
+        return Reading(np.array(predictions, object), gaps.max(axis=0), signal, on_edge)
+
+
+def _scale(part: Target, own: Reading) -> float:
+    if part.tolerance < own.gap[0] < np.inf:
+        return float(own.gap[0] - part.tolerance)
+    sizes = [abs(size) for size in (part.low, part.high, own.signal[0]) if 0 < abs(size) < np.inf]
+    return 1.0 if part.kind in ("label", "probability") or not sizes else float(sizes[0])
+
+
+@dataclass(frozen=True)
+class _Outputs:
+    """Some outputs of a model. Equal ones are one function, so searches can share its calls."""
+
+    model: Model
+    keys: tuple[Hashable, ...]
+
+    def __call__(self, rows: pd.DataFrame) -> Array:
+        outputs = self.model.outputs(rows)
+        return outputs.iloc[:, [_position(outputs, key) for key in self.keys]].to_numpy(object)
+
+
+def _position(outputs: pd.DataFrame, key: Any) -> int:
+    names = list(outputs)
+    if key in names:
+        return names.index(key)
+    if isinstance(key, int) and 0 <= key < len(names):
+        return key
+    raise checks.unknown("Target.all", key, "an output of the model", names)

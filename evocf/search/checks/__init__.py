@@ -1,0 +1,1 @@
+"""What is asked after the search: is it valid, which changes are needed, and why not."""

@@ -1,0 +1,133 @@
+"""Tells the changes that reach the target from those that only make a row more typical.
+
+A row's *core* is a part of its changes that is valid alone, and is no longer so if any one of
+them is undone. The core's changes are the needed ones.
+"""
+
+from contextlib import suppress
+
+import numpy as np
+
+from evocf.arrays import Bools, Floats, Ints
+from evocf.question.calls import Task
+from evocf.question.deadline import OutOfTime
+from evocf.search.archive import Archive, leaders_of
+from evocf.search.history import History
+from evocf.search.objectives import effort
+from evocf.search.operators.draws import places_in_group
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.surrogate.additive import Surrogate
+
+_MOST_BATCHES = 6  # two or three mostly settle every strategy
+_MOST_DESCENTS = 50
+_MOST_CELLS = 2_000_000
+
+
+def find_cores(
+    problem: CounterfactualProblem, history: History, searched: Ints
+) -> Task[tuple[Ints, dict[int, int]]]:
+    """The answer's entries, and `{entry: its core}` for the leader of each strategy.
+
+    A core may be a better answer than any of the `searched` entries, and then joins the answer.
+    Where the budget or the time ends first, the rows of most effort are left without a core.
+    """
+    evaluations, probe = problem.evaluations, _Probe(problem, history.surrogate)
+    archive = Archive(evaluations, searched)
+    searched = np.union1d(archive.front, archive.leaders)
+
+    def answer() -> Ints:
+        if history.chosen is not None:
+            return history.chosen[evaluations.valid[history.chosen]]
+        return Archive(evaluations, np.union1d(searched, np.fromiter(probe.settled, int))).entries
+
+    with suppress(OutOfTime):
+        batches = 0
+        for _ in range(_MOST_DESCENTS):
+            settled = len(probe.settled)
+            wanted = probe.descend(_affordable(problem, leaders_of(evaluations, answer())))
+            if len(wanted) and batches < _MOST_BATCHES and problem.remaining:
+                yield from problem.submit(wanted)
+                batches += 1
+            elif settled == len(probe.settled):
+                break
+    entries = answer()
+    cores = {e: probe.reached.get(e, e) for e in leaders_of(evaluations, entries).tolist()}
+    return entries, {entry: core for entry, core in cores.items() if core in probe.settled}
+
+
+def _affordable(problem: CounterfactualProblem, leaders: Ints) -> Ints:
+    """By rising effort, as many as memory allows: each change takes whole rows to try."""
+    distance, n_changed, implausibility = problem.evaluations.F[leaders, 1:4].T
+    efforts = effort(distance, n_changed, implausibility, problem.question.unit, problem.n_var)
+    order = np.argsort(efforts, kind="stable")
+    cells = np.cumsum(n_changed[order]) * problem.n_var
+    return leaders[order[: np.searchsorted(cells, _MOST_CELLS) + 1]]
+
+
+class _Probe:
+    """Walks down from rows to their cores, as far as the evaluations already show the way."""
+
+    def __init__(self, problem: CounterfactualProblem, surrogate: Surrogate | None) -> None:
+        self._question, self._evaluations = problem.question, problem.evaluations
+        self._surrogate = surrogate
+        self.reached: dict[int, int] = {}
+        self.settled: set[int] = set()
+
+    def descend(self, entries: Ints) -> Floats:
+        """The rows that must be predicted before the walk can go on, the first entries' first."""
+        evaluations, wanted = self._evaluations, {}
+        for _ in range(_MOST_DESCENTS):
+            current = [self.reached.setdefault(entry, int(entry)) for entry in entries]
+            walking = [
+                e for e in dict.fromkeys(current) if e not in self.settled and e not in wanted
+            ]
+            if not walking:
+                break
+            smaller, unknown = self._step(np.array(walking))
+            wanted.update(unknown)
+            for entry, now in zip(entries, current, strict=True):
+                self.reached[entry] = smaller.get(now, now)
+        order = dict.fromkeys(self.reached[entry] for entry in entries)
+        return np.vstack(
+            [evaluations.X[:0], *(wanted[entry] for entry in order if entry in wanted)]
+        )
+
+    def _step(self, entries: Ints) -> tuple[dict[int, int], dict[int, Floats]]:
+        """For each entry, a known valid part of it, or else the parts to predict next."""
+        evaluations, space = self._evaluations, self._question.space
+        owners, kept, urgent = self._parts(entries)
+        owned = entries[owners]
+        X = np.where(kept, evaluations.X[owned], space.origin) + 0.0
+        found = evaluations.find(X)
+        valid, unknown = (found > 0) & evaluations.valid[found], found < 0
+        unknown[unknown] = self._question.admits(X[unknown])
+        largest_first = np.flatnonzero(valid)[np.argsort(-kept[valid].sum(1), stable=True)]
+        smaller = dict(
+            zip(owned[largest_first].tolist(), found[largest_first].tolist(), strict=True)
+        )
+        unknown &= ~np.isin(owned, owned[valid])
+        self.settled.update(np.setdiff1d(entries, owned[valid | unknown]).tolist())
+        unknown &= urgent | ~np.isin(owned, owned[unknown & urgent])
+        return smaller, {entry: X[unknown & (owned == entry)] for entry in set(owned[unknown])}
+
+    def _parts(self, entries: Ints) -> tuple[Ints, Bools, Bools]:
+        """Masks of the changes to keep, the entry that each belongs to, and which to try first."""
+        evaluations, forced = self._evaluations, self._question.space.forced
+        changed = evaluations.changed[entries]
+        owners, undone = np.nonzero(changed & ~forced)
+        all_but_one = changed[owners]
+        all_but_one[np.arange(len(owners)), undone] = False
+        shares, enough = np.zeros(changed.shape), changed.sum(axis=1) // 2
+        if (surrogate := self._surrogate) is not None and surrogate.curves.heights.any():
+            shares = surrogate.curves.of(evaluations.X[entries], changed)
+            reach = np.cumsum(-np.sort(-shares, axis=1), axis=1) >= surrogate.need
+            enough = np.where(reach.any(axis=1), reach.argmax(axis=1) + 1, (shares > 0).sum(axis=1))
+        order = np.where(changed, np.where(forced, -np.inf, -shares), np.inf)
+        rank = order.argsort(axis=1, kind="stable").argsort(axis=1)
+        sizes = places_in_group(owners) + forced.sum()
+        strongest = rank[owners] < sizes[:, None]
+        surplus = sizes - enough[owners]
+        nearly_core = (changed.sum(axis=1) <= enough + 1)[owners]
+        # First the sizes around that which is forecast to be enough, and one in case it is far off.
+        urgent = np.append((surplus >= -1) & (surplus <= 1) | (surplus == 3), nearly_core)
+        return np.tile(owners, 2), np.vstack([strongest, all_but_one]), urgent

@@ -1,0 +1,31 @@
+"""How a search went."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from evocf.arrays import Ints
+from evocf.search.surrogate.additive import Surrogate
+
+
+class Step(NamedTuple):
+    """One generation, or one minimisation of one of Wachter's restarts."""
+
+    restart: int
+    generation: int
+    evaluations: int
+    penalty: float
+    valid_share: float
+    front: Ints
+
+
+@dataclass(eq=False)
+class History:
+    """Filled in as a method goes, so that it is whole whenever the time runs out.
+
+    `chosen` holds the answer's entries where that is not the archive.
+    """
+
+    stop_reason: str = "max_evaluations"
+    steps: list[Step] = field(default_factory=list)
+    chosen: Ints | None = None
+    surrogate: Surrogate | None = None

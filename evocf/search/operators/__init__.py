@@ -1,0 +1,1 @@
+"""The parts of pymoo's NSGA-II: sampling, mating, repair, survival and termination."""

@@ -1,0 +1,31 @@
+"""Between pymoo's individuals and arrays, quickly enough for generations of many hundreds."""
+
+from typing import Any
+
+import numpy as np
+from pymoo.core.evaluator import Evaluator
+from pymoo.core.individual import Individual, default_config
+from pymoo.core.population import Population
+
+from evocf.arrays import Floats
+
+
+class ArrayEvaluator(Evaluator):  # type: ignore[misc]
+    """As pymoo's, which takes longer to hand out the values than many models take to predict."""
+
+    def _eval(self, problem: Any, pop: Population, wanted: Any, **kwargs: Any) -> None:
+        F, G = problem.evaluate(variables_of(pop))
+        violations = G.clip(min=0).sum(axis=1, keepdims=True)
+        for individual, f, g, cv in zip(pop.tolist(), F, G, violations, strict=True):
+            individual.F, individual.G, individual.CV = f, g, cv
+            individual.evaluated.update(wanted)
+
+
+def population_of(X: Floats) -> Population:
+    """As `Population.new(X=X)`, in half the time."""
+    config = default_config()
+    return Population([Individual(config, X=x) for x in X])
+
+
+def variables_of(pop: Population) -> Floats:
+    return np.array([individual.X for individual in pop.tolist()], float)

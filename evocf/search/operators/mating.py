@@ -1,0 +1,127 @@
+"""Breeds each generation: many offspring as arrays, of which the most promising are predicted."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from pymoo.core.infill import InfillCriterion
+from pymoo.core.population import Population
+from pymoo.core.repair import Repair
+
+from evocf.arrays import Floats, Ints
+from evocf.search.operators import sources
+from evocf.search.operators.individuals import population_of, variables_of
+from evocf.search.operators.offspring import Offspring
+from evocf.search.operators.plateaus import is_flat
+from evocf.search.operators.repair import repaired
+from evocf.search.operators.sampling import sweep_values
+from evocf.search.operators.sources import Breeding, Source
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.surrogate.additive import Forecast, Surrogate
+from evocf.search.surrogate.proposals import settle
+from evocf.search.surrogate.screening import Elites, screen
+
+
+class Shares(NamedTuple):
+    """Rows bred for each row predicted: until a row is valid, and then by the kind of model."""
+
+    seeking: float
+    sloped: float
+    flat: float
+
+
+# These compete for what the next table leaves of a generation.
+SCREENED: dict[Source, Shares] = {
+    sources.population: Shares(3, 1.1, 0.6),
+    sources.elites: Shares(0, 0.55, 0.3),
+    sources.donors: Shares(0, 0.5, 0.5),
+    sources.composed: Shares(0, 0.45, 0.2),
+    sources.economised: Shares(0, 0.5, 0.5),
+}
+# These are predicted whatever the surrogate says, since they go where it is blind.
+UNSCREENED: dict[Source, Shares] = {
+    sources.far: Shares(0.25, 0, 0),
+    sources.refined: Shares(0, 0.12, 0),
+    sources.thinned: Shares(0, 0, 0.15),
+    sources.bisected: Shares(0, 0.1, 0.35),
+    sources.scouts: Shares(0, 0, 0.1),
+    sources.undercutting: Shares(0, 0, 0.1),
+}
+# These fill a generation for which the others have too little that is new.
+SPARE: dict[Source, Shares] = {
+    sources.far: Shares(2, 1, 1),
+    sources.single_changes: Shares(0.2, 2, 2),
+}
+SETTLED = 0.55  # of the screened offspring; the others keep what the surrogate cannot foresee
+
+
+class ScreenedMating(InfillCriterion):  # type: ignore[misc]
+    """Gives at most `n_offsprings` rows that are new and keep the constraints."""
+
+    def __init__(self, evaluations: int, repair: Repair) -> None:
+        super().__init__(repair=repair)
+        self._evaluations = evaluations
+        self.surrogate: Surrogate | None = None
+
+    def do(
+        self,
+        problem: CounterfactualProblem,
+        pop: Population,
+        n_offsprings: int,
+        random_state: Generator,
+        **kwargs: Any,
+    ) -> Population:
+        breeding = self._prepare(problem, pop, random_state)
+        stage = "flat" if is_flat(problem.evaluations) else "sloped"
+        stage = stage if len(problem.archive.front) else "seeking"
+
+        def bred(table: dict[Source, Shares]) -> Offspring:
+            sizes = {key: int(getattr(row, stage) * n_offsprings) for key, row in table.items()}
+            parts = [source(breeding, size) for source, size in sizes.items() if size]
+            return Offspring.join([breeding.offspring(problem.evaluations.X[:0]), *parts])
+
+        screened = bred(SCREENED)
+        rows = np.flatnonzero(random_state.random(len(screened)) < SETTLED)
+        X, residuals = screened.X[rows], breeding.surrogate.residuals(screened.parents[rows])
+        settle(breeding.surrogate, X, residuals, random_state)
+        screened.X[rows] = X
+
+        X = self._usable(bred(UNSCREENED)).X[:n_offsprings]
+        X = np.vstack([X, self._screened(self._usable(screened), n_offsprings - len(X))])
+        if len(X) < n_offsprings:
+            X = np.vstack([X, random_state.permutation(self._usable(bred(SPARE)).X)])
+        return population_of(problem.solutions(X[problem.evaluations.unseen(X)][:n_offsprings]))
+
+    def _prepare(self, problem: CounterfactualProblem, pop: Population, rng: Generator) -> Breeding:
+        if self.surrogate is None:
+            self.surrogate = Surrogate(problem, sweep_values(problem, self._evaluations))
+            self._breeding = Breeding(problem, self.surrogate, rng)
+        self.surrogate.refit()
+        entries = problem.evaluations.find(problem.rows(variables_of(pop)))
+        self._breeding.population = entries.clip(min=0)  # one that broke a rule has no entry
+        if len(problem.archive.front):
+            self._breeding.elites = Elites(problem)
+        return self._breeding
+
+    def _usable(self, offspring: Offspring) -> Offspring:
+        """Repaired, without the rows that are known or still break a constraint."""
+        problem, rng = self._breeding.problem, self._breeding.rng
+        X = repaired(self.repair, problem, offspring.X, rng)
+        rows = problem.evaluations.unseen(X)
+        rows = rows[problem.question.admits(X[rows])]
+        return Offspring(X[rows], offspring.parents[rows], offspring.neighbours[rows])
+
+    def _screened(self, offspring: Offspring, size: int) -> Floats:
+        breeding, surrogate = self._breeding, self._breeding.surrogate
+        problem, forecast = breeding.problem, surrogate.forecast(offspring)
+        chosen: Ints
+        if len(problem.archive.front):
+            chance = surrogate.chance(forecast)
+            chosen = screen(problem, breeding.elites, offspring, chance, size, breeding.rng)
+        else:
+            # Half by the forecast and half as they come; few of either if nothing shows a slope.
+            miss = np.maximum(surrogate.low - forecast.score, forecast.score - surrogate.high)
+            each = size // (2 if surrogate.curves.heights.any() else 12)
+            chosen = np.union1d(np.argsort(miss, kind="stable")[:each], np.arange(len(miss))[:each])
+        surrogate.expect(offspring.X[chosen], Forecast._make(part[chosen] for part in forecast))
+        return offspring.X[chosen]

@@ -1,0 +1,87 @@
+"""Spreads the evaluations over the generations, and ends the search."""
+
+import time
+from typing import Any, Protocol
+
+import numpy as np
+from pymoo.core.termination import Termination
+
+from evocf.question.clauses import clauses
+from evocf.search.archive import Archive, hypervolumes
+from evocf.search.operators.plateaus import is_flat
+from evocf.search.problem import CounterfactualProblem
+
+MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look at the clock
+MAX_GENERATIONS = 1000
+_PATIENCE = 2  # generations
+# Less gain than this is within what seeds differ by. A budget above the default asks for more.
+LEAST_GAIN, _AT_EVALUATIONS = 0.003, 6000
+MORE_ON_PLATEAUS = 5  # a bisection gains with rounds, not with rows
+_LEAST_KEPT, _MOST_KEPT = 0.02, 0.2
+
+
+class Settings(Protocol):
+    @property
+    def generations(self) -> int: ...
+    @property
+    def time_limit(self) -> float | None: ...
+
+
+class Budget(Termination):  # type: ignore[misc]
+    """Sets each generation's `n_offsprings`, and keeps a part of the evaluations for the checks."""
+
+    def __init__(self, evaluations: int, settings: Settings) -> None:
+        super().__init__()
+        self.evaluations, self._generations = evaluations, settings.generations
+        self._time_limit = settings.time_limit or np.inf
+        self.offspring = self._share(evaluations * (1 - _MOST_KEPT), self._generations)
+        self.reason = "max_evaluations"
+        self._archives: list[Archive] = []
+
+    def _update(self, algorithm: Any) -> float:
+        problem, was_capped = algorithm.problem, algorithm.n_offsprings == MAX_OFFSPRING
+        spent = len(problem.evaluations) - algorithm.evaluated_before
+        spare = self.evaluations * (1 - self._kept(problem)) - spent
+        flat = len(problem.archive.front) > 0 and is_flat(problem.evaluations)
+        left = self._generations + flat * MORE_ON_PLATEAUS - algorithm.n_gen
+        algorithm.n_offsprings = self._share(spare, left)
+        self._archives.append(problem.archive)
+        if time.time() - algorithm.start_time > self._time_limit:
+            self.reason = "time_limit"
+        elif self._has_converged(problem, flat):
+            self.reason = "converged"
+        elif spare >= 1 and (left > 0 or was_capped) and algorithm.n_gen < MAX_GENERATIONS:
+            return float(spent / self.evaluations)
+        return 1.0
+
+    def _has_converged(self, problem: CounterfactualProblem, flat: bool) -> bool:
+        """Whether the front, the nearest row and the minimal strategies have all but stopped.
+
+        A plateau gives no sign of what is still to be found, so there the answer must stand still.
+        """
+        evaluations, patience = problem.evaluations, _PATIENCE * (1 + flat)
+        then, now = self._archives[-1 - patience :][0], self._archives[-1]
+        if len(self._archives) <= patience or not len(then.front):
+            return False
+        if flat or problem.question.objectives:
+            return np.array_equal(then.entries, now.entries)
+        nearness = [1 / evaluations.distance[each.minimal].clip(min=1e-300) for each in (then, now)]
+        nearest = [evaluations.distance[each.leaders[0]] for each in (then, now)]
+        volume = hypervolumes(evaluations, [then.front, now.front])[0]
+        least = 1 - LEAST_GAIN * min(1, _AT_EVALUATIONS / self.evaluations)
+        best = [np.sum(each[:3]) for each in nearness]
+        return bool(min(volume, nearest[1] / nearest[0], best[0] / best[1]) > least)
+
+    def _kept(self, problem: CounterfactualProblem) -> float:
+        """The share for telling needed changes from typical ones, or for asking why not."""
+        question, entries = problem.question, problem.archive.entries
+        if not len(entries):
+            return _MOST_KEPT if any(clauses(question.constraints)) else _LEAST_KEPT
+        # The more features there are, the fewer parts of a row the search has met by chance.
+        per_strategy = np.clip(question.space.movable.sum() / 7, 1.5, 8)
+        strategies = len(np.unique(problem.evaluations.strategy[entries]))
+        return float(np.clip(per_strategy * strategies / self.evaluations, _LEAST_KEPT, _MOST_KEPT))
+
+    @staticmethod
+    def _share(evaluations: float, generations: int) -> int:
+        return int(np.clip(evaluations // max(1, generations), 1, MAX_OFFSPRING))

@@ -1,0 +1,131 @@
+"""The surrogate: one curve per feature, whose sum forecasts the model around the row."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import expit, logit
+
+from evocf.arrays import Floats, Ints
+from evocf.search.operators.offspring import Offspring
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.surrogate.curves import Curves
+
+_RIDGE = 0.25  # a knot's last height counts as much as one row with four changes
+_SOLVER_STEPS = 10  # each refit starts from the last, so a rough solution will do
+_MOST_ROWS_FITTED = 2000  # the newest, which lie where the search now is
+_LEAST_PROBABILITY = 1e-6
+_SPREAD = 0.72  # a logistic distribution's scale over its mean absolute error: 1 / (2 ln 2)
+
+
+class Forecast(NamedTuple):
+    score: Floats
+    novelty: Floats  # how much each row differs from its parent
+
+
+class Surrogate:
+    """Piecewise-linear curves, refitted to the evaluations every generation.
+
+    They forecast the *score*: the model's signal, as log-odds if it is a probability, signed so
+    that more is nearer the target.
+
+    Attributes
+    ----------
+    curves
+        Each feature's share of a row's score over the original's.
+    score
+        Of every entry.
+    low, high
+        The scores between which a row is expected to be valid.
+    error
+        How far the last forecasts were off, per unit of novelty.
+    """
+
+    def __init__(self, problem: CounterfactualProblem, knots: list[Floats]) -> None:
+        self.question, self._evaluations = problem.question, problem.evaluations
+        self.curves = Curves(problem.question.space, knots)
+        self.score: Floats = np.zeros(1)
+        self.low, self.high, self.error = 0.0, np.inf, 0.0
+        self._expected = problem.evaluations.X[:0], Forecast(np.empty(0), np.empty(0))
+
+    @property
+    def need(self) -> float:
+        """The score that the question's own row lacks."""
+        return float(self.low - self.score[0])
+
+    def residuals(self, entries: Ints) -> Floats:
+        """What the curves miss of each entry's score. Its offspring are taken to inherit that."""
+        distinct, back = np.unique(entries, return_inverse=True)
+        shares = self.curves.of(self._evaluations.X[distinct], self._evaluations.changed[distinct])
+        return np.asarray(self.score[distinct] - shares.sum(axis=1))[back]
+
+    def forecast(self, offspring: Offspring) -> Forecast:
+        X, parents = offspring.X, self._evaluations.X[offspring.parents]
+        cells = np.flatnonzero(parents.view(np.int64) != X.view(np.int64))  # so that NaN is equal
+        rows, features = np.divmod(cells, X.shape[1])
+        new, old = X.take(cells), parents.take(cells)
+        rise = self.curves.at(features, new) - self.curves.at(features, old)
+        moved = np.fmin(abs(new - old) / self.question.layout.mad[features], 1)
+        return Forecast(
+            self.score[offspring.parents] + np.bincount(rows, rise, len(X)),
+            np.sqrt(np.bincount(rows, moved, len(X)) + 1e-9),  # independent errors add as squares
+        )
+
+    def chance(self, forecast: Forecast) -> Floats:
+        """How likely each row is valid."""
+        spread = _SPREAD * self.error * forecast.novelty + 1e-300
+        with np.errstate(over="ignore"):
+            over_low, over_high = ((forecast.score - end) / spread for end in (self.low, self.high))
+        return np.asarray(expit(over_low) - expit(over_high))
+
+    def expect(self, X: Floats, forecast: Forecast) -> None:
+        """Keep a forecast, so that the next `refit` sees how far off it was."""
+        self._expected = X, forecast
+
+    def refit(self) -> None:
+        """Ridge regression that starts from, and is pulled towards, the last curves."""
+        self._measure_scores()
+        self._measure_error()
+        evaluations, curves = self._evaluations, self.curves
+        newest = slice(max(1, len(evaluations) - _MOST_ROWS_FITTED), None)
+        if len(evaluations) == 1:
+            return
+        basis = curves.basis(evaluations.X[newest], evaluations.changed[newest])
+        # The more changes a row has, the less it says of each.
+        transposed, weight = basis.T, 1 / evaluations.n_changed[newest]
+        residual = self.score[newest] - self.score[0] - basis @ curves.heights
+        ridge = _RIDGE if curves.heights.any() else 1e-6
+        shape = (len(curves.heights),) * 2
+        normal = LinearOperator(
+            shape, lambda h: transposed @ (weight * (basis @ h)) + ridge * h, dtype=float
+        )
+        squares = basis.data**2 * np.repeat(weight, np.diff(basis.indptr))
+        diagonal = np.bincount(basis.indices, squares, shape[0]) + ridge
+        jacobi = LinearOperator(shape, lambda h: h / diagonal, dtype=float)
+        step, _ = cg(normal, transposed @ (weight * residual), maxiter=_SOLVER_STEPS, M=jacobi)
+        curves.heights += step
+
+    def _measure_error(self) -> None:
+        X, forecast = self._expected
+        entries = self._evaluations.find(X)
+        if (entries > 0).any():
+            errors = abs(self.score[entries] - forecast.score) / forecast.novelty
+            self.error = float(errors[entries > 0].mean())
+        self.error = self.error or 0.1 * float(self.score.std())  # a guess, until one is measured
+
+    def _measure_scores(self) -> None:
+        evaluations, band = self._evaluations, np.array(self.question.judge.band)
+        signal, known = evaluations.signal, np.isfinite(evaluations.gap)
+        if self.question.target.kind == "label":  # `predict` may have a threshold of its own
+            missed = signal[known & (evaluations.gap > 0)].max(initial=0)
+            band[0] = min(max(0.5, missed), signal[evaluations.valid].min(initial=1))
+        seen = signal[known]
+        if ((seen >= 0) & (seen <= 1)).all() and (seen % 1).any():
+            signal = logit(signal.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+            inner = logit(band.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+            band = np.where([band[0] <= 0, band[1] >= 1], [-np.inf, np.inf], inner)
+        if signal[0] > band[1] or band[0] == -np.inf:
+            signal, band = -signal, -band[::-1]
+        self.score = np.where(known, signal, signal[known].min() if known.any() else 0.0)
+        self.low = float(band[0] if np.isfinite(band[0]) else self.score.min())
+        self.high = float(band[1])

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import evocf
+from evocf.search.operators.individuals import ArrayEvaluator, population_of
+from evocf.search.operators.survival import PenalisedSurvival
+from tests.search.support import problem_of, rng, summing, total, wholes
+
+
+def survivors(survival, problem, rows, size):
+    pop = ArrayEvaluator().eval(problem, population_of(np.array(rows, float)))
+    return survival.do(problem, pop, n_survive=size, random_state=rng())
+
+
+def test_the_penalty_is_added_to_every_objective_in_units_of_the_rows_own_gap():
+    target, rows = evocf.Target.value(20, tolerance=2), [[8, 0], [10, 9]]
+    problem = problem_of(total, {"a": 0, "b": 0}, target, features=wholes("ab"), rows=rows)
+    missed, valid = PenalisedSurvival(4, 1).penalised(problem, problem.evaluations.F[1:])
+    assert missed == pytest.approx(np.array([12 / 20, 8, 1, 0]) + 4 * (10 / 20) ** 2)
+    assert valid == pytest.approx([1 / 20, 19, 2, 0])
+
+
+@pytest.mark.parametrize(("penalty", "kept"), [(1, {10, 9}), (1e4, {10, 12})])
+def test_a_near_miss_survives_only_a_low_penalty_and_keeps_its_own_objectives(penalty, kept):
+    rows = [[10, 0, 0], [9, 0, 0], [12, 0, 0]]
+    X, F = survivors(PenalisedSurvival(penalty, 4), summing(), rows, 2).get("X", "F")
+    assert set(X[:, 0]) == kept
+    assert F[:, 1].tolist() == X[:, 0].tolist()
+
+
+def test_survivors_come_by_rank_and_then_from_the_least_crowded():
+    rows = [[a, 0, 0] for a in (30, 2, 3, 1, 10, 7)]
+    X, rank = survivors(PenalisedSurvival(0, 1), summing(), rows, 6).get("X", "rank")
+    assert rank.tolist() == [0, 0, 0, 0, 0, 1]
+    assert X[2:, 0].tolist() == [7, 3, 2, 30]
+
+
+def test_the_penalty_rises_only_after_too_few_were_valid():
+    survival, problem, seen = PenalisedSurvival(1, 4), summing(), []
+    for valid in (1, 6, 7, 10, 2, 10):
+        survivors(survival, problem, [[10 + k if k < valid else k, 0, 0] for k in range(10)], 10)
+        seen.append(survival.penalty)
+    assert seen == [1, 4, 16, 16, 16, 64]
+
+
+def test_the_penalty_rises_faster_until_some_row_is_valid():
+    survival, problem = PenalisedSurvival(1, 4), summing()
+    for _ in range(2):
+        survivors(survival, problem, [[9, 0, 0]], 1)
+    assert survival.penalty == 16
