@@ -6,6 +6,7 @@ from typing import Any
 from evocf.answer import wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.tables import Change, changes_by_row
+from evocf.answer.words import value_text
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.views.labels import short
@@ -49,7 +50,7 @@ def search_text(findings: Findings) -> str:
 
 def cell_text(value: Any) -> str:
     """As in a sentence, but text needs no quotes where it stands alone."""
-    return printable(value) if isinstance(value, str) else wording.value_text(value)
+    return printable(value) if isinstance(value, str) else value_text(value)
 
 
 def prediction_text(findings: Findings, prediction: Any) -> str:

@@ -14,8 +14,8 @@ from evocf.answer.wording import (
     listed,
     output_name,
     prediction_text,
-    value_text,
 )
+from evocf.answer.words import value_text
 from evocf.files.text import printable
 from evocf.question import checks, dtypes
 from evocf.question.axis import Axis, as_read

@@ -1,12 +1,14 @@
 """What the HTML report says."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 
 from evocf.answer import captions, cards, notes, ranking, storage, tables, wording
 from evocf.answer.findings import Encoded, Findings
+from evocf.answer.words import amount_text, clause_text, feature_text
 from evocf.files.text import csv_cells, printable
 from evocf.question.clauses import clauses
 from evocf.views.labels import is_wide
@@ -99,5 +101,18 @@ def _row(findings: Findings) -> list[tuple[str, str]]:
 
 def _constraints(findings: Findings) -> list[str]:
     limits = findings.constraints
-    costs = [f"a change of {name} counts {cost:g} times" for name, cost in limits.costs.items()]
-    return list(map(printable, [*clauses(limits), *costs]))
+    schema, lines = findings.schema, []
+    if limits.mutable is not None:
+        names = [feature_text(schema, name) for name in limits.mutable]
+        lines.append(f"only {wording.joined(names)} may change" if names else "nothing may change")
+    lines += [clause_text(schema, limits, clause) for clause in clauses(limits)]
+    for name, cost in limits.costs.items():
+        change = f"a change of {feature_text(schema, name)}"
+        if isinstance(cost, Mapping):
+            lines += [
+                f"{change} to {amount_text(schema, name, level)} counts {factor:g} times"
+                for level, factor in cost.items()
+            ]
+        else:
+            lines.append(f"{change} counts {cost:g} times")
+    return lines

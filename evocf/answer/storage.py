@@ -24,7 +24,7 @@ F = TypeVar("F", bound=Findings)
 
 FORMAT = Format("evocf-result", 2, {1: restore_zones})
 
-_CONSTRAINT_CODECS = dict.fromkeys(LISTS, ITEMS) | {
+_CONSTRAINT_CODECS = dict.fromkeys((*LISTS, "mutable"), ITEMS) | {
     "rules": Codec(
         lambda rules: [rule.name for rule in rules],
         lambda names: [load_fields(Named, {"name": name}, {}) for name in names],
@@ -67,7 +67,9 @@ def load_findings(kind: type[F], stored: Json) -> F:
         _check_changes(findings)
     index = findings.counterfactuals.index
     matches = pd.Series(findings.matches_record, index, bool, "matches_record")
-    stated = {str(clause): clause for clause in clauses(findings.constraints)}
+    stated = {
+        str(clause): clause for clause in clauses(findings.constraints, findings.schema.features)
+    }
     blockers = tuple(stated.get(words, words) for words in findings.blockers)
     return replace(findings, matches_record=matches, blockers=blockers)
 

@@ -10,23 +10,13 @@ import pandas as pd
 from evocf.answer.findings import Encoded, Findings, Names
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row
+from evocf.answer.words import value_text
 from evocf.files.text import printable
 from evocf.question import checks, dtypes
 
 T = TypeVar("T")
 
 _MOST_CHANGES_DISPLAYED = 30
-
-
-def value_text(value: Any) -> str:
-    """A cell in full: a rounded one might not reach the target."""
-    if dtypes.is_missing(value):
-        return "missing"
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    if checks.is_number(value) and abs(value) >= 10_000:  # so that a year keeps its look
-        return f"{value:,}"
-    return printable(repr(value) if isinstance(value, str) else value)
 
 
 def prediction_text(findings: Findings, prediction: Any) -> str:

@@ -1,7 +1,7 @@
 """The values that one feature may take, given the row and the constraints."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from evocf.arrays import Floats
 from evocf.question import checks, dtypes
-from evocf.question.constraints import LISTS, MAPPINGS, Constraints
+from evocf.question.constraints import LISTS, MAPPINGS, Constraints, is_held
 from evocf.question.encoding import UNKNOWN_LEVEL, Decoder
 from evocf.question.features import (
     Derived,
@@ -18,12 +18,14 @@ from evocf.question.features import (
     Fixed,
     Numeric,
     columns_of,
+    has_number_levels,
     levels_of,
     range_of,
 )
 from evocf.question.schema import Schema
 
 _MOST_DECIMALS = 100
+_BY_VALUE = ("bounds", "within", "steps")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +70,8 @@ def snap(values: Any, anchor: Any, step: Any, decimals: Any) -> Floats:
 def check_names(constraints: Constraints, schema: Schema) -> None:
     """Refuse constraints that name no feature, or one that they cannot apply to."""
     groups = {c: name for name, f in schema.features.items() for c in columns_of(name, f)}
-    for kind in (*LISTS, *MAPPINGS):
-        for name in getattr(constraints, kind):
+    for kind in (*LISTS, *MAPPINGS, "mutable"):
+        for name in getattr(constraints, kind) or ():
             if name in schema.features:
                 if misuse := _misuse(kind, schema.features[name]):
                     raise ValueError(f"{kind} names {name!r}, which {misuse}")
@@ -77,6 +79,13 @@ def check_names(constraints: Constraints, schema: Schema) -> None:
                 raise ValueError(f"{kind} names {name!r}; name its one-hot group {groups[name]!r}.")
             else:
                 raise checks.unknown(kind, name, "a column", schema.features)
+    for name, cost in constraints.costs.items():
+        levels = levels_of(schema.features[name])
+        for level in cost if isinstance(cost, Mapping) else ():
+            if not levels:
+                raise ValueError(f"costs[{name!r}] must be one factor: a number has no levels.")
+            if level not in levels:
+                raise checks.unknown(f"costs[{name!r}]", level, "one of its levels", levels)
 
 
 def _misuse(kind: str, feature: Feature) -> str:
@@ -86,7 +95,7 @@ def _misuse(kind: str, feature: Feature) -> str:
         return ""
     if isinstance(feature, Fixed):
         return f"never changes ({feature.reason}). Declare it in features= to let it."
-    if kind in ("bounds", "within", "steps"):
+    if kind in _BY_VALUE and not has_number_levels(feature):
         return "is a category. Limit it with allowed."
     if kind in LISTS and not getattr(feature, "ordered", False):
         return "has no order. Declare it as Categorical(levels, ordered=True)."
@@ -98,16 +107,22 @@ def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Con
     if isinstance(feature, Numeric):
         column = decoder.cells[name]
         storage = dtypes.storage_of(column.dtype)
-        low, high = _as_stored(storage, _reach(name, feature, as_read(storage, own), constraints))
+        read = as_read(storage, own)
+        course, reach = _course(name, read, constraints), _reach(name, read, constraints)
+        low, high = _as_stored(storage, (max(course[0], reach[0]), min(course[1], reach[1])))
         axis = _fitted(_number_axis(name, feature, own, storage, (low, high), constraints), name)
         if name in constraints.allowed:
             axis = _allowed_numbers(axis, name, own, column.dtype, constraints)
         elif feature.values and name not in constraints.bounds and name not in constraints.steps:
             axis = replace(axis, choices=_in_dtype(name, feature.values, column.dtype))
     else:
-        low, high = _reach(name, feature, own, constraints)
+        low, high = _course(name, math.nan if own == UNKNOWN_LEVEL else own, constraints)
         cell = decoder.cells[name].iloc[0] if name in decoder.cells else None
         axis = _level_axis(name, feature, own, cell, constraints)
+        if any(name in getattr(constraints, kind) for kind in _BY_VALUE):
+            axis = _by_value(axis, name, feature, cell, constraints)
+    if constraints.fill_missing is False and math.isnan(own) and axis.may_stay:
+        return _chosen(axis, np.empty(0))
     if axis.choices is not None:
         axis = _chosen(axis, axis.choices[(axis.choices >= low) & (axis.choices <= high)])
     if axis.low <= axis.high:
@@ -120,6 +135,7 @@ def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Con
 def _contradiction(name: Hashable, limits: Constraints, too_coarse: Axis | None) -> ValueError:
     """`too_coarse` is the axis where the limits leave room, and only its values miss it."""
     kinds = [kind for kind in (*LISTS, *MAPPINGS[:-1]) if name in getattr(limits, kind)]
+    kinds += ["mutable"] * (is_held(name, limits) and "immutable" not in kinds)
     cause = f"No value of {name!r} meets {' and '.join(kinds)}, given the row's own value."
     if too_coarse is not None and too_coarse.choices is None:
         cause += (
@@ -129,16 +145,20 @@ def _contradiction(name: Hashable, limits: Constraints, too_coarse: Axis | None)
     return ValueError(cause)
 
 
-def _reach(
-    name: Hashable, feature: Feature, own: float, limits: Constraints
-) -> tuple[float, float]:
-    """The interval left by the bounds and by every limit that is relative to the row."""
-    relative = [name in names for names in (limits.increase_only, limits.decrease_only)]
-    unplaced = math.isnan(own) or (own == UNKNOWN_LEVEL and not isinstance(feature, Numeric))
-    if name in limits.immutable or (unplaced and (any(relative) or name in limits.within)):
+def _course(name: Hashable, own: float, limits: Constraints) -> tuple[float, float]:
+    """The interval left by holding the feature, or by its direction. `own` is NaN if unplaced."""
+    rises, falls = name in limits.increase_only, name in limits.decrease_only
+    if is_held(name, limits) or (math.isnan(own) and (rises or falls)):
         return math.inf, -math.inf
+    return own if rises else -math.inf, own if falls else math.inf
+
+
+def _reach(name: Hashable, own: float, limits: Constraints) -> tuple[float, float]:
+    """The interval left by `bounds` and `within`."""
     low, high = _bounds(name, limits)
     if name in limits.within:
+        if math.isnan(own):
+            return math.inf, -math.inf
         # In floats, 0.7 + 0.1 falls short of 0.8.
         amount, start = str(limits.within[name]), Decimal(own if own.is_integer() else str(own))
         room = abs(start) * Decimal(amount[:-1]) / 100 if "%" in amount else Decimal(amount)
@@ -148,7 +168,7 @@ def _reach(
             max(low, min(own, float(start - room))),
             min(high, max(own, float(start + room))),
         )
-    return max(low, own) if relative[0] else low, min(high, own) if relative[1] else high
+    return low, high
 
 
 def _bounds(name: Hashable, limits: Constraints) -> tuple[float, float]:
@@ -245,6 +265,20 @@ def _level_axis(
             raise checks.unknown(f"allowed[{name!r}]", level, "one of its levels", code_of)
     codes = np.unique([code_of[level] for level in limits.allowed[name]])
     return Axis(0, 0, may_stay=own in codes, choices=codes[(codes >= 0) & (codes % 1 == 0)])
+
+
+def _by_value(axis: Axis, name: Hashable, feature: Feature, cell: Any, limits: Constraints) -> Axis:
+    """Keeps those levels, all numbers, that `bounds`, `within` and `steps` leave."""
+    own = float(str(cell)) if checks.is_number(cell) else math.nan
+    codes = axis.values()
+    values = np.array(levels_of(feature), float)[codes.astype(int)]
+    (low, high), (floor, ceiling) = _reach(name, own, limits), _bounds(name, limits)
+    kept = (values >= low) & (values <= high)
+    if name in limits.steps:
+        step, anchor = limits.steps[name], 0.0 if math.isnan(own) else own
+        kept &= snap(values, anchor, step, max(_places(step), _places(anchor))) == values
+    may_stay = axis.may_stay and (name not in limits.bounds or floor <= own <= ceiling)
+    return replace(axis, may_stay=may_stay, choices=codes[kept])
 
 
 def _chosen(axis: Axis, choices: Floats) -> Axis:

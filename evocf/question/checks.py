@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -13,9 +13,9 @@ EXACT_WHOLES = 2**53  # up to here, a float holds every whole number
 _MOST_LISTED = 12
 
 
-def listing(values: Iterable[Any]) -> str:
+def listing(values: Iterable[Any], write: Callable[[Any], str] = repr) -> str:
     """The first few of `values`, quoted, for an error message."""
-    shown = [repr(plain(value)) for value in values]
+    shown = [write(plain(value)) for value in values]
     rest = len(shown) - _MOST_LISTED
     return ", ".join(shown[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
 
@@ -70,6 +70,13 @@ def whole(argument: str, value: Any, least: int, most: int | None = None) -> int
         span = f"at least {least}" if most is None else f"from {least} to {most:,}"
         raise ValueError(f"{argument} must be {span}, not {value}.")
     return int(value)
+
+
+def text(argument: str, value: Any) -> str:
+    instance(argument, value, str, "text")
+    if not value.strip():
+        raise ValueError(f"{argument} is blank.")
+    return str(value)
 
 
 def sequence(argument: str, values: Any) -> tuple[Any, ...]:

@@ -1,12 +1,12 @@
 """Constraints one at a time: in words, and as data."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from evocf.question import checks
-from evocf.question.constraints import LISTS, Constraints, rule_names
+from evocf.question.constraints import LISTS, Constraints, is_held, rule_names
 
 
 class Clause(str):
@@ -24,12 +24,22 @@ class Clause(str):
     feature: Hashable = None
     _position = 0
 
+    def worded(self, constraints: Constraints, name: str, amount: Callable[[Any], str]) -> str:
+        """The clause with `name` for its feature, and each value as `amount` writes it."""
+        if self.kind not in _WORDS:
+            return self if self.feature is None else name + self.removeprefix(str(self.feature))
+        return f"{name} {_WORDS[self.kind](getattr(constraints, self.kind)[self.feature], amount)}"
+
     def lifted(self, constraints: Constraints) -> Constraints:
         """`constraints` without this one."""
         stated = getattr(constraints, self.kind)
         rest: Any = getattr(Constraints, self.kind, None)  # a single value's default
         if self.kind == "rules":
             rest = [rule for at, rule in enumerate(stated) if at != self._position]
+        elif self.kind == "mutable":
+            rest = [*stated, self.feature]
+        elif self.kind == "fill_missing":
+            rest = True
         elif self.kind in LISTS:
             rest = [name for name in stated if name != self.feature]
         elif self.kind in _WORDS:
@@ -37,13 +47,24 @@ class Clause(str):
         return replace(constraints, **{self.kind: rest})
 
 
-def clauses(constraints: Constraints) -> Iterator[Clause]:
+def clauses(constraints: Constraints, features: Iterable[Hashable] = ()) -> Iterator[Clause]:
+    """Each of the `features` that `mutable` leaves out is held by a clause of its own."""
+    for name in features:
+        if is_held(name, constraints) and name not in constraints.immutable:
+            yield _clause(f"{name} cannot change", "mutable", feature=name)
     for kind, words in zip(LISTS, ("cannot change", "may only rise", "may only fall"), strict=True):
         for name in dict.fromkeys(getattr(constraints, kind)):
             yield _clause(f"{name} {words}", kind, feature=name)
     for kind, describe in _WORDS.items():
         for name, limit in getattr(constraints, kind).items():
-            yield _clause(f"{name} {describe(limit)}", kind, feature=name)
+            amount = repr if kind == "allowed" else "{:,.10g}".format
+            yield _clause(f"{name} {describe(limit, amount)}", kind, feature=name)
+    yield from _on_whole_rows(constraints)
+
+
+def _on_whole_rows(constraints: Constraints) -> Iterator[Clause]:
+    if constraints.fill_missing is False:
+        yield _clause("missing values stay missing", "fill_missing")
     if constraints.max_changed is not None:
         yield _clause(f"at most {constraints.max_changed} may change at once", "max_changed")
     for position, name in enumerate(rule_names(constraints)):
@@ -58,17 +79,17 @@ def _clause(words: str, kind: str, **details: Any) -> Clause:
     return clause
 
 
-def _bounds_in_words(low: float, high: float) -> str:
+def _bounds_in_words(low: float, high: float, amount: Callable[[Any], str]) -> str:
     if math.isinf(low) == math.isinf(high):
-        return f"stays between {low:,.10g} and {high:,.10g}"
-    return (
-        f"stays at {high:,.10g} or below" if math.isinf(low) else f"stays at {low:,.10g} or above"
-    )
+        return f"stays between {amount(low)} and {amount(high)}"
+    if math.isinf(low):
+        return f"stays at {amount(high)} or below"
+    return f"stays at {amount(low)} or above"
 
 
-_WORDS: dict[str, Callable[[Any], str]] = {
-    "bounds": lambda pair: _bounds_in_words(*pair),
-    "allowed": lambda values: f"is one of {checks.listing(values)}",
-    "within": lambda x: f"changes by at most {x if isinstance(x, str) else format(x, ',.10g')}",
-    "steps": lambda step: f"changes in steps of {step:,.10g}",
+_WORDS: dict[str, Callable[[Any, Callable[[Any], str]], str]] = {
+    "bounds": lambda pair, amount: _bounds_in_words(pair[0], pair[1], amount),
+    "allowed": lambda values, amount: f"is one of {checks.listing(values, amount)}",
+    "within": lambda x, amount: f"changes by at most {x if isinstance(x, str) else amount(x)}",
+    "steps": lambda step, amount: f"changes in steps of {amount(step)}",
 }

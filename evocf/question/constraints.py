@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from types import NoneType
 from typing import Any
 
 import pandas as pd
@@ -26,6 +27,8 @@ class Constraints:
     ----------
     immutable, increase_only, decrease_only : list of feature names
         A direction needs a number, a bool or an ordered category.
+    mutable : list of feature names, optional
+        The only features that may change.
     bounds : {name: (low, high)}
         Replaces a number's search range; `None` keeps that end. A row outside is moved inside.
     allowed : {name: values}
@@ -36,8 +39,11 @@ class Constraints:
         A number changes by multiples of `step`, counted from the row's own value.
     max_changed : int
         The most features that may change at once.
-    costs : {name: factor}
-        Multiplies a feature's term in the distance.
+    costs : {name: factor or {level: factor}}
+        Multiplies a feature's term in the distance, or that of a change to a level.
+    fill_missing : bool, optional
+        Whether a missing value may be filled where no other constraint demands it. The default
+        is yes for `explain`, and no for advice.
     rules : list of callables
         Each is `rule(candidates, row)`, from a DataFrame and the original row as a Series to
         one bool per candidate. The search predicts no candidate that breaks one.
@@ -46,6 +52,7 @@ class Constraints:
     """
 
     immutable: Collection[Any] = ()
+    mutable: Collection[Any] | None = None
     increase_only: Collection[Any] = ()
     decrease_only: Collection[Any] = ()
     bounds: Mapping[Any, tuple[float | None, float | None]] = field(default_factory=dict)
@@ -53,16 +60,17 @@ class Constraints:
     within: Mapping[Any, float | str] = field(default_factory=dict)
     steps: Mapping[Any, float] = field(default_factory=dict)
     max_changed: int | None = None
-    costs: Mapping[Any, float] = field(default_factory=dict)
+    costs: Mapping[Any, float | Mapping[Any, float]] = field(default_factory=dict)
+    fill_missing: bool | None = None
     rules: Sequence[Rule] = ()
     exclude_records: bool = False
 
     def __post_init__(self) -> None:
-        for kind in (*LISTS, "rules"):
+        for kind in (*LISTS, "rules", *["mutable"] * (self.mutable is not None)):
             given = getattr(self, kind)
             given = [given] if isinstance(given, str) or callable(given) else given
             object.__setattr__(self, kind, () if given is None else checks.sequence(kind, given))
-        readers = (_bounds, _allowed, _within, checks.positive, checks.positive)
+        readers = (_bounds, _allowed, _within, checks.positive, _cost)
         for kind, read in zip(MAPPINGS, readers, strict=True):
             given = {} if getattr(self, kind) is None else getattr(self, kind)
             checks.instance(kind, given, Mapping, "a dict with feature names as keys")
@@ -73,6 +81,9 @@ class Constraints:
                 self, "max_changed", checks.whole("max_changed", self.max_changed, 0)
             )
         checks.instance("exclude_records", self.exclude_records, bool, "True or False")
+        checks.instance("fill_missing", self.fill_missing, (bool, NoneType), "True or False")
+        if both := [name for name in self.mutable or () if name in self.immutable]:
+            raise ValueError(f"{both[0]!r} is both mutable and immutable.")
         if not all(map(callable, self.rules)):
             raise TypeError("Each of rules must be a function, rule(candidates, row).")
         if both := [name for name in self.increase_only if name in self.decrease_only]:
@@ -109,6 +120,19 @@ def _within(argument: str, amount: Any) -> float | str:
     if not _PERCENT.fullmatch(amount):
         raise ValueError(f"{argument} must be a number or a share such as '20%', not {amount!r}.")
     return "".join(amount.split())
+
+
+def _cost(argument: str, cost: Any) -> float | dict[Any, float]:
+    if not isinstance(cost, Mapping):
+        return checks.positive(argument, cost)
+    return {
+        checks.plain(level): checks.positive(f"{argument}[{level!r}]", factor)
+        for level, factor in cost.items()
+    }
+
+
+def is_held(name: Any, limits: Constraints) -> bool:
+    return name in limits.immutable or (limits.mutable is not None and name not in limits.mutable)
 
 
 def rule_names(constraints: Constraints) -> list[str]:

@@ -1,16 +1,55 @@
 """What a user can declare about a feature."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any
 
 import pandas as pd
 
 from evocf.question import checks
 
+_WORDS = ("label", "unit", "names")
 
-@dataclass(frozen=True)
-class Numeric:
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Labelled:
+    """What all declarations share: words for readers, which no search depends on."""
+
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        kind = type(self).__name__
+        for key, words in words_of(self).items():
+            if key == "names":
+                checks.instance(f"{kind}'s names", words, Mapping, "a dict, {level: words}")
+                names = {
+                    checks.plain(level): checks.text(f"{kind}'s names[{level!r}]", name)
+                    for level, name in words.items()
+                }
+                object.__setattr__(self, key, names)
+            else:
+                checks.text(f"{kind}'s {key}", words)
+
+    def __repr__(self) -> str:
+        # An audit's folder knows its question by this text, so absent options stay out of it.
+        shown = {
+            key: value
+            for key, value in _settings(self).items()
+            if key != "values" or value is not None
+        } | words_of(self)
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Inferred(Labelled):
+    """Words for a column whose kind is left to the data."""
+
+    unit: str | None = None
+    names: Mapping[Any, str] | None = field(default=None, hash=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Numeric(Labelled):
     """A number. Whatever is left out is learned from the data.
 
     Parameters
@@ -26,6 +65,8 @@ class Numeric:
         The only values that a change may lead to; they also suffice without data. Unless `low`,
         `high` or `decimals` is given, a number that has just two values in the data keeps them.
         The constraints `bounds`, `steps` and `allowed` replace them.
+    label, unit : str, optional
+        What readers see in place of the column's name, and beside each value: `"€"`, `"months"`.
     """
 
     low: float | None = None
@@ -34,8 +75,10 @@ class Numeric:
     decimals: int | None = None
     mad: float | None = None
     values: Sequence[float] | None = None
+    unit: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for end in ("low", "high"):
             if (value := getattr(self, end)) is not None:
                 object.__setattr__(self, end, checks.number(f"Numeric's {end}", value))
@@ -59,13 +102,9 @@ class Numeric:
                 raise ValueError(f"Numeric's values has {value:g}, outside its low and high.")
         return tuple(values)
 
-    def __repr__(self) -> str:
-        names = [f.name for f in fields(self) if f.name != "values" or self.values is not None]
-        return f"Numeric({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
-
-@dataclass(frozen=True)
-class Categorical:
+@dataclass(frozen=True, repr=False)
+class Categorical(Labelled):
     """One of several levels. Any change of level counts as a distance of 1.
 
     Parameters
@@ -75,13 +114,20 @@ class Categorical:
     ordered : bool, optional
         Whether `levels` runs from low to high, as `increase_only` and `decrease_only` need.
         The default is true for ordered categories and bools.
+    label, unit : str, optional
+        What readers see in place of the column's name, and beside levels that are numbers.
+    names : {level: str}, optional
+        What readers see in place of levels.
     """
 
     levels: Sequence[Any] | None = None
     _: KW_ONLY
     ordered: bool | None = None
+    unit: str | None = None
+    names: Mapping[Any, str] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.levels is None:
             return
         levels = checks.sequence("Categorical's levels", self.levels)
@@ -93,8 +139,8 @@ class Categorical:
         object.__setattr__(self, "levels", levels)
 
 
-@dataclass(frozen=True)
-class OneHot:
+@dataclass(frozen=True, repr=False)
+class OneHot(Labelled):
     """Several 0/1 columns that act and read as one categorical feature.
 
     Parameters
@@ -104,13 +150,19 @@ class OneHot:
         stands for the level `"gas"`.
     dropped : optional
         The level that all zeros stand for. The default is `"other"` if the data has such rows.
+    label : str, optional
+        What readers see in place of the feature's name.
+    names : {level: str}, optional
+        What readers see in place of levels.
     """
 
     columns: Sequence[Hashable] | Mapping[Any, Hashable]
     _: KW_ONLY
     dropped: Any = None
+    names: Mapping[Any, str] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         columns = (
             dict(self.columns)
             if isinstance(self.columns, Mapping)
@@ -121,8 +173,8 @@ class OneHot:
         object.__setattr__(self, "columns", columns)
 
 
-@dataclass(frozen=True)
-class Derived:
+@dataclass(frozen=True, repr=False)
+class Derived(Labelled):
     """A column computed from others before every model call. It never counts as a change.
 
     Parameters
@@ -130,29 +182,56 @@ class Derived:
     compute : callable
         From a DataFrame to one value per row. It may read derived columns that stand before
         its own in the data.
+    label, unit : str, optional
+        What readers see in place of the column's name, and beside each value.
     """
 
     compute: Callable[[pd.DataFrame], Any]
+    _: KW_ONLY
+    unit: str | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not callable(self.compute):
             raise TypeError(f"Derived needs a function of a DataFrame, not {self.compute!r}.")
 
 
-@dataclass(frozen=True)
-class Fixed:
+@dataclass(frozen=True, repr=False)
+class Fixed(Labelled):
     """A column that reaches the model untouched and counts in no objective.
 
     Parameters
     ----------
     reason : str
         Shown in results beside the column's name.
+    label, unit : str, optional
+        What readers see in place of the column's name, and beside its value.
     """
 
     reason: str = "declared fixed"
+    _: KW_ONLY
+    unit: str | None = None
 
 
 Feature = Numeric | Categorical | OneHot | Derived | Fixed
+
+
+def words_of(feature: Labelled) -> dict[str, Any]:
+    """Those of `label`, `unit` and `names` that are stated."""
+    return {key: words for key in _WORDS if (words := getattr(feature, key, None)) is not None}
+
+
+def _settings(feature: Labelled) -> dict[str, Any]:
+    return {f.name: getattr(feature, f.name) for f in fields(feature) if f.name not in _WORDS}
+
+
+def is_only_words(feature: Labelled) -> bool:
+    """Whether the declaration is there for its words alone. A bare `Numeric()` states a kind."""
+    return bool(words_of(feature)) and all(value is None for value in _settings(feature).values())
+
+
+def has_number_levels(feature: Feature) -> bool:
+    return isinstance(feature, Categorical) and all(map(checks.is_number, levels_of(feature)))
 
 
 def one_hot_columns(feature: OneHot) -> dict[Any, Hashable]:

@@ -18,11 +18,13 @@ from evocf.question.features import (
     Derived,
     Feature,
     Fixed,
+    Inferred,
     Numeric,
     OneHot,
     columns_of,
     levels_of,
     one_hot_columns,
+    words_of,
 )
 from evocf.question.schema import Schema
 
@@ -43,8 +45,12 @@ _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", 
 _LEVELS = {"string", "boolean", "categorical", "mixed", "mixed-integer", "interval", "bytes"}
 
 
-def infer_schema(data: pd.DataFrame | None, declared: Mapping[Hashable, Feature]) -> Schema:
-    """The schema of `data`, in which `declared` overrides what would be inferred."""
+def infer_schema(data: pd.DataFrame | None, stated: Mapping[Any, Feature | Inferred]) -> Schema:
+    """The schema of `data`, in which `stated` overrides what would be inferred."""
+    declared = {
+        name: _with_kind(name, feature, data) if isinstance(feature, Inferred) else feature
+        for name, feature in stated.items()
+    }
     owners = _owners(declared)
     columns = list(owners if data is None else data.columns)
     if len(columns) > MAX_COLUMNS:
@@ -66,6 +72,13 @@ def infer_schema(data: pd.DataFrame | None, declared: Mapping[Hashable, Feature]
     if data is not None:
         return Schema(features, dict(data.dtypes.items()))
     return Schema(features, {c: _dtype(declared[owners[c]]) for c in columns})
+
+
+def _with_kind(name: Hashable, words: Inferred, data: pd.DataFrame | None) -> Feature:
+    if data is None or name not in data:
+        raise checks.unknown("features", name, "a column of the data", () if data is None else data)
+    feature = Categorical() if words.names else _guess(data[name])
+    return replace(feature, **words_of(words))
 
 
 def _owners(declared: Mapping[Hashable, Feature]) -> dict[Hashable, Hashable]:
@@ -139,10 +152,26 @@ def _complete(name: Hashable, feature: Feature, data: pd.DataFrame | None) -> Fe
     if isinstance(feature, Numeric):
         return _complete_numeric(name, feature, _column(data, name))
     if isinstance(feature, Categorical):
-        return _complete_categorical(name, feature, _column(data, name))
+        return _with_names(name, _complete_categorical(name, feature, _column(data, name)))
     if isinstance(feature, OneHot):
-        return _complete_one_hot(name, feature, data)
+        return _with_names(name, _complete_one_hot(name, feature, data))
     return feature
+
+
+def _with_names(name: Hashable, feature: Categorical | OneHot) -> Feature:
+    """A key may spell its level, as in TOML. A code book may also name levels that never occur."""
+    if not feature.names:
+        return feature
+    levels = levels_of(feature)
+    spelled = {
+        str(level).lower().removesuffix(".0"): level
+        for level in levels
+        if not isinstance(level, str)
+    }
+    names = {spelled.get(key, key): words for key, words in feature.names.items()}
+    if names.keys().isdisjoint(levels):
+        raise checks.unknown(f"features[{name!r}]", next(iter(names)), "one of its levels", levels)
+    return replace(feature, names=names)
 
 
 def _complete_numeric(name: Hashable, feature: Numeric, column: Column) -> Numeric:
@@ -213,7 +242,7 @@ def _complete_categorical(name: Hashable, feature: Categorical, column: Column) 
     elif ordered is None:
         ordered = all(isinstance(level, bool) for level in levels)
         levels = sorted(levels) if ordered else levels
-    return Categorical(levels, ordered=ordered)
+    return replace(feature, levels=levels, ordered=ordered)
 
 
 def _seen_levels(column: Column) -> list[Any]:

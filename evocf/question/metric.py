@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evocf.arrays import Floats
+from evocf.arrays import Floats, Ints
+from evocf.question.features import levels_of
 from evocf.question.schema import Layout
 
 DISTANCES = ("mad", "manhattan", "gower")
@@ -14,18 +15,38 @@ DISTANCES = ("mad", "manhattan", "gower")
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """A number's term is `|change| · per_unit`; a new level or a filled gap's is `per_switch`."""
+    """A number's term is `|change| · per_unit`; a new level or a filled gap's is `per_switch`.
+
+    `per_level` holds, for the position of a feature whose levels cost differently, their factors.
+    """
 
     per_unit: Floats
     per_switch: Floats
+    per_level: dict[int, Floats]
+
+    def switches(self, features: Ints | int, values: Floats) -> Floats:
+        """The term of each of the `features` when it is switched to its value."""
+        terms: Floats = self.per_switch[features] * np.ones(np.shape(values))
+        for feature, factors in self.per_level.items():
+            cells = (features == feature) & np.isin(values, np.arange(len(factors)))
+            terms[cells] *= factors[values[cells].astype(int)]
+        return terms
 
 
-def build_metric(layout: Layout, distance: str, costs: Mapping[Any, float]) -> Metric:
-    weight = np.array([costs.get(name, 1.0) for name in layout.features])
+def build_metric(
+    layout: Layout, distance: str, costs: Mapping[Any, float | Mapping[Any, float]]
+) -> Metric:
+    weight: Floats = np.ones(len(layout.features))
+    per_level = {}
+    for position, (name, feature) in enumerate(layout.features.items()):
+        if isinstance(cost := costs.get(name, 1.0), Mapping):
+            per_level[position] = np.array([cost.get(level, 1.0) for level in levels_of(feature)])
+        else:
+            weight[position] = cost
     if distance == "gower":
         weight = weight / len(weight)
-    scale = {"mad": layout.mad, "manhattan": 1.0, "gower": layout.span}[distance]
-    return Metric(weight / scale, weight)
+    scale = {"mad": layout.mad, "manhattan": np.ones(1), "gower": layout.span}[distance]
+    return Metric(weight / scale, weight, per_level)
 
 
 def distance_unit(layout: Layout, distance: str) -> float:

@@ -13,7 +13,14 @@ import pandas as pd
 from evocf.files.atomic import PathLike
 from evocf.question import checks
 from evocf.question.categories import Category, as_fitted, merged
-from evocf.question.features import Categorical, Feature, Numeric, levels_of
+from evocf.question.features import (
+    Categorical,
+    Feature,
+    Numeric,
+    is_only_words,
+    levels_of,
+    words_of,
+)
 from evocf.question.inference import infer_schema
 from evocf.question.model import Model, adapt_models
 from evocf.question.schema import Schema
@@ -40,8 +47,9 @@ def prepare(model: Any, data: Table | None, features: Features | None) -> Prepar
         categories = merged(item for each in models for item in each.categories.items())
         if (typed := _with_fitted_dtypes(table, categories)) is not table:
             table, schema = typed, _schema(typed, features)
+        declared = {name for name, stated in (features or {}).items() if not is_only_words(stated)}
         for each in models:
-            schema = _with_categories(schema, table, each, declared=features or {})
+            schema = _with_categories(schema, table, each, declared)
     return Prepared(schema, models, table)
 
 
@@ -84,7 +92,7 @@ def _with_categories(
                 continue
             warnings.warn(_never_saw(name, unseen, category.levels), stacklevel=4)
         if seen := [level for level in levels if level in known]:
-            features[name] = Categorical(seen, ordered=ordered)
+            features[name] = Categorical(seen, ordered=ordered, **words_of(feature))
     return replace(schema, features=features)
 
 

@@ -25,6 +25,7 @@ from evocf.question.features import (
     OneHot,
     columns_of,
     range_of,
+    words_of,
 )
 from evocf.question.named import Named, name_of
 
@@ -68,7 +69,7 @@ class Schema:
         for name, compute in (derived or {}).items():
             if name not in known:
                 raise checks.unknown("derived", name, "a derived feature", known)
-            schema.features[name] = Derived(compute)
+            schema.features[name] = replace(known[name], compute=compute)
         return schema
 
 
@@ -103,7 +104,7 @@ def of_kind(schema: Schema, *kinds: type) -> dict[Hashable, Any]:
 
 def without_code(schema: Schema) -> Schema:
     named = {
-        name: Derived(Named(name_of(feature.compute, str(name))))
+        name: replace(feature, compute=Named(name_of(feature.compute, str(name))))
         for name, feature in of_kind(schema, Derived).items()
     }
     return replace(schema, features=schema.features | named)
@@ -124,7 +125,7 @@ def dump_schema(schema: Schema) -> Json:
 
 def _dump(feature: Feature) -> Json:
     if isinstance(feature, Derived):
-        return {"function": name_of(feature.compute, "function")}
+        return {"function": name_of(feature.compute, "function"), **words_of(feature)}
     return dump_fields(feature, _CODECS)
 
 
@@ -142,7 +143,8 @@ def load_schema(stored: Json) -> Schema:
 def _load(stored: Json) -> Feature:
     kind = _KINDS[stored["kind"]]
     if kind is Derived:
-        return Derived(load_fields(Named, {"name": stored["function"]}, {}))
+        function = load_fields(Named, {"name": stored["function"]}, {})
+        return Derived(function, label=stored.get("label"), unit=stored.get("unit"))
     feature: Feature = load_fields(kind, stored, _CODECS)
     if any(getattr(feature, key, "") is None for key in _LEARNED):
         raise ValueError(f"the feature {stored['name']!r} is incomplete")

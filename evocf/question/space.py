@@ -5,6 +5,7 @@ import numpy as np
 from evocf.arrays import Bools, Floats, Ints
 from evocf.question import checks, dtypes
 from evocf.question.axis import Axis, build_axis, snap
+from evocf.question.clauses import clauses
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import Decoder, differs
 
@@ -20,6 +21,8 @@ class Space:
         The grid of new values.
     movable, forced
         Which features can change, and which must because the row breaks a constraint.
+    clauses
+        The constraints that bear on this row, one at a time.
     """
 
     def __init__(self, decoder: Decoder, constraints: Constraints) -> None:
@@ -28,6 +31,11 @@ class Space:
         self.axes = axes = [
             build_axis(decoder, position, name, constraints)
             for position, name in enumerate(layout.features)
+        ]
+        self.clauses = [
+            clause
+            for clause in clauses(constraints, layout.features)
+            if clause.kind != "fill_missing" or np.isnan(self.origin).any()
         ]
         low, high = np.array([(axis.low, axis.high) for axis in axes]).T
         self.movable: Bools = (low <= high) & ((low != self.origin) | (high != self.origin))

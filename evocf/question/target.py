@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -66,6 +66,8 @@ class Target:
         ε: a row reaches the target when its gap is at most this.
     parts : tuple
         For "all": pairs of a model's or an output's key, and its target.
+    outcome : str or None
+        What readers see in place of the target; see `named`.
     """
 
     kind: Literal["label", "probability", "between", "value", "all"]
@@ -74,11 +76,14 @@ class Target:
     high: float = math.inf
     tolerance: float = 0.0
     parts: "tuple[tuple[Hashable, Target], ...]" = ()
+    outcome: str | None = None
 
     def __post_init__(self) -> None:
         if self.kind not in _FIELDS:
             raise checks.unknown("The target's kind", self.kind, "a kind of target", _FIELDS)
-        for field in fields(self)[1:]:
+        if self.outcome is not None:
+            checks.text("The outcome's name", self.outcome)
+        for field in fields(self)[1:-1]:
             value = getattr(self, field.name)
             if field.name in _FIELDS[self.kind]:
                 object.__setattr__(self, field.name, _READERS[field.name](value))
@@ -121,6 +126,10 @@ class Target:
         """
         checks.instance("targets", targets, Mapping, "a dict, such as {'risk': Target.label(0)}")
         return Target(kind="all", parts=tuple(targets.items()))
+
+    def named(self, outcome: str) -> "Target":
+        """The same target, which texts and plots call `outcome`, such as "approval"."""
+        return replace(self, outcome=outcome)
 
     def __str__(self) -> str:
         if self.kind == "all":

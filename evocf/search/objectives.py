@@ -14,7 +14,7 @@ def cell_distances(question: Question, features: Ints, values: Floats) -> Floats
     space, metric = question.space, question.metric
     amount = abs(values - space.origin[features]) * metric.per_unit[features]
     return np.where(
-        space.numeric[features] & ~np.isnan(amount), amount, metric.per_switch[features]
+        space.numeric[features] & ~np.isnan(amount), amount, metric.switches(features, values)
     )
 
 

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from evocf.arrays import Floats
 from evocf.question.calls import Task, together, watched
-from evocf.question.clauses import Clause, clauses
+from evocf.question.clauses import Clause
 from evocf.question.deadline import OutOfTime
 from evocf.search.evolution import Evolution
 from evocf.search.history import History
@@ -31,7 +31,7 @@ class Blockers:
 
 def find_blockers(problem: CounterfactualProblem, rng: Generator) -> Task[Blockers]:
     question, evaluations = problem.question, problem.evaluations
-    listed = list(clauses(question.constraints))
+    listed = question.space.clauses
     closest = evaluations.X[np.lexsort((evaluations.distance, evaluations.gap))[:_STARTS]]
     share = min(_METHOD.max_evaluations, problem.remaining // max(1, len(listed)))
     trials = [_Trial(problem, clause, share) for clause in listed]

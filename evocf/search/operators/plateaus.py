@@ -39,11 +39,12 @@ def undercut(problem: CounterfactualProblem, rng: Generator, size: int) -> Float
     question, X = problem.question, far_rows(problem, rng, size)
     origin, metric = question.space.origin, question.metric
     distance = problem.evaluations.distance[problem.archive.leaders[0]]
-    affordable = scalable(question, X) | question.space.changed(X) & (metric.per_switch < distance)
+    prices = metric.switches(np.arange(len(origin)), X)
+    affordable = scalable(question, X) | question.space.changed(X) & (prices < distance)
     rank = np.where(affordable, rng.random(X.shape), 1).argsort().argsort()
     X = np.where(affordable & (rank < rng.integers(2, 7, (size, 1))), X, origin)
     sized = scalable(question, X)
-    switches = (question.space.changed(X) & ~sized) @ metric.per_switch
+    switches = (prices * (question.space.changed(X) & ~sized)).sum(axis=1)
     left = (distance * rng.uniform(0.9, 1.6, size) - switches).clip(min=0)
     shares = rng.exponential(size=X.shape) * sized
     amounts = shares / (shares.sum(axis=1, keepdims=True) + 1e-300) * left[:, None]

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 import numpy as np
 from pymoo.core.termination import Termination
 
-from evocf.question.clauses import clauses
 from evocf.search.archive import Archive, hypervolumes
 from evocf.search.operators.plateaus import is_flat
 from evocf.search.problem import CounterfactualProblem
@@ -76,7 +75,7 @@ class Budget(Termination):  # type: ignore[misc]
         """The share for telling needed changes from typical ones, or for asking why not."""
         question, entries = problem.question, problem.archive.entries
         if not len(entries):
-            return _MOST_KEPT if any(clauses(question.constraints)) else _LEAST_KEPT
+            return _MOST_KEPT if question.space.clauses else _LEAST_KEPT
         # The more features there are, the fewer parts of a row the search has met by chance.
         per_strategy = np.clip(question.space.movable.sum() / 7, 1.5, 8)
         strategies = len(np.unique(problem.evaluations.strategy[entries]))

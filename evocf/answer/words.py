@@ -1,0 +1,75 @@
+"""Features, values and targets in the words that the user declared. All are safe to print."""
+
+import unicodedata
+from collections.abc import Hashable
+from typing import Any
+
+from evocf.files.text import printable
+from evocf.question import checks, dtypes
+from evocf.question.clauses import Clause
+from evocf.question.constraints import Constraints
+from evocf.question.schema import Schema
+from evocf.question.target import Target
+
+
+def value_text(value: Any) -> str:
+    """A cell in full: a rounded one might not reach the target."""
+    if dtypes.is_missing(value):
+        return "missing"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
+    if checks.is_number(value) and abs(value) >= 10_000:  # so that a year keeps its look
+        return f"{value:,}"
+    return printable(repr(value) if isinstance(value, str) else value)
+
+
+def feature_text(schema: Schema, name: Hashable) -> str:
+    """The feature's label, or else its name."""
+    return printable(schema.features[name].label or name)
+
+
+def amount_text(schema: Schema, name: Hashable, value: Any, *, quoted: bool = False) -> str:
+    """A level by its name, or a number with its unit: "€1,200", "4.5%", "24 months".
+
+    `quoted` puts text that has no name of its own in quotes, to set it off in a sentence.
+    """
+    feature, value = schema.features[name], checks.plain(value)
+    names, unit = getattr(feature, "names", None), getattr(feature, "unit", None)
+    if dtypes.is_missing(value):
+        return value_text(value)
+    if names and value in names:
+        return printable(names[value])
+    if unit and checks.is_number(value):
+        return printable(_with_unit(value, unit))
+    return printable(value) if isinstance(value, str) and not quoted else value_text(value)
+
+
+def _with_unit(number: Any, unit: str) -> str:
+    digits = value_text(abs(number))
+    sign, (whole, point, decimals) = "-" * (number < 0), digits.partition(".")
+    if unicodedata.category(unit[-1]) != "Sc":  # which also finds the currency in "US$"
+        return f"{sign}{digits}{'' if unit == '%' else ' '}{unit}"
+    if whole.isdigit():
+        whole = f"{int(whole):,}"
+    return f"{sign}{unit}{whole}{point}{decimals.ljust(2, '0') if point else ''}"
+
+
+def target_text(target: Target) -> str:
+    """The outcome's name, or else the target itself."""
+    if target.kind == "all" and not target.outcome:
+        return " and ".join(
+            target_text(part) if part.outcome else printable(f"{part} for {key!r}")
+            for key, part in target.parts
+        )
+    return printable(target.outcome or target)
+
+
+def clause_text(schema: Schema, constraints: Constraints, clause: str) -> str:
+    if not isinstance(clause, Clause) or clause.feature is None:
+        return printable(clause)
+    name = clause.feature
+    return clause.worded(
+        constraints,
+        feature_text(schema, name),
+        lambda value: amount_text(schema, name, value, quoted=True),
+    )
