@@ -1,0 +1,34 @@
+"""Checks the models as read against the real ones."""
+
+import numpy as np
+
+from evocf.arrays import Floats
+from evocf.question.calls import Call, Task, ask
+from evocf.search.programs.conditions import standing
+from evocf.search.programs.reading import ReadModel
+
+_BLOCK = 5_000  # rows
+
+
+def agree(models: list[ReadModel], X: Floats) -> Task[bool]:
+    """Whether the real models answer for the encoded rows `X` as read. If not, claim nothing."""
+    for start in range(0, len(X), _BLOCK):
+        for read in models:
+            if not (yield from _agrees(read, X[start : start + _BLOCK])):
+                return False
+    return True
+
+
+def _agrees(read: ReadModel, X: Floats) -> Task[bool]:
+    model, rows, scores = read.model, read.question.decoder.decode(X), read.scores(X)
+    methods = [model.predict, model.probabilities] if model.has_probabilities else [model.predict]
+    answers = yield from ask([Call(method, rows) for method in methods])
+    if read.target.kind == "label":
+        wins, expected = answers[0].astype(object) == read.target.name, standing(read, scores)
+        if (expected[wins] < 0).any() or (expected[~wins] > 0).any():
+            return False
+    if model.classes and not model.has_probabilities:
+        return True
+    outputs, room = read.estimator.outputs(scores), 2 * read.noise
+    share = room if read.estimator.link == "log" else 0
+    return bool(np.allclose(answers[-1].reshape(outputs.shape), outputs, rtol=share, atol=room))

@@ -1,0 +1,251 @@
+"""Small seeded questions, a caller of the prover, and the answer by brute force."""
+
+import functools
+import math
+import time
+
+import numpy as np
+import pandas as pd
+from catboost import CatBoostClassifier, CatBoostRegressor
+from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn import ensemble, linear_model, preprocessing, svm, tree
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import (
+    FixedThresholdClassifier,
+    GridSearchCV,
+    TunedThresholdClassifierCV,
+)
+from sklearn.pipeline import make_pipeline, make_union
+from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
+
+import evocf
+from evocf.question.calls import run
+from evocf.search.programs.prover import Prover
+from evocf.search.programs.reading import read_models
+
+NUMBERS = ["count", "share"]
+KINDS = ["b", "d", "a", "c"]
+
+
+def table(seed=0, *, gaps=False, size=300):
+    """Rows on a grid of 13 × 16 × 4 values, and a bumpy outcome."""
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        {
+            "count": rng.integers(0, 13, size),
+            "kind": pd.Categorical(rng.choice(KINDS, size), KINDS),
+            "share": rng.integers(-5, 11, size) / 10,
+        }
+    )
+    effects = rng.normal(size=4)[data["kind"].cat.codes]
+    y = data["count"] / 4 + np.sin(4 * data["share"]) + effects + rng.normal(0, 0.5, size)
+    if gaps:
+        lost = rng.random((2, size)) < 0.15
+        data["share"], data["kind"] = data["share"].mask(lost[0]), data["kind"].mask(lost[1])
+        y += lost[0] - 1.0 * lost[1]
+    return data, y - y.min() + 0.1
+
+
+def encoded(estimator, numbers="passthrough", levels=None, **options):
+    levels = levels or preprocessing.OneHotEncoder()
+    columns = make_column_transformer((levels, ["kind"]), (numbers, NUMBERS), **options)
+    return make_pipeline(columns, estimator)
+
+
+def scaled(estimator):
+    return encoded(estimator, preprocessing.StandardScaler())
+
+
+def filled(estimator, *steps):
+    return encoded(estimator, make_pipeline(SimpleImputer(add_indicator=True), *steps))
+
+
+FEW = {"n_estimators": 6, "max_depth": 3, "random_state": 0}
+HIST = {"max_iter": 6, "max_depth": 3, "min_samples_leaf": 5, "learning_rate": 0.5}
+XGB = FEW | {"enable_categorical": True, "max_cat_to_onehot": 1, "n_jobs": 1}
+LGBM = FEW | {"verbose": -1, "min_data_per_group": 5, "learning_rate": 0.5, "n_jobs": 1}
+CAT = FEW | {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
+LOG = preprocessing.FunctionTransformer(np.arcsinh)
+BINS = preprocessing.KBinsDiscretizer(4, encode="onehot-dense", strategy="uniform")
+ORDINAL = preprocessing.OrdinalEncoder()
+
+# Each with its number of classes (0 for a regression), and whether it takes missing values.
+MODELS = {
+    "linear": (scaled(linear_model.LinearRegression()), 0, False),
+    "poisson": (filled(linear_model.PoissonRegressor(alpha=0.01), LOG), 0, True),
+    "logistic": (filled(linear_model.LogisticRegression(), preprocessing.MinMaxScaler()), 2, True),
+    "multinomial": (scaled(linear_model.LogisticRegression()), 4, False),
+    "scorecard": (encoded(linear_model.LogisticRegression(), BINS), 2, False),
+    "splines": (encoded(linear_model.Ridge(), preprocessing.SplineTransformer()), 0, False),
+    "margin": (scaled(svm.LinearSVC()), 3, False),
+    "tree": (scaled(tree.DecisionTreeClassifier(min_samples_leaf=2, random_state=0)), 3, False),
+    "regression-tree": (filled(tree.DecisionTreeRegressor(random_state=0)), 0, True),
+    "votes": (
+        encoded(ensemble.RandomForestClassifier(4, bootstrap=False, random_state=0)),
+        2,
+        True,
+    ),
+    "forest": (encoded(ensemble.RandomForestClassifier(**FEW), levels=ORDINAL), 3, True),
+    "extra-trees": (encoded(ensemble.ExtraTreesRegressor(**FEW), make_union(LOG, BINS)), 0, False),
+    "boosting": (scaled(ensemble.GradientBoostingClassifier(learning_rate=1, **FEW)), 3, False),
+    "exponential": (
+        scaled(ensemble.GradientBoostingClassifier(loss="exponential", **FEW)),
+        2,
+        False,
+    ),
+    "selected": (
+        encoded(
+            make_pipeline(SelectKBest(f_regression, k=4), ensemble.GradientBoostingRegressor(**FEW))
+        ),
+        0,
+        False,
+    ),
+    "histogram": (ensemble.HistGradientBoostingClassifier(**HIST), 3, True),
+    "gamma": (ensemble.HistGradientBoostingRegressor(loss="gamma", **HIST), 0, True),
+    "tuned": (
+        GridSearchCV(ensemble.HistGradientBoostingClassifier(**HIST), {"max_depth": [2]}, cv=2),
+        2,
+        True,
+    ),
+    "threshold": (
+        FixedThresholdClassifier(
+            scaled(ensemble.RandomForestClassifier(**FEW)), threshold=0.7, pos_label=0
+        ),
+        2,
+        False,
+    ),
+    "tuned-threshold": (
+        scaled(TunedThresholdClassifierCV(linear_model.LogisticRegression(), cv=2, thresholds=7)),
+        2,
+        False,
+    ),
+    "xgboost": (XGBClassifier(**XGB), 2, True),
+    "xgboost-classes": (XGBClassifier(**XGB), 3, True),
+    "xgboost-counts": (XGBRegressor(objective="count:poisson", **XGB), 0, True),
+    "xgboost-forest": (XGBRFClassifier(**XGB), 2, True),
+    "xgboost-sparse": (encoded(XGBRegressor(**XGB), sparse_threshold=1), 0, False),
+    "lightgbm": (LGBMClassifier(sigmoid=0.7, **LGBM), 2, True),
+    "lightgbm-classes": (LGBMClassifier(**LGBM), 3, True),
+    "lightgbm-forest": (
+        LGBMRegressor(boosting_type="rf", subsample=0.5, subsample_freq=1, **LGBM),
+        0,
+        True,
+    ),
+    "catboost": (encoded(CatBoostClassifier(**CAT)), 2, True),
+    "catboost-classes": (encoded(CatBoostClassifier(nan_mode="Max", **CAT)), 3, True),
+    "catboost-depthwise": (scaled(CatBoostRegressor(grow_policy="Depthwise", **CAT)), 0, True),
+}
+
+
+@functools.cache
+def fitted(name, seed=0):
+    """A fitted model and its data."""
+    model, classes, gaps = MODELS[name]
+    data, y = table(seed, gaps=gaps)
+    return clone(model).fit(data, pd.qcut(y, classes, labels=False) if classes else y), data
+
+
+def question_of(model, data, row, target, *, features=None, distance="mad", **limits):
+    explainer = evocf.Explainer(model, data, features=features, distance=distance)
+    return explainer._question(row, target, evocf.Constraints(**limits))
+
+
+def random_target(model, data, rng):
+    if not len(getattr(model, "classes_", [])):
+        low, high = np.sort(rng.choice(model.predict(data), 2)).astype(float)
+        return [
+            evocf.Target.between(high, math.inf),
+            evocf.Target.between(-math.inf, low),
+            evocf.Target.between(low, high),
+            evocf.Target.value(high, 0.05),
+        ][rng.integers(4)]
+    shares = [None, None, 0.5, 0.75, 1] if hasattr(model, "predict_proba") else [None]
+    return evocf.Target.label(rng.choice(model.classes_), shares[rng.integers(len(shares))])
+
+
+def random_question(model, data, rng):
+    limits = [
+        {"immutable": ["kind"]},
+        {"increase_only": ["count"]},
+        {"bounds": {"share": (0.2, 0.8)}},
+        {"allowed": {"kind": ["a", "b"]}},
+        {"allowed": {"count": [1, 5, 6, 11]}},
+        {"steps": {"share": 0.25}},
+        {"within": {"count": 3}},
+        {"max_changed": 2},
+        {"costs": {"kind": 0.3, "count": 2}},
+    ]
+    first = model[0] if isinstance(model, list) else model
+    target, distance = random_target(first, data, rng), rng.choice(["mad", "manhattan", "gower"])
+    for _ in range(20):
+        chosen = {
+            key: value for limit in limits if rng.random() < 0.2 for key, value in limit.items()
+        }
+        row = data.iloc[[rng.integers(len(data))]]
+        try:
+            question = question_of(model, data, row, target, distance=str(distance), **chosen)
+        except ValueError:  # the constraints contradict each other
+            continue
+        if not reaches(question, question.space.origin[None])[0]:
+            break
+    return question
+
+
+def rng_for(name, seed=0):
+    return np.random.default_rng([seed, *name.encode()])
+
+
+def reaches(question, X):
+    return run(question.read(X, exact=True)).gap <= question.target.tolerance
+
+
+def distances(question, X):
+    space, metric = question.space, question.metric
+    by_amount = space.numeric & ~np.isnan(space.origin)
+    amounts, switches = (
+        abs(X - space.origin) * metric.per_unit,
+        space.changed(X) * metric.per_switch,
+    )
+    return np.where(by_amount, amounts, switches).sum(axis=1)
+
+
+def valid_rows(question):
+    """Every valid row, nearest first."""
+    X = question.space.every_row()
+    X = X[reaches(question, X) & question.admits(X)]
+    return X[np.argsort(distances(question, X))]
+
+
+def soon(seconds=30):
+    return time.monotonic() + seconds
+
+
+def settle(question, known=None, *, asks=30):
+    """The nearest distance and the last solution, with rows confirmed as a caller must."""
+    prover = Prover(read_models(question))
+    nearest = math.inf if known is None else distances(question, known[None])[0]
+    for _ in range(asks):
+        solution = prover.solve(known, soon())
+        assert np.array_equal(question.space.repair(solution.rows), solution.rows, equal_nan=True)
+        for row in solution.rows:
+            missed = not reaches(question, row[None])[0]
+            if missed or not question.admits(row[None])[0]:
+                prover.reject(row, missed=missed)
+            elif (distance := distances(question, row[None])[0]) < nearest:
+                known, nearest = row, distance
+        if solution.proves(nearest):
+            break
+    return nearest, solution
+
+
+def assert_proven(question, *, start=False):
+    """With `start`, the prover is given a valid row from the middle of all."""
+    rows = valid_rows(question)
+    truth = distances(question, rows).min(initial=math.inf)
+    nearest, solution = settle(question, rows[len(rows) // 2] if start and len(rows) else None)
+    assert solution.bound <= truth
+    assert solution.proves(nearest)
+    assert math.isclose(nearest, truth, rel_tol=1e-4)
