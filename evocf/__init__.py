@@ -9,6 +9,7 @@ from evocf.question.model import per_record
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
+from evocf.search.exact import Exact
 from evocf.search.wachter import Wachter
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Constraints",
     "Derived",
     "Evolution",
+    "Exact",
     "Explainer",
     "Fixed",
     "Numeric",

@@ -116,7 +116,7 @@ class Explainer:
         objectives : dict, optional
             More objectives to minimise, by name. Each is `f(candidates, row)`, from a DataFrame
             and the row as a Series to one number per candidate.
-        method : Evolution or Wachter, optional
+        method : Evolution, Exact or Wachter, optional
             The default is `Evolution()`.
         seed : int
             The same seed gives the same result.
@@ -162,9 +162,11 @@ class Explainer:
         targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
         if len(targets) != len(table):
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
-        for each in targets:  # a fault of the whole question should not fail row by row
-            judge_of(self._models, self._named, each)
+        # A fault of the whole question should not fail row by row.
+        asked = [target] if isinstance(target, Target) else targets
+        models = [m for each in asked for m in judge_of(self._models, self._named, each).models]
         settings = self._settings(constraints, objectives, method, seed)
+        settings.method._check(models, self.schema)
         results = explain_rows(
             partial(self._explain, settings),
             partial(assembly.failure, known=self._known(settings)),

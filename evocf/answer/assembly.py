@@ -16,6 +16,7 @@ from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated
 from evocf.search.method import Method
 from evocf.search.problem import CounterfactualProblem
+from evocf.search.programs.reading import is_readable
 from evocf.search.solving import Outcome
 
 MAX_OWN_OBJECTIVES = 10
@@ -47,7 +48,7 @@ class Settings:
         checks.instance(
             "constraints", self.constraints, constraints.Constraints, "a Constraints(...)"
         )
-        checks.instance("method", self.method, Method, "Evolution() or Wachter()")
+        checks.instance("method", self.method, Method, "Evolution(), Exact() or Wachter()")
         checks.instance("objectives", self.objectives, Mapping, "a dict of functions by name")
         checks.whole("The number of objectives", len(self.objectives), 0, MAX_OWN_OBJECTIVES)
         for name, objective in self.objectives.items():
@@ -100,6 +101,8 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         },
         blockers=outcome.blockers.found,
         untested=outcome.blockers.untested,
+        lower_bound=outcome.lower_bound,
+        provable=status == "not_found" and _is_provable(outcome),
         row=question.decoder.row.copy(),
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
@@ -110,6 +113,13 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         history=_history(outcome),
         **known,
     )
+
+
+def _is_provable(outcome: Outcome) -> bool:
+    question = outcome.problem.question
+    if not np.isnan(outcome.lower_bound) or question.deadline.has_passed:  # reading takes a while
+        return False
+    return is_readable(question)
 
 
 def failure(error: Exception, target: Target, known: dict[str, Any]) -> Result:

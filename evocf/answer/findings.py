@@ -1,5 +1,6 @@
 """The plain data of a result."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,7 @@ from evocf.question.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.question.schema import Layout, Schema
 from evocf.question.space import Space
 from evocf.question.target import Target
+from evocf.search.programs.prover import meets
 
 Status = Literal["found", "already_met", "not_found", "failed"]
 Names = tuple[Hashable, ...]
@@ -54,6 +56,8 @@ class Findings:
     picked_from: tuple[tuple[Names, Names | None], ...] = ()
     untested: tuple[str, ...] = ()
     recomputed: tuple[tuple[Hashable, Any], ...] = ()
+    lower_bound: float = math.nan
+    provable: bool = False
 
     row: pd.DataFrame
     prediction: Any
@@ -69,6 +73,28 @@ class Findings:
     evaluations: int
     stop_reason: str
     history: pd.DataFrame
+
+    def __post_init__(self) -> None:
+        # An enumeration saved without its bound still shows it, unless only picks are left.
+        if self.stop_reason == "enumerated" and math.isnan(self.lower_bound) and not self.ranked:
+            object.__setattr__(self, "lower_bound", nearest_distance(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
+    @property
+    def proven(self) -> bool:
+        """Whether no valid row is nearer than the nearest here or, with "not_found", none exists.
+
+        Nearer means by more than 0.01%. For picks, it holds only if a nearest row is among them.
+        """
+        return meets(nearest_distance(self), self.lower_bound)
+
+
+def nearest_distance(findings: Findings) -> float:
+    """Infinite without a counterfactual."""
+    return float(findings.objectives["distance"].to_numpy().min(initial=math.inf))
 
 
 def own_objectives(findings: Findings) -> list[str]:

@@ -45,6 +45,11 @@ class Result(Findings):
         Each derived column whose formula replaced another value in the row, with that value.
     blockers : tuple of str
         On "not_found", each constraint whose lifting alone gave an answer.
+    lower_bound : float
+        No valid row in the search space is nearer: NaN if unknown, infinite if none exists.
+        `Exact` and enumeration give it. See also `proven`.
+    provable : bool
+        On "not_found" without a bound, whether `Exact` reads the model.
     row, prediction, has_probability
         The row as the model got it, its prediction, and whether that is a class's probability.
     target, constraints, schema, distance, method, seed
@@ -55,7 +60,7 @@ class Result(Findings):
         How many distinct rows were predicted.
     stop_reason : str
         "max_evaluations", "time_limit", "converged", "no_new_candidates", "enumerated",
-        "max_raises", "already_met" or "failed".
+        "max_raises", "max_rounds", "misread", "already_met" or "failed".
     history : DataFrame
         Per generation: `evaluations`, `penalty` (λ), `valid_share`, `front_size` and
         `hypervolume` (over its largest). For `Wachter`, per `restart` and value of λ.

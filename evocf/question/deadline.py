@@ -22,6 +22,11 @@ class Deadline:
         self._rows, self._quickest = 1, math.inf
 
     @property
+    def end(self) -> float:
+        """On the clock of `time.monotonic`."""
+        return self._end
+
+    @property
     def has_passed(self) -> bool:
         return time.monotonic() > self._end
 

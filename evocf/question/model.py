@@ -43,7 +43,7 @@ class Model:
             raise TypeError(
                 f"model must be a fitted estimator or a function of a DataFrame, not {model!r}."
             )
-        self._model = model
+        self.given = model
         # A callable wrapper is a function, even if it keeps what it wraps under `predict`.
         is_function = callable(model) and not (hasattr(model, "fit") or hasattr(model, "classes_"))
         self._predict = model if is_function else getattr(model, "predict", model)
@@ -68,7 +68,7 @@ class Model:
 
     def predict(self, rows: pd.DataFrame) -> Array:
         """One output per row."""
-        raw = self._predict(self._input(rows))
+        raw = self._predict(self.input(rows))
         output = _as_array(raw)
         if output.shape in ((len(rows),), (len(rows), 1)):
             return output.reshape(len(rows))
@@ -87,7 +87,7 @@ class Model:
 
     def outputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One column per output, named as in the model's own frame or else 0, 1, …"""
-        raw = self._predict(self._input(rows))
+        raw = self._predict(self.input(rows))
         output = raw if isinstance(raw, pd.DataFrame) else _as_array(raw)
         if output.ndim not in (1, 2) or len(output) != len(rows) or 0 in output.shape[1:]:
             raise ValueError(
@@ -100,7 +100,7 @@ class Model:
 
     def probabilities(self, rows: pd.DataFrame) -> Array:
         """One column per class."""
-        output = np.asarray(self._model.predict_proba(self._input(rows)))
+        output = np.asarray(self.given.predict_proba(self.input(rows)))
         if output.shape != (len(rows), len(self.classes)):
             raise ValueError(
                 f"predict_proba gave the shape {output.shape} for {len(rows)} rows and "
@@ -108,7 +108,8 @@ class Model:
             )
         return output
 
-    def _input(self, rows: pd.DataFrame) -> pd.DataFrame | Array:
+    def input(self, rows: pd.DataFrame) -> pd.DataFrame | Array:
+        """`rows` in the form that the model was fitted on."""
         if self._takes_array:
             return to_array(rows.astype(object) if self._expects.needs_objects else rows)
         if self._reordered:

@@ -1,5 +1,6 @@
 """How a search went."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -22,10 +23,12 @@ class Step(NamedTuple):
 class History:
     """Filled in as a method goes, so that it is whole whenever the time runs out.
 
-    `chosen` holds the answer's entries where that is not the archive.
+    `chosen` holds the answer's entries where that is not the archive. `lower_bound` is a
+    distance that the method has shown no valid row to be under.
     """
 
     stop_reason: str = "max_evaluations"
     steps: list[Step] = field(default_factory=list)
     chosen: Ints | None = None
     surrogate: Surrogate | None = None
+    lower_bound: float = math.nan

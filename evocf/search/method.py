@@ -1,12 +1,15 @@
 """What the search methods have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from numpy.random import Generator
 
 from evocf.question import checks
 from evocf.question.calls import Task
+from evocf.question.model import Model
+from evocf.question.schema import Schema
 from evocf.search.history import History
 from evocf.search.problem import CounterfactualProblem
 
@@ -22,6 +25,9 @@ class Method(ABC):
         checks.whole("max_evaluations", self.max_evaluations, MIN_EVALUATIONS, MAX_EVALUATIONS)
         if self.time_limit is not None:
             checks.positive("time_limit", self.time_limit)
+
+    def _check(self, models: Iterable[Model], schema: Schema) -> None:  # noqa: B027 (most take any)
+        """Refuse models that the method cannot search, whatever the row."""
 
     @abstractmethod
     def _search(

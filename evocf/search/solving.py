@@ -36,6 +36,16 @@ class Outcome:
     def evaluations(self) -> int:
         return len(self.problem.evaluations) + self.blockers.evaluations
 
+    @property
+    def lower_bound(self) -> float:
+        """No valid row is nearer. One that is valid by a hair counts, even if not returned."""
+        evaluations, bound = self.problem.evaluations, self.history.lower_bound
+        reached = evaluations.gap[1:] <= self.problem.question.target.tolerance
+        nearest = float(evaluations.distance[1:][reached].min(initial=np.inf))
+        if self.history.stop_reason == "enumerated":
+            return nearest
+        return bound if bound <= nearest else np.nan  # a later row may yet refute it
+
 
 def solve(
     problem: CounterfactualProblem, method: Method, seed: int, starts: Floats | None = None
@@ -44,6 +54,7 @@ def solve(
     question, history, rng = problem.question, History(), np.random.default_rng(seed)
     if method.max_evaluations * problem.n_var > MAX_CELLS:
         raise ValueError(f"max_evaluations times the number of features exceeds {MAX_CELLS:,}.")
+    method._check(question.judge.models, question.layout.schema)
     problem.budget = method.max_evaluations - EDGE_CHECKS
     if question.deadline.is_set:  # there may be no time left to confirm the labels
         question.judge.distrust()

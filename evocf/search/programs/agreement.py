@@ -12,15 +12,16 @@ _BLOCK = 5_000  # rows
 
 def agree(models: list[ReadModel], X: Floats) -> Task[bool]:
     """Whether the real models answer for the encoded rows `X` as read. If not, claim nothing."""
-    for start in range(0, len(X), _BLOCK):
-        for read in models:
-            if not (yield from _agrees(read, X[start : start + _BLOCK])):
-                return False
+    for block in np.split(X, range(_BLOCK, len(X), _BLOCK)):
+        for batch in models[0].question.deadline.batches(len(block)):
+            for read in models:
+                if not (yield from _agrees(read, block[batch])):
+                    return False
     return True
 
 
 def _agrees(read: ReadModel, X: Floats) -> Task[bool]:
-    model, rows, scores = read.model, read.question.decoder.decode(X), read.scores(X)
+    model, rows, scores = read.model, read.question.frame(X), read.scores(X)
     methods = [model.predict, model.probabilities] if model.has_probabilities else [model.predict]
     answers = yield from ask([Call(method, rows) for method in methods])
     if read.target.kind == "label":

@@ -11,6 +11,7 @@ from evocf.arrays import Array, Bools, Floats
 from evocf.question.axis import Axis
 from evocf.question.encoding import differs
 from evocf.question.question import Question
+from evocf.search.objectives import cell_distances
 from evocf.search.programs.reading import ReadModel
 
 _BATCH = 4_000_000  # numbers in one table
@@ -25,10 +26,9 @@ def check_time(deadline: float) -> None:
 
 def price(question: Question, feature: int, values: Floats) -> Floats:
     """The term in the distance for each of a feature's `values`."""
-    own, metric = question.space.origin[feature], question.metric
-    if question.space.numeric[feature] and not np.isnan(own):
-        return np.asarray(abs(values - own) * metric.per_unit[feature])
-    return np.asarray(differs(values, own) * metric.per_switch[feature])
+    changed, costs = differs(values, question.space.origin[feature]), np.zeros(len(values))
+    costs[changed] = cell_distances(question, np.full(changed.sum(), feature), values[changed])
+    return costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +153,7 @@ class _Survey:
             places.append(self.values)
         for read, columns in self.columns.items():
             for at, x in zip(columns, self.inputs[read].T, strict=True):
-                thresholds = read.thresholds[at]
+                thresholds = read.estimator.thresholds[at]
                 place = x if np.isnan(thresholds).any() else thresholds.searchsorted(x)
                 places += [np.nan_to_num(place), np.isnan(x)]
         return np.asarray(np.diff(places).any(axis=0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -85,6 +86,17 @@ class Estimator:
     weights: Floats | None = None
     precision: float = DOUBLE
     sparse_is_missing: bool = False
+
+    @cached_property
+    def thresholds(self) -> dict[int, Floats]:
+        """For each input that has an effect, its sorted thresholds; NaN for a split by levels."""
+        if self.weights is not None:
+            return {at: np.empty(0) for at in np.flatnonzero(self.weights.any(axis=1)).tolist()}
+        inputs = np.concatenate([[LEAF], *(tree.input for tree in self.trees)])
+        values = np.concatenate([[0], *(tree.threshold for tree in self.trees)])
+        zero = [0.0] * self.sparse_is_missing  # there, a sparse table turns missing
+        used = np.unique(inputs)[1:].tolist()
+        return {at: np.unique(np.append(values[inputs == at], zero)) for at in used}
 
     def scores(self, inputs: Floats) -> Floats:
         scores = np.tile(self.intercept, (len(inputs), 1))

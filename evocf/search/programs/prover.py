@@ -9,7 +9,7 @@ import numpy as np
 
 from evocf.arrays import Floats
 from evocf.question.axis import Axis
-from evocf.search.programs.cells import price
+from evocf.search.objectives import distances
 from evocf.search.programs.conditions import conditions_of, standing_of_row, tangent
 from evocf.search.programs.formulation import Formulation
 from evocf.search.programs.goal import Goal
@@ -30,9 +30,10 @@ class Solution(NamedTuple):
     rows: Floats
     bound: float
 
-    def proves(self, distance: float) -> bool:
-        """Whether no valid row is nearer than `distance`; if that is infinite, that none exists."""
-        return self.bound >= distance * (1 - TOLERANCE)
+
+def meets(distance: float, bound: float) -> bool:
+    """Whether `bound` proves `distance` the nearest; if that is infinite, that no row exists."""
+    return bool(bound >= distance * (1 - TOLERANCE))
 
 
 class Prover:
@@ -55,16 +56,14 @@ class Prover:
         """
         self._rejected.append(Exclusion(row, alike=missed))
 
-    def solve(self, known: Floats | None, deadline: float) -> Solution:
-        """Encoded rows nearer than the valid row `known`, and a bound for all valid rows.
+    def solve(self, known: float, deadline: float) -> Solution:
+        """Encoded rows nearer than the distance `known`, and a bound for all valid rows.
 
-        `deadline` is on the clock of `time.monotonic`. A single tree needs no search, and is
-        solved whatever the deadline.
+        `deadline` is on the clock of `time.monotonic`.
         """
         rows: dict[bytes, Floats] = {}
-        top = math.inf if known is None else self._distance(known) * _NEARER
         with suppress(TimeoutError):
-            self._deepen(top, math.inf if self._lone_tree else deadline, rows)
+            self._deepen(known * _NEARER, deadline, rows)
         nearest_first = sorted(rows.values(), key=self._distance)
         X = np.reshape(nearest_first, (-1, len(self.question.space.axes)))
         return Solution(X, self._bound * _DUST)
@@ -123,4 +122,4 @@ class Prover:
         return axes
 
     def _distance(self, row: Floats) -> float:
-        return sum(float(price(self.question, at, value)) for at, value in enumerate(row))
+        return float(distances(self.question, row[None], self.question.space.changed(row[None]))[0])

@@ -14,16 +14,13 @@ from evocf.question.model import Model
 from evocf.question.question import Question
 from evocf.question.schema import of_kind
 from evocf.question.target import Target
-from evocf.question.wrappers import is_a, parts_of, steps_of
-from evocf.search.programs import boosters, scikit
-from evocf.search.programs.estimator import LEAF, SINGLE, Estimator, library_class, unreadable
-from evocf.search.programs.steps import Shape, Source, trace
+from evocf.search.programs.chain import take_apart
+from evocf.search.programs.estimator import SINGLE, Estimator, unreadable
+from evocf.search.programs.steps import Shape, Source
 
 CONSTANT = -1
 ROUNDINGS = 16  # in computing an output, beside one for each term of its sum
 MOST_LISTED = 1_000_000
-_THRESHOLDS = ("sklearn.FixedThresholdClassifier", "sklearn.TunedThresholdClassifierCV")
-_READERS = scikit.READERS | boosters.READERS
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,28 +49,15 @@ class ReadModel:
         position = {column: at for at, item in features for column in columns_of(*item)}
         return np.array([position.get(source.column, CONSTANT) for source in self.sources])
 
-    @cached_property
-    def thresholds(self) -> dict[int, Floats]:
-        """For each input that has an effect, its sorted thresholds; NaN for a split by levels."""
-        if (weights := self.estimator.weights) is not None:
-            return {at: np.empty(0) for at in np.flatnonzero(weights.any(axis=1)).tolist()}
-        inputs = np.concatenate([[LEAF], *(tree.input for tree in self.estimator.trees)])
-        values = np.concatenate([[0], *(tree.threshold for tree in self.estimator.trees)])
-        # At zero, a sparse table turns missing.
-        zero = [0.0] * self.estimator.sparse_is_missing
-        used = np.unique(inputs)[1:].tolist()
-        return {at: np.unique(np.append(values[inputs == at], zero)) for at in used}
-
     def inputs_of(self, feature: int) -> list[int]:
-        return [
-            at for at in np.flatnonzero(self.features == feature).tolist() if at in self.thresholds
-        ]
+        following = np.flatnonzero(self.features == feature).tolist()
+        return [at for at in following if at in self.estimator.thresholds]
 
     def must_list(self, feature: int) -> bool:
         """Whether two values of `feature` tell nothing of those between, so that all are tried."""
         simple = Shape.AFFINE if self.is_linear else Shape.MONOTONE
         return any(
-            self.sources[at].shape > simple or np.isnan(self.thresholds[at]).any()
+            self.sources[at].shape > simple or np.isnan(self.estimator.thresholds[at]).any()
             for at in self.inputs_of(feature)
         )
 
@@ -82,7 +66,7 @@ class ReadModel:
         rows = decoder.decode(X)
         for name in of_kind(decoder.layout.schema, Derived):  # unused, but perhaps not finite
             rows[name] = decoder.row[name].array.repeat(len(X))
-        table = self.model._input(rows)
+        table = self.model.input(rows)
         for step in self.steps:
             table = step.transform(table)
         inputs = self.estimator.cast(table)
@@ -96,10 +80,6 @@ class ReadModel:
 
     def scores(self, X: Floats) -> Floats:
         return self.estimator.scores(self.inputs(X))
-
-    def predict(self, X: Floats) -> Floats:
-        """For each encoded row, a regression's one output, or each class's probability."""
-        return self.estimator.outputs(self.scores(X))
 
     @cached_property
     def start(self) -> Floats:
@@ -122,75 +102,32 @@ class ReadModel:
 
 
 def read_models(question: Question) -> list[ReadModel]:
-    """Raises a `ValueError` that names the first step or estimator that cannot be read."""
-    return [_read(question, model, question.target) for model in question.judge.models]
+    """Raises a `ValueError` that names what cannot be read."""
+    return [_read(question, model, target) for model, target in question.judge.parts]
 
 
 def is_readable(question: Question) -> bool:
     """Whether `read_models` takes the question's models. It needs no solver."""
     try:
         read_models(question)
-    except ValueError:
+    except Exception:  # a library that has changed inside must not break the other methods
         return False
     return True
 
 
-def _chain(model: Any) -> list[Any]:
-    """What a row passes through: the steps, the estimator, and any threshold on its output."""
-    if is_a(model, "Pipeline"):
-        return [inner for step in steps_of(model) for inner in _chain(step)]
-    if is_a(model, "BaseSearchCV") or is_a(model, "FrozenEstimator"):
-        return _chain(*parts_of(model))
-    return [*_chain(*parts_of(model)), model] if library_class(model) in _THRESHOLDS else [model]
-
-
-def _at_least(wrapper: Any, model: Model, target: Target) -> float:
-    """The probability from which a classifier with its own threshold gives the wanted label."""
-    if not model.has_probabilities or wrapper.response_method == "decision_function":
-        raise unreadable(wrapper, "with a threshold that is not a probability")
-    if hasattr(wrapper, "best_threshold_"):
-        threshold, positive = wrapper.best_threshold_, wrapper._curve_scorer._get_pos_label()
-    else:
-        threshold = 0.5 if wrapper.threshold == "auto" else wrapper.threshold
-        positive = wrapper.pos_label
-    positive = model.classes[1] if positive is None else positive
-    return float(threshold if target.name == positive else 1 - threshold)
-
-
 def _read(question: Question, model: Model, target: Target) -> ReadModel:
-    *steps, last = _chain(model._model)
-    at_least = target.low if target.kind == "probability" else None
-    if library_class(last) in _THRESHOLDS:
-        at_least = _at_least(last, model, target) if at_least is None else at_least
-        last = steps.pop()
-    if library_class(last) not in _READERS:
-        raise unreadable(last)
-    sources = [Source(column) for column in model.columns]
-    for step in steps:
-        sources = trace(step, sources)
-    estimator = _READERS[library_class(last)](last)
+    steps, sources, estimator, cutoffs = take_apart(model, question.layout.schema)
     if not model.classes and target.kind == "label":
-        raise unreadable(last, "against a label, since it predicts numbers")
+        raise unreadable(model.given, "against a label, since it predicts numbers")
     stored = map(storage_of, question.decoder.row.dtypes)
     if estimator.weights is not None and any(map(is_narrow, stored)):
         estimator = replace(estimator, precision=SINGLE)
+    at_least = target.low if target.kind == "probability" else cutoffs.get(target.name)
     read = ReadModel(question, model, target, at_least, steps, sources, estimator)
-    _check_features(read, type(last).__name__)
+    for feature, name in enumerate(question.layout.features):
+        if question.space.axes[feature].size > MOST_LISTED and read.must_list(feature):
+            raise ValueError(
+                f"Exact must pass each value of {name!r} through the model's steps, and there "
+                f"are over {MOST_LISTED:,}. Give it steps, bounds or fewer decimals."
+            )
     return read
-
-
-def _check_features(read: ReadModel, estimator: str) -> None:
-    layout, space = read.question.layout, read.question.space
-    used = {read.sources[at].column for at in read.thresholds}
-    for name in of_kind(layout.schema, Derived):
-        if name in used:
-            raise ValueError(
-                f"Exact cannot prove anything of a {estimator} that uses the derived feature "
-                f"{name!r}, whose formula is code. If it cannot change, declare it Fixed()."
-            )
-    for feature, name in enumerate(layout.features):
-        if space.axes[feature].size > MOST_LISTED and read.must_list(feature):
-            raise ValueError(
-                f"Exact must try each value of {name!r} in the steps before {estimator}, and "
-                f"there are over {MOST_LISTED:,}. Give it steps, bounds or fewer decimals."
-            )

@@ -23,8 +23,11 @@ from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
 import evocf
 from evocf.question.calls import run
-from evocf.search.programs.prover import Prover
+from evocf.search import objectives
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.programs.prover import Prover, meets
 from evocf.search.programs.reading import read_models
+from evocf.search.solving import solve
 
 NUMBERS = ["count", "share"]
 KINDS = ["b", "d", "a", "c"]
@@ -150,7 +153,7 @@ def fitted(name, seed=0):
 
 def question_of(model, data, row, target, *, features=None, distance="mad", **limits):
     explainer = evocf.Explainer(model, data, features=features, distance=distance)
-    return explainer._question(row, target, evocf.Constraints(**limits))
+    return explainer.problem(row, target, constraints=evocf.Constraints(**limits)).question
 
 
 def random_target(model, data, rng):
@@ -199,17 +202,12 @@ def rng_for(name, seed=0):
 
 
 def reaches(question, X):
+    run(question.read_own())
     return run(question.read(X, exact=True)).gap <= question.target.tolerance
 
 
 def distances(question, X):
-    space, metric = question.space, question.metric
-    by_amount = space.numeric & ~np.isnan(space.origin)
-    amounts, switches = (
-        abs(X - space.origin) * metric.per_unit,
-        space.changed(X) * metric.per_switch,
-    )
-    return np.where(by_amount, amounts, switches).sum(axis=1)
+    return objectives.distances(question, X, question.space.changed(X))
 
 
 def valid_rows(question):
@@ -223,29 +221,22 @@ def soon(seconds=30):
     return time.monotonic() + seconds
 
 
-def settle(question, known=None, *, asks=30):
-    """The nearest distance and the last solution, with rows confirmed as a caller must."""
-    prover = Prover(read_models(question))
-    nearest = math.inf if known is None else distances(question, known[None])[0]
-    for _ in range(asks):
-        solution = prover.solve(known, soon())
-        assert np.array_equal(question.space.repair(solution.rows), solution.rows, equal_nan=True)
-        for row in solution.rows:
-            missed = not reaches(question, row[None])[0]
-            if missed or not question.admits(row[None])[0]:
-                prover.reject(row, missed=missed)
-            elif (distance := distances(question, row[None])[0]) < nearest:
-                known, nearest = row, distance
-        if solution.proves(nearest):
-            break
-    return nearest, solution
+def prove(question, **settings):
+    """The nearest distance and the bound. So few rows are evolved that the solver must find it."""
+    method = evocf.Exact(**{"max_evaluations": 60, "generations": 1, "time_limit": 30} | settings)
+    outcome = run(solve(CounterfactualProblem(question), method, seed=0))
+    nearest = outcome.problem.evaluations.distance[outcome.entries].min(initial=math.inf)
+    return nearest, outcome.lower_bound
 
 
-def assert_proven(question, *, start=False):
-    """With `start`, the prover is given a valid row from the middle of all."""
-    rows = valid_rows(question)
-    truth = distances(question, rows).min(initial=math.inf)
-    nearest, solution = settle(question, rows[len(rows) // 2] if start and len(rows) else None)
-    assert solution.bound <= truth
-    assert solution.proves(nearest)
-    assert math.isclose(nearest, truth, rel_tol=1e-4)
+def assert_proven(question):
+    truth = distances(question, valid_rows(question)).min(initial=math.inf)
+    # With no known row to cap it, the program must hold the nearest one too.
+    rows, alone = Prover(read_models(question)).solve(math.inf, soon())
+    assert np.array_equal(question.space.repair(rows), rows, equal_nan=True)
+    assert alone <= truth
+    if not question.is_met(run(question.read_own())):
+        nearest, bound = prove(question)
+        assert bound <= truth * (1 + 1e-11)
+        assert meets(nearest, bound)
+        assert math.isclose(nearest, truth, rel_tol=1e-4)

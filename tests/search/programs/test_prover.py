@@ -14,7 +14,7 @@ from xgboost import XGBRegressor
 
 import evocf
 from evocf.search.programs import prover
-from evocf.search.programs.prover import Prover
+from evocf.search.programs.prover import Prover, meets
 from evocf.search.programs.reading import read_models
 from tests.search.programs.support import (
     LGBM,
@@ -22,11 +22,11 @@ from tests.search.programs.support import (
     assert_proven,
     distances,
     fitted,
+    prove,
     question_of,
     random_question,
     reaches,
     rng_for,
-    settle,
     soon,
     table,
     valid_rows,
@@ -48,16 +48,16 @@ def refused(name, position=0, target=ONE, **options):
 @pytest.mark.parametrize("name", MODELS)
 def test_the_nearest_row_is_that_of_brute_force(name):
     rng = rng_for(name)
-    for start in (False, True, False):
-        assert_proven(random_question(*fitted(name), rng), start=start)
+    for _ in range(3):
+        assert_proven(random_question(*fitted(name), rng))
 
 
 @pytest.mark.parametrize("names", [("logistic", "xgboost"), ("poisson", "regression-tree")])
 def test_several_models_must_all_agree(names):
     models, data = zip(*map(fitted, names), strict=True)
     rng = rng_for(names[0])
-    for start in (False, True, False, True):
-        assert_proven(random_question(list(models), data[0], rng), start=start)
+    for _ in range(4):
+        assert_proven(random_question(list(models), data[0], rng))
 
 
 @pytest.mark.parametrize("name", ["multinomial", "boosting"])
@@ -83,7 +83,7 @@ def test_rejected_rows_give_way_to_the_next_nearest(name):
         return ~pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(banned))
 
     question = refused(name, 3, rules=[rule], exclude_records=True)
-    assert not question.admits(Prover(read_models(question)).solve(None, soon()).rows[:1])[0]
+    assert not question.admits(Prover(read_models(question)).solve(math.inf, soon()).rows[:1])[0]
     assert_proven(question)
 
 
@@ -91,16 +91,16 @@ def test_a_target_out_of_reach_is_proven_impossible():
     model, data = fitted("gamma")
     X = (free := question_of(model, data, data[:1], at_least(0))).space.every_row()
     highest = model.predict(free.decoder.decode(X)).max()
-    assert settle(question_of(model, data, data[:1], at_least(highest)))[0] < math.inf
-    nearest, solution = settle(question_of(model, data, data[:1], at_least(highest * 1.0001)))
-    assert nearest == solution.bound == math.inf
+    assert prove(question_of(model, data, data[:1], at_least(highest)))[0] < math.inf
+    nearest, bound = prove(question_of(model, data, data[:1], at_least(highest * 1.0001)))
+    assert nearest == bound == math.inf
 
 
 def test_max_changed_can_put_the_target_out_of_reach():
     data = pd.DataFrame(np.random.default_rng(0).integers(0, 5, (200, 3)), columns=[*"abc"])
     model = LinearRegression().fit(data, data.sum(axis=1))
     row = dict.fromkeys("abc", 0)
-    assert settle(question_of(model, data, row, at_least(8.5), max_changed=2))[1].bound == math.inf
+    assert prove(question_of(model, data, row, at_least(8.5), max_changed=2))[1] == math.inf
     assert_proven(question_of(model, data, row, at_least(7.5), max_changed=2))
 
 
@@ -110,9 +110,11 @@ def test_a_tie_goes_to_the_first_class_without_asking_the_model(name, label):
     model, data = fitted(name)
     for _, row in data[model.predict(data) != label][:6].iterrows():
         question = question_of(model, data, data.loc[[row.name]], evocf.Target.label(label))
-        nearest, solution = settle(question, asks=1)
+        rows, bound = Prover(read_models(question)).solve(math.inf, soon())
+        nearest = distances(question, rows)[0]
+        assert reaches(question, rows)[0]
         assert nearest == pytest.approx(distances(question, valid_rows(question))[0])
-        assert solution.proves(nearest)
+        assert meets(nearest, bound)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +128,7 @@ def test_a_threshold_is_crossed_where_the_model_rounds_across_it(model, own):
     model.fit(data, data["x"] != own)
     features = {"x": evocf.Numeric(0, 1, decimals=12)}
     question = question_of(model, data, {"x": own}, at_least(0.5), features=features)
-    (row, *_), bound = Prover(read_models(question)).solve(None, soon())
+    (row, *_), bound = Prover(read_models(question)).solve(math.inf, soon())
     back = row + 1e-12 * np.sign(own - row)
     assert reaches(question, np.array([row, back])).tolist() == [True, False]
     assert bound == pytest.approx(distances(question, row[None])[0], rel=prover.TOLERANCE)
@@ -140,10 +142,10 @@ def test_a_linear_model_on_a_fine_grid_moves_its_strongest_feature(dtype, decima
     model = make_pipeline(StandardScaler(), LogisticRegression()).fit(data, y.astype(int))
     row = data[model.decision_function(data) < -5][:1]
     features = dict.fromkeys(data, evocf.Numeric(-30, 30, decimals=decimals, mad=1))
-    nearest, solution = settle(question_of(model, data, row, ONE, features=features), asks=3)
+    nearest, bound = prove(question_of(model, data, row, ONE, features=features))
     truth = -model.decision_function(row)[0] / (model[-1].coef_[0, 0] / model[0].scale_[0])
-    assert solution.proves(nearest)
-    assert solution.bound <= truth + 10.0**-decimals
+    assert meets(nearest, bound)
+    assert bound <= truth + 10.0**-decimals
     assert nearest == pytest.approx(truth, rel=1e-4, abs=10.0**-decimals)
 
 
@@ -153,20 +155,17 @@ def test_a_linear_model_of_logarithms_shares_the_change_between_features():
     model.fit(data, np.log(data).sum(axis=1))
     target = at_least(2 * math.log(19_999.9))
     question = question_of(model, data, {"a": 5_000, "b": 9_000}, target, distance="manhattan")
-    nearest, solution = settle(question, asks=3)
-    assert solution.bound <= 26_000 <= nearest
-    assert solution.proves(nearest)
+    nearest, bound = prove(question)
+    assert bound <= 26_000 <= nearest
+    assert meets(nearest, bound)
 
 
-def test_a_deep_tree_is_proven_even_without_time():
+def test_a_deep_tree_is_proven():
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.integers(0, 12, (6_000, 4)), columns=[*"abcd"])
     model = DecisionTreeRegressor(random_state=0).fit(data, y := rng.random(len(data)))
     question = question_of(model, data, data[:1], at_least(np.quantile(y, 0.99)))
-    solution = Prover(read_models(question)).solve(None, time.monotonic() - 1)
-    truth = distances(question, valid_rows(question))[0]
-    assert distances(question, solution.rows)[0] == pytest.approx(truth)
-    assert solution.proves(truth)
+    assert_proven(question)
 
 
 def test_a_program_with_too_many_leaves_is_approached_by_smaller_caps(monkeypatch):
@@ -176,7 +175,7 @@ def test_a_program_with_too_many_leaves_is_approached_by_smaller_caps(monkeypatc
 
 
 def test_without_time_nothing_is_claimed():
-    rows, bound = Prover(read_models(refused("votes"))).solve(None, time.monotonic() - 1)
+    rows, bound = Prover(read_models(refused("votes"))).solve(math.inf, time.monotonic() - 1)
     assert (rows.shape, bound) == ((0, 3), 0)
 
 
@@ -204,4 +203,4 @@ def test_a_derived_feature_that_the_model_ignores_is_no_obstacle():
     model = DecisionTreeClassifier().fit(data, [1, 0, 0, 0, 0, 1])
     features = {"ratio": evocf.Derived(lambda rows: 1 / rows["a"])}
     question = question_of(model, data, {"a": 1, "ratio": 1.0}, ONE, features=features)
-    assert Prover(read_models(question)).solve(None, soon()).rows.tolist() == [[0]]
+    assert Prover(read_models(question)).solve(math.inf, soon()).rows.tolist() == [[0]]

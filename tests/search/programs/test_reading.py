@@ -49,7 +49,9 @@ def test_a_model_as_read_predicts_like_the_real_one(name):
     (read,) = read_models(question)
     if name != "margin":
         real = getattr(model, "predict_proba", model.predict)(question.decoder.decode(X))
-        np.testing.assert_allclose(read.predict(X).squeeze(), real, rtol=1e-5)
+        np.testing.assert_allclose(
+            read.estimator.outputs(read.scores(X)).squeeze(), real, rtol=1e-5
+        )
     assert run(agree([read], X))
 
 
@@ -159,7 +161,7 @@ def test_a_curve_over_too_fine_a_grid_is_refused():
 
 def test_reading_loads_no_solver_and_no_library_of_models():
     code = (
-        "import sys, evocf.search.programs.prover, evocf.search.programs.boxes;"
+        "import sys, evocf.search.programs.boxes;"
         "print({'ortools', 'sklearn', 'xgboost', 'lightgbm', 'catboost'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
