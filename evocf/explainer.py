@@ -19,9 +19,10 @@ from evocf.batches import GROUP_SIZE, explain_rows
 from evocf.question import checks
 from evocf.question.axis import check_names
 from evocf.question.calls import Task, run
+from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
 from evocf.question.deadline import Deadline
-from evocf.question.encoding import Decoder, encode
+from evocf.question.encoding import encode
 from evocf.question.joint import judge_of
 from evocf.question.metric import DISTANCES
 from evocf.question.preparation import Features, prepare
@@ -251,7 +252,7 @@ class Explainer:
 
     def _question(self, settings: Settings, row: Row, target: Target) -> Question:
         return Question(
-            Decoder(self._layout, row),
+            Mechanism(self._layout, row),
             judge_of(self._models, self._named, target),
             settings.constraints,
             self._distance,

@@ -1,7 +1,7 @@
 """The values that one feature may take, given the row and the constraints."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -54,6 +54,17 @@ class Axis:
         grid = self.on_grid(self.low + self.step * np.arange(self.size))
         return np.unique(grid.clip(self.low, self.high))
 
+    def among(self, choices: Floats) -> "Axis":
+        """The axis with only these values, which are sorted."""
+        low, high = (choices[0], choices[-1]) if len(choices) else (math.inf, -math.inf)
+        return replace(self, low=low, high=high, choices=choices)
+
+    def nearest(self, values: Floats) -> Floats:
+        """The nearest choices, or else points of the grid, which here has no ends."""
+        if self.choices is None:
+            return self.on_grid(values)
+        return self.choices[np.searchsorted((self.choices[1:] + self.choices[:-1]) / 2, values)]
+
     def on_grid(self, values: Any) -> Floats:
         snapped = snap(values, self.anchor, self.step, self.decimals)
         if self.storage.kind == "f":
@@ -67,18 +78,26 @@ def snap(values: Any, anchor: Any, step: Any, decimals: Any) -> Floats:
     return np.asarray(np.rint((anchor + np.rint((values - anchor) / step) * step) * scale) / scale)
 
 
-def check_names(constraints: Constraints, schema: Schema) -> None:
+def feature_named(argument: str, name: Hashable, schema: Schema) -> Feature:
+    if name in schema.features:
+        return schema.features[name]
+    for group, feature in schema.features.items():
+        if name in columns_of(group, feature):
+            raise ValueError(f"{argument} names {name!r}; name its one-hot group {group!r}.")
+    raise checks.unknown(argument, name, "a column", schema.features)
+
+
+def check_names(constraints: Constraints, schema: Schema, effects: Container[Any] = ()) -> None:
     """Refuse constraints that name no feature, or one that they cannot apply to."""
-    groups = {c: name for name, f in schema.features.items() for c in columns_of(name, f)}
-    for kind in (*LISTS, *MAPPINGS, "mutable"):
+    for kind in (*LISTS, *MAPPINGS, "mutable", "indirect"):
         for name in getattr(constraints, kind) or ():
-            if name in schema.features:
-                if misuse := _misuse(kind, schema.features[name]):
-                    raise ValueError(f"{kind} names {name!r}, which {misuse}")
-            elif name in groups:
-                raise ValueError(f"{kind} names {name!r}; name its one-hot group {groups[name]!r}.")
-            else:
-                raise checks.unknown(kind, name, "a column", schema.features)
+            if misuse := _misuse(kind, feature_named(kind, name, schema)):
+                raise ValueError(f"{kind} names {name!r}, which {misuse}")
+    if uncaused := [name for name in constraints.indirect if name not in effects]:
+        raise ValueError(
+            f"indirect names {uncaused[0]!r}, which has no causes. Give it parents in Causes, or "
+            "make it immutable."
+        )
     for name, cost in constraints.costs.items():
         levels = levels_of(schema.features[name])
         for level in cost if isinstance(cost, Mapping) else ():
@@ -122,14 +141,14 @@ def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Con
         if any(name in getattr(constraints, kind) for kind in _BY_VALUE):
             axis = _by_value(axis, name, feature, cell, constraints)
     if constraints.fill_missing is False and math.isnan(own) and axis.may_stay:
-        return _chosen(axis, np.empty(0))
+        return axis.among(np.empty(0))
     if axis.choices is not None:
-        axis = _chosen(axis, axis.choices[(axis.choices >= low) & (axis.choices <= high)])
+        axis = axis.among(axis.choices[(axis.choices >= low) & (axis.choices <= high)])
     if axis.low <= axis.high:
         return axis
     if not axis.may_stay:
         raise _contradiction(name, constraints, axis if low <= high else None)
-    return _chosen(axis, np.empty(0))
+    return axis.among(np.empty(0))
 
 
 def _contradiction(name: Hashable, limits: Constraints, too_coarse: Axis | None) -> ValueError:
@@ -279,8 +298,3 @@ def _by_value(axis: Axis, name: Hashable, feature: Feature, cell: Any, limits: C
         kept &= snap(values, anchor, step, max(_places(step), _places(anchor))) == values
     may_stay = axis.may_stay and (name not in limits.bounds or floor <= own <= ceiling)
     return replace(axis, may_stay=may_stay, choices=codes[kept])
-
-
-def _chosen(axis: Axis, choices: Floats) -> Axis:
-    low, high = (choices[0], choices[-1]) if len(choices) else (math.inf, -math.inf)
-    return replace(axis, low=low, high=high, choices=choices)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from evocf.question import checks
-from evocf.question.constraints import LISTS, Constraints, is_held, rule_names
+from evocf.question.constraints import Constraints, is_held, rule_names
 
 
 class Clause(str):
@@ -40,10 +40,12 @@ class Clause(str):
             rest = [*stated, self.feature]
         elif self.kind == "fill_missing":
             rest = True
-        elif self.kind in LISTS:
+        elif self.kind in _LIST_WORDS:
             rest = [name for name in stated if name != self.feature]
         elif self.kind in _WORDS:
             rest = {name: limit for name, limit in stated.items() if name != self.feature}
+        if self.kind == "indirect" and constraints.mutable is not None:
+            constraints = replace(constraints, mutable=[*constraints.mutable, self.feature])
         return replace(constraints, **{self.kind: rest})
 
 
@@ -52,7 +54,7 @@ def clauses(constraints: Constraints, features: Iterable[Hashable] = ()) -> Iter
     for name in features:
         if is_held(name, constraints) and name not in constraints.immutable:
             yield _clause(f"{name} cannot change", "mutable", feature=name)
-    for kind, words in zip(LISTS, ("cannot change", "may only rise", "may only fall"), strict=True):
+    for kind, words in _LIST_WORDS.items():
         for name in dict.fromkeys(getattr(constraints, kind)):
             yield _clause(f"{name} {words}", kind, feature=name)
     for kind, describe in _WORDS.items():
@@ -87,6 +89,12 @@ def _bounds_in_words(low: float, high: float, amount: Callable[[Any], str]) -> s
     return f"stays at {amount(low)} or above"
 
 
+_LIST_WORDS = {
+    "immutable": "cannot change",
+    "increase_only": "may only rise",
+    "decrease_only": "may only fall",
+    "indirect": "cannot be acted on",
+}
 _WORDS: dict[str, Callable[[Any, Callable[[Any], str]], str]] = {
     "bounds": lambda pair, amount: _bounds_in_words(pair[0], pair[1], amount),
     "allowed": lambda values, amount: f"is one of {checks.listing(values, amount)}",

@@ -29,6 +29,10 @@ class Constraints:
         A direction needs a number, a bool or an ordered category.
     mutable : list of feature names, optional
         The only features that may change.
+    indirect : list of feature names
+        With `Causes`: these cannot be acted on, but follow their parents, even where `mutable`
+        leaves them out. `steps`, `costs` and `max_changed` apply to actions alone, and the other
+        constraints to effects too.
     bounds : {name: (low, high)}
         Replaces a number's search range; `None` keeps that end. A row outside is moved inside.
     allowed : {name: values}
@@ -53,6 +57,7 @@ class Constraints:
 
     immutable: Collection[Any] = ()
     mutable: Collection[Any] | None = None
+    indirect: Collection[Any] = ()
     increase_only: Collection[Any] = ()
     decrease_only: Collection[Any] = ()
     bounds: Mapping[Any, tuple[float | None, float | None]] = field(default_factory=dict)
@@ -66,7 +71,7 @@ class Constraints:
     exclude_records: bool = False
 
     def __post_init__(self) -> None:
-        for kind in (*LISTS, "rules", *["mutable"] * (self.mutable is not None)):
+        for kind in (*LISTS, "indirect", "rules", *["mutable"] * (self.mutable is not None)):
             given = getattr(self, kind)
             given = [given] if isinstance(given, str) or callable(given) else given
             object.__setattr__(self, kind, () if given is None else checks.sequence(kind, given))
@@ -82,8 +87,9 @@ class Constraints:
             )
         checks.instance("exclude_records", self.exclude_records, bool, "True or False")
         checks.instance("fill_missing", self.fill_missing, (bool, NoneType), "True or False")
-        if both := [name for name in self.mutable or () if name in self.immutable]:
-            raise ValueError(f"{both[0]!r} is both mutable and immutable.")
+        for kind in ("mutable", "indirect"):
+            if both := [name for name in getattr(self, kind) or () if name in self.immutable]:
+                raise ValueError(f"{both[0]!r} is both {kind} and immutable.")
         if not all(map(callable, self.rules)):
             raise TypeError("Each of rules must be a function, rule(candidates, row).")
         if both := [name for name in self.increase_only if name in self.decrease_only]:
@@ -132,7 +138,8 @@ def _cost(argument: str, cost: Any) -> float | dict[Any, float]:
 
 
 def is_held(name: Any, limits: Constraints) -> bool:
-    return name in limits.immutable or (limits.mutable is not None and name not in limits.mutable)
+    left_out = limits.mutable is not None and name not in (*limits.mutable, *limits.indirect)
+    return name in limits.immutable or left_out
 
 
 def rule_names(constraints: Constraints) -> list[str]:

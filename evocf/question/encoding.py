@@ -4,10 +4,7 @@ The matrix has one column per feature that can change. A number is itself, a lev
 in the feature's levels, and a missing value is NaN.
 """
 
-import math
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
-from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -20,15 +17,13 @@ from evocf.question.blocks import Blocks
 from evocf.question.dtypes import Column
 from evocf.question.features import (
     Categorical,
-    Derived,
     Feature,
-    Fixed,
     Numeric,
     OneHot,
     columns_of,
     levels_of,
 )
-from evocf.question.schema import Layout, Schema, of_kind
+from evocf.question.schema import Layout
 from evocf.question.tables import Row, row_cells
 
 UNKNOWN_LEVEL = -1.0
@@ -95,10 +90,9 @@ class Decoder:
     """Builds frames around one row. Unchanged cells are the row's own, bit for bit."""
 
     def __init__(self, layout: Layout, row: Row) -> None:
-        self.layout, self._given = layout, row
+        self.layout = layout
         self.cells = row_cells(row, layout.schema)
         self.origin: Floats = encode(layout, self.cells)[0]
-        self._derived = of_kind(layout.schema, Derived)
         self._own = {name: _array(cell) for name, cell in self.cells.items()}
         self._blocks = Blocks({name: cell.dtype for name, cell in self.cells.items()})
         self._position: dict[Hashable, int] = {}
@@ -112,41 +106,17 @@ class Decoder:
 
     @cached_property
     def row(self) -> pd.DataFrame:
-        row = self.decode(self.origin[None])
-        for name in self._derived:  # refuses a value that the data's dtype cannot hold
-            dtypes.as_column(name, row[name].tolist(), self.layout.schema.dtypes[name])
-        return row
-
-    def stale(self) -> dict[Hashable, Any]:
-        """The derived values that the row came with, where the formula gives another."""
-        schema, stale = self.layout.schema, {}
-        for name in self._derived:
-            as_given = Schema(schema.features | {name: Fixed()}, schema.dtypes | {name: object})
-            with suppress(ValueError):  # a row may leave a derived column out
-                given = row_cells(self._given, as_given)[name].iloc[0]
-                if not _agrees(given, self.row[name].iloc[0]):
-                    stale[name] = checks.plain(given)
-        return stale
-
-    def derivable(self, X: Floats) -> Bools:
-        """False where a derived value is lost, as by a division by zero, or outgrows its dtype."""
-        rows, derivable = self.decode(X), np.ones(len(X), bool)
-        for name in self._derived:
-            derivable &= dtypes.fitting(rows[name], self.layout.schema.dtypes[name])
-            if dtypes.is_known(self.row[name])[0]:
-                derivable &= dtypes.is_known(rows[name])
-        return derivable
+        return self.decode(self.origin[None])
 
     def decode(self, X: Floats) -> pd.DataFrame:
-        """Rows with the data's columns and dtypes, and their derived columns recomputed."""
+        """Rows with the data's columns and dtypes, less the derived ones."""
         changed = differs(X, self.origin)
-        frame = self._blocks.frame([self._values(name, X, changed) for name in self.cells])
-        if not self._derived:
-            return frame
-        frame = frame.copy()  # pandas warns on adding a column to many separate ones
-        for name, feature in self._derived.items():
-            frame[name] = self._derive(name, feature, frame)
-        return frame[list(self.layout.schema.dtypes)]
+        return self._blocks.frame([self._values(name, X, changed) for name in self.cells])
+
+    def column(self, name: Hashable, X: Floats) -> Column:
+        values = self._values(name, X, differs(X, self.origin))
+        column: Column = pd.Series(values, dtype=self.cells[name].dtype)
+        return column
 
     def _values(self, name: Hashable, X: Floats, changed: Bools) -> Any:
         own, position = self._own[name], self._position.get(name)
@@ -178,34 +148,6 @@ class Decoder:
         if not (feature.ordered and getattr(cell.dtype, "ordered", False)):
             return UNKNOWN_LEVEL
         return float((self._levels[name].codes[:-1] < cell.cat.codes.iloc[0]).sum()) - 0.5
-
-    def _derive(self, name: Hashable, feature: Derived, frame: pd.DataFrame) -> Column:
-        dtype = self.layout.schema.dtypes[name]
-        if frame.empty:
-            return pd.Series([], dtype=self.row[name].dtype)
-        computed = feature.compute(frame.copy())
-        if np.shape(computed) != (len(frame),):
-            raise ValueError(
-                f"The derived feature {name!r} must give one value per row; for {len(frame)} "
-                f"rows it gave the shape {np.shape(computed)}."
-            )
-        column: Column = pd.Series(computed).set_axis(frame.index)
-        if dtype is None or not dtypes.fitting(column, dtype).all():
-            return column  # never cut to fit: `derivable` rules such rows out
-        # Between categories that differ only in their order, `astype` would do nothing.
-        is_category = isinstance(column.dtype, pd.CategoricalDtype)
-        return (column.astype(object) if is_category else column).astype(dtype)
-
-
-def _agrees(given: Any, computed: Any) -> bool:
-    """Whether `given` is left open, or is `computed` to as many decimals as it has."""
-    if dtypes.is_missing(given) or dtypes.is_missing(computed):
-        return dtypes.is_missing(given)
-    if not (checks.is_number(given) and checks.is_number(computed) and math.isfinite(given)):
-        return bool(np.all(given == computed))
-    # A 1 may be all that is left of 1.00, so it is not taken for a rounded 1.4.
-    places = max(-int(Decimal(str(given)).normalize().as_tuple().exponent), int(abs(given) < 10))
-    return math.isclose(given, computed, rel_tol=1e-6, abs_tol=0.5001 * 10.0**-places)
 
 
 def _array(column: Column) -> Any:

@@ -12,9 +12,10 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.question import dtypes
 from evocf.question.calls import Task
+from evocf.question.causes.limits import EffectLimits, action_axes
+from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints, Rule, rule_names
 from evocf.question.deadline import Deadline
-from evocf.question.encoding import Decoder
 from evocf.question.features import Derived
 from evocf.question.judge import Judge, Reading
 from evocf.question.metric import build_metric, distance_unit
@@ -29,16 +30,19 @@ Objectives = Mapping[str, Rule]
 class Question:
     """All that a search may know. It takes and gives arrays; frames stay inside.
 
+    The arrays hold *actions*: the row with some features set. Without causes, that is all there
+    is to a counterfactual. With them, effects follow, and `outcomes` gives the whole rows.
+
     Attributes
     ----------
     objectives
         The user's own, by name.
     rules
-        Tests of encoded rows that cost no model call: the user's rules, and that derived
-        values exist.
+        Tests of encoded rows that cost no model call: the user's rules, that effects keep
+        their limits, and that derived values exist.
     """
 
-    decoder: Decoder
+    decoder: Mechanism
     judge: Judge
     constraints: Constraints
     distance: str
@@ -48,7 +52,8 @@ class Question:
 
     def __post_init__(self) -> None:
         self.layout, self.target = self.decoder.layout, self.judge.target
-        self.space = Space(self.decoder, self.constraints)
+        axes = action_axes(self.decoder, self.constraints, self.decoder.effects)
+        self.space = Space(self.decoder, self.constraints, axes)
         self.metric = build_metric(self.layout, self.distance, self.constraints.costs)
         self.unit = distance_unit(self.layout, self.distance)
         self.rules: list[Callable[[Floats], Bools]] = [
@@ -56,7 +61,9 @@ class Question:
             for name, rule in zip(rule_names(self.constraints), self.constraints.rules, strict=True)
         ]
         if of_kind(self.layout.schema, Derived):
-            self.rules.insert(0, self.decoder.derivable)
+            self.rules.insert(0, self.derivable)
+        if self.decoder.effects:
+            self.rules.insert(0, EffectLimits(self.decoder, self.constraints))
 
     def under(self, constraints: Constraints) -> Self:
         """The same target for the same row, with other constraints and no further objectives."""
@@ -64,7 +71,18 @@ class Question:
 
     def frame(self, X: Floats) -> pd.DataFrame:
         """The rows that the searched variables lead to, as models, rules and users see them."""
-        return self.decoder.decode(X)
+        return self.decoder.decode(self.outcomes(X))
+
+    def outcomes(self, X: Floats) -> Floats:
+        """The encoded rows that actions lead to. A cell that differs from `X` is an effect."""
+        return self.decoder.follow(X).X if self.decoder.effects else X
+
+    def without_idle(self, X: Floats) -> Floats:
+        """Undoes each action that would have followed anyway, so that a row has one spelling."""
+        return self.decoder.follow(X).actions if self.decoder.effects else X
+
+    def derivable(self, X: Floats) -> Bools:
+        return self.decoder.derivable(self.outcomes(X))
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Reading]:
         return self.judge.read(self.frame(X), exact=exact)
@@ -92,7 +110,7 @@ class Question:
         """Which rows of the space also keep the constraints that repair does not see to."""
         admitted = self.obeys_rules(X)
         if self.constraints.exclude_records and self.records is not None:
-            admitted &= ~self.records.contain(X)
+            admitted &= ~self.records.contain(self.outcomes(X))
         return admitted
 
     def own_objectives(self, X: Floats) -> Floats:

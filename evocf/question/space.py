@@ -25,10 +25,13 @@ class Space:
         The constraints that bear on this row, one at a time.
     """
 
-    def __init__(self, decoder: Decoder, constraints: Constraints) -> None:
+    def __init__(
+        self, decoder: Decoder, constraints: Constraints, axes: list[Axis] | None = None
+    ) -> None:
+        """`axes` replace those that the constraints give."""
         layout = decoder.layout
         self.origin, self.numeric = decoder.origin, layout.numeric
-        self.axes = axes = [
+        self.axes = axes = axes or [
             build_axis(decoder, position, name, constraints)
             for position, name in enumerate(layout.features)
         ]
@@ -89,7 +92,7 @@ class Space:
         values = snap(inside, self._anchor[features], self.step[features], self._decimals[features])
         for feature in self._irregular:
             cells = features == feature
-            values[cells] = _nearest_on(self.axes[feature], inside[cells])
+            values[cells] = self.axes[feature].nearest(inside[cells])
         values = values.clip(low, high)
         stays = ~self.forced[features] & (abs(wanted - own) < abs(wanted - values))
         return np.where(stays, own, values)
@@ -132,9 +135,3 @@ def _is_irregular(axis: Axis) -> bool:
         return dtypes.is_narrow(axis.storage)
     regular = axis.step == 1 and axis.anchor == 0 and not (axis.choices % 1).any()
     return not (regular and len(axis.choices) == axis.high - axis.low + 1)
-
-
-def _nearest_on(axis: Axis, values: Floats) -> Floats:
-    if axis.choices is None:
-        return axis.on_grid(values)
-    return axis.choices[np.searchsorted((axis.choices[1:] + axis.choices[:-1]) / 2, values)]

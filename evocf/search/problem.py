@@ -25,7 +25,8 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
     objectives. `G[:, 0]` is gap − ε, and `G[:, 1]` is 1 where a rule is broken; such a row is not
     predicted. Any `X` between `xl` and `xu` will do: it is repaired to a row within the other
     constraints, and `decode` gives that row. Values just below a feature's range stand for the
-    row's own, so that ordinary operators can leave a feature unchanged.
+    row's own, so that ordinary operators can leave a feature unchanged. With causes, `X`
+    holds the actions, and the row that `decode` gives holds their effects too.
 
     The problem remembers its `evaluations`, so no row is predicted twice. It predicts no more
     than `budget` rows.
@@ -61,7 +62,7 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         X = np.atleast_2d(np.asarray(X, float))
         if X.shape[1:] != (self.n_var,):
             raise ValueError(f"X must have {self.n_var} columns, not the shape {X.shape}.")
-        return self.question.space.repair(self.unrepaired(X))
+        return self.question.without_idle(self.question.space.repair(self.unrepaired(X)))
 
     def unrepaired(self, X: Floats) -> Floats:
         return np.where(self._lowest > X, self.question.space.origin, X)
@@ -95,6 +96,7 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
 
         As a task, it shares its model calls with other searches. `evaluate` then asks nothing.
         """
+        rows = self.question.without_idle(rows)
         rows = rows[self.evaluations.unseen(rows)]
         rows = rows[self.question.admits(rows)][: self.remaining]
         for batch in self.question.deadline.batches(len(rows)):
@@ -133,9 +135,11 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
 
     def _costs(self, rows: Floats) -> tuple[Floats, Ints]:
         """Distance, n_changed and implausibility, and the data row that the last is measured to."""
-        changed = self.question.space.changed(rows)
+        space = self.question.space
+        changed = space.changed(rows)
         neighbour, implausibility = np.zeros(len(rows), np.intp), np.zeros(len(rows))
         if self.neighbours is not None:
-            neighbour, implausibility = self.neighbours.nearest(rows, changed)
+            outcomes = self.question.outcomes(rows)
+            neighbour, implausibility = self.neighbours.nearest(outcomes, space.changed(outcomes))
         costs = [distances(self.question, rows, changed), changed.sum(axis=1), implausibility]
         return rounded(np.column_stack(costs)), neighbour

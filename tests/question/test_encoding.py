@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evocf import Derived, Numeric, OneHot
+from evocf import OneHot
 from evocf.question.encoding import Decoder, encode
 from tests.question.support import layout_of
 
@@ -29,15 +29,3 @@ def test_decoding_undoes_encoding():
 def test_a_broken_group_is_refused(flags, message):
     with pytest.raises(ValueError, match=message):
         encode(LAYOUT, DATA.assign(g_x=flags[0], g_y=flags[1]))
-
-
-def test_a_derived_feature_must_give_one_value_per_row():
-    decoder = Decoder(layout_of(n=Numeric(0, 1), d=Derived(lambda rows: 1)), {"n": 0})
-    with pytest.raises(ValueError, match="'d' must give one value per row"):
-        decoder.decode(np.zeros((2, 1)))
-
-
-def test_a_derived_value_is_never_cut_to_fit_its_dtype():
-    decoder = Decoder(layout_of(DATA, g_x=Derived(lambda rows: rows["n"])), DATA.iloc[0])
-    with pytest.raises(ValueError, match=r"'g_x' has the dtype int64, which cannot hold 1\.5"):
-        decoder.derivable(decoder.origin[None])

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from evocf import Constraints, Target
-from evocf.question.encoding import Decoder
+from evocf.question.causes.mechanism import Mechanism
 from evocf.question.judge import Judge
 from evocf.question.model import adapt_models
 from evocf.question.question import Question
@@ -14,7 +14,7 @@ DATA = pd.DataFrame({"n": pd.array([0, 2, 9], "Int64")})
 
 def admitted(own, **limits):
     layout, judge = layout_of(DATA), Judge(adapt_models(len, ["n"], False), Target.label(1))
-    decoder, records = Decoder(layout, {"n": own}), Records(layout, DATA, None)
+    decoder, records = Mechanism(layout, {"n": own}), Records(layout, DATA, None)
     question = Question(decoder, judge, Constraints(**limits), "mad", records)
     return np.flatnonzero(question.admits(np.arange(5.0)[:, None])).tolist()
 

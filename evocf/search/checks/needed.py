@@ -97,7 +97,7 @@ class _Probe:
         evaluations, space = self._evaluations, self._question.space
         owners, kept, urgent = self._parts(entries)
         owned = entries[owners]
-        X = np.where(kept, evaluations.X[owned], space.origin) + 0.0
+        X = self._question.without_idle(np.where(kept, evaluations.X[owned], space.origin) + 0.0)
         found = evaluations.find(X)
         valid, unknown = (found > 0) & evaluations.valid[found], found < 0
         unknown[unknown] = self._question.admits(X[unknown])

@@ -77,7 +77,7 @@ def screen(
     implausibility = np.zeros(len(X))
     if problem.neighbours is not None:
         near = problem.neighbours.rows[offspring.neighbours]
-        implausibility = gower_terms(question, X, near).mean(axis=1)
+        implausibility = gower_terms(question, question.outcomes(X), near).mean(axis=1)
     costs = np.column_stack([distance, n_changed, implausibility, question.own_objectives(X)])
     front = problem.evaluations.F[problem.archive.front, 1:]
 

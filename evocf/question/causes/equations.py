@@ -1,0 +1,157 @@
+"""How one column follows from others: given, fitted, or a derived feature's formula."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Floats
+from evocf.question import checks, dtypes
+from evocf.question.causes.graph import Causes, check_graph, is_regressor
+from evocf.question.causes.regression import LeastSquares, regress
+from evocf.question.dtypes import Column
+from evocf.question.encoding import encode_feature
+from evocf.question.features import Categorical, Derived, Feature, Numeric, columns_of, levels_of
+from evocf.question.schema import Layout, Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """`name` as a function of its `parents`; without any, of the whole row.
+
+    Attributes
+    ----------
+    kind
+        "given", "derived", "least squares" or a regressor's name.
+    fit, rows
+        The share of a number's variance that it explains, or of a category's values that it gets
+        right, and in how many rows of the data. None where there is nothing to measure.
+    """
+
+    name: Hashable
+    parents: tuple[Hashable, ...]
+    function: Callable[[pd.DataFrame], Any]
+    kind: str = "derived"
+    fit: float | None = None
+    rows: int = 0
+
+    def __call__(self, frame: pd.DataFrame) -> Column:
+        owner = "The derived feature" if self.kind == "derived" else "The equation of"
+        try:
+            computed = self.function(frame.copy())
+        except (KeyError, AttributeError) as error:
+            if not self.parents:
+                raise
+            raise ValueError(
+                f"{owner} {self.name!r} gets only the columns of its parents, "
+                f"{checks.listing(frame)}, and raised {error!r}."
+            ) from error
+        if np.shape(computed) != (len(frame),):
+            raise ValueError(
+                f"{owner} {self.name!r} must give one value per row; for {len(frame)} rows it "
+                f"gave the shape {np.shape(computed)}."
+            )
+        column: Column = pd.Series(computed).set_axis(frame.index)
+        return column
+
+    def columns(self, schema: Schema) -> list[Hashable]:
+        return [c for name in self.parents for c in columns_of(name, schema.features[name])]
+
+    def encoded(self, frame: pd.DataFrame, feature: Feature) -> Floats:
+        """Its values as numbers or as codes of levels; NaN where it has none."""
+        column = self(frame)
+        if isinstance(feature, Numeric):
+            if not (_is_numeric(column) or column.isna().all()):
+                raise ValueError(
+                    f"The equation of {self.name!r} must give numbers, not {column.dtype}."
+                )
+            return dtypes.as_floats(column)
+        levels = levels_of(feature)
+        codes = encode_feature(self.name, Categorical(levels), {self.name: column})
+        if len(unknown := column[codes < 0]):
+            owner = f"The equation of {self.name!r}"
+            raise checks.unknown(owner, unknown.iloc[0], "one of its levels", levels)
+        return codes
+
+
+def equations_of(
+    causes: Causes | None, layout: Layout, data: pd.DataFrame | None
+) -> tuple[Equation, ...]:
+    """One for each effect of the graph, parents first."""
+    if causes is None:
+        return ()
+    checks.instance("causes", causes, Causes, "a Causes(...)")
+    check_graph(causes, layout.schema)
+    equations = []
+    for name, parents in causes.parents.items():
+        feature, stated = layout.schema.features[name], causes.equations.get(name, LeastSquares())
+        if isinstance(feature, Derived):
+            equation = Equation(name, parents, feature.compute)
+            if data is not None:  # its children are fitted to what they will get
+                data = data.copy(deep=False)
+                data[name] = equation(data[equation.columns(layout.schema)])
+        elif is_regressor(stated):
+            equation = _fitted(name, parents, stated, layout, data)
+        else:
+            equation = _measured(Equation(name, parents, stated, "given"), layout, data)
+        equations.append(equation)
+    return tuple(equations)
+
+
+def _fitted(
+    name: Hashable,
+    parents: tuple[Hashable, ...],
+    regressor: Any,
+    layout: Layout,
+    data: pd.DataFrame | None,
+) -> Equation:
+    if not isinstance(layout.features[name], Numeric):
+        raise ValueError(
+            f"{name!r} is a category, so its equation cannot be fitted. Give a function in "
+            "equations=, from its parents to its level."
+        )
+    if data is None:
+        raise ValueError(
+            f"There is no data to fit the equation of {name!r} to. Give a function in equations=."
+        )
+    features = {each: layout.features.get(each) or _as_parent(data[each]) for each in parents}
+    regression, values, predicted = regress(
+        name, dtypes.as_floats(data[name]), features, data, regressor
+    )
+    kind = "least squares" if isinstance(regressor, LeastSquares) else type(regressor).__name__
+    return Equation(name, parents, regression, kind, _explained(values, predicted), len(values))
+
+
+def _as_parent(column: Column) -> Feature:
+    """What a fixed or derived column holds, which no feature of the search describes."""
+    levels = column.dropna().unique().tolist()
+    return Numeric() if _is_numeric(column) or not levels else Categorical(levels)
+
+
+def _is_numeric(column: Column) -> bool:
+    return dtypes.holds_numbers(column) or column.dtype.kind == "b"
+
+
+def _measured(equation: Equation, layout: Layout, data: pd.DataFrame | None) -> Equation:
+    if data is None:
+        return equation
+    feature, columns = layout.features[equation.name], equation.columns(layout.schema)
+    complete = data[columns].notna().all(axis=1).to_numpy()
+    if not complete.any():
+        return equation
+    values = encode_feature(equation.name, feature, data)[complete]
+    predicted = equation.encoded(data[columns][complete], feature)
+    known = ~np.isnan(values + predicted)
+    if not known.any():
+        return equation
+    values, predicted = values[known], predicted[known]
+    is_number = isinstance(feature, Numeric)
+    fit = _explained(values, predicted) if is_number else float(np.mean(values == predicted))
+    return replace(equation, fit=fit, rows=len(values))
+
+
+def _explained(values: Floats, predicted: Floats) -> float | None:
+    """R², but that a constant error does not count: each row's residual takes it up."""
+    return float(1 - np.var(values - predicted) / np.var(values)) if np.ptp(values) else None
