@@ -170,7 +170,7 @@ class Explainer:
         settings.method._check(models, self.schema)
         results = explain_rows(
             partial(self._explain, settings),
-            partial(assembly.failure, known=self._known(settings)),
+            partial(assembly.failure, known=self._known(settings), own=list(settings.objectives)),
             table,
             targets,
             # Rows in one group would spend each other's time.

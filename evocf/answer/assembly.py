@@ -1,13 +1,13 @@
 """Turns what the search left in arrays into a result's frames."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Status
+from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, TAKEN_NAMES, Status
 from evocf.answer.result import Result
 from evocf.arrays import Ints
 from evocf.question import checks, constraints, schema
@@ -20,19 +20,6 @@ from evocf.search.programs.reading import is_readable
 from evocf.search.solving import Outcome
 
 MAX_OWN_OBJECTIVES = 10
-_TAKEN_NAMES = (
-    *OBJECTIVE_DTYPES,
-    *(
-        "matches_record",
-        "features",
-        "directions",
-        "needed",
-        "minimal",
-        "variants",
-        "best",
-        "effort",
-    ),
-)
 
 
 @dataclass(frozen=True)
@@ -53,7 +40,7 @@ class Settings:
         checks.whole("The number of objectives", len(self.objectives), 0, MAX_OWN_OBJECTIVES)
         for name, objective in self.objectives.items():
             checks.instance("An objective's name", name, str, "text")
-            if name in _TAKEN_NAMES:
+            if name in TAKEN_NAMES:
                 raise ValueError(f"Results have a column {name!r} already. Rename the objective.")
             if not callable(objective):
                 raise TypeError(f"The objective {name!r} must be a function, f(candidates, row).")
@@ -107,6 +94,11 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
         has_probability=any(model.has_probabilities for model in question.judge.models),
+        probability_parts=tuple(
+            key
+            for (key, _), model in zip(question.target.parts, question.judge.models, strict=False)
+            if model.has_probabilities
+        ),
         target=question.target,
         evaluations=outcome.evaluations,
         stop_reason=outcome.history.stop_reason,
@@ -122,16 +114,19 @@ def _is_provable(outcome: Outcome) -> bool:
     return is_readable(question)
 
 
-def failure(error: Exception, target: Target, known: dict[str, Any]) -> Result:
-    """The result of a row whose explanation raised `error`."""
+def failure(
+    error: Exception, target: Target, known: dict[str, Any], own: Iterable[str] = ()
+) -> Result:
+    """The result of a row whose explanation raised `error`. `own` names the user's objectives."""
+    measures = _empty(OBJECTIVE_DTYPES | dict.fromkeys(own, "float64"))
     rows = _empty(known["schema"].dtypes)
     return Result(
         status="failed",
         error=f"{type(error).__name__}: {error}",
         counterfactuals=rows,
-        objectives=_empty(OBJECTIVE_DTYPES),
+        objectives=measures,
         near_misses=rows.copy(),
-        near_miss_objectives=_empty(OBJECTIVE_DTYPES),
+        near_miss_objectives=measures.copy(),
         matches_record=pd.Series(name="matches_record").astype(bool),
         row=rows.copy(),
         prediction=None,

@@ -10,6 +10,7 @@ import pandas as pd
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result
 from evocf.question import checks
+from evocf.question.schema import Schema
 from evocf.question.tables import aligned
 
 if TYPE_CHECKING:
@@ -67,7 +68,16 @@ class Audit(Sequence[Result]):
 
         lines = self.summary()
         groups = pd.Series(["All"] * len(self)) if by is None else self._groups(by)
-        return plot_audit(lines, groups, summarise_groups(lines, groups), figure)
+        outcomes = {result.target.outcome for result in self._results}
+        return plot_audit(
+            lines,
+            groups,
+            summarise_groups(lines, groups),
+            figure,
+            schema=self[0].schema if self._results else Schema({}, {}),
+            outcome=outcomes.pop() if len(outcomes) == 1 else None,
+            is_column=by is not None and pd.api.types.is_hashable(by),
+        )
 
     def _groups(self, by: Any) -> "pd.Series[Any]":
         if pd.api.types.is_hashable(by):

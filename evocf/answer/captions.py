@@ -3,34 +3,36 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evocf.answer import wording
-from evocf.answer.findings import Encoded, Findings
+from evocf.answer.findings import Encoded, Findings, own_objectives
+from evocf.answer.outputs import Output, outputs_of
 from evocf.answer.tables import Change, changes_by_row
-from evocf.answer.words import value_text
+from evocf.answer.words import amount_text, feature_text, value_text
 from evocf.files.text import printable
-from evocf.question import checks
+from evocf.question.schema import Schema
 from evocf.views.labels import short
 from evocf.views.palette import PICKS
 
 ARROWS = {"up": "↑", "down": "↓"}
 _LABEL_WIDTH = 36
+_REASONS = {"generations": "max generations", "external": "your own run"}
 
 
 def labels(findings: Findings) -> dict[str, str]:
     """What the columns of `objectives` are called on an axis or over a table."""
-    output = wording.output_name(findings)
+    output = outputs_of(findings)[0]
+    is_plain = output.is_part or output.name == "the prediction"
     return {
         "distance": "Distance",
         "n_changed": "Features changed",
         "implausibility": "Implausibility",
         "gap": "Gap to the target",
-        "prediction": "Prediction" if output == "the prediction" else output,
-    }
+        "prediction": "Prediction" if is_plain else output.name,
+    } | {name: short(printable(name), _LABEL_WIDTH) for name in own_objectives(findings)}
 
 
 def objectives(findings: Findings) -> list[str]:
     """The objectives that say something: the gap is 0 in all valid rows without a tolerance."""
-    names = ["distance", "n_changed"]
+    names = ["distance", "n_changed", *own_objectives(findings)]
     measured = findings.objectives if findings.status == "found" else findings.near_miss_objectives
     if measured["implausibility"].notna().any():
         names.append("implausibility")
@@ -38,13 +40,13 @@ def objectives(findings: Findings) -> list[str]:
 
 
 def second_axis(findings: Findings, first: str) -> str:
-    wanted = ["implausibility", "n_changed", "distance"]
+    wanted = [*own_objectives(findings), "implausibility", "n_changed", "distance"]
     wanted = wanted if findings.status == "found" else ["gap", *wanted]
     return next(name for name in wanted if name != first and name in objectives(findings))
 
 
 def search_text(findings: Findings) -> str:
-    reason = findings.stop_reason.replace("_", " ")
+    reason = _REASONS.get(findings.stop_reason, findings.stop_reason.replace("_", " "))
     return f"{findings.method['name']}: {findings.evaluations:,} rows predicted ({reason})"
 
 
@@ -54,25 +56,33 @@ def cell_text(value: Any) -> str:
 
 
 def prediction_text(findings: Findings, prediction: Any) -> str:
-    prediction = checks.plain(prediction)
-    is_text = isinstance(prediction, str)
-    return cell_text(prediction) if is_text else wording.prediction_text(findings, prediction)
+    if findings.status == "failed":
+        return cell_text(None)
+    return "; ".join(_output_text(output, prediction) for output in outputs_of(findings))
+
+
+def _output_text(output: Output, prediction: Any) -> str:
+    value = output.of(prediction)
+    text = cell_text(value) if isinstance(value, str) else output.text(prediction)
+    if not output.is_part:
+        return text
+    return f"{output.name if output.has_probability else printable(output.key)}: {text}"
 
 
 def pick_labels(picks: Findings) -> dict[int, str]:
     """`{index: "income ↑, debt ↓"}`, for as many picks as there are colours."""
     rows = picks.counterfactuals.iloc[: len(PICKS)]
     changes = changes_by_row(picks, Encoded(picks, rows))
-    return dict(zip(rows.index, map(_pick_label, changes), strict=True))
+    return {i: _pick_label(picks.schema, own) for i, own in zip(rows.index, changes, strict=True)}
 
 
-def _direction(change: Change) -> str:
-    return ARROWS.get(change.direction) or f"→ {cell_text(change.new)}"
+def _direction(schema: Schema, change: Change) -> str:
+    return ARROWS.get(change.direction) or f"→ {amount_text(schema, change.feature, change.new)}"
 
 
-def _pick_label(changes: Sequence[Change]) -> str:
+def _pick_label(schema: Schema, changes: Sequence[Change]) -> str:
     parts = [
-        f"{short(printable(change.feature))} {short(_direction(change))}" for change in changes
+        f"{short(feature_text(schema, c.feature))} {short(_direction(schema, c))}" for c in changes
     ]
     shown = len(parts)
     while shown > 1 and len(", ".join(parts[:shown])) > _LABEL_WIDTH:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from evocf.answer import captions, ranking, tables
-from evocf.answer.findings import Encoded, Findings, Names
+from evocf.answer.findings import Encoded, Findings, Names, own_objectives
+from evocf.answer.words import amount_text
 from evocf.views.labels import number_text
 
 Card = dict[str, Any]
@@ -22,9 +23,10 @@ class Shown(NamedTuple):
     needed: bool | None
 
 
-def measures(findings: Findings) -> list[str]:
-    """The keys of each card's `texts`."""
-    return ["prediction", *captions.objectives(findings)]
+def measures(findings: Findings) -> dict[str, str]:
+    """Each column's key in a card's `texts`. A user's name would not be safe as a page's id."""
+    own = {name: f"own{place}" for place, name in enumerate(own_objectives(findings))}
+    return {name: own.get(name, name) for name in ("prediction", *captions.objectives(findings))}
 
 
 def counterfactuals(findings: Findings) -> list[Card]:
@@ -50,23 +52,25 @@ def _cards(
 ) -> list[Card]:
     if encoded.rows.empty:
         return []
-    names, cards = captions.objectives(findings), []
+    names, keys, cards = captions.objectives(findings), measures(findings), []
     position = {name: j for j, name in enumerate(encoded.names)}
 
     @cache  # rows have many changes in common
     def show(change: tables.Change, is_needed: bool | None) -> Shown:
-        old, new = captions.cell_text(change.old), captions.cell_text(change.new)
+        old, new = (
+            amount_text(findings.schema, change.feature, v) for v in (change.old, change.new)
+        )
         return Shown(position[change.feature], old, new, change.direction, is_needed)
 
     changes, lines = tables.changes_by_row(findings, encoded), objectives.to_dict("records")
     for index, own, line, core in zip(
         objectives.index.tolist(), changes, lines, needed, strict=True
     ):
-        texts = {name: number_text(line[name]) for name in names}
+        texts = {keys[name]: number_text(line[name]) for name in names}
         texts["prediction"] = captions.prediction_text(findings, line["prediction"])
         kept = None if core is None else set(core)
         shown = [show(change, None if kept is None else change.feature in kept) for change in own]
-        values = {name: line[name] for name in names}
+        values = {keys[name]: line[name] for name in names}
         cards.append(
             {
                 "index": index,

@@ -27,6 +27,12 @@ OBJECTIVE_DTYPES = {
     "implausibility": "float64",
     "on_front": "bool",
 }
+# Columns of the tables and files that show a user's own objectives.
+TAKEN_NAMES = (
+    *OBJECTIVE_DTYPES,
+    *("features", "directions", "needed", "minimal", "variants", "best", "effort"),
+    "matches_record",
+)
 HISTORY_DTYPES = {
     "restart": "int64",
     "generation": "int64",
@@ -58,6 +64,7 @@ class Findings:
     recomputed: tuple[tuple[Hashable, Any], ...] = ()
     lower_bound: float = math.nan
     provable: bool = False
+    probability_parts: Names = ()
 
     row: pd.DataFrame
     prediction: Any

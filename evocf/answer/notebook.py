@@ -4,7 +4,7 @@ from typing import Any
 
 from evocf.answer import captions, cards, notes, wording
 from evocf.answer.findings import Encoded, Findings
-from evocf.files.text import printable
+from evocf.answer.words import feature_text
 from evocf.views.web import pages
 
 _MISSES_SHOWN = 3
@@ -32,8 +32,8 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
         "arrows": captions.ARROWS,
         "features": _features(findings, shown),
         "measures": [
-            (labels[name], now.get(name, ""), [card["texts"][name] for card in shown])
-            for name in cards.measures(picks)
+            (labels[name], now.get(name, ""), [card["texts"][key] for card in shown])
+            for name, key in cards.measures(picks).items()
         ],
         "notes": [*unchecked, *records, *notes.why_not(findings), *notes.notes(findings)],
     }
@@ -42,7 +42,7 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
 
 def _features(findings: Findings, shown: list[cards.Card]) -> list[tuple[str, str, list[Any]]]:
     """Each changed feature's name, its value now, and its change or None on each card."""
-    names = Encoded(findings).names
+    names = [feature_text(findings.schema, name) for name in Encoded(findings).names]
     changes = [{change.feature: change for change in card["changes"]} for card in shown]
     olds = {j: change.old for own in changes for j, change in own.items()}
-    return [(printable(names[j]), old, [own.get(j) for own in changes]) for j, old in olds.items()]
+    return [(names[j], old, [own.get(j) for own in changes]) for j, old in olds.items()]

@@ -1,26 +1,20 @@
 """What is said beside the counterfactuals: why there are none, and what a reader should know."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from evocf.answer.findings import Encoded, Findings
+from evocf.answer.outputs import outputs_of
 from evocf.answer.tables import cells, changes_by_row, needed_by_strategy
-from evocf.answer.wording import (
-    conditions,
-    counted,
-    joined,
-    listed,
-    output_name,
-    prediction_text,
-)
-from evocf.answer.words import value_text
+from evocf.answer.wording import conditions, counted, features_listed, joined, listed
+from evocf.answer.words import amount_text, clause_text, difference_text, feature_text
 from evocf.files.text import printable
-from evocf.question import checks, dtypes
 from evocf.question.axis import Axis, as_read
-from evocf.question.features import Categorical, Feature, Fixed, Numeric, levels_of
-from evocf.question.schema import of_kind
+from evocf.question.features import Categorical, Fixed, Numeric, columns_of, levels_of
+from evocf.question.schema import Schema, of_kind
 
 _MOST_LISTED = 6
 _MOST_AXES = 20
@@ -32,72 +26,70 @@ def why_not(findings: Findings) -> list[str]:
     """How near the search came, and what stands in the way. Empty unless "not_found"."""
     if findings.status != "not_found":
         return []
-    lines = []
-    if len(findings.near_misses):
-        gap, prediction = findings.near_miss_objectives[["gap", "prediction"]].iloc[0]
-        (changes,) = changes_by_row(findings, Encoded(findings, findings.near_misses[:1]))
-        prediction = checks.plain(prediction)
-        reached = f"{output_name(findings)} would be {prediction_text(findings, prediction)}"
-        # A label's gap is to the leading class, which the sentence does not show.
-        reached += "" if findings.target.kind == "label" else f", a gap of {gap:.3g}"
-        lines.append(f"Closest: if {conditions(changes, _MOST_LISTED)}, {reached}.")
-        if _is_no_closer(findings, prediction, gap):
-            lines = ["No change that was tried brought the prediction any closer."]
+    lines = [_closest(findings)] if len(findings.near_misses) else []
+    worded = partial(clause_text, findings.schema, findings.constraints)
     if findings.stop_reason == "enumerated":
         lines.insert(0, _grid(findings))
     if findings.blockers:
-        blockers = "; ".join(map(printable, findings.blockers))
+        blockers = "; ".join(map(worded, findings.blockers))
         lines.append(f"Lifting any one of these constraints gives an answer: {blockers}.")
     if findings.untested:
         lines.append(
             "Too few evaluations or too little time were left to tell whether lifting these "
-            f"would help: {listed(findings.untested, printable, _MOST_LISTED)}."
+            f"would help: {listed(findings.untested, worded, _MOST_LISTED)}."
         )
     return lines
 
 
+def _closest(findings: Findings) -> str:
+    gap, prediction = findings.near_miss_objectives[["gap", "prediction"]].iloc[0]
+    if _is_no_closer(findings, prediction, gap):
+        return "No change that was tried brought the prediction any closer."
+    (changes,) = changes_by_row(findings, Encoded(findings, findings.near_misses[:1]))
+    reached = joined([f"{o.name} would be {o.text(prediction)}" for o in outputs_of(findings)])
+    # A label's gap is to the leading class, and a joint one is scaled. The sentence shows neither.
+    reached += "" if findings.target.kind in ("label", "all") else f", a gap of {gap:.3g}"
+    return f"Closest: if {conditions(findings.schema, changes, _MOST_LISTED)}, {reached}."
+
+
 def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
-    target, own = findings.target, findings.prediction
-    if target.kind == "label":
-        return bool(prediction <= own if findings.has_probability else not dtypes.is_missing(own))
-    return bool(target.tolerance < _own_gap(findings) <= gap)
-
-
-def _own_gap(findings: Findings) -> float:
-    target, own = findings.target, findings.prediction
-    return float(max(target.low - own, own - target.high))
+    own, output = findings.prediction, outputs_of(findings)[0]
+    if output.is_part:
+        return bool(prediction == own) and not _reaches_as_it_is(findings)
+    if output.target.kind == "label":
+        return bool(prediction <= own if output.has_probability else not output.is_missing(own))
+    return bool(output.target.tolerance < output.beyond(own) <= gap)
 
 
 def _reaches_as_it_is(findings: Findings) -> bool:
-    """False also where a probability alone cannot tell."""
-    target, own = findings.target, findings.prediction
-    if target.kind != "label":
-        return _own_gap(findings) <= target.tolerance
-    return not (findings.has_probability or dtypes.is_missing(own)) and own == target.name
+    return all(output.is_reached(findings.prediction) for output in outputs_of(findings))
 
 
 def _grid(findings: Findings) -> str:
     """The values that "impossible" speaks of."""
     encoded = Encoded(findings)
-    space, features = encoded.space(), list(encoded.layout.features.values())
+    space, schema = encoded.space(), findings.schema
     if not space.max_changed:
         return "The grid holds only the row itself: no feature can change."
 
     def describe(j: int) -> str:
-        return f"{printable(encoded.names[j])} {_values_tried(features[j], space.axes[j])}"
+        name = encoded.names[j]
+        return f"{feature_text(schema, name)} {_values_tried(schema, name, space.axes[j])}"
 
     return f"The grid: {listed(np.flatnonzero(space.movable).tolist(), describe, _MOST_AXES)}."
 
 
-def _values_tried(feature: Feature, axis: Axis) -> str:
+def _values_tried(schema: Schema, name: Hashable, axis: Axis) -> str:
+    feature = schema.features[name]
+
     def text(value: float) -> str:
         if isinstance(feature, Numeric):
-            return value_text(as_read(axis.storage, float(value)))
-        return value_text(levels_of(feature)[int(value)])
+            return amount_text(schema, name, as_read(axis.storage, float(value)))
+        return amount_text(schema, name, levels_of(feature)[int(value)], quoted=True)
 
     ends = f"from {text(axis.low)} to {text(axis.high)}"
     if axis.choices is None and axis.size > 1:
-        return f"{ends} in steps of {axis.step:,.10g}"
+        return f"{ends} in steps of {difference_text(schema, name, axis.step)}"
     if axis.size <= _MOST_LISTED:
         return f"at {joined(list(map(text, axis.values())), 'or')}"
     count = f"{axis.size:,.0f}"
@@ -117,29 +109,33 @@ def notes(findings: Findings) -> list[str]:
 
 
 def _on_the_row(findings: Findings) -> Iterator[str]:
+    schema = findings.schema
     for name, given in findings.recomputed:
-        (computed,) = cells(name, findings.schema.features[name], findings.row)
+        (computed,) = cells(name, schema.features[name], findings.row)
+        old, new = (amount_text(schema, name, value, quoted=True) for value in (given, computed))
         yield (
-            f"{printable(name)} is {value_text(given)} in the row as given, but its formula gives "
-            f"{value_text(computed)}, which is what the model got."
+            f"{feature_text(schema, name)} is {old} in the row as given, but its formula gives "
+            f"{new}, which is what the model got."
         )
-    if dtypes.is_missing(findings.prediction):
-        empty = findings.row.columns[findings.row.isna().to_numpy()[0]].tolist()
+    if any(output.is_missing(findings.prediction) for output in outputs_of(findings)):
+        lacking = set(findings.row.columns[findings.row.isna().to_numpy()[0]])
+        empty = [name for name, f in schema.features.items() if lacking & {*columns_of(name, f)}]
         if empty:
-            yield f"The row has no value for {listed(empty, printable, _MOST_LISTED)}."
+            yield f"The row has no value for {features_listed(schema, empty, _MOST_LISTED)}."
     if findings.status != "already_met" and _reaches_as_it_is(findings):
         yield "The row reaches the target as it is, but breaks a constraint."
 
 
 def _on_the_features(findings: Findings, encoded: Encoded) -> Iterator[str]:
+    text = partial(feature_text, findings.schema)
     if fixed := of_kind(findings.schema, Fixed):
-        columns = [printable(f"{name} ({feature.reason})") for name, feature in fixed.items()]
+        columns = [f"{text(name)} ({printable(each.reason)})" for name, each in fixed.items()]
         yield f"Passed to the model untouched: {joined(columns)}."
     for name, feature in of_kind(findings.schema, Categorical).items():
         count = len(levels_of(feature))
         if count >= _LEVELS_OF_A_NAME and encoded.changed[:, encoded.names.index(name)].any():
             yield (
-                f"{printable(name)} has {count:,} levels. If it is a name or an identifier, "
+                f"{text(name)} has {count:,} levels. If it is a name or an identifier, "
                 "make it immutable."
             )
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evocf.answer import captions, notes, ranking, tables, wording
 from evocf.answer.findings import Encoded, Findings, Names
-from evocf.files.text import printable
+from evocf.answer.words import amount_text, feature_text, target_text
 from evocf.question import checks
 from evocf.question.features import levels_of, range_of
 
@@ -37,14 +37,16 @@ class Plots:
 
         Parameters
         ----------
-        x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"}
-            The default `y` is implausibility, n_changed without data, and gap if nothing
-            was found.
+        x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
+            The default `y` is your first objective, else implausibility, n_changed without
+            data, and gap if nothing was found.
         """
         from evocf.views.plots.front import draw_front
 
         front = self._front()
         y = captions.second_axis(self._findings, x) if y is None else y
+        if "prediction" in (x, y) and self._findings.target.kind == "all":
+            raise ValueError("Cannot plot the prediction: under Target.all it has several parts.")
         for argument, name in (("x", x), ("y", y)):
             _check_axis(front, argument, name)
         return draw_front(front, x, y, ax)
@@ -65,7 +67,7 @@ class Plots:
         """What each pick changes, from what to what; if there is none, the closest miss."""
         from evocf.views.plots.changes import draw_changes
 
-        title = self._title(f"What to change to reach {printable(self._findings.target)}")
+        title = self._title(f"What to change to reach {target_text(self._findings.target)}")
         return draw_changes(title, _panels(self._picks), ax)
 
     def importance(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -73,10 +75,11 @@ class Plots:
         from evocf.views.plots.importance import draw_importance
 
         shares = tables.importance(self._findings)
-        title = self._title(f"What the strategies to {printable(self._findings.target)} rely on")
+        title = self._title(f"What the strategies to {target_text(self._findings.target)} rely on")
         if unchecked := notes.unchecked_strategies(self._findings, Encoded(self._findings)):
             title += f" (unknown for {unchecked})"
-        return draw_importance(title, shares.set_axis(list(map(printable, shares.index))), ax)
+        names = [feature_text(self._findings.schema, name) for name in shares.index]
+        return draw_importance(title, shares.set_axis(names), ax)
 
     def progress(self, *, figure: "Figure | None" = None) -> "Figure":
         """Hypervolume, valid share and λ over the rows predicted.
@@ -144,10 +147,11 @@ def _move(encoded: Encoded, place: int, change: tables.Change, needed: Names | N
     own = np.nan if n_levels and own < 0 else own  # a level that the data lacks has no place
     values = [*range_of(feature), own, *encoded.X[:, j]]
     low, width = np.nanmin(values), (np.nanmax(values) - np.nanmin(values)) or 1
+    schema = encoded.layout.schema
     return Move(
-        feature=printable(change.feature),
-        old=captions.cell_text(change.old),
-        new=captions.cell_text(change.new),
+        feature=feature_text(schema, change.feature),
+        old=amount_text(schema, change.feature, change.old),
+        new=amount_text(schema, change.feature, change.new),
         start=(own - low) / width,
         end=(encoded.X[place, j] - low) / width,
         n_levels=n_levels,

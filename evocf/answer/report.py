@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from evocf.answer import captions, cards, notes, ranking, storage, tables, wording
-from evocf.answer.findings import Encoded, Findings
-from evocf.answer.words import amount_text, clause_text, feature_text
+from evocf.answer.findings import Encoded, Findings, own_objectives
+from evocf.answer.words import amount_text, clause_text, feature_text, target_text
 from evocf.files.text import csv_cells, printable
 from evocf.question.clauses import clauses
 from evocf.views.labels import is_wide
@@ -27,21 +27,23 @@ _DISTANCES = {
 
 
 def report(findings: Findings, picks: Findings) -> str:
-    data, target = _data(findings), printable(findings.target)
-    objectives = findings.objectives
+    data, target = _data(findings), target_text(findings.target)
+    objectives, keys = findings.objectives, cards.measures(findings)
+    seed = "" if findings.stop_reason == "external" else f", seed {findings.seed}"
     page = {
         "title": f"What would it take to reach {target}?",
         "headline": wording.headline(findings),
         "why_not": notes.why_not(findings),
         "best": wording.sentences(picks, for_display=True).tolist(),
-        "sliders": [n for n in captions.objectives(findings) if objectives[n].nunique() > 1],
+        "sliders": [keys[n] for n in captions.objectives(findings) if objectives[n].nunique() > 1],
         "changeable": np.flatnonzero(Encoded(findings).changed.any(axis=0)).tolist(),
         "row": _row(findings),
-        "target": target,
+        "target": ": ".join(dict.fromkeys([target, printable(findings.target)])),
+        "own": list(map(printable, own_objectives(findings))),
         "constraints": _constraints(findings),
         "notes": notes.notes(findings),
         "distance": _DISTANCES[findings.distance],
-        "search": f"{printable(captions.search_text(findings))}, seed {findings.seed}.",
+        "search": f"{printable(captions.search_text(findings))}{seed}.",
     }
     return pages.report(page, data)
 
@@ -70,6 +72,7 @@ def _data(findings: Findings) -> dict[str, Any]:
     changes: dict[cards.Shown, int] = {}
     for card in (*found, *misses):
         card["changes"] = _numbered(card["changes"], changes)
+    keys, labels = cards.measures(findings), captions.labels(findings)
     return {
         "counterfactuals": found,
         "misses": misses,
@@ -77,10 +80,10 @@ def _data(findings: Findings) -> dict[str, Any]:
         "csv": {"header": header, "usual": usual, "cells": list(cells)},
         "arrows": captions.ARROWS,
         "ranked": findings.ranked,
-        "features": list(map(printable, encoded.names)),
-        "labels": captions.labels(findings),
-        "measures": cards.measures(findings),
-        "y": captions.second_axis(findings, "distance"),
+        "features": [feature_text(findings.schema, name) for name in encoded.names],
+        "labels": {key: labels[name] for name, key in keys.items()},
+        "measures": list(keys.values()),
+        "y": keys[captions.second_axis(findings, "distance")],
         "logDistance": is_wide(
             findings.objectives["distance"], findings.near_miss_objectives["distance"]
         ),
@@ -93,7 +96,7 @@ def _numbered(items: list[T], numbers: dict[T, int]) -> list[int]:
 
 def _row(findings: Findings) -> list[tuple[str, str]]:
     return [
-        (printable(name), captions.cell_text(cell))
+        (feature_text(findings.schema, name), amount_text(findings.schema, name, cell))
         for name, feature in findings.schema.features.items()
         for cell in tables.cells(name, feature, findings.row)
     ]

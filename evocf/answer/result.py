@@ -29,8 +29,8 @@ class Result(Findings):
         Valid, distinct rows in the data's columns and dtypes, nearest first: the Pareto front,
         and the nearest row of up to 25 minimal sets of changed features.
     objectives : DataFrame
-        `prediction`, `gap`, `distance`, `n_changed`, `implausibility` (NaN without data) and
-        `on_front`, with the same index.
+        `prediction`, `gap`, `distance`, `n_changed`, `implausibility` (NaN without data), your
+        own objectives and `on_front`, with the same index.
     near_misses, near_miss_objectives : DataFrame
         Up to 10 rows that keep the constraints and miss the target, closest first.
     matches_record : Series
@@ -43,8 +43,10 @@ class Result(Findings):
         For picks: each strategy of the whole result, with its needed features or None.
     recomputed : tuple
         Each derived column whose formula replaced another value in the row, with that value.
-    blockers : tuple of str
-        On "not_found", each constraint whose lifting alone gave an answer.
+    blockers, untested : tuple of str
+        On "not_found", each constraint whose lifting alone gave an answer, and each for which
+        too few evaluations or too little time were left to tell. These strings also have the
+        constraint's `kind` and `feature`, and `lifted(constraints)` gives the rest without it.
     lower_bound : float
         No valid row in the search space is nearer: NaN if unknown, infinite if none exists.
         `Exact` and enumeration give it. See also `proven`.
@@ -52,6 +54,9 @@ class Result(Findings):
         On "not_found" without a bound, whether `Exact` reads the model.
     row, prediction, has_probability
         The row as the model got it, its prediction, and whether that is a class's probability.
+        Under `Target.all`, every prediction is a dict with the target's keys.
+    probability_parts : tuple
+        Under `Target.all`, the keys whose prediction is a class's probability.
     target, constraints, schema, distance, method, seed
         The question. Rules and derived features are recorded by name.
     plausibility_sample : int or None
@@ -59,8 +64,9 @@ class Result(Findings):
     evaluations : int
         How many distinct rows were predicted.
     stop_reason : str
-        "max_evaluations", "time_limit", "converged", "no_new_candidates", "enumerated",
-        "max_raises", "max_rounds", "misread", "already_met" or "failed".
+        "max_evaluations", "generations", "time_limit", "converged", "no_new_candidates",
+        "enumerated", "max_raises", "max_rounds", "misread", "already_met", "failed", or
+        "external" for your own pymoo run.
     history : DataFrame
         Per generation: `evaluations`, `penalty` (λ), `valid_share`, `front_size` and
         `hypervolume` (over its largest). For `Wachter`, per `restart` and value of λ.

@@ -6,7 +6,15 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Encoded, Findings
+from evocf.answer.findings import (
+    HISTORY_DTYPES,
+    OBJECTIVE_DTYPES,
+    TAKEN_NAMES,
+    Encoded,
+    Findings,
+    own_objectives,
+)
+from evocf.answer.outputs import outputs_of
 from evocf.files.documents import Format, Json
 from evocf.files.fields import ITEMS, Codec, dump_fields, load_fields
 from evocf.files.values import dump_value, load_value
@@ -30,9 +38,19 @@ _CONSTRAINT_CODECS = dict.fromkeys((*LISTS, "mutable"), ITEMS) | {
         lambda names: [load_fields(Named, {"name": name}, {}) for name in names],
     )
 }
+_TARGET: Codec = Codec(
+    lambda target: dump_fields(target, _TARGET_CODECS),
+    lambda stored: load_fields(Target, {**stored}, _TARGET_CODECS),
+)
+_TARGET_CODECS: dict[str, Codec] = {
+    "parts": Codec(
+        lambda parts: [[dump_value(key), _TARGET.dump(part)] for key, part in parts],
+        lambda stored: tuple((load_value(key), _TARGET.load(part)) for key, part in stored),
+    )
+}
 _CODECS = {
     "schema": Codec(dump_schema, load_schema),
-    "target": Codec(lambda t: dump_fields(t, {}), lambda stored: load_fields(Target, stored, {})),
+    "target": _TARGET,
     "constraints": Codec(
         lambda constraints: dump_fields(constraints, _CONSTRAINT_CODECS),
         lambda stored: load_fields(Constraints, {**stored}, _CONSTRAINT_CODECS),
@@ -61,6 +79,7 @@ def load_findings(kind: type[F], stored: Json) -> F:
     """The saved result. It is checked here, once, so that whatever reads it may trust it."""
     findings = load_fields(kind, stored, _CODECS)
     _check_tables(findings)
+    _check_own_objectives(findings)
     _check_question(findings)
     if findings.status != "failed":
         _check_predictions(findings)
@@ -71,7 +90,8 @@ def load_findings(kind: type[F], stored: Json) -> F:
         str(clause): clause for clause in clauses(findings.constraints, findings.schema.features)
     }
     blockers = tuple(stated.get(words, words) for words in findings.blockers)
-    return replace(findings, matches_record=matches, blockers=blockers)
+    untested = tuple(stated.get(words, words) for words in findings.untested)
+    return replace(findings, matches_record=matches, blockers=blockers, untested=untested)
 
 
 def _check_tables(findings: Findings) -> None:
@@ -93,6 +113,18 @@ def _check_tables(findings: Findings) -> None:
         raise ValueError(f"the status {findings.status!r} does not fit the rows")
 
 
+def _check_own_objectives(findings: Findings) -> None:
+    own = own_objectives(findings)
+    if not all(isinstance(name, str) and name not in TAKEN_NAMES for name in own):
+        raise ValueError("an objective has a name that none may have")
+    if list(findings.objectives) != list(findings.near_miss_objectives):
+        raise ValueError("the near misses have other objectives than the counterfactuals")
+    for measures in (findings.objectives, findings.near_miss_objectives):
+        _check_dtypes(measures, dict.fromkeys(own, "float64"))
+        if not np.isfinite(measures[own].to_numpy(float)).all():
+            raise ValueError("a value of an objective is missing")
+
+
 def _check_dtypes(table: pd.DataFrame, dtypes: dict[str, str]) -> None:
     for name, dtype in dtypes.items():
         if table[name].dtype != dtype and name != "prediction":  # which may be a label
@@ -108,14 +140,18 @@ def _check_question(findings: Findings) -> None:
 
 
 def _check_predictions(findings: Findings) -> None:
-    are_labels = findings.target.kind == "label" and not findings.has_probability
     predictions = [
         findings.prediction,
         *findings.objectives["prediction"],
         *findings.near_miss_objectives["prediction"],
     ]
-    if not all(map(pd.api.types.is_scalar if are_labels else checks.is_number, predictions)):
-        raise ValueError("a prediction is missing or of the wrong kind")
+    keys = [key for key, _ in findings.target.parts]
+    if keys and not all(isinstance(each, dict) and list(each) == keys for each in predictions):
+        raise ValueError("a prediction does not have the parts of the target")
+    for output in outputs_of(findings):
+        is_fit = pd.api.types.is_scalar if output.gives_labels else checks.is_number
+        if not all(is_fit(output.of(each)) for each in predictions):
+            raise ValueError("a prediction is missing or of the wrong kind")
 
 
 def _check_changes(findings: Findings) -> None:
@@ -138,6 +174,13 @@ def _check_changes(findings: Findings) -> None:
 def spreadsheet(findings: Findings) -> pd.DataFrame:
     """The counterfactuals beside their objectives, whose names give way to the data's own."""
     measures = findings.objectives.assign(matches_record=findings.matches_record)
+    if findings.target.kind == "all":
+        predictions = measures.pop("prediction")
+        parts = [
+            predictions.map(output.of).rename(f"prediction_{output.key}")
+            for output in outputs_of(findings)
+        ]
+        measures = pd.concat([*parts, measures], axis=1)
     taken = set(map(str, findings.counterfactuals))
     prefix = "evocf_" if taken.intersection(measures) else ""
     return pd.concat([findings.counterfactuals, measures.add_prefix(prefix)], axis=1)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from evocf.answer import captions, tables
 from evocf.answer.findings import Findings
+from evocf.answer.words import amount_text, feature_text, target_text
 from evocf.arrays import Bools, Floats
 from evocf.files.text import printable
 from evocf.question import checks
@@ -43,10 +44,12 @@ def plot_surface(
     points.index = findings.counterfactuals.index
     held = ", all else as in the row" if len(layout.features) > 2 else ""
     surface = Surface(
-        title=f"Where the model gives {printable(findings.target)}{held}",
+        title=f"Where the model gives {target_text(findings.target)}{held}",
         x=x_side,
         y=y_side,
-        output_name=captions.labels(findings)["prediction"],
+        output_name=captions.labels(findings)[
+            "gap" if findings.target.kind == "all" else "prediction"
+        ],
         output=output,
         valid=valid,
         row=(xs[0], ys[0]),
@@ -96,20 +99,24 @@ def _read_grid(
     reading = run(question.read(X[asked], exact=True))
     valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
     valid[asked] = reading.gap <= question.target.tolerance
-    if reading.prediction.dtype.kind != "f":
+    shown = reading.gap if question.target.kind == "all" else reading.prediction
+    if shown.dtype.kind != "f":
         return None, valid.reshape(xs.shape)
-    output[asked] = reading.prediction
+    output[asked] = np.where(np.isinf(shown), np.nan, shown)
     return output.reshape(xs.shape), valid.reshape(xs.shape)
 
 
 def _side(question: Question, j: int, values: Floats, shown: Floats) -> tuple[Side, Floats]:
     """The axis of feature `j`, and where the values `shown` lie on it."""
     name, feature = list(question.layout.features.items())[j]
+    schema, unit = question.layout.schema, getattr(feature, "unit", None)
+    label = feature_text(schema, name)
     if question.layout.numeric[j]:
-        return Side(printable(name), values, []), shown
+        return Side(f"{label} ({printable(unit)})" if unit else label, values, []), shown
     X = np.tile(question.space.origin, (len(values), 1))
     X[:, j] = values
-    levels = map(captions.cell_text, tables.cells(name, feature, question.decoder.decode(X)))
-    side = Side(printable(name), np.arange(len(values), dtype=float), list(levels))
+    cells = tables.cells(name, feature, question.decoder.decode(X))
+    levels = [amount_text(schema, name, cell) for cell in cells]
+    side = Side(label, np.arange(len(values), dtype=float), levels)
     places = pd.Index(values).get_indexer(pd.Index(shown))
     return side, np.where(places < 0, np.nan, places)

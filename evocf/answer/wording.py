@@ -1,51 +1,37 @@
 """A result in plain words. All text that leaves here is safe to print."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings, Names
+from evocf.answer.findings import Encoded, Findings, Names, own_objectives
+from evocf.answer.outputs import Output, outputs_of
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row
-from evocf.answer.words import value_text
+from evocf.answer.words import amount_text, feature_text, target_text, value_text
 from evocf.files.text import printable
-from evocf.question import checks, dtypes
+from evocf.question.schema import Schema
 
 T = TypeVar("T")
 
 _MOST_CHANGES_DISPLAYED = 30
 
 
-def prediction_text(findings: Findings, prediction: Any) -> str:
-    """Rounded, but never so far that it seems to sit on an edge of the target that it is off."""
-    if not isinstance(prediction, float) or not math.isfinite(prediction):
-        return value_text(prediction)
-    target = findings.target
-    edges = (target.low - target.tolerance, target.high + target.tolerance)
-    edges = (0.5, 0.5) if target.kind == "label" else edges
-    for digits in range(3 if abs(prediction) < 1 else 6, 17):
-        rounded = float(f"{prediction:.{digits}g}")
-        if all(_side(rounded, edge) == _side(prediction, edge) for edge in edges):
-            break
-    return value_text(rounded)
-
-
-def _side(value: float, edge: float) -> int:
-    return (value > edge) - (value < edge)
-
-
-def output_name(findings: Findings) -> str:
-    """What `prediction` is: "P('good')" or "the prediction"."""
-    if findings.target.kind == "probability" or _is_label_with_probability(findings):
-        return printable(f"P({findings.target.name!r})")
-    return "the prediction"
-
-
-def _is_label_with_probability(findings: Findings) -> bool:
-    return findings.target.kind == "label" and findings.has_probability
+def now_text(findings: Findings) -> str:
+    """What the model gives for the row itself."""
+    own = findings.prediction
+    return joined(
+        [
+            f"the model gives no prediction (NaN){output.whose or ' for the row itself'}"
+            if output.is_missing(own)
+            else f"{output.name} is {output.text(own)}"
+            for output in outputs_of(findings)
+        ]
+    )
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:
@@ -63,9 +49,14 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def conditions(changes: Sequence[Change], most: int) -> str:
+def features_listed(schema: Schema, names: Sequence[Hashable], most: int) -> str:
+    return listed(names, partial(feature_text, schema), most)
+
+
+def conditions(schema: Schema, changes: Sequence[Change], most: int) -> str:
     def condition(c: Change) -> str:
-        return f"{printable(c.feature)} were {value_text(c.new)} instead of {value_text(c.old)}"
+        new, old = (amount_text(schema, c.feature, v, quoted=True) for v in (c.new, c.old))
+        return f"{feature_text(schema, c.feature)} were {new} instead of {old}"
 
     return listed(changes, condition, most, "more changed")
 
@@ -78,7 +69,7 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
     for row, changes, needed in zip(
         index, changes_by_row(findings, encoded), needed_by_row(findings, encoded), strict=True
     ):
-        text = f"If {conditions(changes, most)}, {_outcome(findings, row)}."
+        text = f"If {conditions(findings.schema, changes, most)}, {_outcome(findings, row)}."
         if needed is not None:
             text += _needless(findings, row, changes, needed, most)
         elif for_display:
@@ -90,36 +81,52 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
 
 
 def _outcome(findings: Findings, row: int) -> str:
-    old = prediction_text(findings, findings.prediction)
-    new = prediction_text(findings, checks.plain(findings.objectives["prediction"][row]))
-    if _is_label_with_probability(findings):
-        name = value_text(findings.target.name)
-        return f"the model would say {name} (probability {new} instead of {old})"
-    return f"{output_name(findings)} would be {new} instead of {old}"
+    target, prediction = findings.target, findings.objectives["prediction"][row]
+    text = joined([_effect(each, findings.prediction, prediction) for each in outputs_of(findings)])
+    if target.kind == "all" and target.outcome:
+        return f"the outcome would be {target_text(target)}: {text}"
+    return text
+
+
+def _effect(output: Output, before: Any, after: Any) -> str:
+    old, new = output.text(before), output.text(after)
+    change = f"{new} as now" if output.is_part and old == new else f"{new} instead of {old}"
+    outcome = output.target.outcome and f"the outcome would be {target_text(output.target)}"
+    if output.is_label_with_probability:
+        verdict = outcome or f"the model{output.whose} would say {value_text(output.target.name)}"
+        return f"{verdict} (probability {change})"
+    if not outcome:
+        return f"{output.name} would be {change}"
+    return outcome if output.gives_labels else f"{outcome} ({output.name} would be {change})"
 
 
 def _needless(findings: Findings, row: int, changes: list[Change], needed: Names, most: int) -> str:
-    kept = set(needed)
+    kept, schema = set(needed), findings.schema
     if not (extra := [change.feature for change in changes if change.feature not in kept]):
         return ""
-    # On the front, a row can outlast its needed changes alone only by being more plausible.
-    typical = (
+    return (
+        f" Needed: {features_listed(schema, needed, most)}. "
+        f"{_purpose(findings, row)}: {features_listed(schema, extra, most)}."
+    )
+
+
+def _purpose(findings: Findings, row: int) -> str:
+    """On the front, a row outlasts its needed changes alone only by a further objective."""
+    gains = [f"to lower {printable(name)}" for name in own_objectives(findings)]
+    if not math.isnan(findings.objectives["implausibility"][row]):
+        gains.append("to be more typical")
+    is_trade = (
         findings.method["name"] == "Evolution"
         and not findings.target.tolerance
         and findings.objectives["on_front"][row]
-        and not math.isnan(findings.objectives["implausibility"][row])
     )
-    kind = "Only to be more typical" if typical else "Not needed"
-    return f" Needed: {listed(needed, printable, most)}. {kind}: {listed(extra, printable, most)}."
+    return f"Only {joined(gains, 'or')}" if gains and is_trade else "Not needed"
 
 
 def headline(findings: Findings) -> str:
     if findings.status == "failed":
         return printable(f"This row could not be explained. {findings.error}")
-    target = printable(findings.target)
-    now = f"{output_name(findings)} is {prediction_text(findings, findings.prediction)}"
-    if dtypes.is_missing(findings.prediction):
-        now = "the model gives no prediction (NaN) for the row itself"
+    target, now = target_text(findings.target), now_text(findings)
     if findings.status == "already_met":
         return f"The row already reaches {target}: {now}."
     if findings.status == "found":

@@ -2,12 +2,14 @@
 
 import unicodedata
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 from evocf.files.text import printable
 from evocf.question import checks, dtypes
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
+from evocf.question.features import words_of
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 
@@ -44,6 +46,13 @@ def amount_text(schema: Schema, name: Hashable, value: Any, *, quoted: bool = Fa
     return printable(value) if isinstance(value, str) and not quoted else value_text(value)
 
 
+def difference_text(schema: Schema, name: Hashable, size: float) -> str:
+    """The size of a change, for which "5%" would read as a share of the value."""
+    unit = getattr(schema.features[name], "unit", None)
+    unit = f"percentage point{'s' * (size != 1)}" if unit == "%" else unit
+    return printable(_with_unit(size, unit)) if unit else f"{size:,.10g}"
+
+
 def _with_unit(number: Any, unit: str) -> str:
     digits = value_text(abs(number))
     sign, (whole, point, decimals) = "-" * (number < 0), digits.partition(".")
@@ -67,9 +76,8 @@ def target_text(target: Target) -> str:
 def clause_text(schema: Schema, constraints: Constraints, clause: str) -> str:
     if not isinstance(clause, Clause) or clause.feature is None:
         return printable(clause)
-    name = clause.feature
-    return clause.worded(
-        constraints,
-        feature_text(schema, name),
-        lambda value: amount_text(schema, name, value, quoted=True),
-    )
+    if not words_of(schema.features[name := clause.feature]):
+        return printable(clause)
+    is_difference = clause.kind in ("within", "steps")
+    write = difference_text if is_difference else partial(amount_text, quoted=True)
+    return clause.worded(constraints, feature_text(schema, name), partial(write, schema, name))

@@ -3,6 +3,7 @@
 import argparse
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -48,6 +49,23 @@ class _Entry(argparse.Action):
         if name in table:
             parser.error(f"{flag} names {name!r} twice")
         table[name] = entry[0] if self.nargs == 2 else entry
+
+
+class _Cost(argparse.Action):
+    """Adds `--cost NAME FACTOR` or `--cost NAME LEVEL FACTOR` to a table, as TOML gives it."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        *keys, factor = values
+        table = vars(namespace).setdefault(self.dest, {})
+        if len(keys) == 2:
+            table = table.setdefault(keys[0], {})
+        if not isinstance(table, dict) or (keys and keys[-1] in table):
+            parser.error(f"{flag} names {keys[0]!r} twice")
+        with suppress(ValueError):
+            if len(keys) in (1, 2):
+                table[keys[-1]] = float(factor)
+                return
+        parser.error(f"{flag} takes COLUMN FACTOR or COLUMN LEVEL FACTOR, not {' '.join(values)!r}")
 
 
 def parse(arguments: Sequence[str]) -> Options:
@@ -105,6 +123,9 @@ def _add(parser: Any, option: Option) -> None:
         "list": {**typed, "metavar": option.operands, "nargs": "+", "action": "extend"},
         "pair": {**typed, "metavar": operands, "nargs": 2},
         "switch": {"action": "store_true"},
+        "toggle": {"action": argparse.BooleanOptionalAction},
         "table": {"metavar": operands, "nargs": count, "action": _Entry, "option": option},
     }
+    if option.name == "cost":
+        shapes["table"] = {"metavar": ("COLUMN", "[LEVEL] FACTOR"), "nargs": "+", "action": _Cost}
     parser.add_argument(option.flag, help=option.help, **shapes[option.shape])

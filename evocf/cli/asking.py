@@ -22,7 +22,7 @@ _ROWS_TRIED = 20
 
 
 def check_target(options: Options) -> None:
-    if set(given(options, TARGET)) not in _TARGETS:
+    if set(given(options, TARGET)) - {"outcome"} not in _TARGETS:
         raise ValueError(
             "Give one target: --label NAME (with or without --at-least P), --between LOW HIGH, "
             "or --value Y with --tolerance E."
@@ -30,6 +30,11 @@ def check_target(options: Options) -> None:
 
 
 def target_of(options: Options, model: Any, rows: pd.DataFrame, schema: Schema) -> Target:
+    target = _unnamed_target(options, model, rows, schema)
+    return target.named(options["outcome"]) if "outcome" in options else target
+
+
+def _unnamed_target(options: Options, model: Any, rows: pd.DataFrame, schema: Schema) -> Target:
     if "between" in options:
         return Target.between(*options["between"])
     if "value" in options:
@@ -90,12 +95,20 @@ def constraints_of(options: Options, schema: Schema) -> Constraints:
             limits[option.name] = (
                 found if is_list else dict(zip(found, limit.values(), strict=True))
             )
-    limits["costs"] = limits.pop("cost", {})
+    limits["costs"] = {
+        name: _cost(name, cost, schema) for name, cost in limits.pop("cost", {}).items()
+    }
     limits["within"] = {name: _literal(amount) for name, amount in limits.get("within", {}).items()}
     limits["allowed"] = {
         name: _levels(name, values, schema) for name, values in limits.get("allowed", {}).items()
     }
     return Constraints(**limits)
+
+
+def _cost(name: Any, cost: Any, schema: Schema) -> Any:
+    if not isinstance(cost, dict):
+        return cost
+    return dict(zip(_levels(name, cost, schema), cost.values(), strict=True))
 
 
 def _levels(name: Any, values: Iterable[Any], schema: Schema) -> list[Any]:

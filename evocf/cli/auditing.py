@@ -16,6 +16,7 @@ from evocf.cli.outputs import EXIT_CODES, save_picture, tell
 from evocf.cli.paths import require_writable
 from evocf.files.text import printable, write_csv
 from evocf.question.dtypes import Column
+from evocf.question.schema import Schema
 
 _SUMMARY, _GROUPS, _PICTURE = "summary.csv", "groups.csv", "groups.png"
 # An interruption loses one block at most. Workers need a few groups each to stay busy.
@@ -41,6 +42,9 @@ def run_audit(
     folder: Path,
     question: dict[str, str],
     jobs: int,
+    *,
+    schema: Schema,
+    outcome: str | None,
 ) -> int:
     """Write every row's result and the summaries, and give the worst row's exit code."""
     explain_rows(rows[:0])  # a fault of the question must not claim the folder
@@ -51,19 +55,22 @@ def run_audit(
         lines = summarise(tqdm(answers, total=len(rows), unit="row"))
         write_csv(folder / _SUMMARY, _readable(lines.rename_axis("row")))
         if groups is not None:
-            _write_groups(lines, groups, folder)
+            _write_groups(lines, groups, folder, schema, outcome)
     tell(f"Wrote {folder}")
     print(_verdict(lines))
     return max(EXIT_CODES[status] for status in lines["status"].unique())
 
 
-def _write_groups(lines: pd.DataFrame, groups: Column, folder: Path) -> None:
+def _write_groups(
+    lines: pd.DataFrame, groups: Column, folder: Path, schema: Schema, outcome: str | None
+) -> None:
     from evocf.answer.audit_plot import plot_audit  # it loads matplotlib
 
     table = summarise_groups(lines, groups)
     write_csv(folder / _GROUPS, _readable(table))
     inches = 12, min(12, 3 + 0.45 * len(table))
-    save_picture(partial(plot_audit, lines, groups, table), folder / _PICTURE, inches)
+    draw = partial(plot_audit, lines, groups, table, schema=schema, outcome=outcome)
+    save_picture(draw, folder / _PICTURE, inches)
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any
 from evocf.cli.options import METHODS, OPTIONS, Option, Options
 from evocf.cli.paths import require_file
 from evocf.question import checks
-from evocf.question.features import Categorical, Fixed, Numeric, OneHot
+from evocf.question.features import Categorical, Fixed, Inferred, Numeric, OneHot
 
 MAX_BYTES = 10_000_000
 _FEATURES = {kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Fixed)}
@@ -18,21 +18,37 @@ _WORDS = {str: "text", Path: "a path", int: "a whole number", bool: "true or fal
 
 
 def with_config(flags: Options) -> Options:
-    """Lists and tables add up, so that no flag lifts a constraint. Otherwise a flag wins."""
+    """Lists and tables add up, and `mutable` narrows, to lift no constraint. Else a flag wins."""
     options = _read(flags["config"]) if "config" in flags else {}
     if flags.keys() & _TARGETS.keys():
-        for kind in _TARGETS.keys() - flags.keys():
-            for name in (kind, *_TARGETS[kind]):
-                options.pop(name, None)
+        _drop_other_target(options, flags)
     for name, value in flags.items():
         shape = OPTIONS[name].shape if name in options and name != "out" else "one"
-        if shape == "list":
+        if name == "mutable" and (stored := options.get(name)) is not None:
+            if held := [column for column in value if column not in stored]:
+                raise ValueError(f"--mutable names {held[0]!r}, which the file's mutable holds.")
+            options[name] = value
+        elif shape == "list":
             options[name] += value
         elif shape == "table":
-            options[name] |= value
+            options[name] = _merged(options[name], value)
         else:
             options[name] = value
     return options
+
+
+def _drop_other_target(options: Options, flags: Options) -> None:
+    if any(str(flags.get(kind)) != str(options.get(kind)) for kind in _TARGETS):
+        options.pop("outcome", None)
+    for kind in _TARGETS.keys() - flags.keys():
+        for name in (kind, *_TARGETS[kind]):
+            options.pop(name, None)
+
+
+def _merged(stored: Any, given: Any) -> Any:
+    if not (isinstance(stored, dict) and isinstance(given, dict)):
+        return given
+    return stored | {key: _merged(stored.get(key), value) for key, value in given.items()}
 
 
 def _read(path: Path) -> Options:
@@ -66,7 +82,7 @@ def _entry(name: str, value: Any, folder: Path) -> Any:
 def _shaped(option: Option, value: Any, folder: Path) -> Any:
     if option.shape == "table":
         return _table(option.name, value)
-    if option.shape in ("one", "switch"):
+    if option.shape in ("one", "switch", "toggle"):
         return _scalar(option, value, folder)
     items = checks.sequence(option.name, [value] if isinstance(value, str) else value)
     if option.shape == "pair" and len(items) != 2:
@@ -92,6 +108,8 @@ def _table(name: str, value: Any) -> dict[str, Any]:
 def _feature(column: str, entry: Any) -> Any:
     name = f"features.{column}"
     settings = _table(name, entry)
+    if settings and settings.keys() <= {field.name for field in fields(Inferred)}:
+        return Inferred(**settings)
     if (kind := str(settings.pop("kind", ""))) not in _FEATURES:
         raise checks.unknown(f"{name}.kind", kind, "a kind of feature", _FEATURES)
     return _built(name, _FEATURES[kind], settings)

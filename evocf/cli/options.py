@@ -20,13 +20,16 @@ METHODS = {"evolution": Evolution, "wachter": Wachter}
 
 @dataclass(frozen=True)
 class Option:
-    """`shape` is one value, a list, a pair, a switch, or a table from names to `operands`."""
+    """`shape` is one value, a list, a pair, a switch, or a table from names to `operands`.
+
+    A toggle is a switch that also has a `--no-` form.
+    """
 
     name: str
     operands: str
     help: str
     kind: type = str
-    shape: Literal["one", "list", "pair", "switch", "table"] = "one"
+    shape: Literal["one", "list", "pair", "switch", "toggle", "table"] = "one"
     choices: tuple[str, ...] | None = None
 
     @property
@@ -55,16 +58,19 @@ TARGET = (
     Option("between", "LOW HIGH", "the interval to reach; inf and -inf are allowed", float, "pair"),
     Option("value", "Y", "the prediction to reach", float),
     Option("tolerance", "E", "with --value: how far off the prediction may be", float),
+    Option("outcome", "WORDS", "what texts and plots call the target, such as approval"),
 )
 CONSTRAINTS = (
     Option("immutable", "COLUMN", "features that cannot change", shape="list"),
+    Option("mutable", "COLUMN", "the only features that may change", shape="list"),
     Option("increase_only", "COLUMN", "features that may only rise", shape="list"),
     Option("decrease_only", "COLUMN", "features that may only fall", shape="list"),
     Option("bounds", "COLUMN LOW HIGH", "a number's range", float, "table"),
     Option("allowed", "COLUMN VALUE...", "the only values that a feature may take", shape="table"),
     Option("within", "COLUMN AMOUNT", "the largest change, such as 500 or 20%%", shape="table"),
     Option("steps", "COLUMN STEP", "a number changes by multiples of this", float, "table"),
-    Option("cost", "COLUMN FACTOR", "multiplies a feature's distance", float, "table"),
+    Option("cost", "COLUMN [LEVEL] FACTOR", "multiplies a change's distance", float, "table"),
+    Option("fill_missing", "", "whether a missing value may be filled in", bool, "toggle"),
     Option("max_changed", "N", "the most features that may change at once", int),
     Option("exclude_records", "", "leave out answers that equal a row of the data", bool, "switch"),
 )

@@ -18,7 +18,7 @@ class Labelled:
     label: str | None = None
 
     def __post_init__(self) -> None:
-        kind = type(self).__name__
+        kind = "A feature" if isinstance(self, Inferred) else type(self).__name__
         for key, words in words_of(self).items():
             if key == "names":
                 checks.instance(f"{kind}'s names", words, Mapping, "a dict, {level: words}")

@@ -75,8 +75,10 @@ def infer_schema(data: pd.DataFrame | None, stated: Mapping[Any, Feature | Infer
 
 
 def _with_kind(name: Hashable, words: Inferred, data: pd.DataFrame | None) -> Feature:
-    if data is None or name not in data:
-        raise checks.unknown("features", name, "a column of the data", () if data is None else data)
+    if data is None:
+        raise ValueError(f"There is no data on {name!r}, so its words need a kind beside them.")
+    if name not in data:
+        raise checks.unknown("features", name, "a column of the data", data)
     feature = Categorical() if words.names else _guess(data[name])
     return replace(feature, **words_of(words))
 

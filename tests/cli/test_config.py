@@ -97,3 +97,30 @@ def test_the_manual_names_every_flag_and_its_file_runs(evocf):
     Path("loan.toml").write_text(manual.split("```toml")[1].split("```")[0])
     run = evocf("explain --model scoring:decide --config loan.toml --row 0 --max-evaluations 300")
     assert run.code == 0
+
+
+def test_words_need_no_kind(evocf, config):
+    config(f"""{BASE}
+        outcome = "approval"
+        mutable = ["income", "home", "debt"]
+        allowed = {{ home = ["own"], income = [60000] }}
+        features.Income = {{ label = "pay", unit = "$" }}
+        features.home.names = {{ own = "an owner's" }}
+    """)
+    assert (
+        "If pay were $60,000 instead of $30,000 and home were an owner's instead of 'rent', "
+        "the outcome would be approval."
+    ) in evocf(f"{COMMAND} --mutable income home").out
+    assert "approval" not in evocf(f"{COMMAND} --label bad").out
+
+
+def test_flags_narrow_what_is_mutable_and_add_costs_of_levels(evocf, refused, config):
+    config(f'{BASE}mutable = ["income", "home"]\ncost.home = {{ own = 5 }}\nfill_missing = true')
+    evocf(f"{COMMAND} --mutable income --cost home None 2 --no-fill-missing --out why.json")
+    limits = load("why.json").constraints
+    assert (limits.mutable, limits.fill_missing) == (("income",), False)
+    assert limits.costs == {"home": {"own": 5, "None": 2}}
+    assert "the file's mutable holds" in refused(f"{COMMAND} --mutable debt")
+    assert "twice" in refused(f"{COMMAND} --cost home 2 --cost home own 3")
+    assert "COLUMN LEVEL FACTOR" in refused(f"{COMMAND} --cost home own")
+    assert "one of its levels" in refused(f"{COMMAND} --cost home hut 3")

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from evocf.answer.words import target_text
 from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config
@@ -48,11 +49,20 @@ def explain(flags: Options) -> int:
         "seed": options.get("seed", 0),
     }
     if "row" in options:
-        tell(f"Searching for ways for row {options['row']} to reach {target} ...")
+        tell(f"Searching for ways for row {options['row']} to reach {target_text(target)} ...")
         code = deliver(explainer.explain(rows, **question), out)
     else:
         explain_rows, jobs = partial(explainer.explain_many, **question), options.get("jobs", 1)
-        code = run_audit(explain_rows, rows, groups, out[0], fingerprint(options, loaded), jobs)
+        code = run_audit(
+            explain_rows,
+            rows,
+            groups,
+            out[0],
+            fingerprint(options, loaded),
+            jobs,
+            schema=schema,
+            outcome=target.outcome,
+        )
     for note in files.notes:  # last, where neither the answer nor a progress bar buries them
         tell(f"evocf: note: {note}")
     return code

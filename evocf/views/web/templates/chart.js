@@ -72,7 +72,7 @@ class Chart {
 
   layout(picks) {
     const { colours, labels, logDistance, y } = this.data;
-    const axis = (text) => ({ title: { text }, gridcolor: colours.faint, zeroline: false, automargin: true });
+    const axis = (text) => ({ title: { text: inert(text) }, gridcolor: colours.faint, zeroline: false, automargin: true });
     const logScale = { ...axis(`${labels.distance} (log scale)`), type: "log", dtick: "D2", minorloglabels: "complete" };
     const yScale = { gap: { rangemode: "tozero" }, n_changed: { dtick: 1 } }[y];
     return {

@@ -1,0 +1,88 @@
+"""The outputs that a target speaks of: one, or one for each part of `Target.all`."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from evocf.answer.findings import Findings
+from evocf.answer.words import value_text
+from evocf.files.text import printable
+from evocf.question import checks, dtypes
+from evocf.question.target import Target
+
+
+@dataclass(frozen=True)
+class Output:
+    """Its methods take a whole prediction, of which `key` picks its part."""
+
+    target: Target
+    has_probability: bool
+    key: Hashable = None
+    is_part: bool = False
+
+    def of(self, prediction: Any) -> Any:
+        return checks.plain(prediction[self.key] if self.is_part else prediction)
+
+    @property
+    def gives_labels(self) -> bool:
+        return self.target.kind == "label" and not self.has_probability
+
+    @property
+    def is_label_with_probability(self) -> bool:
+        return self.target.kind == "label" and self.has_probability
+
+    @property
+    def whose(self) -> str:
+        return printable(f" for {self.key!r}") if self.is_part else ""
+
+    @property
+    def name(self) -> str:
+        """Such as "P('good')", "the prediction" or "the prediction for 'price'"."""
+        if self.is_label_with_probability and self.target.outcome:
+            return printable(f"P({self.target.outcome})")
+        if self.is_label_with_probability or self.target.kind == "probability":
+            return printable(f"P({self.target.name!r})") + self.whose
+        return "the prediction" + self.whose
+
+    def text(self, prediction: Any) -> str:
+        """Rounded, but never so far that it seems to sit on an edge of a target that it is off."""
+        value, target = self.of(prediction), self.target
+        if not isinstance(value, float) or not math.isfinite(value):
+            return value_text(value)
+        edges = (target.low - target.tolerance, target.high + target.tolerance)
+        edges = (0.5, 0.5) if target.kind == "label" else edges
+        for digits in range(3 if abs(value) < 1 else 6, 17):
+            rounded = float(f"{value:.{digits}g}")
+            if all(_side(rounded, edge) == _side(value, edge) for edge in edges):
+                break
+        return value_text(rounded)
+
+    def is_missing(self, prediction: Any) -> bool:
+        return dtypes.is_missing(self.of(prediction))
+
+    def beyond(self, prediction: Any) -> float:
+        """How far a number lies outside the target's interval; negative inside."""
+        value = self.of(prediction)
+        return float(max(self.target.low - value, value - self.target.high))
+
+    def is_reached(self, prediction: Any) -> bool:
+        """False also where a probability alone cannot tell."""
+        if self.is_label_with_probability or self.is_missing(prediction):
+            return False
+        if self.gives_labels:
+            return bool(self.of(prediction) == self.target.name)
+        return self.beyond(prediction) <= self.target.tolerance
+
+
+def _side(value: float, edge: float) -> int:
+    return (value > edge) - (value < edge)
+
+
+def outputs_of(findings: Findings) -> list[Output]:
+    if findings.target.kind != "all":
+        return [Output(findings.target, findings.has_probability)]
+    return [
+        Output(part, key in findings.probability_parts, key, is_part=True)
+        for key, part in findings.target.parts
+    ]
