@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evocf.answer.findings import Encoded, Findings, own_objectives
-from evocf.answer.outputs import Output, outputs_of
+from evocf.answer.outputs import outputs_of
 from evocf.answer.tables import Change, changes_by_row
 from evocf.answer.words import amount_text, feature_text, value_text
 from evocf.files.text import printable
@@ -19,14 +19,12 @@ _REASONS = {"generations": "max generations", "external": "your own run"}
 
 def labels(findings: Findings) -> dict[str, str]:
     """What the columns of `objectives` are called on an axis or over a table."""
-    output = outputs_of(findings)[0]
-    is_plain = output.is_part or output.name == "the prediction"
     return {
         "distance": "Distance",
         "n_changed": "Features changed",
         "implausibility": "Implausibility",
         "gap": "Gap to the target",
-        "prediction": "Prediction" if is_plain else output.name,
+        "prediction": ", ".join(output_labels(findings)),
     } | {name: short(printable(name), _LABEL_WIDTH) for name in own_objectives(findings)}
 
 
@@ -55,18 +53,29 @@ def cell_text(value: Any) -> str:
     return printable(value) if isinstance(value, str) else value_text(value)
 
 
-def prediction_text(findings: Findings, prediction: Any) -> str:
-    if findings.status == "failed":
-        return cell_text(None)
-    return "; ".join(_output_text(output, prediction) for output in outputs_of(findings))
+def output_labels(findings: Findings) -> list[str]:
+    """What each part of the prediction is called over a table."""
+    return [
+        "Prediction" + output.whose if output.name.startswith("the prediction") else output.name
+        for output in outputs_of(findings)
+    ]
 
 
-def _output_text(output: Output, prediction: Any) -> str:
-    value = output.of(prediction)
-    text = cell_text(value) if isinstance(value, str) else output.text(prediction)
-    if not output.is_part:
-        return text
-    return f"{output.name if output.has_probability else printable(output.key)}: {text}"
+def prediction_texts(findings: Findings, prediction: Any) -> list[str]:
+    return [
+        cell_text(value)
+        if isinstance(value := output.of(prediction), str)
+        else output.text(prediction)
+        for output in outputs_of(findings)
+    ]
+
+
+def effect_text(findings: Findings, prediction: Any) -> str:
+    """Such as "P('good') 0.2 → 0.6", or "risk 0.2 → 0.6, price 20 → 17"."""
+    keys = [printable(key) for key, _ in findings.target.parts]
+    olds, news = (prediction_texts(findings, each) for each in (findings.prediction, prediction))
+    parts = zip(keys or output_labels(findings), olds, news, strict=True)
+    return ", ".join(f"{name} {old} → {new}" for name, old, new in parts)
 
 
 def pick_labels(picks: Findings) -> dict[int, str]:

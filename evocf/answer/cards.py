@@ -23,10 +23,21 @@ class Shown(NamedTuple):
     needed: bool | None
 
 
-def measures(findings: Findings) -> dict[str, str]:
-    """Each column's key in a card's `texts`. A user's name would not be safe as a page's id."""
+def objective_keys(findings: Findings) -> dict[str, str]:
+    """Each objective's key in a card. A user's own name would not be safe as an id in a page."""
     own = {name: f"own{place}" for place, name in enumerate(own_objectives(findings))}
-    return {name: own.get(name, name) for name in ("prediction", *captions.objectives(findings))}
+    return {name: own.get(name, name) for name in captions.objectives(findings)}
+
+
+def by_output(texts: list[str]) -> dict[str, str]:
+    """One text for each part of the prediction, under its key in a card."""
+    return {f"output{place}": text for place, text in enumerate(texts)}
+
+
+def measures(findings: Findings) -> dict[str, str]:
+    """The keys of each card's `texts`, with their labels."""
+    labels, outputs = captions.labels(findings), by_output(captions.output_labels(findings))
+    return outputs | {key: labels[name] for name, key in objective_keys(findings).items()}
 
 
 def counterfactuals(findings: Findings) -> list[Card]:
@@ -52,7 +63,7 @@ def _cards(
 ) -> list[Card]:
     if encoded.rows.empty:
         return []
-    names, keys, cards = captions.objectives(findings), measures(findings), []
+    keys, cards = objective_keys(findings), []
     position = {name: j for j, name in enumerate(encoded.names)}
 
     @cache  # rows have many changes in common
@@ -66,11 +77,11 @@ def _cards(
     for index, own, line, core in zip(
         objectives.index.tolist(), changes, lines, needed, strict=True
     ):
-        texts = {keys[name]: number_text(line[name]) for name in names}
-        texts["prediction"] = captions.prediction_text(findings, line["prediction"])
+        texts = {key: number_text(line[name]) for name, key in keys.items()}
+        texts |= by_output(captions.prediction_texts(findings, line["prediction"]))
         kept = None if core is None else set(core)
         shown = [show(change, None if kept is None else change.feature in kept) for change in own]
-        values = {keys[name]: line[name] for name in names}
+        values = {key: line[name] for name, key in keys.items()}
         cards.append(
             {
                 "index": index,

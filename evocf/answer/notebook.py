@@ -14,8 +14,7 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
     shown = cards.counterfactuals(picks) or cards.near_misses(findings)[:_MISSES_SHOWN]
     kind = "Pick" if findings.status == "found" else "Near miss"
     columns = [f"{kind} {place}" for place in range(1, len(shown) + 1)]
-    labels = captions.labels(findings)
-    now = {"prediction": captions.prediction_text(findings, findings.prediction)}
+    now = cards.by_output(captions.prediction_texts(findings, findings.prediction) if shown else [])
     records = [
         f"{name} equals a record in the data."
         for name, card in zip(columns, shown, strict=True)
@@ -32,8 +31,8 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
         "arrows": captions.ARROWS,
         "features": _features(findings, shown),
         "measures": [
-            (labels[name], now.get(name, ""), [card["texts"][key] for card in shown])
-            for name, key in cards.measures(picks).items()
+            (label, now.get(key, ""), [card["texts"][key] for card in shown])
+            for key, label in cards.measures(picks).items()
         ],
         "notes": [*unchecked, *records, *notes.why_not(findings), *notes.notes(findings)],
     }

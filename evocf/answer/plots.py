@@ -126,14 +126,12 @@ def _panels(picks: Findings) -> "list[Panel]":
     rows = picks.counterfactuals.loc[list(captions.pick_labels(picks))]
     encoded = Encoded(picks, rows if found else picks.near_misses.iloc[:1])
     predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
-    output = captions.labels(picks)["prediction"]
-    now = f"{output} {captions.prediction_text(picks, picks.prediction)}"
     needed = ranking.needed_by_row(picks, encoded) if found else [None]
     panels = []
     for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
         index = encoded.rows.index[place]
         name = f"Pick {place + 1}" if found else "Closest miss"
-        heading = f"{name}:  {now} → {captions.prediction_text(picks, predictions[index])}"
+        heading = f"{name}:  {captions.effect_text(picks, predictions[index])}"
         moves = [_move(encoded, place, change, needed[place]) for change in changes]
         panels.append(Panel(heading, moves, found))
     return panels

@@ -28,14 +28,14 @@ _DISTANCES = {
 
 def report(findings: Findings, picks: Findings) -> str:
     data, target = _data(findings), target_text(findings.target)
-    objectives, keys = findings.objectives, cards.measures(findings)
+    objectives, keys = findings.objectives, cards.objective_keys(findings)
     seed = "" if findings.stop_reason == "external" else f", seed {findings.seed}"
     page = {
         "title": f"What would it take to reach {target}?",
         "headline": wording.headline(findings),
         "why_not": notes.why_not(findings),
         "best": wording.sentences(picks, for_display=True).tolist(),
-        "sliders": [keys[n] for n in captions.objectives(findings) if objectives[n].nunique() > 1],
+        "sliders": [key for name, key in keys.items() if objectives[name].nunique() > 1],
         "changeable": np.flatnonzero(Encoded(findings).changed.any(axis=0)).tolist(),
         "row": _row(findings),
         "target": ": ".join(dict.fromkeys([target, printable(findings.target)])),
@@ -72,7 +72,7 @@ def _data(findings: Findings) -> dict[str, Any]:
     changes: dict[cards.Shown, int] = {}
     for card in (*found, *misses):
         card["changes"] = _numbered(card["changes"], changes)
-    keys, labels = cards.measures(findings), captions.labels(findings)
+    keys, labels = cards.objective_keys(findings), cards.measures(findings)
     return {
         "counterfactuals": found,
         "misses": misses,
@@ -81,8 +81,8 @@ def _data(findings: Findings) -> dict[str, Any]:
         "arrows": captions.ARROWS,
         "ranked": findings.ranked,
         "features": [feature_text(findings.schema, name) for name in encoded.names],
-        "labels": {key: labels[name] for name, key in keys.items()},
-        "measures": list(keys.values()),
+        "labels": labels,
+        "measures": list(labels),
         "y": keys[captions.second_axis(findings, "distance")],
         "logDistance": is_wide(
             findings.objectives["distance"], findings.near_miss_objectives["distance"]

@@ -96,6 +96,8 @@ def _read_grid(
     X = np.tile(question.space.origin, (xs.size, 1))
     X[:, columns] = np.column_stack([xs.ravel(), ys.ravel()])
     asked = question.obeys_rules(X)  # a derived value may not exist
+    if question.judge.needs_own:
+        run(question.read_own())
     reading = run(question.read(X[asked], exact=True))
     valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
     valid[asked] = reading.gap <= question.target.tolerance

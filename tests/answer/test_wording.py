@@ -6,7 +6,7 @@ import pytest
 
 import evocf
 from evocf import Target
-from evocf.answer.captions import prediction_text
+from evocf.answer.captions import prediction_texts
 from evocf.answer.words import value_text
 from tests.answer.cases import DIAGONAL, diagonal, earns_enough, found, from_zeros
 from tests.behaviour.support import TRUE, Classifier, explain
@@ -76,7 +76,7 @@ def test_values_are_shown_in_full(value, text):
 
 def test_a_prediction_is_never_rounded_onto_the_edge():
     result = replace(diagonal(), target=Target.between(0.8, 1))
-    texts = [prediction_text(result, p) for p in (0.123456, 0.799996, 0.8000412, 0.8)]
+    texts = [prediction_texts(result, p)[0] for p in (0.123456, 0.799996, 0.8000412, 0.8)]
     assert texts == ["0.123", "0.799996", "0.80004", "0.8"]
 
 

@@ -5,6 +5,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import evocf
 from evocf import Categorical, Constraints, Derived, Explainer, Fixed, Numeric, OneHot, Target
@@ -131,3 +132,17 @@ def test_numbers_that_the_model_encodes_keep_their_words_and_are_limited_by_valu
         for term in data["term"]
     }
     assert {term for term, status in statuses.items() if status != "not_found"} == terms
+
+
+@pytest.mark.parametrize("cheap", [130, 170])
+def test_a_proof_counts_the_cost_of_levels_that_the_model_treats_alike(cheap):
+    data = pd.DataFrame({"grade": range(200)})
+    model = DecisionTreeClassifier().fit(data, data["grade"] > 100)
+    result = Explainer(model, data, features={"grade": Categorical()}).explain(
+        {"grade": 0},
+        YES,
+        constraints=Constraints(costs={"grade": {cheap: 0.5}}),
+        method=evocf.Exact(max_evaluations=40),
+    )
+    assert result.counterfactuals["grade"][0] == cheap
+    assert result.lower_bound == pytest.approx(0.5, rel=1e-3)

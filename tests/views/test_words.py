@@ -98,6 +98,7 @@ def test_each_part_of_a_joint_target_is_told_apart(tmp_path):
     assert "the prediction for 'kind' would be 0 instead of 1" in sentence
     result.save(tmp_path / "r.csv")
     assert pd.read_csv(tmp_path / "r.csv")["prediction_price"].tolist() == [17]
+    assert "Prediction for &#39;price&#39;</th><td>20</td><td>17</td>" in result._repr_html_()
     assert 0 < SEVERAL.robustness(result).item() < 1
     assert "P('good') for 'risk' would be 0." in str(case("joint blocked"))
     with pytest.raises(ValueError, match="several parts"):
@@ -107,6 +108,11 @@ def test_each_part_of_a_joint_target_is_told_apart(tmp_path):
 def test_plots_use_the_words():
     surface = drawn(SEVERAL.plot_surface, case("joint"), "inc", "hm")
     assert all(words in surface for words in ("monthly income (€)", "owning", "Gap to the target"))
+    mesh = SEVERAL.plot_surface(case("joint"), "inc", "hm", ax=Figure().add_subplot()).collections[
+        0
+    ]
+    assert mesh.get_array().max() == 1  # the row's own gap
+    assert "price 20 → 17" in drawn(case("joint").plot.changes)
     assert "€1,000" in drawn(case("own").plot.changes)
     assert ODD in text_of(case("own").plot.pairs(figure=Figure()))
     audit = text_of(SINGLE.explain_many(DATA[:2], APPROVAL).plot("hm", figure=Figure()))

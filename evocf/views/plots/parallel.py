@@ -13,6 +13,8 @@ from evocf.views.palette import GREY, MUTED, PICKS, SKY
 from evocf.views.plots import style
 from evocf.views.plots.front import Front
 
+_MOST_UPRIGHT = 4  # more names would run into each other
+
 
 def draw_parallel(front: Front, ax: Axes | None) -> Axes:
     ax = style.axes_for(ax)
@@ -34,12 +36,14 @@ def draw_parallel(front: Front, ax: Axes | None) -> Axes:
     for position, name in enumerate(names):
         _scale(ax, position, low[name], high[name])
     ax.set(xlim=(-0.25, len(names) - 0.75), ylim=(-0.1, 1.1), yticks=[])
-    style.name_ticks(ax.xaxis, range(len(names)), [front.labels[name] for name in names])
+    tilt = len(names) > _MOST_UPRIGHT
+    labels = [front.labels[name] for name in names]
+    style.name_ticks(ax.xaxis, range(len(names)), labels, **style.TILTED if tilt else {})
     ax.set_ylabel("Lower is better", **style.SMALL)
     ax.tick_params(length=0)
     ax.grid(False)
     ax.spines[:].set_visible(False)
-    style.legend_below(ax, keys, 0.3)
+    style.legend_below(ax, keys, 1.1 if tilt else 0.3)
     style.title(ax, front.title)
     return ax
 
