@@ -1,7 +1,9 @@
 """The Pareto front of counterfactual explanations. Only the names listed here are public."""
 
+from evocf.answer.advice.advice import Advice
 from evocf.answer.audit import Audit
-from evocf.answer.result import Result, load
+from evocf.answer.loading import load
+from evocf.answer.result import Result
 from evocf.explainer import Explainer
 from evocf.question.constraints import Constraints
 from evocf.question.features import Categorical, Derived, Fixed, Numeric, OneHot
@@ -13,6 +15,7 @@ from evocf.search.exact import Exact
 from evocf.search.wachter import Wachter
 
 __all__ = [
+    "Advice",
     "Audit",
     "Categorical",
     "Constraints",

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import TypeVar
 
 import pandas as pd
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evocf import workers
-from evocf.answer.result import Result
 from evocf.question.calls import Task, run, together
+from evocf.question.tables import Row
 from evocf.question.target import Target
 
 # More rows in step save few further calls, and each holds its search in memory.
@@ -19,25 +20,26 @@ _CHUNKS_PER_WORKER = 3
 _LARGEST_CHUNK = 20 * GROUP_SIZE
 _DIED = "The worker process died on this row. The model may have crashed, or run out of memory."
 
-Explain = Callable[[pd.DataFrame, Target], Task[Result]]
-Fail = Callable[[Exception, Target], Result]
+T = TypeVar("T")
+Explain = Callable[[Row, Target], Task[T]]
+Fail = Callable[[Exception, Target], T]
 
 
 def explain_rows(
-    explain: Explain,
-    fail: Fail,
+    explain: Explain[T],
+    fail: Fail[T],
     rows: pd.DataFrame,
     targets: Sequence[Target],
     *,
     group_size: int,
     n_jobs: int | None,
-) -> Iterator[Result]:
+) -> Iterator[T]:
     """Each row's result, in order. A row that ends its worker process fails alone."""
     count = workers.count(n_jobs)
     size = min(_LARGEST_CHUNK, math.ceil(len(rows) / count / _CHUNKS_PER_WORKER))
     size = group_size if count == 1 else max(1, size)
 
-    def chunk(start: int, size: int) -> Callable[[], list[Result]]:
+    def chunk(start: int, size: int) -> Callable[[], list[T]]:
         part = slice(start, start + size)
         return partial(_explain_chunk, explain, fail, rows.iloc[part], targets[part], group_size)
 
@@ -60,8 +62,12 @@ def explain_rows(
 
 
 def _explain_chunk(
-    explain: Explain, fail: Fail, rows: pd.DataFrame, targets: Sequence[Target], group_size: int
-) -> list[Result]:
+    explain: Explain[T],
+    fail: Fail[T],
+    rows: pd.DataFrame,
+    targets: Sequence[Target],
+    group_size: int,
+) -> list[T]:
     results = []
     for start in range(0, len(rows), group_size):
         group = range(start, min(start + group_size, len(rows)))

@@ -1,21 +1,23 @@
 """Wires a question to a search to a result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from evocf.answer import assembly
+from evocf.answer.advice import assembly as advice_assembly
+from evocf.answer.advice.advice import Advice, Caseload
 from evocf.answer.assembly import Settings
 from evocf.answer.audit import Audit
 from evocf.answer.problem import Problem
 from evocf.answer.result import Result
 from evocf.answer.robustness import valid_shares
-from evocf.batches import GROUP_SIZE, explain_rows
+from evocf.batches import GROUP_SIZE, Explain, Fail, explain_rows
 from evocf.question import checks
 from evocf.question.axis import check_names
 from evocf.question.calls import Task, run
@@ -31,12 +33,15 @@ from evocf.question.records import Records
 from evocf.question.schema import Layout, Schema
 from evocf.question.tables import Row, Table, aligned, as_table, require_columns
 from evocf.question.target import Target
+from evocf.search.advice.advising import MAX_OPTIONS, Adviser
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
 from evocf.search.solving import solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+T = TypeVar("T")
 
 
 class Explainer:
@@ -157,27 +162,65 @@ class Explainer:
         progress : bool
             Show a progress bar on standard error.
         """
-        table = as_table("rows", rows, list(self.schema.dtypes))
-        require_columns("rows", table.columns, self.schema)
-        given = [target] * len(table) if isinstance(target, Target) else target
-        targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
-        if len(targets) != len(table):
-            raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
-        # A fault of the whole question should not fail row by row.
-        asked = [target] if isinstance(target, Target) else targets
-        models = [m for each in asked for m in judge_of(self._models, self._named, each).models]
         settings = self._settings(constraints, objectives, method, seed)
-        settings.method._check(models, self.schema)
-        results = explain_rows(
-            partial(self._explain, settings),
-            partial(assembly.failure, known=self._known(settings), own=list(settings.objectives)),
-            table,
-            targets,
-            # Rows in one group would spend each other's time.
-            group_size=GROUP_SIZE if settings.method.time_limit is None else 1,
-            n_jobs=n_jobs,
-        )
-        return Audit(table, tqdm(results, total=len(table), unit="row") if progress else results)
+        fail = partial(assembly.failure, known=self._known(settings), own=list(settings.objectives))
+        answer = partial(self._explain, settings)
+        return Audit(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
+
+    def advise(
+        self,
+        row: Row,
+        target: Target,
+        *,
+        constraints: Constraints | None = None,
+        k: int = 3,
+        margin: float | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+    ) -> Advice:
+        """What the person in `row` could do: round ranges in which every combination works.
+
+        Parameters
+        ----------
+        k : int
+            The most options. They change different features, and the easiest comes first.
+        margin : float, optional
+            How far inside the target each option's row must lie, in the units of the output. The
+            default grows with the model's spread and roughness, and must also hold on average
+            around the row.
+        method : Evolution, Wachter or Exact, optional
+            Its budget counts candidates, per search. `Exact()` also proves the ranges.
+
+        Examples
+        --------
+        >>> import evocf
+        >>> visits = evocf.Numeric(0, 20, decimals=0, mad=4, label="weekly visits")
+        >>> explainer = evocf.Explainer(lambda rows: rows["n"] > 6.4, features={"n": visits})
+        >>> advice = explainer.advise({"n": 3}, evocf.Target.label(True).named("a discount"))
+        >>> print(advice)
+        With everything else the same, this would lead to a discount:
+        1. Raise weekly visits from 3 to 7 or more.
+        ...
+        """
+        return run(self._adviser(constraints, k, margin, method, seed)[1](row, target))
+
+    def advise_many(
+        self,
+        rows: Table,
+        target: Target | Sequence[Target],
+        *,
+        constraints: Constraints | None = None,
+        k: int = 3,
+        margin: float | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Caseload:
+        """`advise` for each row, as `explain_many` is for `explain`."""
+        settings, answer = self._adviser(constraints, k, margin, method, seed)
+        fail = partial(advice_assembly.failure, known=self._known(settings))
+        return Caseload(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
 
     def problem(
         self,
@@ -245,6 +288,54 @@ class Explainer:
         known = self._known(settings)
         problem = Problem(self._question(settings, row, target), known)
         return assembly.assemble((yield from solve(problem, settings.method, settings.seed)), known)
+
+    def _adviser(
+        self,
+        constraints: Constraints | None,
+        k: int,
+        margin: float | None,
+        method: Method | None,
+        seed: int,
+    ) -> tuple[Settings, Explain[Advice]]:
+        settings = self._settings(constraints, None, method, seed)
+        if settings.constraints.fill_missing is None:
+            limits = replace(settings.constraints, fill_missing=False)
+            settings = replace(settings, constraints=limits)
+        margin = None if margin is None else checks.at_least("margin", margin, 0)
+        k = checks.whole("k", k, 1, MAX_OPTIONS)
+        adviser = partial(Adviser, method=method, k=k, margin=margin, seed=settings.seed)
+        return settings, partial(self._advise, settings, adviser)
+
+    def _advise(
+        self, settings: Settings, adviser: Callable[[Question], Adviser], row: Row, target: Target
+    ) -> Task[Advice]:
+        counsel = yield from adviser(self._question(settings, row, target)).advise()
+        return advice_assembly.assemble(counsel, self._known(settings))
+
+    def _each_row(
+        self,
+        answer: Explain[T],
+        fail: Fail[T],
+        rows: Table,
+        target: Target | Sequence[Target],
+        settings: Settings,
+        n_jobs: int | None,
+        progress: bool,
+    ) -> tuple[pd.DataFrame, Iterable[T]]:
+        """The rows and their answers. A fault of the whole question raises at once."""
+        table = as_table("rows", rows, list(self.schema.dtypes))
+        require_columns("rows", table.columns, self.schema)
+        given = [target] * len(table) if isinstance(target, Target) else target
+        targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
+        if len(targets) != len(table):
+            raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
+        asked = [target] if isinstance(target, Target) else targets
+        models = [m for each in asked for m in judge_of(self._models, self._named, each).models]
+        settings.method._check(models, self.schema)
+        # Rows in one group would spend each other's time.
+        size = GROUP_SIZE if settings.method.time_limit is None else 1
+        answers = explain_rows(answer, fail, table, targets, group_size=size, n_jobs=n_jobs)
+        return table, tqdm(answers, total=len(table), unit="row") if progress else answers
 
     def _known(self, settings: Settings) -> dict[str, Any]:
         sample = None if self._records is None else self._records.sample_size

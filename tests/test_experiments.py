@@ -34,7 +34,7 @@ def test_a_real_loan_is_explained_and_plotted(tmp_path):
         ("growth.py --rows 1 --largest 10000", "| 10,000 × 20 | 1.00 |"),
         ("optimum.py --rows 1", "| credit | 1 |"),
         ("penalty.py --rows 1 --cases credit-boosting", "| interval | feasibility first | 1.00 |"),
-        ("retraining.py --rows 1 --retrainings 1 --cases credit-linear", "| 5 models | 1.00 |"),
+        ("advice.py --rows 1 --retrainings 1 --cases credit-linear", "margin default | 1.00 |"),
         ("wachter.py --rows 1 --seeds 2 --cases credit-linear", "| Wachter, 5 restarts | 1.00 |"),
     ],
     ids=lambda value: value.split()[0],

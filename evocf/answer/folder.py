@@ -1,7 +1,7 @@
 """An audit's folder: one owner at a time, one question, and only the rows that answer it."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import Any
 import filelock
 import pandas as pd
 
-from evocf.answer.audit import Audit
-from evocf.answer.result import Result, load
+from evocf.answer.advice.advice import Advice
+from evocf.answer.loading import load
+from evocf.answer.result import Result
 from evocf.files.atomic import naming, write_text
 from evocf.files.documents import Format
 from evocf.question.tables import row_cells
@@ -20,7 +21,8 @@ FORMAT = Format("evocf-audit", 1)
 MANIFEST = "audit.json"
 _CHECKSUMS, _LOCK = "rows.sha256", ".lock"
 
-ExplainRows = Callable[[pd.DataFrame], Audit]
+Answer = Result | Advice
+ExplainRows = Callable[[pd.DataFrame], Sequence[Answer]]
 
 
 @contextmanager
@@ -54,8 +56,8 @@ def _require_question(folder: Path, question: dict[str, str]) -> None:
         )
 
 
-def results(folder: Path, explain: ExplainRows, rows: pd.DataFrame, size: int) -> Iterator[Result]:
-    """Each row's result, in order, saved in blocks of `size`. Only one block is in memory.
+def results(folder: Path, explain: ExplainRows, rows: pd.DataFrame, size: int) -> Iterator[Answer]:
+    """Each row's answer, in order, saved in blocks of `size`. Only one block is in memory.
 
     A result cannot show which model or data it came from. So the folder lists the checksum of
     each file that it wrote, and keeps no other.
@@ -88,7 +90,7 @@ def _checksum(folder: Path, row: int) -> str:
     return f"{hashlib.sha256(path.read_bytes()).hexdigest()}  rows/{path.name}"
 
 
-def _saved(folder: Path, row: int) -> Result | None:
+def _saved(folder: Path, row: int) -> Answer | None:
     """An earlier run's answer. A row that failed or whose file is damaged is tried again."""
     with suppress(FileNotFoundError, ValueError):
         if (result := load(_path(folder, row))).status != "failed":
@@ -101,11 +103,12 @@ def _adopted(folder: Path, explain: ExplainRows, rows: pd.DataFrame) -> Iterator
     question = cache(lambda: _question(explain(rows[:1])[0]))
     for row in range(len(rows)):
         saved = _saved(folder, row)
-        if saved and _is_of(saved, rows.iloc[[row]]) and _question(saved) == question():
+        fits = isinstance(saved, Result) and _is_of(saved, rows.iloc[[row]])
+        if fits and _question(saved) == question():
             yield _checksum(folder, row)
 
 
-def _question(result: Result) -> tuple[Any, ...]:
+def _question(result: Any) -> tuple[Any, ...]:
     method = [result.method.get(key) for key in ("name", "max_evaluations", "time_limit")]
     return result.target, result.constraints, result.distance, result.seed, method
 

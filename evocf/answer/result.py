@@ -1,7 +1,6 @@
 """The answer to one question."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -170,8 +169,3 @@ class Result(Findings):
         from evocf.answer.notebook import notebook_table
 
         return notebook_table(self, self._picks())
-
-
-def load(path: PathLike) -> Result:
-    """Read a result that was saved as `.json`. It needs no model and runs no code."""
-    return storage.FORMAT.read(path, partial(storage.load_findings, Result))

@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from evocf.cli.options import GROUPS, Option, Options
+from evocf.cli.options import ADVICE, DETAILS, GROUPS, Option, Options
 
 # Before Python 3.14, argparse takes these numbers for flags.
 _LIKE_A_FLAG = re.compile(r"-(inf|infinity|[\d.]+e[-+]?\d+)", re.IGNORECASE)
@@ -89,7 +89,15 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLE,
     )
     _add_explain(explain)
-    report = commands.add_parser("report", help="redraw a saved result")
+    advise = commands.add_parser(
+        "advise",
+        help="write a letter of advice for a row, or for each of a file of rows",
+        usage="evocf advise --model MODEL --data FILE (--row N | --rows FILE) TARGET [options]",
+        epilog=_EXAMPLE.replace("explain", "advise").replace("why", "letter"),
+    )
+    _add_explain(advise, advice=ADVICE)
+    report = commands.add_parser("report", help="redraw a saved result, or saved advice")
+    _add(report, DETAILS)
     report.add_argument("result", type=Path, help="a result that was saved as .json")
     _add(report, Option("out", "FILE", "files to write (default: RESULT as .html)", Path, "list"))
     for command in commands.choices.values():
@@ -97,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_explain(parser: argparse.ArgumentParser) -> None:
+def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Option]) -> None:
     parser.add_argument(
         "--model",
         required=True,
@@ -108,7 +116,7 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
     )
     _add(parser, Option("trust", "TYPE", "types that a skops file may hold", shape="list"))
     _add(parser, Option("config", "FILE", "a TOML file with any of the options below", Path))
-    for title, options in GROUPS.items():
+    for title, options in {**GROUPS, **more}.items():
         group = parser.add_argument_group(title)
         for option in options:
             _add(group, option)

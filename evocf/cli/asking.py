@@ -1,6 +1,7 @@
 """Turns options into a target, constraints and a method."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from evocf.question.features import columns_of, levels_of
 from evocf.question.model import Model
 from evocf.question.schema import Layout, Schema
 from evocf.question.target import Target
+from evocf.search.advice.advising import DEFAULT_METHOD
 from evocf.search.method import Method
 
 _TARGETS = ({"label"}, {"label", "at_least"}, {"between"}, {"value", "tolerance"})
@@ -116,8 +118,12 @@ def _levels(name: Any, values: Iterable[Any], schema: Schema) -> list[Any]:
     return [_level(value, known) for value in checks.sequence(f"allowed[{name!r}]", values)]
 
 
-def method_of(options: Options) -> Method:
+def method_of(options: Options, advises: bool = False) -> Method | None:
+    """None where nothing is said of it, since each verb has a default of its own."""
+    if not options.keys() & {"method", "max_evaluations", "time_limit", *METHODS}:
+        return None
     name = options.get("method", "evolution")
     budget = {key: options[key] for key in ("max_evaluations", "time_limit") if key in options}
-    method: Method = METHODS[name](**options.get(name, {}) | budget)
+    defaults = asdict(DEFAULT_METHOD) if advises and name == "evolution" else {}
+    method: Method = METHODS[name](**defaults | options.get(name, {}) | budget)
     return method

@@ -9,9 +9,11 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
-from evocf.answer.audit import Audit, summarise, summarise_groups
-from evocf.answer.folder import MANIFEST, claim, results
+from evocf.answer.advice.advice import Advice
+from evocf.answer.audit import summarise, summarise_groups
+from evocf.answer.folder import MANIFEST, Answer, claim, results
 from evocf.batches import GROUP_SIZE
+from evocf.cli.letters import Letters
 from evocf.cli.outputs import EXIT_CODES, save_picture, tell
 from evocf.cli.paths import require_writable
 from evocf.files.text import printable, write_csv
@@ -24,7 +26,7 @@ _GROUPS_PER_WORKER = 3
 
 
 def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
-    if len(out) != 1 or (out[0].suffix.lower() in (".html", ".json", ".csv", ".png")):
+    if len(out) != 1 or (out[0].suffix.lower() in (".html", ".json", ".csv", ".png", ".txt")):
         raise ValueError("An audit needs one folder as --out. For a single row, add --row N.")
     (folder,) = out
     require_writable(folder, folder=True)
@@ -36,7 +38,7 @@ def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
 
 
 def run_audit(
-    explain_rows: Callable[..., Audit],
+    explain_rows: Callable[..., Sequence[Answer]],
     rows: pd.DataFrame,
     groups: "Column | None",
     folder: Path,
@@ -45,15 +47,22 @@ def run_audit(
     *,
     schema: Schema,
     outcome: str | None,
+    details: bool,
 ) -> int:
-    """Write every row's result and the summaries, and give the worst row's exit code."""
+    """Write every row's result, or its advice and letter, and the summaries.
+
+    Gives the worst row's exit code.
+    """
     explain_rows(rows[:0])  # a fault of the question must not claim the folder
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
     with claim(folder, question):
         answers = results(folder, partial(explain_rows, n_jobs=jobs), rows, size)
-        lines = summarise(tqdm(answers, total=len(rows), unit="row"))
-        write_csv(folder / _SUMMARY, _readable(lines.rename_axis("row")))
+        letters = Letters(folder, details)
+        found = (letters.write(each) if isinstance(each, Advice) else each for each in answers)
+        lines = summarise(tqdm(found, total=len(rows), unit="row"))
+        table = lines.join(pd.DataFrame(letters.lines)).rename_axis("row")
+        write_csv(folder / _SUMMARY, _readable(table))
         if groups is not None:
             _write_groups(lines, groups, folder, schema, outcome)
     tell(f"Wrote {folder}")

@@ -12,6 +12,7 @@ from evocf.cli.commands.report import report
 from evocf.cli.errors import cause
 from evocf.cli.outputs import EXIT_CODES, tell
 
+_COMMANDS = {"demo": demo, "explain": explain, "advise": explain, "report": report}
 _INTERRUPTED = 130
 
 
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ValueError as error:
         return _fail(error, in_full=False)
     try:
-        return {"demo": demo, "explain": explain, "report": report}[flags["command"]](flags)
+        return _COMMANDS[flags["command"]](flags)
     except KeyboardInterrupt:
         tell("evocf: interrupted. An audit resumes when the command is repeated.")
         return _INTERRUPTED

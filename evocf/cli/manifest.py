@@ -17,6 +17,8 @@ _SETTINGS = (*METHODS, "features", "plausibility_sample", *_READING)
 def fingerprint(options: Options, models: Sequence[Loaded]) -> dict[str, str]:
     """A digest of each part of the question. Files count by their content, not their path."""
     settings = {name: options[name] for name in _SETTINGS if name in options}
+    if options["command"] == "advise":
+        settings["advice"] = [options.get("k"), options.get("margin")]
     parts = {
         "model": [[each.file, each.attribute] for each in models],
         "data": options.get("data"),

@@ -1,4 +1,4 @@
-"""The options of `evocf explain`. Each is a flag and, unless it concerns code, a TOML key."""
+"""The options of `explain` and `advise`. Each is a flag and, unless it is code, a TOML key."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,6 +86,14 @@ OUTPUT = (
     Option("group", "COLUMN", "in an audit: also summarise by this column"),
     Option("jobs", "N", "in an audit: worker processes; -1 uses every core", int),
 )
+DETAILS = Option(
+    "details", "", "add predictions, distances and columns to a letter", bool, "switch"
+)
+ADVICE = (
+    Option("k", "N", "the most options (default: 3)", int),
+    Option("margin", "M", "how far inside the target to aim, in the output's units", float),
+    DETAILS,
+)
 GROUPS = {
     "input": INPUT,
     "target (one of --label, --between and --value)": TARGET,
@@ -93,7 +101,7 @@ GROUPS = {
     "search": SEARCH,
     "output": OUTPUT,
 }
-OPTIONS = {option.name: option for group in GROUPS.values() for option in group}
+OPTIONS = {option.name: option for group in (*GROUPS.values(), ADVICE) for option in group}
 
 
 def given(options: Options, group: tuple[Option, ...]) -> Options:

@@ -1,4 +1,4 @@
-"""Shows a result, and writes it in the formats that the user asked for."""
+"""Shows a result or advice, and writes it in the formats that the user asked for."""
 
 import io
 import sys
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evocf.answer.advice.advice import LETTER_SUFFIXES, Advice
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
 from evocf.files.atomic import write_bytes
@@ -23,27 +24,39 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def check_outputs(paths: Iterable[Path], inputs: Sequence[Path] = ()) -> None:
+def check_outputs(paths: Iterable[Path], inputs: Sequence[Path] = (), advice: bool = False) -> None:
+    known = (*(LETTER_SUFFIXES if advice else SUFFIXES), *_PICTURES)
     for path in paths:
-        if path.suffix.lower() not in (known := (*SUFFIXES, *_PICTURES)):
+        if path.suffix.lower() not in known:
             raise ValueError(
                 f"Cannot write {str(path)!r}: its suffix must be one of {', '.join(known)}."
             )
         require_writable(path, inputs)
 
 
-def deliver(result: Result, paths: Iterable[Path]) -> int:
-    """Save and print `result`, and give its exit code."""
+def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = False) -> int:
+    """Save and print `answer`, and give its exit code. `details` is for a letter."""
     try:
         for path in paths:
-            if path.suffix.lower() in _PICTURES:
-                save_picture(lambda figure: result.plot(ax=figure.subplots()), path, (8, 5.5))
-            else:
-                result.save(path)
+            _save(answer, path, details)
             tell(f"Wrote {path}")
     finally:  # a full disk must not cost the answer
-        print(result)
-    return EXIT_CODES[result.status]
+        print(answer.letter(details=details) if isinstance(answer, Advice) else answer)
+    return EXIT_CODES[answer.status]
+
+
+def _save(answer: Result | Advice, path: Path, details: bool) -> None:
+    is_picture = path.suffix.lower() in _PICTURES
+    if isinstance(answer, Result):
+        if is_picture:
+            save_picture(lambda figure: answer.plot(ax=figure.subplots()), path, (8, 5.5))
+        else:
+            answer.save(path)
+    elif is_picture:
+        inches = 11, 0.7 + 1.9 * max(1, len(answer.options))
+        save_picture(lambda figure: answer.plot(figure=figure), path, inches)
+    else:
+        answer.save(path, details=details)
 
 
 def save_picture(

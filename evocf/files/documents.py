@@ -32,17 +32,9 @@ class Format:
 
     def read(self, path: PathLike, build: Callable[[Json], T]) -> T:
         """Check the file's format and version, then `build` an object from its content."""
-        shown = repr(str(path))
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise ValueError(f"{shown} is larger than the limit of {MAX_BYTES:,} bytes.")
-        try:
-            document = json.loads(Path(path).read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise ValueError(f"{shown} is cut short or is not JSON: {error}") from error
-        name = document.get("format") if isinstance(document, dict) else None
-        if name != self.name:
-            found = f" Its format is {name!r}." if isinstance(name, str) else ""
-            raise ValueError(f"{shown} is not an {self.name} file.{found}")
+        return read_one_of(path, (self, build))
+
+    def _build(self, shown: str, document: Json, build: Callable[[Json], T]) -> T:
         version = document.get("version")
         if not isinstance(version, int) or version < 1:
             raise ValueError(f"{shown} is damaged: its version is {version!r}.")
@@ -59,3 +51,20 @@ class Format:
             raise ValueError(f"{shown} needs a package that is missing: {error}") from error
         except Exception as error:  # pandas and NumPy answer nonsense with errors of any kind
             raise ValueError(f"{shown} is damaged: {type(error).__name__}: {error}") from error
+
+
+def read_one_of(path: PathLike, *kinds: tuple[Format, Callable[[Json], T]]) -> T:
+    """As `Format.read`, by whichever of the formats the file states."""
+    shown = repr(str(path))
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise ValueError(f"{shown} is larger than the limit of {MAX_BYTES:,} bytes.")
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{shown} is cut short or is not JSON: {error}") from error
+    name = document.get("format") if isinstance(document, dict) else None
+    for kind, build in kinds:
+        if name == kind.name:
+            return kind._build(shown, document, build)
+    found = f" Its format is {name!r}." if isinstance(name, str) else ""
+    raise ValueError(f"{shown} is not an {kinds[0][0].name} file.{found}")

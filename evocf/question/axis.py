@@ -65,6 +65,12 @@ class Axis:
             return self.on_grid(values)
         return self.choices[np.searchsorted((self.choices[1:] + self.choices[:-1]) / 2, values)]
 
+    def between(self, low: float, high: float) -> "Axis":
+        """Cut to two of its own values."""
+        if self.choices is None:
+            return replace(self, low=low, high=high)
+        return self.among(self.choices[(self.choices >= low) & (self.choices <= high)])
+
     def on_grid(self, values: Any) -> Floats:
         snapped = snap(values, self.anchor, self.step, self.decimals)
         if self.storage.kind == "f":

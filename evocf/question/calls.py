@@ -59,6 +59,16 @@ def together(tasks: Iterable[Task[T]]) -> Task[list[T | Exception]]:
     return [ends[key] for key in sorted(ends)]
 
 
+def each(tasks: Iterable[Task[T]]) -> Task[list[T]]:
+    """As `together`, but the first error is raised."""
+    ends = []
+    for end in (yield from together(tasks)):
+        if isinstance(end, Exception):
+            raise end
+        ends.append(end)
+    return ends
+
+
 def watched(task: Task[T], watch: Callable[[int], bool]) -> Task[T | None]:
     """`task`, which tells `watch` before each batch how many rows it has asked about so far.
 

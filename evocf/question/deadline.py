@@ -30,6 +30,10 @@ class Deadline:
     def has_passed(self) -> bool:
         return time.monotonic() > self._end
 
+    def sooner(self, seconds: float) -> "Deadline":
+        """One that ends after `seconds`, or with this one."""
+        return Deadline(max(1e-9, min(seconds, self._end - time.monotonic())))
+
     def check(self) -> None:
         if self.has_passed:
             raise OutOfTime

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
-from evocf.question.calls import Call, Task, ask, together
+from evocf.question.calls import Call, Task, ask, each
 from evocf.question.judge import Judge, Reading
 from evocf.question.model import Model
 from evocf.question.target import Target
@@ -73,12 +73,7 @@ class JointJudge(Judge):
             (outputs,) = yield from ask([Call(self._outputs, rows)])
             columns = (pd.Series(column).infer_objects().to_numpy() for column in outputs.T)
             return list(map(Judge.measure, self._judges, self.models, columns))
-        readings = []
-        for end in (yield from together(judge.read(rows) for judge in self._judges)):
-            if isinstance(end, Exception):
-                raise end
-            readings.append(end)
-        return readings
+        return (yield from each(judge.read(rows) for judge in self._judges))
 
     def _joined(self, readings: list[Reading]) -> Reading:
         gaps, depths = np.zeros((2, len(readings), len(readings[0].gap)))

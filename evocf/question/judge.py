@@ -127,7 +127,7 @@ class Judge:
         if self.target.kind != "label":
             signal = np.minimum(signal - self.target.low, self.target.high - signal)
         least = np.lexsort((signal, -gap), axis=0)[0], np.arange(gap.shape[1])
-        prediction, gap, signal, on_edge = (np.array(part) for part in zip(*readings, strict=True))
+        prediction, _, _, on_edge = (np.array(part) for part in zip(*readings, strict=True))
         return Reading(
             prediction[least], gap[least], signal[least], np.asarray(on_edge.any(axis=0))
         )

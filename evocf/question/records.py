@@ -1,15 +1,19 @@
 """What is kept of the data: rows to measure plausibility by, and a fingerprint of every record."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array, Bools, Floats
 from evocf.question.encoding import encode
 from evocf.question.features import range_of
+from evocf.question.inference import MIN_ROWS_FOR_TWO_VALUES
 from evocf.question.schema import Layout
 
 _BLOCK = 100_000
 _SAMPLE_SEED = 0
+_FEW_VALUES, _ROWS_PER_VALUE = 12, 5
 _COARSE = 255  # a feature's range, in the 16-bit numbers that a quick look at every row uses
 
 
@@ -39,6 +43,16 @@ class Records:
             self._columns = [np.ascontiguousarray(self._coarse(self.rows[b]).T) for b in blocks]
         else:
             self._distinct = _distinct(self.rows)
+
+    @cached_property
+    def few_values(self) -> list[Floats | None]:
+        """Per feature: its values, if it has only a few and the data is enough to tell."""
+        return [_few_values(self.known(feature)) for feature in range(self.rows.shape[1])]
+
+    def known(self, feature: int) -> Floats:
+        """A feature's values, without the missing ones."""
+        column = self.rows[:, feature]
+        return np.asarray(column[~np.isnan(column)])
 
     def around(self, row: Floats) -> Floats:
         """The distinct rows to measure plausibility by, for the question about `row`.
@@ -81,6 +95,12 @@ class Records:
         for column in rounded.view(np.uint64).T:
             fingerprint = pd.util.hash_array(fingerprint ^ column)
         return fingerprint
+
+
+def _few_values(column: Floats) -> Floats | None:
+    values = pd.unique(column)
+    is_enough = len(column) >= max(MIN_ROWS_FOR_TWO_VALUES, _ROWS_PER_VALUE * len(values))
+    return np.sort(values) if len(values) <= _FEW_VALUES and is_enough else None
 
 
 def _distinct(X: Floats) -> Floats:

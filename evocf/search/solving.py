@@ -8,6 +8,7 @@ from numpy.random import Generator
 from evocf.arrays import Floats, Ints
 from evocf.question.calls import Task
 from evocf.question.deadline import OutOfTime
+from evocf.question.question import Question
 from evocf.search.archive import near_misses, nearest_first
 from evocf.search.checks.blockers import Blockers, find_blockers
 from evocf.search.checks.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
@@ -47,14 +48,19 @@ class Outcome:
         return bound if bound <= nearest else np.nan  # a later row may yet refute it
 
 
+def check(method: Method, question: Question) -> None:
+    """Refuse a question that `method` cannot take, before the model is asked."""
+    if method.max_evaluations * len(question.space.origin) > MAX_CELLS:
+        raise ValueError(f"max_evaluations times the number of features exceeds {MAX_CELLS:,}.")
+    method._check(question.judge.models, question.layout.schema)
+
+
 def solve(
     problem: CounterfactualProblem, method: Method, seed: int, starts: Floats | None = None
 ) -> Task[Outcome]:
     """Run `method`, from the encoded rows `starts` if there are any."""
     question, history, rng = problem.question, History(), np.random.default_rng(seed)
-    if method.max_evaluations * problem.n_var > MAX_CELLS:
-        raise ValueError(f"max_evaluations times the number of features exceeds {MAX_CELLS:,}.")
-    method._check(question.judge.models, question.layout.schema)
+    check(method, question)
     problem.budget = method.max_evaluations - EDGE_CHECKS
     if question.deadline.is_set:  # there may be no time left to confirm the labels
         question.judge.distrust()

@@ -10,6 +10,7 @@ from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.explainer import Explainer
 from evocf.question.constraints import Constraints
+from evocf.question.features import Categorical, Feature, Numeric
 from evocf.question.target import Target
 
 APPLICANT = {
@@ -30,6 +31,15 @@ CONSTRAINTS = Constraints(
     allowed={"months": [12, 24, 36, 48, 60]},
     steps={"income": 500, "debt": 100, "savings": 100, "loan": 100},
 )
+WORDS: dict[str, Feature] = {
+    "income": Numeric(label="yearly income", unit="€"),
+    "debt": Numeric(unit="€"),
+    "savings": Numeric(unit="€"),
+    "loan": Numeric(label="the loan", unit="€"),
+    "months": Numeric(label="the term", unit="months"),
+    "guarantor": Categorical(names={False: "no", True: "yes"}),
+}
+_LETTER = Path("evocf-demo-letter.html")
 _CONTRACT = pd.CategoricalDtype(["none", "temporary", "permanent"], ordered=True)
 _FILES = (Path("evocf-demo.png"), Path("evocf-demo.html"))
 
@@ -87,10 +97,13 @@ class Scorecard:
 
 
 def demo(_: Options) -> int:
-    check_outputs(_FILES)
+    check_outputs([*_FILES, _LETTER])
     print("A loan was refused. The data is generated, and the scorecard is made up.")
     print("The applicant:", ", ".join(f"{name} {value}" for name, value in APPLICANT.items()))
     print(flush=True)
-    explainer = Explainer(Scorecard(), applicants())
-    result = explainer.explain(APPLICANT, Target.label("approved"), constraints=CONSTRAINTS)
-    return deliver(result, _FILES)
+    explainer = Explainer(Scorecard(), applicants(), features=WORDS)
+    approved = Target.label("approved")
+    code = deliver(explainer.explain(APPLICANT, approved, constraints=CONSTRAINTS), _FILES)
+    print("\nThe same question, as advice for the applicant:\n")
+    advice = explainer.advise(APPLICANT, approved.named("approval"), constraints=CONSTRAINTS)
+    return max(code, deliver(advice, [_LETTER]))

@@ -1,4 +1,4 @@
-"""The `explain` command: from options to one explanation or an audit."""
+"""The `explain` and `advise` commands: from options to one answer, or a folder of them."""
 
 import warnings
 from functools import partial
@@ -25,12 +25,13 @@ from evocf.question.schema import Schema
 def explain(flags: Options) -> int:
     options = with_config(flags)
     _check(options)
-    method = asking.method_of(options)
+    advises, details = flags["command"] == "advise", options.get("details", False)
+    method = asking.method_of(options, advises)
     loaded = [load_model(source, options.get("trust", [])) for source in options["model"]]
     inputs = [value for value in options.values() if isinstance(value, Path)]
     inputs += [each.file for each in loaded]
     out = options.get("out", [])
-    (check_outputs if "row" in options else check_folder)(out, inputs)
+    (partial(check_outputs, advice=advises) if "row" in options else check_folder)(out, inputs)
 
     models = [each.model for each in loaded]
     files = Inputs(options, models)
@@ -48,20 +49,22 @@ def explain(flags: Options) -> int:
         "method": method,
         "seed": options.get("seed", 0),
     }
+    question |= {key: options[key] for key in ("k", "margin") if advises and key in options}
     if "row" in options:
-        tell(f"Searching for ways for row {options['row']} to reach {target_text(target)} ...")
-        code = deliver(explainer.explain(rows, **question), out)
+        tell(f"Searching for changes that take row {options['row']} to {target_text(target)} ...")
+        answer = (explainer.advise if advises else explainer.explain)(rows, **question)
+        code = deliver(answer, out, details)
     else:
-        explain_rows, jobs = partial(explainer.explain_many, **question), options.get("jobs", 1)
         code = run_audit(
-            explain_rows,
+            partial(explainer.advise_many if advises else explainer.explain_many, **question),
             rows,
             groups,
             out[0],
             fingerprint(options, loaded),
-            jobs,
+            options.get("jobs", 1),
             schema=schema,
             outcome=target.outcome,
+            details=details,
         )
     for note in files.notes:  # last, where neither the answer nor a progress bar buries them
         tell(f"evocf: note: {note}")

@@ -1,4 +1,4 @@
-"""HTML from plain values: the report, and the table that a notebook displays."""
+"""HTML from plain values: the report, the letter, and the table that a notebook displays."""
 
 import base64
 import hashlib
@@ -30,6 +30,11 @@ def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
         scripts=scripts,
         policy=_policy(scripts),
     )
+
+
+def letter(parts: Mapping[str, Any]) -> str:
+    """A small page to print, without scripts."""
+    return _render("letter.html", **parts, policy=_policy([]))
 
 
 def notebook_table(table: Mapping[str, Any]) -> str:

@@ -1,0 +1,1 @@
+"""Advice as users get it: its tables, its letter, its picture and its file."""

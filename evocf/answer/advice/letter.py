@@ -1,0 +1,163 @@
+"""Advice in a person's words. All text that leaves here is safe to print."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from evocf.answer import notes, wording
+from evocf.answer.advice.contents import Contents
+from evocf.answer.findings import Findings
+from evocf.answer.outputs import outputs_of
+from evocf.answer.words import amount_text, clause_text, feature_text, target_text, value_text
+from evocf.files.text import printable
+from evocf.question import dtypes
+from evocf.question.features import Numeric, range_of
+from evocf.question.schema import Schema
+
+_GIVEN_UP = {
+    "margin": "These options are close to the limit, so a small change in how decisions are made "
+    "could undo them.",
+    "room": "There is little or no room around these values, so they must be met closely.",
+    "round": "No round values would do.",
+    "trend": "A change here works in this case, although it usually has the opposite effect.",
+}
+
+
+class Letter(NamedTuple):
+    opening: str
+    options: list[str]
+    remarks: list[str]
+    details: list[str]
+
+
+def compose(advice: Contents, details: bool) -> Letter:
+    result = advice._result
+    options = [
+        _sentence([instruction(result.schema, step) for step in steps.itertuples()])
+        for _, steps in advice.steps.groupby("option")
+    ]
+    remarks = _assumptions(advice) if options else _obstacles(result)
+    return Letter(opening(advice), options, remarks, _details(advice) if details else [])
+
+
+def text(letter: Letter) -> str:
+    options = [f"{place}. {option}" for place, option in enumerate(letter.options, start=1)]
+    blocks = [[letter.opening, *options], letter.remarks, letter.details]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def page(letter: Letter) -> str:
+    from evocf.views.web import pages
+
+    return pages.letter(letter._asdict())
+
+
+def opening(advice: Contents) -> str:
+    result = advice._result
+    if result.status == "failed":
+        return printable(f"No advice could be given. {result.error}")
+    outcome = _outcome(result)
+    if result.status == "already_met":
+        return f"Nothing needs to change: things as they are already lead to {outcome}."
+    if result.status == "found":
+        which = "this" if len(advice.options) == 1 else "any one of these"
+        return f"With everything else the same, {which} would lead to {outcome}:"
+    if result.proven:
+        return f"None of the changes that can be considered would lead to {outcome}."
+    limit = " in the time allowed" if result.stop_reason == "time_limit" else ""
+    return f"No change was found{limit} that would lead to {outcome}. One may still exist."
+
+
+def _outcome(result: Findings) -> str:
+    target = result.target
+    if target.outcome is None and target.kind in ("label", "probability"):
+        decision = f"the decision {value_text(target.name)}"
+        return decision if target.kind == "label" else f"a high enough chance of {decision}"
+    return target_text(target)
+
+
+def name_of(schema: Schema, name: Hashable) -> str:
+    """A column's name reads as words without its underscores."""
+    named = feature_text(schema, name)
+    return named if schema.features[name].label else named.replace("_", " ").strip() or named
+
+
+def instruction(schema: Schema, step: Any) -> str:
+    """Such as "raise income from €800 to between €1,000 and €1,600"."""
+    name, feature = name_of(schema, step.feature), schema.features[step.feature]
+    old = amount_text(schema, step.feature, step.old, quoted=True)
+    if dtypes.is_missing(step.old):
+        return f"state {name} as {goal(schema, step)}"
+    verb = "change"
+    if isinstance(feature, Numeric):
+        verb = "raise" if step.new > step.old else "lower"
+    return f"{verb} {name} from {old} to {goal(schema, step)}"
+
+
+def goal(schema: Schema, step: Any) -> str:
+    """A step's level or range. It is open-ended only where the feature's own range ends."""
+    new = amount_text(schema, step.feature, step.new, quoted=True)
+    if not step.low < step.high:
+        return new
+    if (end := _open_end(schema, step)) is not None:
+        return f"{new} or {'more' if end == step.high else 'less'}"
+    low, high = (amount_text(schema, step.feature, value) for value in (step.low, step.high))
+    return f"between {low} and {high}"
+
+
+def _open_end(schema: Schema, step: Any) -> float | None:
+    if not step.low < step.high:
+        return None
+    lowest, highest = range_of(schema.features[step.feature])
+    if step.high > step.new:
+        return float(step.high) if step.high >= highest else None
+    return float(step.low) if step.low <= lowest else None
+
+
+def _sentence(parts: list[str]) -> str:
+    # A range has an "and" of its own.
+    whole = ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f"{whole[0].upper()}{whole[1:]}."
+
+
+def _assumptions(advice: Contents) -> list[str]:
+    schema, steps = advice._result.schema, advice.steps
+    lines = [_GIVEN_UP[what] for what in advice.given_up]
+    if steps["option"].duplicated().any():
+        lines.append("An option works only if all of its changes are made.")
+    ends = {
+        f"{amount_text(schema, step.feature, end)} for {name_of(schema, step.feature)}": None
+        for step in steps.itertuples()
+        if (end := _open_end(schema, step)) is not None and end != 0
+    }
+    if ends:
+        lines.append(f"Open ranges were checked as far as {wording.joined(list(ends))}.")
+    return [
+        *lines,
+        "This assumes that the details on record are right, and that decisions are still made as "
+        "they are today. It is not a promise.",
+    ]
+
+
+def _obstacles(result: Findings) -> list[str]:
+    if not result.blockers:
+        return []
+    limits = [clause_text(result.schema, result.constraints, each) for each in result.blockers]
+    which = "this limit" if len(limits) == 1 else "any one of these limits"
+    return [f"It would be possible without {which}: {'; '.join(limits)}."]
+
+
+def _details(advice: Contents) -> list[str]:
+    result = advice._result
+    if result.status != "found":
+        return [wording.headline(result), *notes.why_not(result), *notes.notes(result)]
+    lines = [f"Now, {wording.now_text(result)}. The margin is {advice.margin:.3g}."]
+    for number, option in enumerate(advice.options.to_dict("records")):
+        columns = advice.steps["feature"][advice.steps["option"] == number]
+        outputs = [f"{o.name} is {o.text(option['prediction'])}" for o in outputs_of(result)]
+        checked = f"held at {wording.counted(option['checked'], 'point')}"
+        lines.append(
+            f"Option {number + 1} changes {wording.joined([printable(repr(c)) for c in columns])}, "
+            f"at a distance of {option['distance']:.3g}: {wording.joined(outputs)}. Its ranges "
+            f"{'are proven to hold' if option['proven'] else checked}."
+        )
+    return lines

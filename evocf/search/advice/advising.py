@@ -1,0 +1,182 @@
+"""One whole piece of advice: the search under each standard in turn, and its best options."""
+
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from evocf.arrays import Bools, Floats
+from evocf.question.calls import Task, each
+from evocf.question.deadline import Deadline, OutOfTime
+from evocf.question.question import Question
+from evocf.search.advice.grid import Grid
+from evocf.search.advice.proving import BoxProver
+from evocf.search.advice.standard import AdviceQuestion, Demands, Standard
+from evocf.search.advice.survey import Step, Survey
+from evocf.search.advice.widening import Option, widen
+from evocf.search.checks.needed import find_cores
+from evocf.search.evolution import Evolution
+from evocf.search.exact import Exact
+from evocf.search.history import History
+from evocf.search.method import Method
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.solving import Outcome, check, solve
+
+MAX_OPTIONS = 20
+# From giving up nothing to giving up everything. The first that has an option is used.
+STANDARDS = (
+    Standard(),
+    Standard(margin=0.5),
+    Standard(margin=0),
+    Standard(room=False),
+    Standard(trend=False),
+    Standard(margin=0, room=False),
+    Standard(round=False, room=False),
+    Standard(margin=0, room=False, round=False),
+    Standard(margin=0, room=False, round=False, trend=False),
+)
+# A round grid is small, and each promising row takes about ten predictions.
+DEFAULT_METHOD = Evolution(max_evaluations=2000, generations=8)
+_MOST_SEARCHES = 3  # under one standard, each without the steps that went against the trend
+_MOST_PICKS = 8  # rounds of picking options and trying their ranges
+_FOR_SEARCHING = 0.3  # of a time limit, for each search
+
+
+@dataclass(frozen=True, eq=False)
+class Counsel:
+    """The `outcome` has the options' aims as its entries, or tells why there are none."""
+
+    outcome: Outcome
+    margin: float = np.nan
+    options: list[Option] = field(default_factory=list)
+    depths: list[float] = field(default_factory=list)
+    given_up: tuple[str, ...] = ()
+
+
+class Adviser:
+    """`margin` is None for the default, and `method` for the default too."""
+
+    def __init__(
+        self, question: Question, method: Method | None, k: int, margin: float | None, seed: int
+    ) -> None:
+        self._question, self._problem = question, CounterfactualProblem(question)
+        self._k, self._margin, self._seed = k, margin, seed
+        self._rng: Generator = np.random.default_rng(seed)
+        self._plain, self._method, self._prove = (
+            method or Evolution(),
+            method or DEFAULT_METHOD,
+            None,
+        )
+        check(self._plain, question)
+        if isinstance(method, Exact):
+            self._method, self._prove = Evolution(**asdict(method)), BoxProver(question)
+
+    def advise(self) -> Task[Counsel]:
+        question, problem = self._question, self._problem
+        own = yield from problem.start()
+        if question.is_met(own):
+            return Counsel(Outcome(problem, History("already_met")))
+        survey, plain = Survey(question, own, self._rng), None
+        with suppress(OutOfTime):
+            yield from survey.take()
+            margin = survey.margin if self._margin is None else self._margin
+            standards = (each if margin else each._replace(margin=1.0) for each in STANDARDS)
+            for standard in dict.fromkeys(standards):
+                demands = self._demands(survey, standard, margin)
+                if options := (yield from self._options(demands, standard.trend)):
+                    outcome = yield from self._outcome(options)
+                    depths = survey.depth(outcome.problem.evaluations.signal[outcome.entries])
+                    return Counsel(outcome, margin, options, depths.tolist(), standard.given_up)
+                # If a search without any standard finds nothing, no lower standard will.
+                plain = plain or (yield from solve(problem, self._plain, self._seed))
+                if not len(plain.entries):
+                    return Counsel(plain, margin)
+        reason = "time_limit" if question.deadline.has_passed else "no_new_candidates"
+        return Counsel(Outcome(problem, History(reason)))
+
+    def _outcome(self, options: list[Option]) -> Task[Outcome]:
+        """The aims, measured as `explain` would. These few rows are asked for even if late."""
+        question = replace(self._question, deadline=Deadline())
+        problem = CounterfactualProblem(question, self._problem.neighbours)
+        aims = np.array([option.aim for option in options])
+        yield from problem.start((yield from self._problem.start()))
+        yield from problem.submit(aims, exact=True)
+        return Outcome(problem, History("converged"), problem.evaluations.find(aims))
+
+    def _demands(self, survey: Survey, standard: Standard, margin: float) -> Demands:
+        grid, margin = Grid(self._question, rounded=standard.round), margin * standard.margin
+        smooth = self._margin is None and margin > 0
+        return Demands(self._question, survey, grid, margin, standard.room, smooth)
+
+    def _options(self, demands: Demands, with_trend: bool) -> Task[list[Option]]:
+        starts = self._problem.evaluations.X[self._problem.archive.entries]
+        banned: set[Step] = set()
+        for _ in range(_MOST_SEARCHES):
+            X = yield from self._candidates(demands, banned, starts)
+            steps = [
+                step
+                for aim in _different(self._question.space.changed(X), self._k)
+                for step in self._steps(X[aim])
+            ]
+            against = (yield from demands.survey.against_trend(steps)) if with_trend else set()
+            if not against:
+                break
+            banned, starts = banned | against, X
+        return (yield from self._tried(demands, X, with_trend))
+
+    def _candidates(self, demands: Demands, banned: set[Step], starts: Floats) -> Task[Floats]:
+        """The valid rows of strategies without a needless change, easiest first."""
+        question = AdviceQuestion(demands, banned)
+        if (limit := self._method.time_limit) is not None:
+            question.deadline = question.deadline.sooner(_FOR_SEARCHING * limit)
+        problem, history = CounterfactualProblem(question, self._problem.neighbours), History()
+        problem.budget, evaluations = self._method.max_evaluations, problem.evaluations
+        with suppress(OutOfTime):
+            yield from problem.start()
+            yield from problem.submit(question.space.repair(starts))
+            yield from self._method._search(problem, history, self._rng)
+        _, cores = yield from find_cores(problem, history, np.arange(len(evaluations)))
+        lean = np.append(problem.archive.minimal, np.fromiter(cores.values(), np.intp))
+        entries = np.flatnonzero(
+            evaluations.valid & np.isin(evaluations.strategy, evaluations.strategy[lean])
+        )
+        efforts = evaluations.distance[entries] / question.unit + evaluations.n_changed[entries]
+        return evaluations.X[entries[np.argsort(efforts, kind="stable")]]
+
+    def _tried(self, demands: Demands, X: Floats, with_trend: bool) -> Task[list[Option]]:
+        """The easiest of `X` on different features whose ranges hold."""
+        changed, open_rows = self._question.space.changed(X), np.ones(len(X), bool)
+        held: dict[int, Option] = {}
+        with suppress(OutOfTime):
+            for _ in range(_MOST_PICKS):
+                picks = _different(changed, self._k, open_rows)
+                if not (new := [pick for pick in picks if pick not in held]):
+                    break
+                steps = (
+                    [step for pick in new for step in self._steps(X[pick])] if with_trend else []
+                )
+                for feature, value in (yield from demands.survey.against_trend(steps)):
+                    open_rows &= X[:, feature] != value
+                new = [pick for pick in new if open_rows[pick]]
+                tasks = [widen(demands, X[pick], self._rng, self._prove) for pick in new]
+                for pick, option in zip(new, (yield from each(tasks)), strict=True):
+                    open_rows[pick] = option is not None
+                    held |= {} if option is None else {pick: option}
+        picks = _different(changed, self._k, np.isin(np.arange(len(X)), list(held)))
+        return [held[pick] for pick in picks]
+
+    def _steps(self, aim: Floats) -> list[Step]:
+        return [(j, aim[j]) for j in np.flatnonzero(self._question.space.changed(aim)).tolist()]
+
+
+def _different(changed: Bools, k: int, open_rows: Bools | None = None) -> list[int]:
+    """The first `k` open rows that share no feature, but those that every row changes."""
+    telling = changed & ~changed.all(axis=0)
+    left = np.arange(len(changed)) if open_rows is None else np.flatnonzero(open_rows)
+    picks: list[int] = []
+    while len(left) and len(picks) < k:
+        picks.append(int(left[0]))
+        adds_to_it = changed[left][:, changed[picks[-1]]].all(axis=1)
+        left = left[~adds_to_it & ~(telling[left] & telling[picks[-1]]).any(axis=1)]
+    return picks

@@ -1,0 +1,117 @@
+"""What the model does over the data: how rough it is, and which way each change tends to go."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.random import Generator
+
+from evocf.arrays import Bools, Floats
+from evocf.question.calls import Task
+from evocf.question.constraints import Constraints
+from evocf.question.judge import Reading
+from evocf.question.question import Question
+from evocf.search.operators.sampling import uniform_values
+
+_ROWS = 200
+_NEAR_THE_BOUNDARY = 40  # of those rows, for measuring roughness
+JITTER, _JITTER_PAIRS = 0.5, 4  # in MADs, after Dutta et al. (2022)
+# The default margin, in standard deviations of the output and in units of its roughness.
+OF_SPREAD, OF_ROUGHNESS = 0.15, 1.0
+_NO_TREND = 0.002  # standard deviations; a mean response this small is no trend either way
+
+Step = tuple[int, float]  # a feature and its new value
+
+
+class Survey:
+    """The model's signal on a seeded sample of the data or, without data, on random rows.
+
+    Attributes
+    ----------
+    low, high
+        The signals between which a row is valid. An end that the model never passes is infinite.
+    margin
+        The default one.
+    """
+
+    def __init__(self, question: Question, own: Reading, rng: Generator) -> None:
+        self._question, self._rng, self._own = question, rng, float(own.signal[0])
+        self._free = question.under(Constraints()).space
+        shape = _JITTER_PAIRS, len(self._free.origin)
+        # Pairs of opposite shifts cancel a slope, so only bumps and bends show in their mean.
+        shifts = rng.normal(0, JITTER, shape) * question.layout.mad * self._free.numeric
+        self._shifts = np.vstack([shifts, -shifts])
+        self.low, self.high = question.judge.band
+        self.margin = self._spread = 0.0
+        self._responses: dict[Step, Floats] = {}
+
+    def take(self) -> Task[None]:
+        question, space, rng = self._question, self._free, self._rng
+        if question.records is not None:
+            rows = question.records.rows
+            X = rows[rng.choice(len(rows), min(_ROWS, len(rows)), replace=False)]
+        else:
+            features = np.tile(np.arange(len(space.origin)), (_ROWS, 1))
+            X = uniform_values(space, features, rng)
+        self._rows = X = space.repair(X)
+        X = X[question.obeys_rules(X)]
+        if not len(X):
+            return
+        reading = yield from question.read(X, exact=True)
+        known = np.isfinite(reading.gap)
+        X, signal, valid = X[known], reading.signal[known], reading.gap[known] == 0
+        self._place_boundary(signal, valid)
+        self._spread = float(signal.std()) if len(signal) else 0.0
+        if len(np.unique(signal)) > 2:  # a yes or no has no margin to keep
+            near = np.argsort(abs(self.depth(signal)), kind="stable")[:_NEAR_THE_BOUNDARY]
+            bumps = signal[near] - (yield from self.smoothed(X[near], signal[near]))
+            margin = OF_SPREAD * self._spread + OF_ROUGHNESS * float(np.sqrt(np.mean(bumps**2)))
+            self.margin = min(margin, (self.high - self.low) / 4)
+
+    def _place_boundary(self, signal: Floats, valid: Bools) -> None:
+        judge, seen = self._question.judge, np.append(signal, self._own)
+        if judge.presumes and (valid != (signal > 0.5))[signal != 0.5].any():
+            judge.distrust()  # `predict` has a threshold of its own
+            self.low = (signal[~valid].max(initial=0) + signal[valid].min(initial=1)) / 2
+        is_probability = ((seen >= 0) & (seen <= 1)).all()
+        if is_probability and self.high >= 1 and self.low > 0:
+            self.high = np.inf
+        elif self.low <= 0 <= seen.min() and self.high < np.inf:
+            self.low = -np.inf
+
+    def depth(self, signal: Floats) -> Floats:
+        """How far inside the target each signal lies."""
+        return np.minimum(signal - self.low, self.high - signal)
+
+    def signals(self, X: Floats) -> Task[Floats]:
+        """NaN for a row that breaks a rule, since the model need not be able to take it."""
+        signal, asked = np.full(len(X), np.nan), self._question.obeys_rules(X)
+        if asked.any():
+            reading = yield from self._question.read(X[asked])
+            signal[asked] = np.where(np.isfinite(reading.gap), reading.signal, np.nan)
+        return signal
+
+    def smoothed(self, X: Floats, own: Floats) -> Task[Floats]:
+        """The mean signal around each row, whose `own` stands in for a copy that has none."""
+        space = self._free
+        room = np.fmax(np.minimum(X - space.low, space.high - X), 0)[:, None]
+        copies = X[:, None] + self._shifts.clip(-room, room)
+        signal = yield from self.signals(space.repair(copies.reshape(-1, X.shape[1])))
+        signal = signal.reshape(len(X), -1)
+        return np.asarray(np.where(np.isnan(signal), own[:, None], signal).mean(axis=1))
+
+    def against_trend(self, steps: Iterable[Step]) -> Task[set[Step]]:
+        """Those of `steps` that move the data's mean signal away from the target."""
+        space, towards = self._question.space, int(self._own < self.low) - (self._own > self.high)
+        if self._question.records is None:
+            return set()
+        steps = [s for s in steps if not (np.isnan(space.origin[s[0]]) or space.forced[s[0]])]
+        cells = dict.fromkeys([*steps, *((j, space.origin[j]) for j, _ in steps)])
+        if new := [cell for cell in cells if cell not in self._responses]:
+            X = np.tile(self._rows, (len(new), 1, 1))
+            for rows, (feature, value) in zip(X, new, strict=True):
+                rows[:, feature] = value
+            signals = yield from self.signals(np.vstack(list(X)))
+            self._responses.update(zip(new, signals.reshape(len(new), -1), strict=True))
+        rises = {s: self._responses[s] - self._responses[s[0], space.origin[s[0]]] for s in steps}
+        least = -_NO_TREND * self._spread * len(self._rows)
+        return {step for step, rise in rises.items() if towards * np.nansum(rise) < least}

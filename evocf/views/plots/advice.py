@@ -1,0 +1,77 @@
+"""Each option's ranges, on the distributions of their features."""
+
+import textwrap
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from evocf.views.palette import GREY, INK, PICKS
+from evocf.views.plots import style
+
+
+class Panel(NamedTuple):
+    """One step. `bins` are edges or, if as many as `shares`, places; `levels` name those."""
+
+    title: str
+    bins: list[float]
+    shares: list[float]
+    own: float
+    aim: float
+    span: tuple[float, float]
+    levels: list[str]
+
+
+def draw_advice(title: str, options: list[list[Panel]], figure: Figure | None) -> Figure:
+    columns = max([2, *map(len, options)])
+    figure = style.figure_for(figure, 0.6 + 3.4 * columns, 0.7 + 1.9 * max(1, len(options)))
+    if not options:
+        style.say(figure.add_subplot(), title)
+        return figure
+    style.figure_title(figure, title)
+    grid = figure.add_gridspec(len(options), max(map(len, options)))
+    for place, panels in enumerate(options):
+        colour = PICKS[place % len(PICKS)]
+        axes = [figure.add_subplot(grid[place, column]) for column in range(len(panels))]
+        for ax, panel in zip(axes, panels, strict=True):
+            _draw_panel(style.dress(ax), panel, colour)
+        axes[0].set_ylabel(f"Option {place + 1}", **dict[str, Any](style.TITLE, color=colour))
+    return figure
+
+
+def _draw_panel(ax: Axes, panel: Panel, colour: str) -> None:
+    bins, top = np.array(panel.bins), max(panel.shares, default=0) or 1
+    seen = np.array([*bins, panel.own, panel.aim, *panel.span * (not len(bins))])
+    left, right = np.nanmin(seen), np.nanmax(seen)
+    pad = 0.7 if panel.levels else 0.08 * (right - left) or 1
+    if len(bins) > len(panel.shares):
+        ax.stairs(panel.shares, bins, fill=True, color=GREY, alpha=0.55)
+    else:
+        width = min(0.7 * np.diff(bins).min(initial=np.inf), pad)
+        ax.bar(bins, panel.shares, width=width, color=GREY, alpha=0.55)
+    ax.axvspan(*panel.span, color=colour, alpha=0.2, linewidth=0)
+    for name, value, ink, height in (
+        ("now", panel.own, INK, 1.32),
+        ("aim", panel.aim, colour, 1.1),
+    ):
+        if np.isfinite(value):
+            ax.vlines(value, 0, height * top, color=ink, linewidth=1.6)
+            ax.text(
+                value,
+                height * top,
+                name,
+                ha="center",
+                va="bottom",
+                **dict[str, Any](style.SMALL, color=ink),
+            )
+    ax.set(xlim=(left - pad, right + pad), ylim=(0, 1.6 * top), yticks=[])
+    ax.spines["left"].set_visible(False)
+    ax.grid(False)
+    if panel.levels:
+        style.name_ticks(ax.xaxis, bins, panel.levels, **style.TILTED if len(bins) > 3 else {})
+    else:
+        style.number_ticks(ax.xaxis, whole=not (seen[np.isfinite(seen)] % 0.5).any())
+    ax.set_title(
+        textwrap.fill(panel.title, 44, max_lines=2, placeholder=" …"), loc="left", **style.TEXT
+    )

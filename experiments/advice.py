@@ -1,0 +1,79 @@
+"""Measure whether advice holds within its ranges, and survives when the model is trained again."""
+
+from dataclasses import replace
+
+import numpy as np
+from common.cases import CASES, MORE_CASES
+from common.running import means, options, print_table, timed
+from common.scoring import Scorer
+from sklearn.base import clone
+from sklearn.utils import resample
+
+import evocf
+
+ALL_CASES = CASES | {name: MORE_CASES[name] for name in ("mortgage-forest", "college-deep")}
+MARGINS = (0, 0.2, 0.4, 0.8)  # in standard deviations of the output over the data
+POINTS = 500
+
+
+def retrained(case, seed):
+    """The same pipeline, on a bootstrap sample of the data and with another seed."""
+    model = clone(case.model).set_params(estimator__random_state=seed)
+    return replace(case, model=model.fit(*resample(case.data, case.outcome, random_state=seed)))
+
+
+def holds(case, advice):
+    """The share of random points within the options' ranges that reach the target."""
+    rng, shares = np.random.default_rng(0), []
+    for option, steps in advice.steps.groupby("option"):
+        rows = advice.rows.loc[[option] * POINTS]
+        for step in steps.dropna().itertuples():
+            seen = np.unique(case.data[step.feature])
+            few = seen[(seen >= step.low) & (seen <= step.high)]
+            decimals = 0 if case.data[step.feature].dtype.kind == "i" else 6
+            drawn = rng.uniform(step.low, step.high, POINTS).round(decimals)
+            rows[step.feature] = rng.choice(few, POINTS) if len(seen) <= 12 else drawn
+        shares.append(case.reaches(rows).mean())
+    return np.mean(shares)
+
+
+def measure(case, count, retrainings):
+    explainer, scorer = evocf.Explainer(case.model, case.data), Scorer(case.data, case.constraints)
+    unseen = [retrained(case, 1 + seed) for seed in range(retrainings)]
+    spread = case.output(case.data).std()
+    margins = {"default": None} | {f"{share} SD": share * spread for share in MARGINS}
+    for row in case.rows(count):
+        asked = {"row": row, "target": case.target, "constraints": case.constraints}
+        result, explaining = timed(explainer.explain, **asked)
+        answers = {"`explain`, `best(1)`": (result.best(1).counterfactuals, explaining, {})}
+        for name, margin in margins.items():
+            advice, seconds = timed(explainer.advise, **asked, margin=margin)
+            own = {"whole": float(not advice.given_up), "holds": holds(case, advice)}
+            answers[f"`advise`, margin {name}"] = advice.rows[:1], seconds, own
+        for name, (first, seconds, own) in answers.items():
+            record = {
+                "answer": name,
+                "found": float(len(first)),
+                "time_ratio": seconds / explaining,
+            }
+            if len(first):
+                record["survives"] = np.mean([other.reaches(first) for other in unseen])
+                record["distance"] = scorer.distance(row, first)[0]
+            yield record | own
+
+
+def main():
+    chosen = options(__doc__, rows=5, retrainings=10, cases=ALL_CASES)
+    records = [
+        {"case": name, **record}
+        for name in chosen.cases
+        for record in measure(ALL_CASES[name](), chosen.rows, chosen.retrainings)
+    ]
+    by_case = means(records, "answer", "case")
+    worst = by_case["survives"].groupby("answer").min()
+    print_table(means(records, "answer").assign(worst_survival=worst), holds=4)
+    print_table(by_case.loc["`advise`, margin default"], holds=4)
+
+
+if __name__ == "__main__":
+    main()
