@@ -5,6 +5,7 @@ from evocf.answer.audit import Audit
 from evocf.answer.loading import load
 from evocf.answer.result import Result
 from evocf.explainer import Explainer
+from evocf.question.causes.graph import Causes
 from evocf.question.constraints import Constraints
 from evocf.question.features import Categorical, Derived, Fixed, Numeric, OneHot
 from evocf.question.model import per_record
@@ -18,6 +19,7 @@ __all__ = [
     "Advice",
     "Audit",
     "Categorical",
+    "Causes",
     "Constraints",
     "Derived",
     "Evolution",

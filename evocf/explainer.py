@@ -14,17 +14,19 @@ from evocf.answer.advice import assembly as advice_assembly
 from evocf.answer.advice.advice import Advice, Caseload
 from evocf.answer.assembly import Settings
 from evocf.answer.audit import Audit
+from evocf.answer.findings import parents_of
 from evocf.answer.problem import Problem
 from evocf.answer.result import Result
-from evocf.answer.robustness import valid_shares
+from evocf.answer.robustness import actions_of, valid_shares
 from evocf.batches import GROUP_SIZE, Explain, Fail, explain_rows
 from evocf.question import checks
 from evocf.question.axis import check_names
 from evocf.question.calls import Task, run
+from evocf.question.causes.equations import equations_of
+from evocf.question.causes.graph import Causes
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
 from evocf.question.deadline import Deadline
-from evocf.question.encoding import encode
 from evocf.question.joint import judge_of
 from evocf.question.metric import DISTANCES
 from evocf.question.preparation import Features, prepare
@@ -60,6 +62,8 @@ class Explainer:
     features : dict, Schema or path, optional
         `{name: Numeric(...) or Categorical(...) or ...}`, or a schema or its saved file. It
         overrides what is inferred from `data`, and suffices without it.
+    causes : Causes, optional
+        Which features follow from which. The search then varies actions, and effects follow.
     distance : {"mad", "manhattan", "gower"}
         A number's change is divided by its MAD, by nothing, or by its range; "gower" also
         averages over the features.
@@ -83,6 +87,7 @@ class Explainer:
         data: Table | None = None,
         *,
         features: Features | None = None,
+        causes: Causes | None = None,
         distance: str = "mad",
         plausibility_sample: int | None = 10_000,
     ) -> None:
@@ -95,6 +100,8 @@ class Explainer:
         schema, self._models, table = prepare(models, data, features)
         self._named = dict(zip(names, self._models, strict=False))
         self._layout = Layout(schema)
+        self._equations = equations_of(causes, self._layout, table)
+        self._parents = {each.name: each.parents for each in self._equations}
         self._distance = distance
         self._records = None if table is None else Records(self._layout, table, plausibility_sample)
 
@@ -245,22 +252,22 @@ class Explainer:
 
         Every changed number slips uniformly by up to `slip` MADs, or to the neighbouring value
         where that is further, and stays within its limits. Categories do not slip. Rules are not
-        checked, since a result keeps only their names.
+        checked, since a result keeps only their names. With causes, the actions slip and their
+        effects follow; a slip that takes an effect past its limits fails.
         """
         question = self._question_of(result)
         slip, samples = checks.positive("slip", slip), checks.whole("samples", samples, 1, 100_000)
         rng = np.random.default_rng(checks.whole("seed", seed, 0))
-        X = encode(self._layout, result.counterfactuals)
-        X = np.where(encode(self._layout, result.row) == X, question.space.origin, X)
-        shares = run(valid_shares(question, X, slip, samples, rng))
+        shares = run(valid_shares(question, actions_of(question, result), slip, samples, rng))
         return pd.Series(shares, result.counterfactuals.index, name="robustness")
 
     def plot_surface(self, result: Result, x: Any, y: Any, *, ax: "Axes | None" = None) -> "Axes":
         """The model's output over the features `x` and `y`, with the row and its counterfactuals.
 
-        The other features stay as they are in the row, and the constraints do not limit the
-        picture. The model gets one batch, of up to 100 values per number and 30 levels of a
-        category. Without an `ax`, pyplot makes one. It is returned, and neither shown nor written.
+        The other features stay as they are in the row or, with causes, follow. The constraints do
+        not limit the picture. The model gets one batch, of up to 100 values per number and 30
+        levels of a category. Without an `ax`, pyplot makes one. It is returned, and neither shown
+        nor written.
         """
         from evocf.answer.surface import plot_surface
 
@@ -279,7 +286,7 @@ class Explainer:
             Evolution() if method is None else method,
             checks.whole("seed", seed, 0),
         )
-        check_names(settings.constraints, self.schema)
+        check_names(settings.constraints, self.schema, self._parents)
         if settings.constraints.exclude_records and self._records is None:
             raise ValueError("exclude_records needs the data, and this explainer has none.")
         return settings
@@ -331,7 +338,7 @@ class Explainer:
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
         asked = [target] if isinstance(target, Target) else targets
         models = [m for each in asked for m in judge_of(self._models, self._named, each).models]
-        settings.method._check(models, self.schema)
+        settings.method._check(models, self.schema, self._parents.keys() & self._layout.features)
         # Rows in one group would spend each other's time.
         size = GROUP_SIZE if settings.method.time_limit is None else 1
         answers = explain_rows(answer, fail, table, targets, group_size=size, n_jobs=n_jobs)
@@ -339,11 +346,11 @@ class Explainer:
 
     def _known(self, settings: Settings) -> dict[str, Any]:
         sample = None if self._records is None else self._records.sample_size
-        return assembly.known(self.schema, self._distance, sample, settings)
+        return assembly.known(self.schema, self._equations, self._distance, sample, settings)
 
     def _question(self, settings: Settings, row: Row, target: Target) -> Question:
         return Question(
-            Mechanism(self._layout, row),
+            Mechanism(self._layout, row, self._equations),
             judge_of(self._models, self._named, target),
             settings.constraints,
             self._distance,
@@ -356,6 +363,8 @@ class Explainer:
         checks.instance("result", result, Result, "a Result")
         if result.status == "failed":
             raise ValueError(f"This result has no row to work on. {result.error}")
+        if parents_of(result.graph) != self._parents:
+            raise ValueError("This result was found under other causes than this explainer's.")
         # A slip ignores steps, unless only they free a number from its few values.
         features, steps = result.schema.features, result.constraints.steps
         steps = {name: steps[name] for name in steps if getattr(features[name], "values", None)}

@@ -1,17 +1,20 @@
 """Turns what the search left in arrays into a result's frames."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, TAKEN_NAMES, Status
+from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, TAKEN_NAMES, Names, Status
 from evocf.answer.result import Result
-from evocf.arrays import Ints
+from evocf.arrays import Floats, Ints
 from evocf.question import checks, constraints, schema
-from evocf.question.question import Objectives
+from evocf.question.causes.equations import Equation
+from evocf.question.encoding import differs
+from evocf.question.question import Objectives, Question
 from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated
 from evocf.search.method import Method
@@ -47,11 +50,16 @@ class Settings:
 
 
 def known(
-    of: schema.Schema, distance: str, plausibility_sample: int | None, settings: Settings
+    of: schema.Schema,
+    equations: Sequence[Equation],
+    distance: str,
+    plausibility_sample: int | None,
+    settings: Settings,
 ) -> dict[str, Any]:
     """The fields of a result that are known before any row is read."""
     return {
         "schema": schema.without_code(of),
+        "graph": tuple((e.name, e.parents, e.kind, e.fit, e.rows) for e in equations),
         "distance": distance,
         "plausibility_sample": plausibility_sample,
         "constraints": constraints.without_code(settings.constraints),
@@ -69,7 +77,7 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         status = "already_met"
     matches = np.zeros(len(entries), bool)
     if question.records is not None:
-        matches = question.records.contain(evaluations.X[entries])
+        matches = question.records.contain(question.outcomes(evaluations.X[entries]))
     return Result(
         status=status,
         counterfactuals=question.frame(evaluations.X[entries]).copy(),
@@ -86,6 +94,9 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
             for position, entry in enumerate(entries)
             if entry in outcome.cores
         },
+        effects=_effects(question, evaluations.X[entries]),
+        near_miss_effects=_effects(question, evaluations.X[outcome.misses]),
+        stuck=question.decoder.stuck,
         blockers=outcome.blockers.found,
         untested=outcome.blockers.untested,
         lower_bound=outcome.lower_bound,
@@ -107,11 +118,19 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
     )
 
 
+def _effects(question: Question, X: Floats) -> tuple[Names, ...]:
+    """For each row of actions, the features that followed. Nothing without causes."""
+    if not question.decoder.equations:
+        return ()
+    names, followed = question.layout.features, differs(question.outcomes(X), X)
+    return tuple(tuple(compress(names, cells)) for cells in followed)
+
+
 def _is_provable(outcome: Outcome) -> bool:
     question = outcome.problem.question
     if not np.isnan(outcome.lower_bound) or question.deadline.has_passed:  # reading takes a while
         return False
-    return is_readable(question)
+    return not question.decoder.effects and is_readable(question)
 
 
 def failure(

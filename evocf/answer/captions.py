@@ -80,9 +80,9 @@ def effect_text(findings: Findings, prediction: Any) -> str:
 
 def pick_labels(picks: Findings) -> dict[int, str]:
     """`{index: "income ↑, debt ↓"}`, for as many picks as there are colours."""
-    rows = picks.counterfactuals.iloc[: len(PICKS)]
-    changes = changes_by_row(picks, Encoded(picks, rows))
-    return {i: _pick_label(picks.schema, own) for i, own in zip(rows.index, changes, strict=True)}
+    encoded = Encoded(picks, len(PICKS))
+    rows = zip(encoded.rows.index, changes_by_row(picks, encoded), strict=True)
+    return {index: _pick_label(picks.schema, changes) for index, changes in rows}
 
 
 def _direction(schema: Schema, change: Change) -> str:

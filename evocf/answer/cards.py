@@ -21,6 +21,7 @@ class Shown(NamedTuple):
     new: str
     direction: str
     needed: bool | None
+    follows: bool
 
 
 def objective_keys(findings: Findings) -> dict[str, str]:
@@ -53,7 +54,7 @@ def counterfactuals(findings: Findings) -> list[Card]:
 
 
 def near_misses(findings: Findings) -> list[Card]:
-    encoded = Encoded(findings, findings.near_misses)
+    encoded = Encoded(findings, missed=True)
     cards = _cards(findings, encoded, findings.near_miss_objectives, [None] * len(encoded.rows))
     return [card | {"valid": False, "isRecord": False, "unchecked": False} for card in cards]
 
@@ -67,15 +68,16 @@ def _cards(
     position = {name: j for j, name in enumerate(encoded.names)}
 
     @cache  # rows have many changes in common
-    def show(change: tables.Change, is_needed: bool | None) -> Shown:
+    def show(change: tables.Change, is_needed: bool | None, follows: bool = False) -> Shown:
         old, new = (
             amount_text(findings.schema, change.feature, v) for v in (change.old, change.new)
         )
-        return Shown(position[change.feature], old, new, change.direction, is_needed)
+        return Shown(position[change.feature], old, new, change.direction, is_needed, follows)
 
     changes, lines = tables.changes_by_row(findings, encoded), objectives.to_dict("records")
-    for index, own, line, core in zip(
-        objectives.index.tolist(), changes, lines, needed, strict=True
+    effects = tables.effects_by_row(findings, encoded)
+    for index, own, followed, line, core in zip(
+        objectives.index.tolist(), changes, effects, lines, needed, strict=True
     ):
         texts = {key: number_text(line[name]) for name, key in keys.items()}
         texts |= by_output(captions.prediction_texts(findings, line["prediction"]))
@@ -85,7 +87,7 @@ def _cards(
         cards.append(
             {
                 "index": index,
-                "changes": shown,
+                "changes": shown + [show(effect, None, follows=True) for effect in followed],
                 "values": values,
                 "texts": texts,
                 "onFront": line["on_front"],

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from evocf.arrays import Bools, Floats
+from evocf.question.causes.limits import action_axes
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.question.schema import Layout, Schema
@@ -18,6 +20,8 @@ from evocf.search.programs.prover import meets
 
 Status = Literal["found", "already_met", "not_found", "failed"]
 Names = tuple[Hashable, ...]
+# Per equation, the fields of an `Equation` but its code: name, parents, kind, fit and rows.
+Graph = tuple[tuple[Hashable, Names, str, float | None, int], ...]
 
 OBJECTIVE_DTYPES = {
     "prediction": "float64",
@@ -31,7 +35,7 @@ OBJECTIVE_DTYPES = {
 TAKEN_NAMES = (
     *OBJECTIVE_DTYPES,
     *("features", "directions", "needed", "minimal", "variants", "best", "effort"),
-    "matches_record",
+    *("matches_record", "effects"),
 )
 HISTORY_DTYPES = {
     "restart": "int64",
@@ -65,6 +69,10 @@ class Findings:
     lower_bound: float = math.nan
     provable: bool = False
     probability_parts: Names = ()
+    graph: Graph = ()
+    effects: tuple[Names, ...] = ()
+    near_miss_effects: tuple[Names, ...] = ()
+    stuck: Names = ()
 
     row: pd.DataFrame
     prediction: Any
@@ -109,12 +117,23 @@ def own_objectives(findings: Findings) -> list[str]:
     return [name for name in findings.objectives.columns if name not in OBJECTIVE_DTYPES]
 
 
-class Encoded:
-    """Rows of a result as the search saw them, with a one-hot group as one feature."""
+def parents_of(graph: Graph) -> dict[Hashable, Names]:
+    return {name: parents for name, parents, *_ in graph}
 
-    def __init__(self, findings: Findings, rows: pd.DataFrame | None = None) -> None:
+
+class Encoded:
+    """Rows of a result as the search saw them, with a one-hot group as one feature.
+
+    They are the `first` counterfactuals or, with `missed`, near misses. Of the cells that differ
+    from the row, those that were acted on are `changed`, and the effects are `followed`.
+    """
+
+    def __init__(
+        self, findings: Findings, first: int | None = None, *, missed: bool = False
+    ) -> None:
         self._findings = findings
-        self.rows = findings.counterfactuals if rows is None else rows
+        self.rows = (findings.near_misses if missed else findings.counterfactuals).iloc[:first]
+        self._effects = findings.near_miss_effects if missed else findings.effects
         self.layout = Layout(findings.schema)
         self.names = list(self.layout.features)
 
@@ -137,11 +156,21 @@ class Encoded:
     def changed(self) -> Bools:
         if self.rows.empty:
             return self.X > 0
-        return differs(self.X, self.origin) & differs(self.X, self._own)
+        return differs(self.X, self.origin) & differs(self.X, self._own) & ~self.followed
+
+    @cached_property
+    def followed(self) -> Bools:
+        followed = np.zeros((len(self.rows), len(self.names)), bool)
+        for cells, index in zip(followed, self.rows.index if self._effects else (), strict=False):
+            cells[[self.names.index(name) for name in self._effects[index]]] = True
+        return followed
 
     def changed_features(self) -> list[Names]:
         return [tuple(self.names[j] for j in mask.nonzero()[0].tolist()) for mask in self.changed]
 
     def space(self) -> Space:
         """The values that the search could choose from."""
-        return Space(Decoder(self.layout, self._findings.row), self._findings.constraints)
+        decoder, limits = Decoder(self.layout, self._findings.row), self._findings.constraints
+        return Space(
+            decoder, limits, action_axes(decoder, limits, parents_of(self._findings.graph))
+        )

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.findings import Encoded, Findings
+from evocf.answer.findings import Encoded, Findings, Graph, Names
 from evocf.answer.outputs import outputs_of
-from evocf.answer.tables import cells, changes_by_row, needed_by_strategy
+from evocf.answer.tables import cells, changes_by_row, effects_by_row, needed_by_strategy
 from evocf.answer.wording import conditions, counted, features_listed, joined, listed
 from evocf.answer.words import amount_text, clause_text, difference_text, feature_text
 from evocf.files.text import printable
@@ -33,6 +33,8 @@ def why_not(findings: Findings) -> list[str]:
     if findings.blockers:
         blockers = "; ".join(map(worded, findings.blockers))
         lines.append(f"Lifting any one of these constraints gives an answer: {blockers}.")
+    if any(isinstance(findings.schema.features[name], Numeric) for name, *_ in findings.graph):
+        lines.append("No action may take an effect out of its range, which bounds can widen.")
     if findings.untested:
         lines.append(
             "Too few evaluations or too little time were left to tell whether lifting these "
@@ -45,11 +47,12 @@ def _closest(findings: Findings) -> str:
     gap, prediction = findings.near_miss_objectives[["gap", "prediction"]].iloc[0]
     if _is_no_closer(findings, prediction, gap):
         return "No change that was tried brought the prediction any closer."
-    (changes,) = changes_by_row(findings, Encoded(findings, findings.near_misses[:1]))
+    closest = Encoded(findings, 1, missed=True)
+    (changes,), (effects,) = changes_by_row(findings, closest), effects_by_row(findings, closest)
     reached = joined([f"{o.name} would be {o.text(prediction)}" for o in outputs_of(findings)])
     # A label's gap is to the leading class, and a joint one is scaled. The sentence shows neither.
     reached += "" if findings.target.kind in ("label", "all") else f", a gap of {gap:.3g}"
-    return f"Closest: if {conditions(findings.schema, changes, _MOST_LISTED)}, {reached}."
+    return f"Closest: if {conditions(findings.schema, changes, effects, _MOST_LISTED)}, {reached}."
 
 
 def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
@@ -104,6 +107,7 @@ def notes(findings: Findings) -> list[str]:
     return [
         *_on_the_row(findings),
         *_on_the_features(findings, encoded),
+        *on_the_causes(findings.schema, findings.graph, findings.stuck),
         *_on_the_search(findings, encoded),
     ]
 
@@ -138,6 +142,24 @@ def _on_the_features(findings: Findings, encoded: Encoded) -> Iterator[str]:
                 f"{text(name)} has {count:,} levels. If it is a name or an identifier, "
                 "make it immutable."
             )
+
+
+def on_the_causes(schema: Schema, graph: Graph, stuck: Names) -> Iterator[str]:
+    def describe(equation: tuple[Hashable, Names, str, float | None, int]) -> str:
+        name, parents, kind, fit, _ = equation
+        quality = printable(kind) + ("" if fit is None else f", fit {fit:.2f}")
+        sources = features_listed(schema, parents, _MOST_LISTED)
+        return f"{feature_text(schema, name)} follows {sources} ({quality})"
+
+    if graph:
+        rest = f"; and {len(graph) - _MOST_AXES} more" * (len(graph) > _MOST_AXES)
+        equations = "; ".join(map(describe, graph[:_MOST_AXES]))
+        yield f"These answers are only as true as the stated graph: {equations}{rest}."
+    if stuck:
+        yield (
+            f"In this row, {features_listed(schema, stuck, _MOST_LISTED)} cannot follow: a value "
+            "of it or of its equation is missing."
+        )
 
 
 def _on_the_search(findings: Findings, encoded: Encoded) -> Iterator[str]:

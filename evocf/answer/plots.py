@@ -10,6 +10,7 @@ from evocf.answer.findings import Encoded, Findings, Names
 from evocf.answer.words import amount_text, feature_text, target_text
 from evocf.question import checks
 from evocf.question.features import levels_of, range_of
+from evocf.views.palette import PICKS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -123,16 +124,15 @@ def _panels(picks: Findings) -> "list[Panel]":
     from evocf.views.plots.changes import Panel
 
     found = picks.status == "found"
-    rows = picks.counterfactuals.loc[list(captions.pick_labels(picks))]
-    encoded = Encoded(picks, rows if found else picks.near_misses.iloc[:1])
+    encoded = Encoded(picks, len(PICKS) if found else 1, missed=not found)
     predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
     needed = ranking.needed_by_row(picks, encoded) if found else [None]
-    panels = []
+    effects, panels = tables.effects_by_row(picks, encoded), []
     for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
         index = encoded.rows.index[place]
         name = f"Pick {place + 1}" if found else "Closest miss"
         heading = f"{name}:  {captions.effect_text(picks, predictions[index])}"
-        moves = [_move(encoded, place, change, needed[place]) for change in changes]
+        moves = [_move(encoded, place, c, needed[place]) for c in (*changes, *effects[place])]
         panels.append(Panel(heading, moves, found))
     return panels
 
@@ -154,4 +154,5 @@ def _move(encoded: Encoded, place: int, change: tables.Change, needed: Names | N
         end=(encoded.X[place, j] - low) / width,
         n_levels=n_levels,
         needed=None if needed is None else change.feature in needed,
+        follows=bool(encoded.followed[place, j]),
     )

@@ -41,6 +41,7 @@ def report(findings: Findings, picks: Findings) -> str:
         "target": ": ".join(dict.fromkeys([target, printable(findings.target)])),
         "own": list(map(printable, own_objectives(findings))),
         "constraints": _constraints(findings),
+        "has_causes": bool(findings.graph),
         "notes": notes.notes(findings),
         "distance": _DISTANCES[findings.distance],
         "search": f"{printable(captions.search_text(findings))}{seed}.",
@@ -107,7 +108,8 @@ def _constraints(findings: Findings) -> list[str]:
     schema, lines = findings.schema, []
     if limits.mutable is not None:
         names = [feature_text(schema, name) for name in limits.mutable]
-        lines.append(f"only {wording.joined(names)} may change" if names else "nothing may change")
+        verb = "be acted on" if limits.indirect else "change"
+        lines.append(f"only {wording.joined(names)} may {verb}" if names else f"nothing may {verb}")
     lines += [clause_text(schema, limits, clause) for clause in clauses(limits)]
     for name, cost in limits.costs.items():
         change = f"a change of {feature_text(schema, name)}"

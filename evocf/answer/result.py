@@ -42,6 +42,11 @@ class Result(Findings):
         For picks: each strategy of the whole result, with its needed features or None.
     recomputed : tuple
         Each derived column whose formula replaced another value in the row, with that value.
+    effects, near_miss_effects : tuple
+        With causes, by a row's index: the features that followed from its actions.
+    graph, stuck : tuple
+        With causes: the lines of `equations`, and the effects that could not follow in this row
+        for lack of a value.
     blockers, untested : tuple of str
         On "not_found", each constraint whose lifting alone gave an answer, and each for which
         too few evaluations or too little time were left to tell. These strings also have the
@@ -103,8 +108,18 @@ class Result(Findings):
         """One line per changed feature: `counterfactual`, `feature`, `old`, `new` and `needed`.
 
         `needed` is missing where it is unknown: only each strategy's best row is checked.
+        With causes, `role` is "action" or "effect". Actions come first; only they can be needed.
         """
         return tables.changes(self)
+
+    @property
+    def equations(self) -> pd.DataFrame:
+        """With causes, one line per effect: its `parents`, its kind of `equation`, and its `fit`.
+
+        `fit` is the share of a number's variance that the equation explains, cross-validated if it
+        was fitted, or of a category's values that it gets right, in so many `rows` of the data.
+        """
+        return tables.equations(self)
 
     @property
     def strategies(self) -> pd.DataFrame:

@@ -3,11 +3,24 @@
 import numpy as np
 from numpy.random import Generator
 
+from evocf.answer.findings import Findings
 from evocf.arrays import Floats
 from evocf.question.calls import Task
+from evocf.question.encoding import differs, encode
 from evocf.question.question import Question
 
 _ROWS_AT_ONCE = 10_000
+
+
+def actions_of(question: Question, findings: Findings) -> Floats:
+    """The actions of each counterfactual, as `question` encodes them."""
+    layout = question.layout
+    X = encode(layout, findings.counterfactuals)
+    acted = differs(X, encode(layout, findings.row))
+    for cells, index in zip(acted, findings.counterfactuals.index, strict=True):
+        for name in findings.effects[index] if findings.graph else ():
+            cells[question.decoder.effects[name]] = False
+    return np.where(acted, X, question.space.origin)
 
 
 def valid_shares(

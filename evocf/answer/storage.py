@@ -13,6 +13,7 @@ from evocf.answer.findings import (
     Encoded,
     Findings,
     own_objectives,
+    parents_of,
 )
 from evocf.answer.outputs import outputs_of
 from evocf.files.documents import Format, Json
@@ -25,14 +26,14 @@ from evocf.question.clauses import clauses
 from evocf.question.constraints import LISTS, Constraints
 from evocf.question.metric import DISTANCES
 from evocf.question.named import Named
-from evocf.question.schema import dump_schema, load_schema
+from evocf.question.schema import Layout, dump_schema, load_schema
 from evocf.question.target import Target
 
 F = TypeVar("F", bound=Findings)
 
 FORMAT = Format("evocf-result", 2, {1: restore_zones})
 
-_CONSTRAINT_CODECS = dict.fromkeys((*LISTS, "mutable"), ITEMS) | {
+_CONSTRAINT_CODECS = dict.fromkeys((*LISTS, "mutable", "indirect"), ITEMS) | {
     "rules": Codec(
         lambda rules: [rule.name for rule in rules],
         lambda names: [load_fields(Named, {"name": name}, {}) for name in names],
@@ -83,6 +84,7 @@ def load_findings(kind: type[F], stored: Json) -> F:
     _check_question(findings)
     if findings.status != "failed":
         _check_predictions(findings)
+        _check_effects(findings)
         _check_changes(findings)
     index = findings.counterfactuals.index
     matches = pd.Series(findings.matches_record, index, bool, "matches_record")
@@ -136,7 +138,10 @@ def _check_question(findings: Findings) -> None:
         raise ValueError(f"the distance {findings.distance!r} is unknown")
     if not isinstance(findings.method.get("name"), str):
         raise ValueError("the method has no name")
-    check_names(findings.constraints, findings.schema)
+    graph = parents_of(findings.graph)
+    if not all({name, *parents} <= {*findings.schema.features} for name, parents in graph.items()):
+        raise ValueError("the graph names an unknown feature")
+    check_names(findings.constraints, findings.schema, graph)
 
 
 def _check_predictions(findings: Findings) -> None:
@@ -154,6 +159,18 @@ def _check_predictions(findings: Findings) -> None:
             raise ValueError("a prediction is missing or of the wrong kind")
 
 
+def _check_effects(findings: Findings) -> None:
+    known = parents_of(findings.graph).keys() & Layout(findings.schema).features
+    for rows, effects in (
+        (findings.counterfactuals, findings.effects),
+        (findings.near_misses, findings.near_miss_effects),
+    ):
+        if findings.graph and not rows.index.isin(range(len(effects))).all():
+            raise ValueError("the effects of a row are missing")
+        if not all({*names} <= known for names in (*effects, findings.stuck)):
+            raise ValueError("an effect is not one of the graph")
+
+
 def _check_changes(findings: Findings) -> None:
     encoded = Encoded(findings)
     changed = dict(zip(findings.counterfactuals.index, encoded.changed_features(), strict=True))
@@ -167,13 +184,15 @@ def _check_changes(findings: Findings) -> None:
         if not {*(needed or ())} <= {*features} <= {*encoded.names}:
             raise ValueError("picked_from names an unknown feature")
     # These refuse cells that the schema cannot hold, and constraints that the row contradicts.
-    Encoded(findings, findings.near_misses).changed_features()
+    Encoded(findings, missed=True).changed_features()
     encoded.space()
 
 
 def spreadsheet(findings: Findings) -> pd.DataFrame:
     """The counterfactuals beside their objectives, whose names give way to the data's own."""
     measures = findings.objectives.assign(matches_record=findings.matches_record)
+    if findings.graph:
+        measures["effects"] = [", ".join(map(str, findings.effects[i])) for i in measures.index]
     if findings.target.kind == "all":
         predictions = measures.pop("prediction")
         parts = [

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 
 from evocf.answer import captions, tables
 from evocf.answer.findings import Findings
+from evocf.answer.robustness import actions_of
 from evocf.answer.words import amount_text, feature_text, target_text
 from evocf.arrays import Bools, Floats
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.calls import run
 from evocf.question.constraints import Constraints
-from evocf.question.encoding import differs, encode
 from evocf.question.features import range_of
 from evocf.question.question import Question
 from evocf.views.plots.surface import Side, Surface, draw_surface
@@ -30,9 +30,8 @@ def plot_surface(
 ) -> Axes:
     layout, origin = question.layout, question.space.origin
     columns = _columns(list(layout.features), x, y)
-    X = encode(layout, findings.counterfactuals)
-    changed = differs(X, encode(layout, findings.row))
-    X = np.vstack([origin, np.where(changed, X, origin)])
+    actions = actions_of(question, findings)
+    changed, X = question.space.changed(actions), np.vstack([origin, question.outcomes(actions)])
     foremost = 1 + findings.counterfactuals.index.get_indexer(picks.counterfactuals.index)
     values = [_values(question, j, X[np.r_[0, foremost, : len(X)], j]) for j in columns]
     output, valid = _read_grid(question, columns, values)
@@ -43,6 +42,7 @@ def plot_surface(
     points = pd.DataFrame({"x": xs[1:], "y": ys[1:], "in_plane": in_plane})
     points.index = findings.counterfactuals.index
     held = ", all else as in the row" if len(layout.features) > 2 else ""
+    held = ", with their effects" if {*question.decoder.effects} - {x, y} else held
     surface = Surface(
         title=f"Where the model gives {target_text(findings.target)}{held}",
         x=x_side,
@@ -95,10 +95,11 @@ def _read_grid(
     xs, ys = np.meshgrid(*values)
     X = np.tile(question.space.origin, (xs.size, 1))
     X[:, columns] = np.column_stack([xs.ravel(), ys.ravel()])
-    asked = question.obeys_rules(X)  # a derived value may not exist
+    X, _, lost = question.decoder.follow(X, held=columns)
+    asked = ~lost.any(axis=1) & question.decoder.derivable(X)
     if question.judge.needs_own:
         run(question.read_own())
-    reading = run(question.read(X[asked], exact=True))
+    reading = run(question.judge.read(question.decoder.decode(X[asked]), exact=True))
     valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
     valid[asked] = reading.gap <= question.target.tolerance
     shown = reading.gap if question.target.kind == "all" else reading.prediction

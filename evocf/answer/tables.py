@@ -9,6 +9,7 @@ import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings, Names
 from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
+from evocf.arrays import Bools
 from evocf.question import dtypes
 from evocf.question.encoding import encode_feature
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
@@ -23,14 +24,23 @@ class Change(NamedTuple):
 
 
 def changes_by_row(findings: Findings, encoded: Encoded) -> list[list[Change]]:
+    """Those that were made. With causes, these are the actions."""
+    return _by_row(findings, encoded, encoded.changed)
+
+
+def effects_by_row(findings: Findings, encoded: Encoded) -> list[list[Change]]:
+    return _by_row(findings, encoded, encoded.followed)
+
+
+def _by_row(findings: Findings, encoded: Encoded, moved: Bools) -> list[list[Change]]:
     changes: list[list[Change]] = [[] for _ in range(len(encoded.rows))]
-    for j in np.flatnonzero(encoded.changed.any(axis=0)):
+    for j in np.flatnonzero(moved.any(axis=0)):
         name, feature = encoded.names[j], encoded.layout.features[encoded.names[j]]
         (old,), new = cells(name, feature, findings.row), cells(name, feature, encoded.rows)
         own = encoded.origin[j]
         ordered = isinstance(feature, Numeric) or (getattr(feature, "ordered", False) and own > -1)
         ordered = ordered and not np.isnan(own)
-        rows = np.flatnonzero(encoded.changed[:, j])
+        rows = np.flatnonzero(moved[:, j])
         for row, rises in zip(rows.tolist(), (encoded.X[rows, j] > own).tolist(), strict=True):
             direction = ("up" if rises else "down") if ordered else "to"
             changes[row].append(Change(name, old, new[row], direction))
@@ -51,16 +61,27 @@ def cells(name: Hashable, feature: Feature, rows: pd.DataFrame) -> list[Any]:
 
 def changes(findings: Findings) -> pd.DataFrame:
     encoded, lines = Encoded(findings), []
-    for index, own, needed in zip(
+    for index, own, effects, needed in zip(
         encoded.rows.index,
         changes_by_row(findings, encoded),
+        effects_by_row(findings, encoded),
         needed_by_row(findings, encoded),
         strict=True,
     ):
-        lines += [(index, *c[:3], None if needed is None else c.feature in needed) for c in own]
-    columns = ["counterfactual", "feature", "old", "new", "needed"]
+        lines += [
+            (index, *c[:3], None if needed is None else c.feature in needed, "action") for c in own
+        ]
+        lines += [(index, *c[:3], None, "effect") for c in effects]
+    columns = ["counterfactual", "feature", "old", "new", "needed", "role"]
     table = pd.DataFrame(lines, columns=columns, dtype=object)
+    table = table if findings.graph else table.drop(columns="role")
     return table.astype({"counterfactual": "int64", "needed": "boolean"})
+
+
+def equations(findings: Findings) -> pd.DataFrame:
+    columns = ["effect", "parents", "equation", "fit", "rows"]
+    table = pd.DataFrame(findings.graph, columns=columns, dtype=object)
+    return table.astype({"fit": "float64", "rows": "int64"}).set_index("effect")
 
 
 def needed_by_strategy(findings: Findings, encoded: Encoded) -> dict[Names, Names | None]:

@@ -11,7 +11,7 @@ import pandas as pd
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives
 from evocf.answer.outputs import Output, outputs_of
 from evocf.answer.ranking import needed_by_row
-from evocf.answer.tables import Change, changes_by_row
+from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.words import amount_text, feature_text, target_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
@@ -53,12 +53,15 @@ def features_listed(schema: Schema, names: Sequence[Hashable], most: int) -> str
     return listed(names, partial(feature_text, schema), most)
 
 
-def conditions(schema: Schema, changes: Sequence[Change], most: int) -> str:
+def conditions(
+    schema: Schema, changes: Sequence[Change], effects: Sequence[Change], most: int
+) -> str:
     def condition(c: Change) -> str:
         new, old = (amount_text(schema, c.feature, v, quoted=True) for v in (c.new, c.old))
         return f"{feature_text(schema, c.feature)} were {new} instead of {old}"
 
-    return listed(changes, condition, most, "more changed")
+    made, followed = (listed(each, condition, most, "more changed") for each in (changes, effects))
+    return f"{made}, and as a result {followed}" if followed else made
 
 
 def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[str]":
@@ -66,10 +69,16 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
     encoded = Encoded(findings)
     most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
     index, texts = findings.counterfactuals.index, []
-    for row, changes, needed in zip(
-        index, changes_by_row(findings, encoded), needed_by_row(findings, encoded), strict=True
+    for row, changes, effects, needed in zip(
+        index,
+        changes_by_row(findings, encoded),
+        effects_by_row(findings, encoded),
+        needed_by_row(findings, encoded),
+        strict=True,
     ):
-        text = f"If {conditions(findings.schema, changes, most)}, {_outcome(findings, row)}."
+        text = (
+            f"If {conditions(findings.schema, changes, effects, most)}, {_outcome(findings, row)}."
+        )
         if needed is not None:
             text += _needless(findings, row, changes, needed, most)
         elif for_display:

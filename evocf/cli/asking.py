@@ -10,6 +10,7 @@ from evocf.cli.options import CONSTRAINTS, METHODS, TARGET, Options, given
 from evocf.cli.reading import numerals
 from evocf.cli.reading.names import Names
 from evocf.question import checks
+from evocf.question.causes.graph import Causes
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import Decoder
 from evocf.question.features import columns_of, levels_of
@@ -85,6 +86,11 @@ def _one_of(argument: str, value: Any, known: Sequence[Any], what: str) -> Any:
     if (level := _level(value, known)) not in known:
         raise checks.unknown(argument, value, what, known)
     return level
+
+
+def causes_of(options: Options, names: Names) -> Causes:
+    stated = names.rekey(options["causes"])
+    return Causes({effect: map(names.spelling, parents) for effect, parents in stated.items()})
 
 
 def constraints_of(options: Options, schema: Schema) -> Constraints:

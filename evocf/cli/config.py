@@ -9,6 +9,7 @@ from typing import Any
 from evocf.cli.options import METHODS, OPTIONS, Option, Options
 from evocf.cli.paths import require_file
 from evocf.question import checks
+from evocf.question.causes.graph import Causes
 from evocf.question.features import Categorical, Fixed, Inferred, Numeric, OneHot
 
 MAX_BYTES = 10_000_000
@@ -68,6 +69,8 @@ def _entry(name: str, value: Any, folder: Path) -> Any:
         return folder / value
     if name == "features":
         return {column: _feature(column, entry) for column, entry in _table(name, value).items()}
+    if name == "causes":
+        return Causes(_table(name, value)).parents
     if name in METHODS:
         _built(name, METHODS[name], _table(name, value))
         return value
@@ -75,7 +78,7 @@ def _entry(name: str, value: Any, folder: Path) -> Any:
         return None if value is False else checks.whole(name, value, 1)
     if name in ("model", "trust"):
         raise ValueError(f"{name} decides what code runs, so it must be the flag --{name}.")
-    known = [*OPTIONS, *METHODS, "features", "plausibility_sample"]
+    known = [*OPTIONS, *METHODS, "features", "causes", "plausibility_sample"]
     raise checks.unknown("The file", name, "an option", known)
 
 

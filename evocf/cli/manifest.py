@@ -11,7 +11,7 @@ from evocf.cli.models import Loaded
 from evocf.cli.options import CONSTRAINTS, METHODS, SEARCH, TARGET, Options, given
 
 _READING = ("drop", "type", "decimal", "text", "encoding", "missing", "separator", "header")
-_SETTINGS = (*METHODS, "features", "plausibility_sample", *_READING)
+_SETTINGS = (*METHODS, "features", "causes", "plausibility_sample", *_READING)
 
 
 def fingerprint(options: Options, models: Sequence[Loaded]) -> dict[str, str]:

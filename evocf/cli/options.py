@@ -63,6 +63,7 @@ TARGET = (
 CONSTRAINTS = (
     Option("immutable", "COLUMN", "features that cannot change", shape="list"),
     Option("mutable", "COLUMN", "the only features that may change", shape="list"),
+    Option("indirect", "COLUMN", "effects in [causes] that cannot be acted on", shape="list"),
     Option("increase_only", "COLUMN", "features that may only rise", shape="list"),
     Option("decrease_only", "COLUMN", "features that may only fall", shape="list"),
     Option("bounds", "COLUMN LOW HIGH", "a number's range", float, "table"),

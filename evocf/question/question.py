@@ -12,7 +12,7 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.question import dtypes
 from evocf.question.calls import Task
-from evocf.question.causes.limits import EffectLimits, action_axes
+from evocf.question.causes.limits import EffectLimits, action_axes, is_limited
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints, Rule, rule_names
 from evocf.question.deadline import Deadline
@@ -40,6 +40,9 @@ class Question:
     rules
         Tests of encoded rows that cost no model call: the user's rules, that effects keep
         their limits, and that derived values exist.
+    rules_to_repair
+        Those worth repairing a row for. An effect's mere range is not: that would take a fifth of
+        a search's time, and few answers lie at its ends.
     """
 
     decoder: Mechanism
@@ -62,12 +65,22 @@ class Question:
         ]
         if of_kind(self.layout.schema, Derived):
             self.rules.insert(0, self.derivable)
-        if self.decoder.effects:
-            self.rules.insert(0, EffectLimits(self.decoder, self.constraints))
+        self.rules_to_repair = self.rules
+        if effects := self.decoder.effects:
+            self.rules = [EffectLimits(self.decoder, self.constraints), *self.rules]
+            if is_limited(effects, self.space.clauses):
+                self.rules_to_repair = self.rules
 
     def under(self, constraints: Constraints) -> Self:
         """The same target for the same row, with other constraints and no further objectives."""
         return replace(self, judge=copy(self.judge), constraints=constraints, objectives={})
+
+    def without_effects(self) -> Self:
+        """For whole rows, such as the data's: nothing follows, and only the rules must hold."""
+        if not self.decoder.effects:
+            return self
+        rules = Constraints(rules=self.constraints.rules)
+        return replace(self, decoder=self.decoder.without_effects(), constraints=rules)
 
     def frame(self, X: Floats) -> pd.DataFrame:
         """The rows that the searched variables lead to, as models, rules and users see them."""

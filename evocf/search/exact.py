@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
+from evocf.question import checks
 from evocf.question.calls import Task
 from evocf.question.model import Model
 from evocf.question.schema import Schema
@@ -43,7 +44,15 @@ class Exact(Evolution):
 
     time_limit: float | None = 10
 
-    def _check(self, models: Iterable[Model], schema: Schema) -> None:
+    def _check(
+        self, models: Iterable[Model], schema: Schema, effects: Collection[Hashable]
+    ) -> None:
+        if effects:
+            raise ValueError(
+                "Exact cannot prove an answer where features follow causes, as "
+                f"{checks.listing(sorted(effects, key=str))} would. Use Evolution(), which still "
+                "proves by enumeration where the space is small."
+            )
         require_solver()
         for model in dict.fromkeys(models):
             take_apart(model, schema)

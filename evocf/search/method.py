@@ -1,7 +1,7 @@
 """What the search methods have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 
 from numpy.random import Generator
@@ -26,8 +26,10 @@ class Method(ABC):
         if self.time_limit is not None:
             checks.positive("time_limit", self.time_limit)
 
-    def _check(self, models: Iterable[Model], schema: Schema) -> None:  # noqa: B027 (most take any)
-        """Refuse models that the method cannot search, whatever the row."""
+    def _check(  # noqa: B027 (most take any)
+        self, models: Iterable[Model], schema: Schema, effects: Collection[Hashable]
+    ) -> None:
+        """Refuse models or causes that the method cannot search, whatever the row."""
 
     @abstractmethod
     def _search(

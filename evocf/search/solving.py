@@ -52,7 +52,7 @@ def check(method: Method, question: Question) -> None:
     """Refuse a question that `method` cannot take, before the model is asked."""
     if method.max_evaluations * len(question.space.origin) > MAX_CELLS:
         raise ValueError(f"max_evaluations times the number of features exceeds {MAX_CELLS:,}.")
-    method._check(question.judge.models, question.layout.schema)
+    method._check(question.judge.models, question.layout.schema, question.decoder.effects)
 
 
 def solve(

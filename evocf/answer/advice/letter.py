@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from evocf.answer import notes, wording
 from evocf.answer.advice.contents import Contents
-from evocf.answer.findings import Findings
+from evocf.answer.findings import Encoded, Findings
 from evocf.answer.outputs import outputs_of
+from evocf.answer.tables import Change, effects_by_row
 from evocf.answer.words import amount_text, clause_text, feature_text, target_text, value_text
 from evocf.files.text import printable
 from evocf.question import dtypes
@@ -31,9 +32,10 @@ class Letter(NamedTuple):
 
 def compose(advice: Contents, details: bool) -> Letter:
     result = advice._result
+    effects = effects_by_row(result, Encoded(result))
     options = [
-        _sentence([instruction(result.schema, step) for step in steps.itertuples()])
-        for _, steps in advice.steps.groupby("option")
+        _option(result.schema, list(steps.itertuples()), followed)
+        for (_, steps), followed in zip(advice.steps.groupby("option"), effects, strict=True)
     ]
     remarks = _assumptions(advice) if options else _obstacles(result)
     return Letter(opening(advice), options, remarks, _details(advice) if details else [])
@@ -60,7 +62,8 @@ def opening(advice: Contents) -> str:
         return f"Nothing needs to change: things as they are already lead to {outcome}."
     if result.status == "found":
         which = "this" if len(advice.options) == 1 else "any one of these"
-        return f"With everything else the same, {which} would lead to {outcome}:"
+        apart = " apart from what follows" * bool(result.graph)
+        return f"With everything else the same{apart}, {which} would lead to {outcome}:"
     if result.proven:
         return f"None of the changes that can be considered would lead to {outcome}."
     limit = " in the time allowed" if result.stop_reason == "time_limit" else ""
@@ -79,6 +82,24 @@ def name_of(schema: Schema, name: Hashable) -> str:
     """A column's name reads as words without its underscores."""
     named = feature_text(schema, name)
     return named if schema.features[name].label else named.replace("_", " ").strip() or named
+
+
+def _option(schema: Schema, steps: list[Any], effects: list[Change]) -> str:
+    """What to do, and then what follows. Effects are those of the values to aim for."""
+    text = _sentence([instruction(schema, step) for step in steps])
+    if not effects:
+        return text
+    aims = [amount_text(schema, step.feature, step.new) for step in steps if step.low < step.high]
+    at = f"At {wording.joined(aims)}, that" if aims else "That"
+    moves = wording.joined([_movement(schema, effect) for effect in effects])
+    return f"{text} {at} is expected to take {moves}, with nothing more to do."
+
+
+def _movement(schema: Schema, change: Change) -> str:
+    old, new = (
+        amount_text(schema, change.feature, v, quoted=True) for v in (change.old, change.new)
+    )
+    return f"{name_of(schema, change.feature)} from {old} to {new}"
 
 
 def instruction(schema: Schema, step: Any) -> str:
@@ -124,6 +145,11 @@ def _assumptions(advice: Contents) -> list[str]:
     lines = [_GIVEN_UP[what] for what in advice.given_up]
     if steps["option"].duplicated().any():
         lines.append("An option works only if all of its changes are made.")
+    if advice._result.graph:
+        lines.append(
+            "What follows from a change rests on assumptions about how these things affect each "
+            "other. The options are only as true as those assumptions."
+        )
     ends = {
         f"{amount_text(schema, step.feature, end)} for {name_of(schema, step.feature)}": None
         for step in steps.itertuples()
@@ -160,4 +186,4 @@ def _details(advice: Contents) -> list[str]:
             f"at a distance of {option['distance']:.3g}: {wording.joined(outputs)}. Its ranges "
             f"{'are proven to hold' if option['proven'] else checked}."
         )
-    return lines
+    return [*lines, *notes.on_the_causes(result.schema, result.graph, result.stuck)]

@@ -90,12 +90,19 @@ def _explainer(
     features = options.get("features", {})
     if isinstance(features, Path):
         features = Schema.load(require_file(features))
-    settings = {key: options[key] for key in ("distance", "plausibility_sample") if key in options}
+    settings: Options = {
+        key: options[key] for key in ("distance", "plausibility_sample") if key in options
+    }
     if "data" not in options:
+        if "causes" in options:
+            raise ValueError("[causes] needs --data, to fit its equations to.")
         return Explainer(models, features=features, **settings), pd.DataFrame()
     declared = features.features if isinstance(features, Schema) else features
     data = files.data(declared)
-    return Explainer(models, data, features=Names(data).rekey(declared), **settings), data
+    declared = Names(data).rekey(declared)
+    if "causes" in options:
+        settings["causes"] = asking.causes_of(options, Names([*data, *declared]))
+    return Explainer(models, data, features=declared, **settings), data
 
 
 def _row(rows: pd.DataFrame, options: Options) -> pd.DataFrame:

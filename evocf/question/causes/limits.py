@@ -1,6 +1,6 @@
 """Constraints on effects. Repair keeps an action within its limits; an effect must be tested."""
 
-from collections.abc import Container, Hashable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from evocf.arrays import Bools, Floats
 from evocf.question.axis import Axis, build_axis
 from evocf.question.causes.mechanism import Mechanism
+from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
 from evocf.question.encoding import Decoder, differs
 
@@ -22,6 +23,11 @@ def action_axes(
         axis = axis.among(np.empty(0)) if name in constraints.indirect else axis
         axes.append(replace(axis, may_stay=True) if name in effects else axis)
     return axes
+
+
+def is_limited(effects: Container[Hashable], clauses: Iterable[Clause]) -> bool:
+    """Whether a constraint bears on what follows, and not only on actions."""
+    return any(c.feature in effects and c.kind not in ("indirect", "steps") for c in clauses)
 
 
 class EffectLimits:

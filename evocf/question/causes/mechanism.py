@@ -61,6 +61,7 @@ class Mechanism(Decoder):
         stated = {equation.name: equation for equation in equations}
         self._place = {name: position for position, name in enumerate(layout.features)}
         self.effects = {name: self._place[name] for name in stated if name in self._place}
+        self._last: tuple[object, Outcomes] | None = None
         self._derived = {
             name: stated.get(name) or Equation(name, (), feature.compute)
             for name, feature in of_kind(layout.schema, Derived).items()
@@ -79,6 +80,10 @@ class Mechanism(Decoder):
         following = {effect.equation.name for effect in self._following}
         return tuple(name for name in self.effects if name not in following)
 
+    def without_effects(self) -> "Mechanism":
+        derived = [equation for equation in self.equations if equation.name in self._derived]
+        return Mechanism(self.layout, self._given, derived)
+
     def stale(self) -> dict[Hashable, Any]:
         """The derived values that the row came with, where the formula gives another."""
         schema, stale = self.layout.schema, {}
@@ -90,19 +95,13 @@ class Mechanism(Decoder):
                     stale[name] = checks.plain(given)
         return stale
 
-    def follow(self, actions: Floats) -> Outcomes:
-        X, actions, lost = actions.copy(), actions.copy(), np.zeros(actions.shape, bool)
-        for effect in self._following:
-            j, own = effect.position, self.origin[effect.position]
-            moved = differs(X[:, effect.sources], self.origin[effect.sources]).any(axis=1)
-            if not len(rows := np.flatnonzero(moved)):
-                continue
-            values, set_to = self._moved(effect, X[rows]), actions[rows, j]
-            follows = ~differs(set_to, own) | (set_to == values)
-            rows, values = rows[follows], values[follows]
-            lost[rows, j] = np.isnan(values)
-            X[rows, j], actions[rows, j] = np.where(lost[rows, j], own, values), own
-        return Outcomes(X, actions, lost)
+    def follow(self, actions: Floats, held: Sequence[int] = ()) -> Outcomes:
+        """The features at the positions `held` are cut from their parents even where unchanged."""
+        # A batch is asked about several times in a row: for its limits, frame and plausibility.
+        key = actions.tobytes(), *held
+        if self._last is None or self._last[0] != key:
+            self._last = key, self._follow(actions, held)
+        return Outcomes._make(part.copy() for part in self._last[1])
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Encoded rows with the data's columns and dtypes, and their derived columns."""
@@ -135,6 +134,20 @@ class Mechanism(Decoder):
                 baseline = float(self._evaluate(equation, self.origin[None])[0])
                 effects.append(_Effect(equation, j, moving, grid, baseline))
         return [effect for effect in effects if not np.isnan(effect.baseline)]
+
+    def _follow(self, actions: Floats, held: Sequence[int]) -> Outcomes:
+        X, actions, lost = actions.copy(), actions.copy(), np.zeros(actions.shape, bool)
+        for effect in self._following:
+            j, own = effect.position, self.origin[effect.position]
+            moved = differs(X[:, effect.sources], self.origin[effect.sources]).any(axis=1)
+            if j in held or not len(rows := np.flatnonzero(moved)):
+                continue
+            values, set_to = self._moved(effect, X[rows]), actions[rows, j]
+            follows = ~differs(set_to, own) | (set_to == values)
+            rows, values = rows[follows], values[follows]
+            lost[rows, j] = np.isnan(values)
+            X[rows, j], actions[rows, j] = np.where(lost[rows, j], own, values), own
+        return Outcomes(X, actions, lost)
 
     def _moved(self, effect: _Effect, X: Floats) -> Floats:
         """Its value on its own grid, given the parents in `X`. NaN where it has none."""

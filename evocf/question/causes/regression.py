@@ -86,6 +86,8 @@ def _encoded(parents: dict[Hashable, Feature], rows: pd.DataFrame) -> Floats:
 
 def _terms(parents: dict[Hashable, Feature], X: Floats) -> Floats:
     """Each number, and a 0/1 column for each level; NaN where a parent is missing or unknown."""
+    if all(isinstance(feature, Numeric) for feature in parents.values()):
+        return X
     columns = []
     for feature, column in zip(parents.values(), X.T[..., None], strict=True):
         if not isinstance(feature, Numeric):

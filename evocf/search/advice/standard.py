@@ -114,6 +114,6 @@ class AdviceQuestion(Question):
         return np.where(np.isneginf(least), -max(demands.margin, _LEAST_GAP), least)
 
     def _surroundings(self, X: Floats, own: Floats) -> Task[Floats]:
-        demands = self._demands
-        signal = (yield from demands.survey.smoothed(X, own)) if demands.smooth else own
+        demands, rows = self._demands, self.outcomes(X)
+        signal = (yield from demands.survey.smoothed(rows, own)) if demands.smooth else own
         return demands.survey.depth(signal) - demands.margin

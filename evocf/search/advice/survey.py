@@ -10,7 +10,7 @@ from evocf.question.calls import Task
 from evocf.question.constraints import Constraints
 from evocf.question.judge import Reading
 from evocf.question.question import Question
-from evocf.search.operators.sampling import uniform_values
+from evocf.search.operators.sampling import one_cell_each, uniform_values
 
 _ROWS = 200
 _NEAR_THE_BOUNDARY = 40  # of those rows, for measuring roughness
@@ -25,6 +25,8 @@ Step = tuple[int, float]  # a feature and its new value
 class Survey:
     """The model's signal on a seeded sample of the data or, without data, on random rows.
 
+    These are whole rows, as the model gets them, and not actions.
+
     Attributes
     ----------
     low, high
@@ -34,7 +36,8 @@ class Survey:
     """
 
     def __init__(self, question: Question, own: Reading, rng: Generator) -> None:
-        self._question, self._rng, self._own = question, rng, float(own.signal[0])
+        self._asked, self._question = question, question.without_effects()
+        self._rng, self._own = rng, float(own.signal[0])
         self._free = question.under(Constraints()).space
         shape = _JITTER_PAIRS, len(self._free.origin)
         # Pairs of opposite shifts cancel a slope, so only bumps and bends show in their mean.
@@ -42,7 +45,7 @@ class Survey:
         self._shifts = np.vstack([shifts, -shifts])
         self.low, self.high = question.judge.band
         self.margin = self._spread = 0.0
-        self._responses: dict[Step, Floats] = {}
+        self._responses: dict[tuple[Step, ...], Floats] = {}
 
     def take(self) -> Task[None]:
         question, space, rng = self._question, self._free, self._rng
@@ -100,18 +103,32 @@ class Survey:
         return np.asarray(np.where(np.isnan(signal), own[:, None], signal).mean(axis=1))
 
     def against_trend(self, steps: Iterable[Step]) -> Task[set[Step]]:
-        """Those of `steps` that move the data's mean signal away from the target."""
-        space, towards = self._question.space, int(self._own < self.low) - (self._own > self.high)
+        """Those of `steps` that move the data's mean signal away from the target.
+
+        A step is taken together with the effects that it has in the row.
+        """
+        space, towards = self._asked.space, int(self._own < self.low) - (self._own > self.high)
         if self._question.records is None:
             return set()
         steps = [s for s in steps if not (np.isnan(space.origin[s[0]]) or space.forced[s[0]])]
-        cells = dict.fromkeys([*steps, *((j, space.origin[j]) for j, _ in steps)])
-        if new := [cell for cell in cells if cell not in self._responses]:
+        ends = {step: self._before_and_after(step) for step in steps}
+        wanted = dict.fromkeys(cells for pair in ends.values() for cells in pair)
+        if new := [cells for cells in wanted if cells not in self._responses]:
             X = np.tile(self._rows, (len(new), 1, 1))
-            for rows, (feature, value) in zip(X, new, strict=True):
-                rows[:, feature] = value
+            for rows, cells in zip(X, new, strict=True):
+                for feature, value in cells:
+                    rows[:, feature] = value
             signals = yield from self.signals(np.vstack(list(X)))
             self._responses.update(zip(new, signals.reshape(len(new), -1), strict=True))
-        rises = {s: self._responses[s] - self._responses[s[0], space.origin[s[0]]] for s in steps}
+        rises = {s: self._responses[b] - self._responses[a] for s, (a, b) in ends.items()}
         least = -_NO_TREND * self._spread * len(self._rows)
         return {step for step, rise in rises.items() if towards * np.nansum(rise) < least}
+
+    def _before_and_after(self, step: Step) -> list[tuple[Step, ...]]:
+        """The cells that `step` changes, with their old values and with their new ones."""
+        space, (feature, value) = self._asked.space, step
+        (after,) = self._asked.outcomes(
+            one_cell_each(space.origin, np.array([feature]), np.array([value]))
+        )
+        moved = np.flatnonzero(space.changed(after)).tolist()
+        return [tuple((j, row[j]) for j in moved) for row in (space.origin, after)]

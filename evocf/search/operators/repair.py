@@ -33,7 +33,9 @@ class ConstraintRepair(Repair):  # type: ignore[misc]
     ) -> Floats:
         space, rng = problem.question.space, random_state
         if self._rules is None:
-            self._rules = [_RuleRepair(problem, rule, rng) for rule in problem.question.rules]
+            self._rules = [
+                _RuleRepair(problem, rule, rng) for rule in problem.question.rules_to_repair
+            ]
         X = space.repair(problem.unrepaired(X), rng.random(X.shape) if space.caps_changes else None)
         for _ in range(_PASSES if len(self._rules) > 1 else 1):
             if not sum(rule.repair(X, rng) for rule in self._rules):

@@ -25,6 +25,7 @@ class Move(NamedTuple):
     end: float
     n_levels: int  # 0 for a number
     needed: bool | None  # None where it is unknown
+    follows: bool = False  # whether it is an effect of the others
 
 
 class Panel(NamedTuple):
@@ -44,9 +45,9 @@ def draw_changes(title: str, panels: Sequence[Panel], ax: Axes | None) -> Axes:
         look = dict[str, Any](style.TEXT, color=colour, fontweight="bold")
         ax.text(0, y + 0.1, short(panel.heading, 60), va="center", **look)
         for line, move in enumerate(panel.moves, start=1):
-            _arrow(ax, y + line, move, colour)
+            _arrow(ax, y + line, move, MUTED if move.follows else colour)
             moves[y + line] = move
-            notes.append(_NOTES[move.needed] if panel.valid else "")
+            notes.append("  (follows)" if move.follows else _NOTES[move.needed] * panel.valid)
         y += len(panel.moves) + 1.3
     ax.set(xlim=(-0.02, 1.02), ylim=(y - 0.6, -0.5))
     style.name_ticks(ax.yaxis, moves, [move.feature for move in moves.values()])

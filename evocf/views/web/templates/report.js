@@ -13,10 +13,14 @@ const sliders = [...document.querySelectorAll("#filters [type=range]")].map(setU
 
 /** The file holds each change once, and a row names its own by number. */
 function unpackChanges() {
-  const all = data.changes.map(([feature, old, to, direction, needed]) => {
-    return { feature, old, new: to, direction: data.arrows[direction] ?? `→ ${to}`, needed };
+  const all = data.changes.map(([feature, old, to, direction, needed, follows]) => {
+    return { feature, old, new: to, direction: data.arrows[direction] ?? `→ ${to}`, needed, follows };
   });
-  for (const row of [...data.counterfactuals, ...data.misses]) row.changes = row.changes.map((n) => all[n]);
+  for (const row of [...data.counterfactuals, ...data.misses]) {
+    const own = row.changes.map((n) => all[n]);
+    row.changes = own.filter((change) => !change.follows);
+    row.effects = own.filter((change) => change.follows);
+  }
 }
 
 function make(tag, className, ...children) {
@@ -54,6 +58,7 @@ const featureName = (change) => make("span", "feature", data.features[change.fea
 function fromTo(change) {
   const values = [" ", make("span", "old", `${change.old} → `), make("span", "new", change.new)];
   const flags = change.needed === false ? [make("span", "flag", "not needed")] : [];
+  if (change.follows) flags.push(make("span", "flag follows", "follows"));
   return make("span", change.needed ? "change needed" : "change", featureName(change), ...values, ...flags);
 }
 
@@ -80,10 +85,11 @@ function card(row) {
   const measure = (key) => make("div", "", make("dt", "", data.labels[key]), make("dd", "", row.texts[key]));
   const sentence = row.valid ? [make("p", "sentence", row.sentence)] : [];
   const measures = make("dl", "", ...data.measures.map(measure));
-  return tint(make("article", "card", heading, ...row.changes.map(fromTo), ...sentence, measures), row);
+  const moves = [...row.changes, ...row.effects].map(fromTo);
+  return tint(make("article", "card", heading, ...moves, ...sentence, measures), row);
 }
 
-function line(row, describe, ...numbers) {
+function line(row, moves, describe, ...numbers) {
   const button = make("button", "", row.index);
   button.ariaLabel = `Show the changes of number ${row.index}`;
   button.onclick = () => {
@@ -91,8 +97,8 @@ function line(row, describe, ...numbers) {
     byId("detail").focus();
   };
   const texts = [...numbers, ...data.measures.map((key) => row.texts[key])];
-  const listed = row.changes.slice(0, CHANGES_PER_LINE).map(describe);
-  const more = row.changes.length - listed.length;
+  const listed = moves.slice(0, CHANGES_PER_LINE).map(describe);
+  const more = moves.length - listed.length;
   const what = make("td", "", ...listed, more ? `and ${more} more` : "", ...flagsOf(row));
   const tr = make("tr", "", make("td", "", button), what, ...texts.map((text) => make("td", "number", text)));
   if (row === state.chosen) tr.ariaCurrent = "true";
@@ -118,9 +124,9 @@ function render() {
   const { shown, picks, chosen } = state;
   chart.draw(shown, picks, chosen);
   byId("detail").replaceChildren(chosen ? card(chosen) : invitation);
-  fillTable("rows", data.counterfactuals.length ? shown : data.misses, (row) => line(row, fromTo));
+  fillTable("rows", data.counterfactuals.length ? shown : data.misses, (row) => line(row, [...row.changes, ...row.effects], fromTo));
   if (!data.counterfactuals.length) return;
-  fillTable("strategies", strategiesOf(shown), ({ leader, variants }) => line(leader, direction, variants));
+  fillTable("strategies", strategiesOf(shown), ({ leader, variants }) => line(leader, leader.changes, direction, variants));
   byId("picks").replaceChildren(...picks.map(card));
   byId("count").textContent = `Counterfactuals that fit: ${shown.length} of ${data.counterfactuals.length}`;
   byId("nothing").hidden = shown.length > 0;
