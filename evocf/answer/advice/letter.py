@@ -1,6 +1,7 @@
 """Advice in a person's words. All text that leaves here is safe to print."""
 
 from collections.abc import Hashable
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
 from evocf.answer import notes, wording
@@ -150,18 +151,24 @@ def _assumptions(advice: Contents) -> list[str]:
             "What follows from a change rests on assumptions about how these things affect each "
             "other. The options are only as true as those assumptions."
         )
-    ends = {
-        f"{amount_text(schema, step.feature, end)} for {name_of(schema, step.feature)}": None
-        for step in steps.itertuples()
-        if (end := _open_end(schema, step)) is not None and end != 0
-    }
-    if ends:
+    if ends := dict.fromkeys(filter(None, (_checked_up_to(schema, s) for s in steps.itertuples()))):
         lines.append(f"Open ranges were checked as far as {wording.joined(list(ends))}.")
     return [
         *lines,
         "This assumes that the details on record are right, and that decisions are still made as "
         "they are today. It is not a promise.",
     ]
+
+
+def _checked_up_to(schema: Schema, step: Any) -> str:
+    """An open range's end, to two digits: in full, it is somebody's record."""
+    if not (end := _open_end(schema, step)):  # 0 goes without saying
+        return ""
+    short = float(
+        Context(2, ROUND_FLOOR if end > step.new else ROUND_CEILING).create_decimal(str(end))
+    )
+    end = short if step.low <= short <= step.high else end
+    return f"{amount_text(schema, step.feature, end)} for {name_of(schema, step.feature)}"
 
 
 def _obstacles(result: Findings) -> list[str]:

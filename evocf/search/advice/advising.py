@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 from numpy.random import Generator
 
-from evocf.arrays import Bools, Floats
+from evocf.arrays import Floats
 from evocf.question.calls import Task, each
 from evocf.question.deadline import Deadline, OutOfTime
 from evocf.question.question import Question
 from evocf.search.advice.grid import Grid
+from evocf.search.advice.picking import Shortlist
 from evocf.search.advice.proving import BoxProver
 from evocf.search.advice.standard import AdviceQuestion, Demands, Standard
 from evocf.search.advice.survey import Step, Survey
@@ -81,7 +82,7 @@ class Adviser:
         with suppress(OutOfTime):
             yield from survey.take()
             margin = survey.margin if self._margin is None else self._margin
-            standards = (each if margin else each._replace(margin=1.0) for each in STANDARDS)
+            standards = (s if margin else s._replace(margin=1.0) for s in STANDARDS)
             for standard in dict.fromkeys(standards):
                 demands = self._demands(survey, standard, margin)
                 if options := (yield from self._options(demands, standard.trend)):
@@ -110,20 +111,15 @@ class Adviser:
         return Demands(self._question, survey, grid, margin, standard.room, smooth)
 
     def _options(self, demands: Demands, with_trend: bool) -> Task[list[Option]]:
-        starts = self._problem.evaluations.X[self._problem.archive.entries]
-        banned: set[Step] = set()
+        starts, banned = self._problem.evaluations.X[self._problem.archive.entries], set[Step]()
         for _ in range(_MOST_SEARCHES):
-            X = yield from self._candidates(demands, banned, starts)
-            steps = [
-                step
-                for aim in _different(self._question.space.changed(X), self._k)
-                for step in self._steps(X[aim])
-            ]
-            against = (yield from demands.survey.against_trend(steps)) if with_trend else set()
-            if not against:
+            starts = yield from self._candidates(demands, banned, starts)
+            shortlist = Shortlist(self._question, starts)
+            steps = shortlist.steps(shortlist.picks(1)) if with_trend else []
+            if not (against := (yield from demands.survey.against_trend(steps))):
                 break
-            banned, starts = banned | against, X
-        return (yield from self._tried(demands, X, with_trend))
+            banned |= against
+        return (yield from self._tried(demands, shortlist, with_trend))
 
     def _candidates(self, demands: Demands, banned: set[Step], starts: Floats) -> Task[Floats]:
         """The valid rows of strategies without a needless change, easiest first."""
@@ -144,39 +140,22 @@ class Adviser:
         efforts = evaluations.distance[entries] / question.unit + evaluations.n_changed[entries]
         return evaluations.X[entries[np.argsort(efforts, kind="stable")]]
 
-    def _tried(self, demands: Demands, X: Floats, with_trend: bool) -> Task[list[Option]]:
-        """The easiest of `X` on different features whose ranges hold."""
-        changed, open_rows = self._question.space.changed(X), np.ones(len(X), bool)
+    def _tried(
+        self, demands: Demands, shortlist: Shortlist, with_trend: bool
+    ) -> Task[list[Option]]:
+        """The easiest rows on different features whose ranges hold."""
         held: dict[int, Option] = {}
         with suppress(OutOfTime):
             for _ in range(_MOST_PICKS):
-                picks = _different(changed, self._k, open_rows)
-                if not (new := [pick for pick in picks if pick not in held]):
+                if not (new := [pick for pick in shortlist.picks(self._k) if pick not in held]):
                     break
-                steps = (
-                    [step for pick in new for step in self._steps(X[pick])] if with_trend else []
-                )
+                steps = shortlist.steps(new) if with_trend else []
                 for feature, value in (yield from demands.survey.against_trend(steps)):
-                    open_rows &= X[:, feature] != value
-                new = [pick for pick in new if open_rows[pick]]
-                tasks = [widen(demands, X[pick], self._rng, self._prove) for pick in new]
+                    shortlist.open &= shortlist.X[:, feature] != value
+                new = [pick for pick in new if shortlist.open[pick]]
+                tasks = [widen(demands, shortlist.X[pick], self._rng, self._prove) for pick in new]
                 for pick, option in zip(new, (yield from each(tasks)), strict=True):
-                    open_rows[pick] = option is not None
+                    shortlist.open[pick] = option is not None
                     held |= {} if option is None else {pick: option}
-        picks = _different(changed, self._k, np.isin(np.arange(len(X)), list(held)))
-        return [held[pick] for pick in picks]
-
-    def _steps(self, aim: Floats) -> list[Step]:
-        return [(j, aim[j]) for j in np.flatnonzero(self._question.space.changed(aim)).tolist()]
-
-
-def _different(changed: Bools, k: int, open_rows: Bools | None = None) -> list[int]:
-    """The first `k` open rows that share no feature, but those that every row changes."""
-    telling = changed & ~changed.all(axis=0)
-    left = np.arange(len(changed)) if open_rows is None else np.flatnonzero(open_rows)
-    picks: list[int] = []
-    while len(left) and len(picks) < k:
-        picks.append(int(left[0]))
-        adds_to_it = changed[left][:, changed[picks[-1]]].all(axis=1)
-        left = left[~adds_to_it & ~(telling[left] & telling[picks[-1]]).any(axis=1)]
-    return picks
+        among = np.isin(np.arange(len(shortlist.X)), list(held))
+        return [held[pick] for pick in shortlist.picks(self._k, among)]

@@ -51,25 +51,20 @@ def _draw_panel(ax: Axes, panel: Panel, colour: str) -> None:
         width = min(0.7 * np.diff(bins).min(initial=np.inf), pad)
         ax.bar(bins, panel.shares, width=width, color=GREY, alpha=0.55)
     ax.axvspan(*panel.span, color=colour, alpha=0.2, linewidth=0)
-    for name, value, ink, height in (
-        ("now", panel.own, INK, 1.32),
-        ("aim", panel.aim, colour, 1.1),
-    ):
+    sides = ("left", "right") if panel.aim < panel.own else ("right", "left")
+    marks = zip(("now", "aim"), (panel.own, panel.aim), (INK, colour), sides, strict=True)
+    for name, value, ink, side in marks:
         if np.isfinite(value):
-            ax.vlines(value, 0, height * top, color=ink, linewidth=1.6)
-            ax.text(
-                value,
-                height * top,
-                name,
-                ha="center",
-                va="bottom",
-                **dict[str, Any](style.SMALL, color=ink),
-            )
-    ax.set(xlim=(left - pad, right + pad), ylim=(0, 1.6 * top), yticks=[])
+            ax.vlines(value, 0, 1.15 * top, color=ink, linewidth=1.6)
+            look = dict[str, Any](style.SMALL, color=ink, ha=side, va="bottom")
+            ax.text(value, 1.15 * top, name, **look)
+    ax.set(xlim=(left - pad, right + pad), ylim=(0, 1.45 * top), yticks=[])
     ax.spines["left"].set_visible(False)
     ax.grid(False)
     if panel.levels:
-        style.name_ticks(ax.xaxis, bins, panel.levels, **style.TILTED if len(bins) > 3 else {})
+        style.name_ticks(
+            ax.xaxis, bins, panel.levels, **style.TILTED if sum(map(len, panel.levels)) > 28 else {}
+        )
     else:
         style.number_ticks(ax.xaxis, whole=not (seen[np.isfinite(seen)] % 0.5).any())
     ax.set_title(

@@ -1,0 +1,46 @@
+"""Which of the valid rows become options."""
+
+import numpy as np
+
+from evocf.arrays import Bools, Floats
+from evocf.question.question import Question
+
+# An alternative is worth a line only if people are like that, and if it can be kept in mind.
+_RARE, _ROWS_TO_TELL = 0.05, 100
+_MOST_CHANGES = 3
+
+
+class Shortlist:
+    """Rows to aim for, easiest first. A row that is struck off is no longer `open`."""
+
+    def __init__(self, question: Question, X: Floats) -> None:
+        self.X, self.open = X, np.ones(len(X), bool)
+        self._changed = question.space.changed(X)
+        self._telling = self._changed & ~self._changed.all(axis=0)
+        self._rare = np.asarray((_is_rare(question, X) & self._telling).any(axis=1))
+
+    def picks(self, k: int, among: Bools | None = None) -> list[int]:
+        """The first `k` that share no feature, but those that every row changes."""
+        left, picks = np.flatnonzero(self.open if among is None else among), list[int]()
+        sizes = self._changed.sum(axis=1)
+        while len(left) and len(picks) < k:
+            picks.append(pick := int(left[0]))
+            adds_to_it = self._changed[left][:, self._changed[pick]].all(axis=1)
+            overlaps = (self._telling[left] & self._telling[pick]).any(axis=1)
+            too_long = sizes[left] > max(_MOST_CHANGES, sizes[picks[0]])
+            left = left[~(adds_to_it | overlaps | too_long | self._rare[left])]
+        return picks
+
+    def steps(self, picks: list[int]) -> list[tuple[int, float]]:
+        rows, features = np.nonzero(self._changed[picks])
+        return list(zip(features.tolist(), self.X[picks][rows, features].tolist(), strict=True))
+
+
+def _is_rare(question: Question, X: Floats) -> Bools:
+    """Which changes lead a number out into a tail of the data."""
+    space, rare = question.space, np.zeros(X.shape, bool)
+    for j in np.flatnonzero(space.changed(X).any(axis=0) & space.numeric).tolist():
+        if question.records and len(known := question.records.known(j)) >= _ROWS_TO_TELL:
+            low, high = np.quantile(known, [_RARE, 1 - _RARE])
+            rare[:, j] = np.where(X[:, j] < space.origin[j], X[:, j] < low, X[:, j] > high)
+    return rare

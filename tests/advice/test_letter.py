@@ -1,0 +1,117 @@
+"""The letter, the picture and the file."""
+
+import json
+
+import matplotlib.pyplot as plt
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import evocf
+from evocf import Categorical, Numeric, Target
+from tests.advice.support import advise
+from tests.behaviour.support import table
+
+FEATURES = {
+    "inc_m": Numeric(0, 6000, decimals=0, mad=400, label="monthly income", unit="€"),
+    "loan_term": Numeric(6, 72, decimals=0, mad=8, unit="months"),
+    "job": Categorical(["t", "p"], names={"t": "temporary", "p": "<b>$5 & $6\x1b"}),
+}
+ROW = {"inc_m": 800, "loan_term": 48, "job": "t"}
+DATA = table(inc_m=(0, 6000), loan_term=(6, 72), job=["t", "p"])
+APPROVAL = Target.label(True).named("approval")
+
+
+def approves(rows):
+    return (rows.loan_term <= 24) | (rows.inc_m.between(1000, 1650) & (rows.job == "p"))
+
+
+@pytest.fixture(scope="module")
+def advice():
+    return advise(approves, None, ROW, APPROVAL, features=FEATURES)
+
+
+def test_the_letter_uses_the_persons_words(advice):
+    assert str(advice).splitlines()[:6] == [
+        "With everything else the same, any one of these would lead to approval:",
+        "1. Raise monthly income from €800 to between €1,000 and €1,600, and change job from "
+        "temporary to <b>$5 & $6\\x1b.",
+        "2. Lower loan term from 48 months to 24 months or less.",
+        "",
+        "An option works only if all of its changes are made.",
+        "Open ranges were checked as far as 6 months for loan term.",
+    ]
+
+
+def test_details_come_only_when_asked_for(advice):
+    for word in ("inc_m", "distance", "prediction"):
+        assert word not in advice.letter()
+        assert word in advice.letter(details=True)
+
+
+def test_a_range_that_a_constraint_ends_is_not_open():
+    limited = advise(
+        approves, None, ROW, features=FEATURES, mutable=["loan_term"], within={"loan_term": 30}
+    )
+    assert "to between 18 months and 24 months." in str(limited)
+
+
+def test_the_page_is_small_and_has_no_script_and_no_markup_of_the_users(advice, tmp_path):
+    advice.save(tmp_path / "letter.html")
+    page = (tmp_path / "letter.html").read_text(encoding="utf-8")
+    assert len(page) < 3000
+    assert "<script" not in page
+    assert "to &lt;b&gt;$5 &amp; $6" in page
+    advice.save(tmp_path / "letter.txt")
+    assert (tmp_path / "letter.txt").read_text(encoding="utf-8") == f"{advice}\n"
+    with pytest.raises(ValueError, match="suffix must be one of"):
+        advice.save(tmp_path / "letter.doc")
+
+
+@pytest.mark.parametrize("data", [None, DATA])
+@pytest.mark.parametrize("limits", [{}, {"mutable": []}])
+def test_saved_advice_loads_whole(data, limits, tmp_path):
+    advice = advise(approves, data, ROW, APPROVAL, features=FEATURES, **limits)
+    advice.save(tmp_path / "advice.json")
+    again = evocf.load(tmp_path / "advice.json")
+    assert isinstance(again, evocf.Advice)
+    for name in ("steps", "rows", "options"):
+        pd.testing.assert_frame_equal(getattr(again, name), getattr(advice, name))
+    assert again.letter(details=True) == advice.letter(details=True)
+    assert len(again.plot(figure=Figure()).axes) == max(1, len(advice.steps))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda stored: stored["steps"]["columns"].pop(),
+        lambda stored: stored["steps"]["columns"][1]["values"].reverse(),
+        lambda stored: stored["steps"]["columns"][4].update(values=[2000.0] * 3),
+        lambda stored: stored.update(margin=None),
+        lambda stored: stored.update(given_up={"tuple": ["hope"]}),
+        lambda stored: stored.pop("result"),
+    ],
+)
+def test_a_damaged_file_is_refused_on_loading(advice, damage, tmp_path):
+    advice.save(path := tmp_path / "advice.json")
+    damage(stored := json.loads(path.read_text()))
+    path.write_text(json.dumps(stored))
+    with pytest.raises(ValueError, match="is damaged"):
+        evocf.load(path)
+
+
+def test_the_picture_marks_the_row_and_the_range_on_the_data():
+    advice = advise(approves, DATA, ROW, APPROVAL, features=FEATURES, mutable=["loan_term"])
+    figure = advice.plot()
+    (ax,) = figure.axes
+    figure.canvas.draw()
+    plt.close(figure)
+    assert {text.get_text(): text.get_position()[0] for text in ax.texts} == {"now": 48, "aim": 24}
+    histogram, span = ax.patches
+    assert histogram.get_data().values.sum() > 0.95
+    assert (span.get_x(), span.get_width()) == (6, 18)
+
+
+def test_the_end_of_an_open_range_is_not_quoted_in_full():
+    advice = advise(lambda r: r.pay > 900, table(pay=(0, 338_603)), {"pay": 5})
+    assert "as far as 330,000 for pay." in str(advice)
