@@ -15,7 +15,7 @@ from evocf.question.question import Question
 from evocf.question.schema import of_kind
 from evocf.question.target import Target
 from evocf.search.programs.chain import take_apart
-from evocf.search.programs.estimator import SINGLE, Estimator, unreadable
+from evocf.search.programs.estimator import SINGLE, Estimator
 from evocf.search.programs.steps import Shape, Source
 
 CONSTANT = -1
@@ -118,7 +118,7 @@ def is_readable(question: Question) -> bool:
 def _read(question: Question, model: Model, target: Target) -> ReadModel:
     steps, sources, estimator, cutoffs = take_apart(model, question.layout.schema)
     if not model.classes and target.kind == "label":
-        raise unreadable(model.given, "against a label, since it predicts numbers")
+        raise ValueError("Exact takes no label for a model of numbers. Use Target.between.")
     stored = map(storage_of, question.decoder.row.dtypes)
     if estimator.weights is not None and any(map(is_narrow, stored)):
         estimator = replace(estimator, precision=SINGLE)

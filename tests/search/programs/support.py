@@ -1,8 +1,10 @@
 """Small seeded questions, a caller of the prover, and the answer by brute force."""
 
+import contextlib
 import functools
 import math
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -74,6 +76,13 @@ CAT = FEW | {"verbose": 0, "allow_writing_files": False, "thread_count": 1}
 LOG = preprocessing.FunctionTransformer(np.arcsinh)
 BINS = preprocessing.KBinsDiscretizer(4, encode="onehot-dense", strategy="uniform")
 ORDINAL = preprocessing.OrdinalEncoder()
+QUANTILES = preprocessing.QuantileTransformer(n_quantiles=7)
+TARGETS = preprocessing.TargetEncoder(cv=2)
+CLIPPED = make_pipeline(preprocessing.RobustScaler(), preprocessing.MinMaxScaler(clip=True))
+RESHAPED = make_union(
+    preprocessing.PowerTransformer(),
+    make_pipeline(preprocessing.MaxAbsScaler(), preprocessing.Binarizer(threshold=0.5)),
+)
 
 # Each with its number of classes (0 for a regression), and whether it takes missing values.
 MODELS = {
@@ -84,6 +93,10 @@ MODELS = {
     "scorecard": (encoded(linear_model.LogisticRegression(), BINS), 2, False),
     "splines": (encoded(linear_model.Ridge(), preprocessing.SplineTransformer()), 0, False),
     "margin": (scaled(svm.LinearSVC()), 3, False),
+    "target-encoded": (encoded(linear_model.LogisticRegression(), QUANTILES, TARGETS), 3, False),
+    "clipped": (encoded(linear_model.Ridge(), CLIPPED), 0, False),
+    "ranked": (encoded(ensemble.RandomForestRegressor(**FEW), QUANTILES, TARGETS), 0, True),
+    "reshaped": (encoded(ensemble.GradientBoostingRegressor(**FEW), RESHAPED), 0, False),
     "tree": (scaled(tree.DecisionTreeClassifier(min_samples_leaf=2, random_state=0)), 3, False),
     "regression-tree": (filled(tree.DecisionTreeRegressor(random_state=0)), 0, True),
     "votes": (
@@ -143,12 +156,24 @@ MODELS = {
 }
 
 
+@contextlib.contextmanager
+def seeded():
+    """For fitting. Some steps draw from the global generator, and some warn of their defaults."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(0)  # noqa: NPY002
+    with warnings.catch_warnings(action="ignore"):
+        yield
+    np.random.set_state(state)  # noqa: NPY002
+
+
 @functools.cache
 def fitted(name, seed=0):
     """A fitted model and its data."""
     model, classes, gaps = MODELS[name]
     data, y = table(seed, gaps=gaps)
-    return clone(model).fit(data, pd.qcut(y, classes, labels=False) if classes else y), data
+    outcome = pd.qcut(y, classes, labels=False) if classes else y
+    with seeded():
+        return clone(model).fit(data, outcome), data
 
 
 def question_of(model, data, row, target, *, features=None, distance="mad", **limits):
@@ -180,6 +205,9 @@ def random_question(model, data, rng):
         {"within": {"count": 3}},
         {"max_changed": 2},
         {"costs": {"kind": 0.3, "count": 2}},
+        {"costs": {"kind": {"a": 5, "b": 0.1, "d": 0.5}}},
+        {"mutable": ["count", "kind"]},
+        {"fill_missing": False},
     ]
     first = model[0] if isinstance(model, list) else model
     target, distance = random_target(first, data, rng), rng.choice(["mad", "manhattan", "gower"])

@@ -74,6 +74,16 @@ def test_a_missing_value_may_stay_or_be_filled(name):
         assert_proven(question_of(model, data, row, evocf.Target.label(1 - model.predict(row)[0])))
 
 
+@pytest.mark.parametrize("name", ["logistic", "lightgbm"])
+@pytest.mark.parametrize("fill", [True, False])
+def test_levels_have_their_own_costs_and_gaps_may_be_held(name, fill):
+    model, data = fitted(name)
+    costs = {"kind": {"a": 5, "b": 0.1, "c": 0.2, "d": 0.05}, "count": 3}
+    for label in data.index[data.isna().any(axis=1)][:4]:
+        target = evocf.Target.label(1 - model.predict(row := data.loc[[label]])[0])
+        assert_proven(question_of(model, data, row, target, costs=costs, fill_missing=fill))
+
+
 @pytest.mark.parametrize("name", ["logistic", "tree", "xgboost"])
 def test_rejected_rows_give_way_to_the_next_nearest(name):
     free = refused(name, 3)

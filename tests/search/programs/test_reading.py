@@ -6,23 +6,38 @@ import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from sklearn.base import is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, PowerTransformer
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import all_estimators
 from xgboost import XGBClassifier
 
 import evocf
 from evocf.question.calls import run
+from evocf.search.programs import scikit
 from evocf.search.programs.agreement import agree
 from evocf.search.programs.reading import is_readable, read_models
-from tests.search.programs.support import CAT, LGBM, MODELS, XGB, fitted, question_of, table
+from tests.search.programs.support import (
+    CAT,
+    LGBM,
+    MODELS,
+    XGB,
+    fitted,
+    question_of,
+    scaled,
+    seeded,
+    table,
+)
 
 ONE = evocf.Target.label(1)
+ESTIMATORS = dict(all_estimators())
 
 
 def labelled(*, gaps=False):
@@ -31,7 +46,7 @@ def labelled(*, gaps=False):
 
 
 def whole_question(model, data, row=None, **options):
-    target = ONE if len(getattr(model, "classes_", [1])) else evocf.Target.value(1, 1)
+    target = ONE if callable(model) or hasattr(model, "classes_") else evocf.Target.value(1, 1)
     return question_of(model, data, data[:1] if row is None else row, target, **options)
 
 
@@ -53,6 +68,22 @@ def test_a_model_as_read_predicts_like_the_real_one(name):
             read.estimator.outputs(read.scores(X)).squeeze(), real, rtol=1e-5
         )
     assert run(agree([read], X))
+
+
+@pytest.mark.parametrize("name", [name.removeprefix("sklearn.") for name in scikit.READERS])
+def test_every_listed_estimator_of_scikit_learn_is_read_as_it_predicts(name):
+    estimator, (data, y) = ESTIMATORS[name](), table(size=80)
+    few = {"n_estimators": 3, "max_subpopulation": 50}
+    estimator.set_params(**{key: few[key] for key in few.keys() & estimator.get_params().keys()})
+    for classes in (2, 3) if is_classifier(estimator) else (0,):
+        with seeded():
+            model = scaled(estimator).fit(data, pd.qcut(y, classes, labels=False) if classes else y)
+        assert agrees_everywhere(whole_question(model, data))
+
+
+def test_a_frozen_estimator_is_read_through():
+    model, data = fitted("forest")
+    assert agrees_everywhere(whole_question(FrozenEstimator(model), data))
 
 
 @pytest.mark.parametrize("model", [XGBClassifier(**XGB), LGBMClassifier(**LGBM)])
@@ -139,6 +170,12 @@ def test_a_function_is_refused_by_its_name():
 
     with pytest.raises(ValueError, match="cannot read approve"):
         read_models(whole_question(approve, table()[0]))
+
+
+def test_a_label_is_refused_for_a_model_of_numbers():
+    model, data = fitted("regression-tree")
+    with pytest.raises(ValueError, match="no label for a model of numbers"):
+        read_models(question_of(model, data, data[:1], ONE))
 
 
 def test_a_derived_feature_that_the_model_uses_is_refused():
