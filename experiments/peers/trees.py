@@ -48,21 +48,30 @@ def _explainer(case, scorer, encoder):
 def prepare(case, scorer, backend):
     if not type(case.model[-1]).__module__.startswith("sklearn.ensemble"):
         return None
+    prove = prepare_proofs(case, scorer, backend, EXACT_SECONDS)
+    return lambda row: prove(row)[0]
+
+
+def prepare_proofs(case, scorer, backend, seconds):
+    """A function from a row to its counterfactuals, and whether treecf calls that proven."""
     os.environ["RAYON_NUM_THREADS"] = "1"
     encode = case.model[0]
     encoder = encode.transformers_[0][1]
     explainer, target = _explainer(case, scorer, encoder), _target(case)
-    budget = {"time_budget_s": EXACT_SECONDS} if backend == "exact" else {}
+    # Only the time ends an exact search, and its proof has the tolerance of evocf's.
+    exact = {"time_budget_s": seconds, "node_budget": 10**15, "gap": 1e-4}
+    budget = exact if backend == "exact" else {}
 
-    def explain(row):
+    def prove(row):
         with warnings.catch_warnings(action="ignore"):  # that the time ran out before the proof
             x = encode.transform(row)[0].astype(float)
             answer = explainer.explain(x, target, backend=backend, seed=0, **budget)
         if isinstance(answer, treecf.Infeasible):
-            return row[:0]
+            return row[:0], answer.proof == "certified"
         codes, numbers = np.split(answer.x_cf, [-len(scorer.numbers)])
         levels = encoder.inverse_transform([codes])[0]
         names = [*encoder.feature_names_in_, *scorer.numbers]
-        return pd.DataFrame([dict(zip(names, [*levels, *numbers], strict=True))])[row.columns]
+        rows = pd.DataFrame([dict(zip(names, [*levels, *numbers], strict=True))])
+        return rows[row.columns], answer.proof != "heuristic"
 
-    return explain
+    return prove
