@@ -63,6 +63,8 @@ class Equation:
         """Its values as numbers or as codes of levels; NaN where it has none."""
         column = self(frame)
         if isinstance(feature, Numeric):
+            if isinstance(column.dtype, pd.CategoricalDtype):  # as `map` gives for a category
+                column = column.astype(object)
             if not (_is_numeric(column) or column.isna().all()):
                 raise ValueError(
                     f"The equation of {self.name!r} must give numbers, not {column.dtype}."

@@ -98,6 +98,12 @@ def test_a_copy_of_a_regressor_is_fitted_and_judged_on_rows_it_has_not_seen():
     assert memorised.fit < 0
 
 
+def test_a_function_may_map_a_category_to_numbers():
+    equations = {"pay": lambda r: r.job.map({"clerk": 0, "cook": 10, "judge": 50})}
+    mechanism = mechanism_of({"pay": "job"}, equations, DATA.astype({"job": "category"}))
+    assert after(mechanism, job="cook")["pay"] == 37
+
+
 def test_a_given_equation_is_measured_whatever_its_constant():
     data = pd.DataFrame({"x": [0, 0, 2, 2], "pay": [100, 102, 102, 104]})
     (equation,) = mechanism_of({"pay": "x"}, {"pay": lambda r: r.x}, data).equations
