@@ -112,15 +112,17 @@ def test_constraints_hold_for_effects(limits, holds):
         assert holds(model.seen["savings"][1:]).all()
 
 
-def test_an_effect_can_bring_a_row_within_its_bounds():
-    result = loan(indirect=["savings"], bounds={"savings": (31_000, 40_000)})
+@pytest.mark.parametrize("limits", [{"indirect": ["savings"]}, {"costs": {"savings": 9}}], ids=str)
+def test_an_effect_can_bring_a_row_within_its_bounds(limits):
+    result = loan(**limits, bounds={"savings": (31_000, 40_000)})
     assert result.counterfactuals.iloc[0].tolist() == [95_000, 31_000]
     assert returned(result)["savings"].between(31_000, 40_000).all()
 
 
 def test_steps_and_the_most_changes_limit_actions_alone():
-    limits = {"steps": {"savings": 7000}, "max_changed": 1, "mutable": ["salary"]}
-    assert loan(indirect=["savings"], **limits).counterfactuals.iloc[0].tolist() == [85_000, 28_000]
+    limits = {"steps": {"savings": 7000}, "within": {"savings": 4000}, "max_changed": 1}
+    result = loan(mutable=["salary"], indirect=["savings"], **limits)
+    assert result.counterfactuals.iloc[0].tolist() == [85_000, 28_000]
 
 
 def test_an_effect_never_leaves_its_range_unless_bounds_widen_it():
