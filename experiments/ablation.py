@@ -49,12 +49,11 @@ def switches(kind):
     for move in sources.MOVES:
         yield f"move `{move.__name__}`", partial(patch.dict, sources.MOVES, {move: 0})
     yield "NSGA-II's selection", without_selection
+    yield "near misses as parents", partial(patch.object, sources, "NEAR_MISSES", 0)
     yield "screening", partial(patch.object, mating, "screen", at_random)
     yield "settling", partial(patch.object, mating, "SETTLED", 0)
     yield "extending", partial(patch.object, proposals, "EXTENDED", 0)
-    if kind == "flat":
-        yield "further generations", partial(patch.object, termination, "MORE_ON_PLATEAUS", 0)
-    else:
+    if kind == "sloped":
         yield "early stopping", partial(patch.object, termination, "LEAST_GAIN", 0)
 
 

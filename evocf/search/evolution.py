@@ -38,7 +38,7 @@ class Evolution(Method):
         Seconds after which nothing further is asked. Results then vary with the machine.
     generations : int
         The number of batches that the evaluations are spread over. The search ends sooner once
-        the answer stops improving. A model without slopes, such as a rule system, gets five more.
+        the answer stops improving.
     penalty : float
         The first λ. With 0, rows are never penalised for missing the target.
     penalty_growth : float

@@ -92,7 +92,7 @@ def _table(name):
 def _pipeline(kind, data):
     categories = list(data.select_dtypes(exclude="number"))
     encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    if kind in ("boosting", "regression"):
+    if kind in ("boosting", "regression", "deep"):
         encoder = OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=np.nan)
     numbers = StandardScaler() if kind in ("linear", "network") else "passthrough"
     boosting = {"categorical_features": list(range(len(categories))), "random_state": 0}
@@ -101,6 +101,7 @@ def _pipeline(kind, data):
         "forest": RandomForestClassifier(min_samples_leaf=3, random_state=0),
         "boosting": HistGradientBoostingClassifier(max_depth=4, **boosting),
         "regression": HistGradientBoostingRegressor(max_depth=4, **boosting),
+        "deep": HistGradientBoostingRegressor(min_samples_leaf=10, **boosting),
         "tree": DecisionTreeClassifier(min_samples_leaf=3, random_state=0),
         "network": MLPClassifier((32, 16), alpha=1.0, max_iter=1000, random_state=0),
     }[kind]
@@ -157,9 +158,8 @@ MORE_CASES = {
     "concrete-regression": lambda: fitted(
         "modeldata/concrete", "compressive_strength", None, "regression", at_least=50
     ),
-    "college-regression": lambda: fitted(
-        "ISLR/College", "Grad.Rate", None, "regression", at_least=80
-    ),
+    "college-deep": lambda: fitted("ISLR/College", "Outstate", None, "deep", at_least=12_500),
+    "salary-deep": lambda: fitted("ISLR/Hitters", "Salary", None, "deep", at_least=650),
     "jobs-tree": lambda: fitted("modeldata/hpc_data", "class", "L", "tree"),
     "loans-tree": lambda: fitted("modeldata/lending_club", "Class", "bad", "tree"),
     "seats-rules": lambda: ruled(

@@ -32,8 +32,7 @@ class Shares(NamedTuple):
 
 # These compete for what the next table leaves of a generation.
 SCREENED: dict[Source, Shares] = {
-    sources.population: Shares(3, 1.1, 0.6),
-    sources.elites: Shares(0, 0.55, 0.3),
+    sources.population: Shares(3, 1.4, 0.9),
     sources.donors: Shares(0, 0.5, 0.5),
     sources.composed: Shares(0, 0.45, 0.2),
     sources.economised: Shares(0, 0.5, 0.5),
@@ -42,6 +41,7 @@ SCREENED: dict[Source, Shares] = {
 UNSCREENED: dict[Source, Shares] = {
     sources.far: Shares(0.25, 0, 0),
     sources.refined: Shares(0, 0.12, 0),
+    sources.swapped: Shares(0, 0.18, 0),
     sources.thinned: Shares(0, 0, 0.15),
     sources.bisected: Shares(0, 0.1, 0.35),
     sources.scouts: Shares(0, 0, 0.1),

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
 from evocf.search.operators import plateaus, sampling, variation
-from evocf.search.operators.draws import weighted
+from evocf.search.operators.draws import places_in_group, weighted
 from evocf.search.operators.offspring import Offspring
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate import proposals
@@ -17,15 +17,17 @@ from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.donors import Donors
 from evocf.search.surrogate.screening import Elites
 
+# By weight. `blend` is for joint targets, and `rescale` for those that few rows reach.
 MOVES: dict[variation.Move, float] = {
     variation.cross: 1.5,
     variation.blend: 1.5,
-    variation.reset: 2.5,
-    variation.rescale: 2,
+    variation.reset: 1.5,
+    variation.rescale: 1.5,
     variation.copy_neighbour: 2.5,
     variation.nudge: 1,
     variation.resample: 0.6,
 }
+NEAR_MISSES, _PROMISING_MISSES = 0.5, 20  # their share among promising parents, and their number
 _MOST_BISECTED = 8  # changes in one row
 _ROWS_PER_BISECTION = 12  # about what a leader with two numbers takes
 
@@ -48,8 +50,17 @@ class Breeding:
     def offspring(self, X: Floats, parents: Ints | None = None) -> Offspring:
         return Offspring.of(self.problem.evaluations, X, parents)
 
-    def some_elites(self, size: int) -> Ints:
-        return self.elites.entries[weighted(self.rng, self.elites.interest, size)]
+    def promising(self, size: int) -> Ints:
+        """Parents for a nearer row: elites, and as many near misses that could beat them."""
+        evaluations, surrogate, rng = self.problem.evaluations, self.surrogate, self.rng
+        least = evaluations.distance[self.problem.archive.leaders[0]]
+        misses = np.flatnonzero(~evaluations.valid & (evaluations.distance < least))
+        lacking = abs(surrogate.low - surrogate.score[misses]) / max(abs(surrogate.need), 1e-300)
+        # The rest of the score is taken to cost twice what it did in the nearest row.
+        misses = misses[np.argsort(evaluations.distance[misses] / least + 2 * lacking, stable=True)]
+        misses = misses[places_in_group(evaluations.strategy[misses]) < 2][:_PROMISING_MISSES]
+        elites = self.elites.entries[weighted(rng, self.elites.interest, size)]
+        return np.where(rng.random(size) < NEAR_MISSES, rng.choice(misses, size), elites)
 
 
 Source = Callable[[Breeding, int], Offspring]
@@ -62,11 +73,6 @@ def population(breeding: Breeding, size: int) -> Offspring:
     return varied(breeding, breeding.population[places])
 
 
-def elites(breeding: Breeding, size: int) -> Offspring:
-    """The same moves on the best row of each good strategy, which the front may dominate."""
-    return varied(breeding, breeding.some_elites(size))
-
-
 def donors(breeding: Breeding, size: int) -> Offspring:
     """Parts of near data rows."""
     if breeding.donors is None:
@@ -76,8 +82,8 @@ def donors(breeding: Breeding, size: int) -> Offspring:
 
 
 def composed(breeding: Breeding, size: int) -> Offspring:
-    """Parts of the elites, completed with what the surrogate finds cheapest."""
-    surrogate, rng, parents = breeding.surrogate, breeding.rng, breeding.some_elites(size)
+    """Parts of promising rows, completed with what the surrogate finds cheapest."""
+    surrogate, rng, parents = breeding.surrogate, breeding.rng, breeding.promising(size)
     X = breeding.problem.evaluations.X[parents]
     kept = rng.random(X.shape) < rng.uniform(-0.4, 0.9, (size, 1))  # a third start afresh
     X = np.where(kept, X, surrogate.question.space.origin)
@@ -99,6 +105,12 @@ def economised(breeding: Breeding, size: int) -> Offspring:
         X = proposals.economise(surrogate, prices, surrogate.residuals(parents), rng)
         parts += [breeding.offspring(X, parents), varied(breeding, rng.choice(best[:5], each))]
     return Offspring.join(parts)
+
+
+def swapped(breeding: Breeding, size: int) -> Offspring:
+    """Promising rows with part of one change traded for another."""
+    X = breeding.problem.evaluations.X[breeding.promising(size)]
+    return breeding.offspring(proposals.swap(breeding.surrogate, X, breeding.rng))
 
 
 def refined(breeding: Breeding, size: int) -> Offspring:

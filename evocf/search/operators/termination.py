@@ -15,7 +15,6 @@ MAX_GENERATIONS = 1000
 _PATIENCE = 2  # generations
 # Less gain than this is within what seeds differ by. A budget above the default asks for more.
 LEAST_GAIN, _AT_EVALUATIONS = 0.003, 6000
-MORE_ON_PLATEAUS = 5  # a bisection gains with rounds, not with rows
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2
 
 
@@ -41,24 +40,24 @@ class Budget(Termination):  # type: ignore[misc]
         problem, was_capped = algorithm.problem, algorithm.n_offsprings == MAX_OFFSPRING
         spent = len(problem.evaluations) - algorithm.evaluated_before
         spare = self.evaluations * (1 - self._kept(problem)) - spent
-        flat = len(problem.archive.front) > 0 and is_flat(problem.evaluations)
-        left = self._generations + flat * MORE_ON_PLATEAUS - algorithm.n_gen
+        left = self._generations - algorithm.n_gen
         algorithm.n_offsprings = self._share(spare, left)
         self._archives.append(problem.archive)
         if time.time() - algorithm.start_time > self._time_limit:
             self.reason = "time_limit"
-        elif self._has_converged(problem, flat):
+        elif self._has_converged(problem):
             self.reason = "converged"
         elif spare >= 1 and (left > 0 or was_capped) and algorithm.n_gen < MAX_GENERATIONS:
             return float(spent / self.evaluations)
         return 1.0
 
-    def _has_converged(self, problem: CounterfactualProblem, flat: bool) -> bool:
+    def _has_converged(self, problem: CounterfactualProblem) -> bool:
         """Whether the front, the nearest row and the minimal strategies have all but stopped.
 
         A plateau gives no sign of what is still to be found, so there the answer must stand still.
         """
-        evaluations, patience = problem.evaluations, _PATIENCE * (1 + flat)
+        evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
+        patience = _PATIENCE * (1 + flat)
         then, now = self._archives[-1 - patience :][0], self._archives[-1]
         if len(self._archives) <= patience or not len(then.front):
             return False

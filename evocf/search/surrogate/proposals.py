@@ -106,6 +106,29 @@ def economise(surrogate: Surrogate, prices: Floats, residuals: Floats, rng: Gene
     return X
 
 
+def swap(surrogate: Surrogate, X: Floats, rng: Generator) -> Floats:
+    """Undo part of each row's changes, and spend the saving on one cell chosen almost blindly.
+
+    This finds values that help only together with others, which the curves cannot show.
+    """
+    question, curves, cost = surrogate.question, surrogate.curves, _costs(surrogate)
+    space, columns = question.space, np.arange(X.shape[1])
+    terms = np.where(space.changed(X), cell_distances(question, columns, X), 0) / question.unit
+    rows, features = pick(rng, terms)
+    share = np.where(space.numeric[features], rng.uniform(0.1, 1.6, len(rows)).clip(max=1), 1)
+    own, X, cells = space.origin[features], X[rows], (np.arange(len(rows)), features)
+    X[cells] = own + (1 - share) * (X[cells] - own)
+    # A feature that has shown no effect at any value probably has none.
+    matters = np.sqrt(np.bincount(curves.features, abs(curves.heights)))
+    weight = (matters / np.bincount(curves.features).clip(min=1))[curves.features] * (cost > 0)
+    order = np.argsort(cost, kind="stable")
+    totals = np.cumsum(weight[order])
+    affordable = np.searchsorted(cost[order], terms[rows, features] * share, side="right") - 1
+    knots = order[np.searchsorted(totals, totals[affordable] * rng.random(len(rows)))]
+    X[cells[0], curves.features[knots]] = curves.values[knots]
+    return X
+
+
 def refine(surrogate: Surrogate, radius: float, size: int) -> Floats:
     """Halve the steepest and cheapest stretches of the curves; the rows that measure them."""
     space, curves, cost = surrogate.question.space, surrogate.curves, _costs(surrogate)

@@ -10,7 +10,7 @@ from evocf.search.operators.sampling import sweep, sweep_values
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.curves import Curves
 from evocf.search.surrogate.donors import Donors
-from evocf.search.surrogate.proposals import compose, economise, refine, settle
+from evocf.search.surrogate.proposals import compose, economise, refine, settle, swap
 from tests.search.support import add, at_least, problem_of, rng, summing, wholes
 
 
@@ -85,6 +85,12 @@ def test_economised_rows_buy_the_score_where_it_is_cheap():
     X = economise(surrogate, prices, np.zeros(20), rng())
     assert (X @ [4, 1, -1] >= 130).all()
     assert X[:, 1:].tolist() == [[100, 0]] * 20
+
+
+def test_a_swap_gives_up_some_change_and_tries_another_cell():
+    X = swap(scored(), np.tile([60.0, 0, 0], (300, 1)), rng())
+    assert (X[:, 0] < 60).mean() > 0.5
+    assert (X[:, 1:] > 0).any(axis=0).all()
 
 
 def test_refining_halves_the_stretch_that_holds_a_step():
