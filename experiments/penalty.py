@@ -75,7 +75,7 @@ def measure(case, kind, count, seeds):
 
 def main():
     names = ["credit-boosting", "attrition-network", "ames-regression"]
-    chosen = options(__doc__, rows=8, seeds=3, cases=names)
+    chosen = options(__doc__, rows=4, seeds=3, cases=names)
     cases = [CASES[name]() for name in chosen.cases]
     records = [
         record

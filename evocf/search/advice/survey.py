@@ -16,7 +16,7 @@ _ROWS = 200
 _NEAR_THE_BOUNDARY = 40  # of those rows, for measuring roughness
 JITTER, _JITTER_PAIRS = 0.5, 4  # in MADs, after Dutta et al. (2022)
 # The default margin, in standard deviations of the output and in units of its roughness.
-OF_SPREAD, OF_ROUGHNESS = 0.15, 1.0
+OF_SPREAD, OF_ROUGHNESS = 0.2, 0.5
 _NO_TREND = 0.002  # standard deviations; a mean response this small is no trend either way
 
 Step = tuple[int, float]  # a feature and its new value
