@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _STATUSES = ("found", "not_found", "already_met", "failed")
+_PROOFS = {"proven_nearest": "found", "proven_impossible": "not_found"}
 _FEATURES_NAMED = 3
 
 
@@ -51,9 +52,11 @@ class Audit(Sequence[Result]):
         -------
         DataFrame
             Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
-            `features` (those of the best pick) and `error`. Per group: `rows`, a count of each
+            `features` (those of the best pick), `error`, `proven` and `lower_bound`.
+            Per group: `rows`, a count of each
             status, `way_out` (found, over found and not found), the medians of `nearest` and
-            `fewest_changes`, and the `features` that the best picks change most often.
+            `fewest_changes`, the `features` that the best picks change most often, and how many
+            of the found and not found are `proven_nearest` and `proven_impossible`.
         """
         lines = summarise(self._results).set_axis(self._rows.index)
         return lines if by is None else summarise_groups(lines, self._groups(by))
@@ -106,12 +109,14 @@ def summarise(results: Iterable[Result]) -> pd.DataFrame:
             result.objectives["n_changed"].min(),
             next(iter(Encoded(result.best(1)).changed_features()), ()),
             result.error,
+            result.proven,
+            result.lower_bound,
         )
         for result in results
     ]
-    columns = ["status", "nearest", "fewest_changes", "features", "error"]
+    columns = ["status", "nearest", "fewest_changes", "features", "error", "proven", "lower_bound"]
     return pd.DataFrame(lines, columns=columns).astype(
-        {"nearest": float, "fewest_changes": "Int64"}
+        {"nearest": float, "fewest_changes": "Int64", "proven": bool, "lower_bound": float}
     )
 
 
@@ -119,7 +124,8 @@ def summarise_groups(lines: pd.DataFrame, groups: "pd.Series[Any]") -> pd.DataFr
     """`groups` is matched to `lines` by position. Rows without a group form one of their own."""
     lines, groups = lines.reset_index(drop=True), groups.reset_index(drop=True)
     counts = {status: lines["status"] == status for status in _STATUSES}
-    grouped = lines.assign(**counts).groupby(groups, dropna=False, observed=True)
+    proofs = {name: counts[status] & lines["proven"] for name, status in _PROOFS.items()}
+    grouped = lines.assign(**counts, **proofs).groupby(groups, dropna=False, observed=True)
     table = grouped[list(_STATUSES)].sum()
     table.insert(0, "rows", grouped.size())
     return table.assign(
@@ -127,6 +133,7 @@ def summarise_groups(lines: pd.DataFrame, groups: "pd.Series[Any]") -> pd.DataFr
         nearest=grouped["nearest"].median(),
         fewest_changes=grouped["fewest_changes"].median().astype(float),
         features=pd.Series([_most_changed(picks) for _, picks in grouped["features"]], table.index),
+        **{name: grouped[name].sum() for name in _PROOFS},
     )
 
 

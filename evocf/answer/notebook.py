@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evocf.answer import captions, cards, notes, wording
+from evocf.answer import captions, cards, notes, proofs, wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.words import feature_text
 from evocf.views.web import pages
@@ -34,7 +34,13 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
             (label, now.get(key, ""), [card["texts"][key] for card in shown])
             for key, label in cards.measures(picks).items()
         ],
-        "notes": [*unchecked, *records, *notes.why_not(findings), *notes.notes(findings)],
+        "notes": [
+            *unchecked,
+            *records,
+            *notes.why_not(findings),
+            *proofs.on_the_proof(findings),
+            *notes.notes(findings),
+        ],
     }
     return pages.notebook_table(table)
 

@@ -28,7 +28,7 @@ def why_not(findings: Findings) -> list[str]:
         return []
     lines = [_closest(findings)] if len(findings.near_misses) else []
     worded = partial(clause_text, findings.schema, findings.constraints)
-    if findings.stop_reason == "enumerated":
+    if findings.proven:
         lines.insert(0, _grid(findings))
     if findings.blockers:
         blockers = "; ".join(map(worded, findings.blockers))
@@ -169,7 +169,9 @@ def _on_the_search(findings: Findings, encoded: Encoded) -> Iterator[str]:
         yield "Plausibility is unavailable without data."
     if findings.plausibility_sample:
         yield f"Plausibility is measured on {findings.plausibility_sample:,} sampled rows."
-    if findings.status == "found" and findings.stop_reason == "time_limit":
+    # Of a proof that ran out of time, `on_the_proof` says so.
+    is_open = findings.method["name"] == "Exact" and not findings.proven
+    if findings.status == "found" and findings.stop_reason == "time_limit" and not is_open:
         yield "The time limit ended the search early."
 
 

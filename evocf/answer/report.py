@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evocf.answer import captions, cards, notes, ranking, storage, tables, wording
+from evocf.answer import captions, cards, notes, proofs, ranking, storage, tables, wording
 from evocf.answer.findings import Encoded, Findings, own_objectives
 from evocf.answer.words import amount_text, clause_text, feature_text, target_text
 from evocf.files.text import csv_cells, printable
@@ -33,7 +33,7 @@ def report(findings: Findings, picks: Findings) -> str:
     page = {
         "title": f"What would it take to reach {target}?",
         "headline": wording.headline(findings),
-        "why_not": notes.why_not(findings),
+        "why_not": [*notes.why_not(findings), *proofs.on_the_proof(findings)],
         "best": wording.sentences(picks, for_display=True).tolist(),
         "sliders": [key for name, key in keys.items() if objectives[name].nunique() > 1],
         "changeable": np.flatnonzero(Encoded(findings).changed.any(axis=0)).tolist(),

@@ -8,6 +8,7 @@ import pandas as pd
 from evocf.answer import notes, storage, tables, wording
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.plots import Plots
+from evocf.answer.proofs import on_the_proof
 from evocf.answer.ranking import Ranking, best_positions
 from evocf.files.atomic import PathLike, write_text
 from evocf.files.text import write_csv
@@ -178,7 +179,8 @@ class Result(Findings):
     def __repr__(self) -> str:
         picks = wording.sentences(self._picks(), for_display=True)
         lines = [f"{place}. {text}" for place, text in enumerate(picks, start=1)]
-        return "\n".join([wording.headline(self), *lines, *notes.why_not(self), *notes.notes(self)])
+        lines += [*notes.why_not(self), *on_the_proof(self), *notes.notes(self)]
+        return "\n".join([wording.headline(self), *lines])
 
     def _repr_html_(self) -> str:
         from evocf.answer.notebook import notebook_table

@@ -73,7 +73,8 @@ _CODECS = {
 
 
 def dump_findings(findings: Findings) -> Json:
-    return dump_fields(findings, _CODECS)
+    # `proven` is for other readers. On loading, it follows from the bound again.
+    return dump_fields(findings, _CODECS) | {"proven": findings.proven}
 
 
 def load_findings(kind: type[F], stored: Json) -> F:

@@ -125,7 +125,7 @@ def _purpose(findings: Findings, row: int) -> str:
     if not math.isnan(findings.objectives["implausibility"][row]):
         gains.append("to be more typical")
     is_trade = (
-        findings.method["name"] == "Evolution"
+        findings.method["name"] in ("Evolution", "Exact")
         and not findings.target.tolerance
         and findings.objectives["on_front"][row]
     )
@@ -140,7 +140,9 @@ def headline(findings: Findings) -> str:
         return f"The row already reaches {target}: {now}."
     if findings.status == "found":
         return f"{_found(findings, target)}. Now, {now}."
-    if findings.stop_reason == "enumerated":
+    if findings.proven and findings.stop_reason != "enumerated":
+        return f"It is proven impossible to reach {target} on the search grid. Now, {now}."
+    if findings.proven:
         return (
             f"It is impossible to reach {target} on the search grid: every row there that keeps "
             f"the constraints was tried. Now, {now}."

@@ -66,6 +66,8 @@ def run_audit(
         if groups is not None:
             _write_groups(lines, groups, folder, schema, outcome)
     tell(f"Wrote {folder}")
+    if proofs := Counter(lines["status"][lines["proven"]]):
+        tell(f"Proven: {proofs['found']:,} nearest, {proofs['not_found']:,} impossible.")
     print(_verdict(lines))
     return max(EXIT_CODES[status] for status in lines["status"].unique())
 

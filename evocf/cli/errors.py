@@ -17,6 +17,7 @@ _IN_FLAGS = {
     r"Target\.value": "--value",
     r"\bat_least\b=?": "--at-least",
     r"Categorical\(levels, ordered=True\)": "categorical, with levels and ordered, in --config",
+    r"\bEvolution\(\)": "--method evolution",
     r"\bfeatures=": "the features of --config",
     r"The model takes \d+ columns, and the data has \d+\.": r"\g<0> --drop leaves columns out.",
 }
@@ -29,7 +30,7 @@ def cause(error: BaseException) -> str:
     is_ours = frames[-1].f_globals.get("__name__", "").startswith("evocf.")
     if isinstance(error, LoadError):
         return f"{text.rstrip('.')}. {_HINT}"
-    if is_ours and isinstance(error, ValueError | TypeError):
+    if is_ours and isinstance(error, ValueError | TypeError | ImportError):
         for pattern, flag in _IN_FLAGS.items():
             text = re.sub(pattern, flag, text)
         return text

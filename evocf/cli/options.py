@@ -7,6 +7,7 @@ from typing import Any, Literal
 from evocf.cli.reading.numerals import SIGNS
 from evocf.question.metric import DISTANCES
 from evocf.search.evolution import Evolution
+from evocf.search.exact import Exact
 from evocf.search.wachter import Wachter
 
 # The options that were given, under their TOML keys.
@@ -15,7 +16,7 @@ Options = dict[str, Any]
 # What a user may state of a column. A truth value needs no statement.
 TYPES = ("number", "text", "category")
 _SEPARATORS = (",", ";", "|", "tab")
-METHODS = {"evolution": Evolution, "wachter": Wachter}
+METHODS = {"evolution": Evolution, "exact": Exact, "wachter": Wachter}
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Outcome:
         nearest = float(evaluations.distance[1:][reached].min(initial=np.inf))
         if self.history.stop_reason == "enumerated":
             return nearest
-        return bound if bound <= nearest else np.nan  # a later row may yet refute it
+        return float(bound) if bound <= nearest else np.nan  # a later row may yet refute it
 
 
 def check(method: Method, question: Question) -> None:

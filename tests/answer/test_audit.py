@@ -42,6 +42,8 @@ def test_the_summary_has_a_line_per_row_under_its_index(audit):
             "nearest": [1, 6, np.nan, np.nan, 3, np.nan],
             "fewest_changes": pd.array([1, 2, None, None, 1, None], "Int64"),
             "features": [("pay",), ("pay", "debt"), (), (), ("debt",), ()],
+            "proven": [True, True, False, True, True, False],  # so few rows are enumerated
+            "lower_bound": [1, 6, np.nan, np.inf, 3, np.nan],
         },
         index=PEOPLE.index,
     )
@@ -62,6 +64,8 @@ def test_groups_count_who_has_a_way_out_and_at_what_cost(audit):
             "nearest": [3.5, 3, np.nan],
             "fewest_changes": [1.5, 1, np.nan],
             "features": [("pay", "debt"), ("debt",), ()],
+            "proven_nearest": [2, 1, 0],
+            "proven_impossible": [0, 1, 0],
         },
         index=pd.Index(["north", "south", np.nan], name="region"),
     )

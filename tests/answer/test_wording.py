@@ -83,9 +83,12 @@ def test_a_prediction_is_never_rounded_onto_the_edge():
 def test_printing_lists_the_picks():
     result = diagonal()
     first = f"1. If income were 4 instead of 1, {OUTCOME}"
-    now = "Now, the prediction is False."
-    assert str(result) == f"2 strategies to reach True, in 4 counterfactuals. {now}\n{first}"
-    assert str(result.best()) == f"The best pick to reach True. {now}\n{first}"
+    rest = (
+        f"Now, the prediction is False.\n{first}\nProven nearest: no valid row on the search grid "
+        "is nearer than counterfactual 0, at a distance of 3."
+    )
+    assert str(result) == f"2 strategies to reach True, in 4 counterfactuals. {rest}"
+    assert str(result.best()) == f"The best pick to reach True. {rest}"
     lines = str(result.best(4, by="implausibility")).splitlines()
     assert lines[0].startswith("The best 4 picks")
     assert lines[4] == first.replace("1.", "4.", 1)

@@ -76,7 +76,8 @@ def test_the_folder_holds_each_result_and_the_summaries(evocf):
     assert (run.code, run.out) == (1, "3 rows: 1 found, 1 already met, 1 not found.\n")
     assert "3/3" in run.err
     summary = table("audit/summary.csv")
-    assert list(summary) == ["row", "status", "nearest", "fewest_changes", "features", "error"]
+    released = ["row", "status", "nearest", "fewest_changes", "features", "error"]
+    assert list(summary) == [*released, "proven", "lower_bound"]
     assert summary["status"].tolist() == ["found", "already_met", "not_found"]
     assert "income" in summary["features"][0].split(", ")
     groups = table("audit/groups.csv")[["Branch", "rows", "way_out"]]

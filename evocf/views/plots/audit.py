@@ -18,6 +18,7 @@ from evocf.views.plots import style
 _STATUSES = {
     "found": ("Found", BLUE),
     "not_found": ("None found", ORANGE),
+    "proven_impossible": ("Proven impossible", INK),
     "already_met": ("Already met", FAINT),
     "failed": ("Failed", MUTED),
 }
@@ -61,6 +62,7 @@ def draw_audit(
 
 
 def _statuses(ax: Axes, groups: pd.DataFrame) -> None:
+    groups = groups.assign(not_found=groups["not_found"] - groups["proven_impossible"])
     left, keys = np.zeros(len(groups)), list[style.Key]()
     for status, (text, colour) in _STATUSES.items():
         if not groups[status].any():
@@ -68,7 +70,7 @@ def _statuses(ax: Axes, groups: pd.DataFrame) -> None:
         shares = (groups[status] / groups["rows"]).to_numpy()
         bars = ax.barh(range(len(groups)), shares, 0.62, left, color=colour, gid=status)
         counts = [f"{n:,}" * bool(s > 0.06) for n, s in zip(groups[status], shares, strict=True)]
-        ink = "white" if colour in (BLUE, MUTED) else INK
+        ink = "white" if colour in (BLUE, INK, MUTED) else INK
         ax.bar_label(bars, counts, label_type="center", **style.SMALL | {"color": ink})
         keys.append((Patch(color=colour), text))
         left = left + shares
