@@ -15,8 +15,9 @@ from evocf.search.operators.sampling import one_cell_each, uniform_values
 _ROWS = 200
 _NEAR_THE_BOUNDARY = 40  # of those rows, for measuring roughness
 JITTER, _JITTER_PAIRS = 0.5, 4  # in MADs, after Dutta et al. (2022)
-# The default margin, in standard deviations of the output and in units of its roughness.
-OF_SPREAD, OF_ROUGHNESS = 0.2, 0.5
+# The default margin has a part for what retraining shifts everywhere, and one for local bumps.
+# Set so that about nine retrained models in ten accept an option, in `experiments/advice.py`.
+IN_LOG_ODDS, OF_SPREAD, OF_ROUGHNESS = 0.5, 0.25, 0.3
 _NO_TREND = 0.002  # standard deviations; a mean response this small is no trend either way
 
 Step = tuple[int, float]  # a feature and its new value
@@ -67,16 +68,22 @@ class Survey:
         if len(np.unique(signal)) > 2:  # a yes or no has no margin to keep
             near = np.argsort(abs(self.depth(signal)), kind="stable")[:_NEAR_THE_BOUNDARY]
             bumps = signal[near] - (yield from self.smoothed(X[near], signal[near]))
-            margin = OF_SPREAD * self._spread + OF_ROUGHNESS * float(np.sqrt(np.mean(bumps**2)))
-            self.margin = min(margin, (self.high - self.low) / 4)
+            self.margin = self._default_margin(signal, float(np.sqrt(np.mean(bumps**2))))
+
+    def _default_margin(self, signal: Floats, roughness: float) -> float:
+        shift, room = OF_SPREAD * self._spread, (self.high - self.low) / 2
+        edge = self.low if self._own <= self.high and self.low > -np.inf else self.high
+        if 0 < edge < 1 and _are_probabilities(signal):
+            shift = min(IN_LOG_ODDS * edge * (1 - edge), self._spread)
+            room = min(room, 1 - edge if edge == self.low else edge)
+        return min(shift + OF_ROUGHNESS * roughness, room / 2)
 
     def _place_boundary(self, signal: Floats, valid: Bools) -> None:
         judge, seen = self._question.judge, np.append(signal, self._own)
         if judge.presumes and (valid != (signal > 0.5))[signal != 0.5].any():
             judge.distrust()  # `predict` has a threshold of its own
             self.low = (signal[~valid].max(initial=0) + signal[valid].min(initial=1)) / 2
-        is_probability = ((seen >= 0) & (seen <= 1)).all()
-        if is_probability and self.high >= 1 and self.low > 0:
+        if _are_probabilities(seen) and self.high >= 1 and self.low > 0:
             self.high = np.inf
         elif self.low <= 0 <= seen.min() and self.high < np.inf:
             self.low = -np.inf
@@ -132,3 +139,7 @@ class Survey:
         )
         moved = np.flatnonzero(space.changed(after)).tolist()
         return [tuple((j, row[j]) for j in moved) for row in (space.origin, after)]
+
+
+def _are_probabilities(signal: Floats) -> bool:
+    return bool(((signal >= 0) & (signal <= 1)).all())
