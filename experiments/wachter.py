@@ -40,7 +40,7 @@ def measure(case, count, seeds):
                 "found": scores["found"],
                 "nearest": scores["nearest"],
                 "sparsest": scores["sparsest"],
-                "routes": sum(not any(other < each for other in own) for each in own),
+                "minimal": sum(not any(other < each for other in own) for each in own),
                 "agreement": np.mean([advice[name, a] == advice[name, b] for a, b in pairs]),
                 "seconds": seconds[name, seed],
             }
@@ -54,7 +54,7 @@ def main():
         for name in chosen.cases
         for record in measure(CASES[name](), chosen.rows, max(2, chosen.seeds))
     ]
-    print_table(means(records, "case", "method"), nearest=3, routes=1)
+    print_table(means(records, "case", "method"), nearest=3, minimal=1)
 
 
 if __name__ == "__main__":

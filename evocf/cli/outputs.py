@@ -1,19 +1,14 @@
 """Shows a result or advice, and writes it in the formats that the user asked for."""
 
-import io
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evocf.answer.advice.advice import LETTER_SUFFIXES, Advice
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
-from evocf.files.atomic import write_bytes
+from evocf.files.pictures import save_picture
 from evocf.files.text import printable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}
 _PICTURES = (".png", ".svg", ".pdf")
@@ -57,14 +52,3 @@ def _save(answer: Result | Advice, path: Path, details: bool) -> None:
         save_picture(lambda figure: answer.plot(figure=figure), path, inches)
     else:
         answer.save(path, details=details)
-
-
-def save_picture(
-    draw: Callable[["Figure"], object], path: Path, inches: tuple[float, float]
-) -> None:
-    from matplotlib.figure import Figure  # pyplot would look for a display
-
-    figure, picture = Figure(figsize=inches, layout="constrained"), io.BytesIO()
-    draw(figure)
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
-    write_bytes(path, picture.getvalue())

@@ -62,9 +62,7 @@ def explain(flags: Options) -> int:
             out[0],
             fingerprint(options, loaded),
             options.get("jobs", 1),
-            schema=schema,
-            outcome=target.outcome,
-            details=details,
+            details,
         )
     for note in files.notes:  # last, where neither the answer nor a progress bar buries them
         tell(f"evocf: note: {note}")
