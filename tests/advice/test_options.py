@@ -247,3 +247,31 @@ def test_a_value_that_hardly_anyone_has_is_advised_only_if_it_is_the_easiest():
 
     assert advise(policy, DATA, ROW).steps["feature"].tolist() == ["debt"]
     assert advise(policy, DATA, ROW, immutable=["debt"]).steps["feature"].tolist() == ["income"]
+
+
+def test_a_number_leaves_its_few_values_only_if_nothing_else_works():
+    data, row = table(term=[12, 24, 36, 48, 60], pay=(0, 5000)), {"term": 60, "pay": 100}
+
+    asked = lambda r: r.term * 3 + r.pay, data, row, Target.value(277, 0)
+    assert advise(*asked).rows.to_numpy().tolist() == [[60, 97]]
+    advice = advise(*asked, immutable=["pay"])
+    assert advice.rows["term"].tolist() == [59]
+    assert "round" in advice.given_up
+    advice = advise(lambda r: r.term, data, row, Target.value(42, 5.5), margin=2)
+    assert (advice.rows["term"].item(), advice.given_up) == (45, ("round",))
+
+
+@pytest.mark.parametrize("data", [None, DATA], ids=["declared", "data"])
+def test_a_row_far_outside_the_range_gets_round_values_inside_it(data):
+    row = ROW | {"income": 5_000_001}
+    advice = advise(lambda r: r.income.between(2950, 5050), data, row, features=FEATURES)
+    assert advice.given_up == ()
+    assert ranges(advice) == [{"income": (3000, 5000)}]
+
+
+def test_a_model_that_gives_nan_in_places_raises_no_warning_with_wachter():
+    def model(rows):
+        return rows.income.mask(rows.income.between(1000, 2500))
+
+    method = Wachter(max_evaluations=300)
+    assert_holds(ask(model, at_least(3000), method=method), model, at_least(3000))

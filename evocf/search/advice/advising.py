@@ -82,13 +82,13 @@ class Adviser:
         with suppress(OutOfTime):
             yield from survey.take()
             margin = survey.margin if self._margin is None else self._margin
-            standards = (s if margin else s._replace(margin=1.0) for s in STANDARDS)
-            for standard in dict.fromkeys(standards):
-                demands = self._demands(survey, standard, margin)
+            for standard, on_seen in _attempts(margin):
+                demands = self._demands(survey, standard, margin, on_seen)
                 if options := (yield from self._options(demands, standard.trend)):
                     outcome = yield from self._outcome(options)
                     depths = survey.depth(outcome.problem.evaluations.signal[outcome.entries])
-                    return Counsel(outcome, margin, options, depths.tolist(), standard.given_up)
+                    given_up = standard._replace(round=standard.round and on_seen).given_up
+                    return Counsel(outcome, margin, options, depths.tolist(), given_up)
                 # If a search without any standard finds nothing, no lower standard will.
                 plain = plain or (yield from solve(problem, self._plain, self._seed))
                 if not len(plain.entries):
@@ -105,8 +105,9 @@ class Adviser:
         yield from problem.submit(aims, exact=True)
         return Outcome(problem, History("converged"), problem.evaluations.find(aims))
 
-    def _demands(self, survey: Survey, standard: Standard, margin: float) -> Demands:
-        grid, margin = Grid(self._question, rounded=standard.round), margin * standard.margin
+    def _demands(self, survey: Survey, standard: Standard, margin: float, on_seen: bool) -> Demands:
+        grid = Grid(self._question, rounded=standard.round, on_seen=on_seen)
+        margin *= standard.margin
         smooth = self._margin is None and margin > 0
         return Demands(self._question, survey, grid, margin, standard.room, smooth)
 
@@ -159,3 +160,12 @@ class Adviser:
                     held |= {} if option is None else {pick: option}
         among = np.isin(np.arange(len(shortlist.X)), list(held))
         return [held[pick] for pick in shortlist.picks(self._k, among)]
+
+
+def _attempts(margin: float) -> list[tuple[Standard, bool]]:
+    """Each standard in turn, and whether numbers stay on the few values seen in the data.
+
+    The first comes twice, since after a failure it can start from what the plain search found.
+    """
+    standards = dict.fromkeys(s if margin else s._replace(margin=1.0) for s in STANDARDS)
+    return [(STANDARDS[0], True), *((s, on_seen) for on_seen in (True, False) for s in standards)]

@@ -7,11 +7,12 @@ import numpy as np
 
 from evocf.arrays import Floats, Ints
 from evocf.question.axis import Axis
+from evocf.question.features import range_of
 from evocf.question.question import Question
 
 LEAST_CHANGE, ROOM = 0.1, 0.5  # in MADs
 _STEPS_PER_MAD = 4
-_MOST_VALUES = 150  # on each side of the row; a long tail is thinned out
+_MOST_VALUES = 150  # on each side of the row and of the data's middle; the rest is thinned out
 _SLACK = 1e-9  # in floats, 0.3 − 0.2 falls short of 0.1
 
 
@@ -26,16 +27,18 @@ class Grid:
         Those that an option may aim for, and that a range may end on.
     """
 
-    def __init__(self, question: Question, *, rounded: bool = True) -> None:
+    def __init__(self, question: Question, *, rounded: bool, on_seen: bool) -> None:
+        """With `on_seen`, a number that has few values in the data stays on them."""
         self._space, self._mad = question.space, question.layout.mad
         self.fine, self.round = list(self._space.axes), list(self._space.axes)
         for j, name in enumerate(question.layout.features):
             is_free = self.fine[j].choices is None and name not in question.constraints.steps
             if is_free and self._space.movable[j]:
-                self.fine[j] = _on_few_values(self.fine[j], question, j)
-                self.round[j] = self._rounded(j) if rounded else self.fine[j]
+                if on_seen:
+                    self.fine[j] = _on_few_values(self.fine[j], question, j)
+                self.round[j] = self._rounded(question, j) if rounded else self.fine[j]
 
-    def _rounded(self, j: int) -> Axis:
+    def _rounded(self, question: Question, j: int) -> Axis:
         axis, own, mad = self.fine[j], self._space.origin[j], self._mad[j]
         if axis.choices is not None:
             return axis
@@ -46,7 +49,8 @@ class Grid:
         start = np.clip(np.nan_to_num(own, nan=axis.low), axis.low, axis.high)
         counts = np.geomspace(1, (axis.high - axis.low) / axis.step + 1, _MOST_VALUES).round()
         counts = np.union1d(np.arange(min(_MOST_VALUES, counts[-1] + 1)), counts)
-        values = axis.on_grid(start + axis.step * np.append(-counts, counts))
+        usual = _middle(question, j) + axis.step * np.arange(-_MOST_VALUES, _MOST_VALUES)
+        values = axis.on_grid(np.append(start + axis.step * np.append(-counts, counts), usual))
         values = np.unique(np.append(values, [axis.low, axis.high]).clip(axis.low, axis.high))
         real = values[~(abs(values - own) < LEAST_CHANGE * mad)]
         return axis.among(real if len(real) or axis.may_stay else values)
@@ -75,6 +79,12 @@ class Grid:
         above, below = (np.searchsorted(axis.choices, wanted, side) for side in ("left", "right"))
         places: Ints = np.where(directions > 0, above, below - 1)
         return np.asarray(axis.choices[places.clip(0, len(axis.choices) - 1)])
+
+
+def _middle(question: Question, j: int) -> float:
+    known = question.records.known(j) if question.records else np.empty(0)
+    declared = range_of(list(question.layout.features.values())[j])
+    return float(np.median(known if len(known) else declared))
 
 
 def _on_few_values(axis: Axis, question: Question, j: int) -> Axis:

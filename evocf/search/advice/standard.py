@@ -95,6 +95,7 @@ class AdviceQuestion(Question):
         clearance = clearance.clip(min=-1e300, max=1e300)
         from_below = own.signal - survey.low <= survey.high - own.signal
         signal = np.where(from_below, self.target.low + clearance, self.target.high - clearance)
+        signal[~np.isfinite(own.gap)] = np.nan
         gap = np.where(np.isfinite(own.gap), (-clearance).clip(min=0), np.inf)
         if ((own.signal >= 0) & (own.signal <= 1)).all():  # so that it still reads as a probability
             signal = signal.clip(0, 1)
