@@ -11,6 +11,7 @@ from evocf.answer.findings import Encoded, Findings, Names
 from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
 from evocf.arrays import Bools
 from evocf.question import dtypes
+from evocf.question.axis import as_read
 from evocf.question.encoding import encode_feature
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
 from evocf.search.archive import minimal
@@ -54,8 +55,8 @@ def cells(name: Hashable, feature: Feature, rows: pd.DataFrame) -> list[Any]:
         return [
             None if np.isnan(c) else levels[int(c)] for c in encode_feature(name, feature, rows)
         ]
-    if dtypes.storage_of(rows[name].dtype) in (np.float32, np.float16):
-        return [c if dtypes.is_missing(c) else float(str(c)) for c in rows[name].array]
+    if dtypes.is_narrow(storage := dtypes.storage_of(rows[name].dtype)):
+        return [c if dtypes.is_missing(c) else as_read(storage, c) for c in rows[name].array]
     return rows[name].tolist()
 
 

@@ -1,8 +1,10 @@
 """The letter, the picture and the file."""
 
 import json
+from decimal import Decimal
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -115,3 +117,37 @@ def test_the_picture_marks_the_row_and_the_range_on_the_data():
 def test_the_end_of_an_open_range_is_not_quoted_in_full():
     advice = advise(lambda r: r.pay > 900, table(pay=(0, 338_603)), {"pay": 5})
     assert "as far as 330,000 for pay." in str(advice)
+
+
+def test_a_range_that_stops_beyond_the_data_is_not_open():
+    asked = lambda r: r.inc_m.between(4000, 9000), None, ROW
+    advice = advise(*asked, features=FEATURES, bounds={"inc_m": (0, 20_000)})
+    assert "to between €4,000 and €9,000." in str(advice)
+
+
+@pytest.mark.parametrize(
+    ("limits", "goal"),
+    [
+        ({"steps": {"inc_m": 700}}, "between €4,300 and €5,700 in steps of €700."),
+        ({"allowed": {"inc_m": [800, 5200, 4100, 6000]}}, "€4,100, €5,200 or €6,000."),
+        ({"allowed": {"inc_m": range(0, 5300, 200)}}, "between €4,000 and €5,200 among the"),
+    ],
+)
+def test_a_range_with_gaps_does_not_promise_the_values_in_them(limits, goal):
+    advice = advise(lambda r: r.inc_m >= 4000, None, ROW, features=FEATURES, **limits)
+    assert f"from €800 to {goal}" in str(advice)
+    assert "Open ranges" not in str(advice)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float32[pyarrow]", "decimal"])
+def test_the_aim_is_the_very_number_that_ends_its_range(dtype):
+    rates = pd.Series([Decimal(n) / 10 for n in range(1, 21)], name="rate")
+    data = (rates if dtype == "decimal" else rates.astype(float).astype(dtype)).to_frame()
+    advice = advise(lambda r: r.rate.astype(float) < 0.85, data, data.tail(1))
+    assert advice.steps[["new", "high"]].to_numpy().tolist() == [[0.8, 0.8]]
+    assert "Lower rate from 2 to 0.8 or less." in str(advice)
+
+
+def test_a_column_without_a_name_does_not_read_as_an_amount():
+    data = table(pay=(0, 5000)).to_numpy()
+    assert "Raise column 0 from 5 to" in str(advise(lambda X: X[:, 0] > 900, data, np.array([5])))

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,12 @@ def assemble(counsel: Counsel, known: dict[str, Any]) -> Advice:
             j, option = encoded.names.index(change.feature), options[number]
             storage = question.space.axes[j].storage
             ends = sorted(as_read(storage, row[j]) for row in (option.aim, option.far))
-            lines.append(
-                (number, *change[:3], *(ends if encoded.layout.numeric[j] else [np.nan] * 2))
-            )
+            values = [change.old, change.new]
+            if encoded.layout.numeric[j]:  # a Decimal's 0.8 is not the float that ends its range
+                values = [float(v) if isinstance(v, Decimal) else v for v in values] + ends
+            else:
+                values += [np.nan, np.nan]
+            lines.append((number, change.feature, *values))
     steps = pd.DataFrame(lines, columns=list(STEP_DTYPES), dtype=object).astype(STEP_DTYPES)
     table = result.objectives.assign(
         margin=counsel.depths,

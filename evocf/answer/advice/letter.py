@@ -1,5 +1,6 @@
 """Advice in a person's words. All text that leaves here is safe to print."""
 
+import math
 from collections.abc import Hashable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
@@ -9,12 +10,21 @@ from evocf.answer.advice.contents import Contents
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.outputs import outputs_of
 from evocf.answer.tables import Change, effects_by_row
-from evocf.answer.words import amount_text, clause_text, feature_text, target_text, value_text
+from evocf.answer.words import (
+    amount_text,
+    clause_text,
+    difference_text,
+    feature_text,
+    target_text,
+    value_text,
+)
 from evocf.files.text import printable
 from evocf.question import dtypes
+from evocf.question.axis import as_read
 from evocf.question.features import Numeric, range_of
 from evocf.question.schema import Schema
 
+_MOST_LISTED = 5
 _GIVEN_UP = {
     "margin": "These options are close to the limit, so a small change in how decisions are made "
     "could undo them.",
@@ -35,7 +45,7 @@ def compose(advice: Contents, details: bool) -> Letter:
     result = advice._result
     effects = effects_by_row(result, Encoded(result))
     options = [
-        _option(result.schema, list(steps.itertuples()), followed)
+        _option(result, list(steps.itertuples()), followed)
         for (_, steps), followed in zip(advice.steps.groupby("option"), effects, strict=True)
     ]
     remarks = _assumptions(advice) if options else _obstacles(result)
@@ -80,14 +90,16 @@ def _outcome(result: Findings) -> str:
 
 
 def name_of(schema: Schema, name: Hashable) -> str:
-    """A column's name reads as words without its underscores."""
+    """A column's name reads as words without its underscores, and its number not as an amount."""
     named = feature_text(schema, name)
-    return named if schema.features[name].label else named.replace("_", " ").strip() or named
+    if schema.features[name].label:
+        return named
+    return f"column {named}" if named.isdigit() else named.replace("_", " ").strip() or named
 
 
-def _option(schema: Schema, steps: list[Any], effects: list[Change]) -> str:
+def _option(result: Findings, steps: list[Any], effects: list[Change]) -> str:
     """What to do, and then what follows. Effects are those of the values to aim for."""
-    text = _sentence([instruction(schema, step) for step in steps])
+    schema, text = result.schema, _sentence([instruction(result, step) for step in steps])
     if not effects:
         return text
     aims = [amount_text(schema, step.feature, step.new) for step in steps if step.low < step.high]
@@ -103,36 +115,50 @@ def _movement(schema: Schema, change: Change) -> str:
     return f"{name_of(schema, change.feature)} from {old} to {new}"
 
 
-def instruction(schema: Schema, step: Any) -> str:
+def instruction(result: Findings, step: Any) -> str:
     """Such as "raise income from €800 to between €1,000 and €1,600"."""
+    schema = result.schema
     name, feature = name_of(schema, step.feature), schema.features[step.feature]
     old = amount_text(schema, step.feature, step.old, quoted=True)
     if dtypes.is_missing(step.old):
-        return f"state {name} as {goal(schema, step)}"
+        return f"state {name} as {goal(result, step)}"
     verb = "change"
     if isinstance(feature, Numeric):
         verb = "raise" if step.new > step.old else "lower"
-    return f"{verb} {name} from {old} to {goal(schema, step)}"
+    return f"{verb} {name} from {old} to {goal(result, step)}"
 
 
-def goal(schema: Schema, step: Any) -> str:
-    """A step's level or range. It is open-ended only where the feature's own range ends."""
-    new = amount_text(schema, step.feature, step.new, quoted=True)
+def goal(result: Findings, step: Any) -> str:
+    """A step's level or range. The values that the constraints skip are not promised."""
+    schema, limits, name = result.schema, result.constraints, step.feature
     if not step.low < step.high:
-        return new
-    if (end := _open_end(schema, step)) is not None:
-        return f"{new} or {'more' if end == step.high else 'less'}"
-    low, high = (amount_text(schema, step.feature, value) for value in (step.low, step.high))
-    return f"between {low} and {high}"
+        return amount_text(schema, name, step.new, quoted=True)
+    low, high = (amount_text(schema, name, value) for value in (step.low, step.high))
+    span = f"between {low} and {high}"
+    if (end := _open_end(result, step)) is not None:
+        span = f"{low} or more" if end == step.high else f"{high} or less"
+    elif name in limits.allowed:
+        storage = dtypes.storage_of(result.row[name].dtype)
+        values = sorted({as_read(storage, float(value)) for value in limits.allowed[name]})
+        texts = [amount_text(schema, name, v) for v in values if step.low <= v <= step.high]
+        few = len(texts) <= _MOST_LISTED
+        span = wording.joined(texts, "or") if few else f"{span} among the permitted values"
+    if name in limits.steps:
+        span += f" in steps of {difference_text(schema, name, limits.steps[name])}"
+    return span
 
 
-def _open_end(schema: Schema, step: Any) -> float | None:
-    if not step.low < step.high:
+def _open_end(result: Findings, step: Any) -> float | None:
+    """The far end, if it is the feature's own and no constraint names values beyond it."""
+    if not step.low < step.high or step.feature in result.constraints.allowed:
         return None
-    lowest, highest = range_of(schema.features[step.feature])
+    lowest, highest = range_of(result.schema.features[step.feature])
+    floor, ceiling = result.constraints.bounds.get(step.feature, (None, None))
     if step.high > step.new:
-        return float(step.high) if step.high >= highest else None
-    return float(step.low) if step.low <= lowest else None
+        far, reaches, bound, end = step.high, step.high >= highest, ceiling, highest
+    else:
+        far, reaches, bound, end = step.low, step.low <= lowest, floor, lowest
+    return float(far) if reaches and bound in (None, -math.inf, math.inf, end) else None
 
 
 def _sentence(parts: list[str]) -> str:
@@ -142,16 +168,16 @@ def _sentence(parts: list[str]) -> str:
 
 
 def _assumptions(advice: Contents) -> list[str]:
-    schema, steps = advice._result.schema, advice.steps
+    result, steps = advice._result, advice.steps
     lines = [_GIVEN_UP[what] for what in advice.given_up]
     if steps["option"].duplicated().any():
         lines.append("An option works only if all of its changes are made.")
-    if advice._result.graph:
+    if result.graph:
         lines.append(
             "What follows from a change rests on assumptions about how these things affect each "
             "other. The options are only as true as those assumptions."
         )
-    if ends := dict.fromkeys(filter(None, (_checked_up_to(schema, s) for s in steps.itertuples()))):
+    if ends := dict.fromkeys(filter(None, (_checked_up_to(result, s) for s in steps.itertuples()))):
         lines.append(f"Open ranges were checked as far as {wording.joined(list(ends))}.")
     return [
         *lines,
@@ -160,15 +186,16 @@ def _assumptions(advice: Contents) -> list[str]:
     ]
 
 
-def _checked_up_to(schema: Schema, step: Any) -> str:
+def _checked_up_to(result: Findings, step: Any) -> str:
     """An open range's end, to two digits: in full, it is somebody's record."""
-    if not (end := _open_end(schema, step)):  # 0 goes without saying
+    if not (end := _open_end(result, step)):  # 0 goes without saying
         return ""
     short = float(
         Context(2, ROUND_FLOOR if end > step.new else ROUND_CEILING).create_decimal(str(end))
     )
     end = short if step.low <= short <= step.high else end
-    return f"{amount_text(schema, step.feature, end)} for {name_of(schema, step.feature)}"
+    schema, name = result.schema, step.feature
+    return f"{amount_text(schema, name, end)} for {name_of(schema, name)}"
 
 
 def _obstacles(result: Findings) -> list[str]:

@@ -30,7 +30,7 @@ def plot_advice(advice: Contents, figure: Figure | None) -> Figure:
 
 def _panel(advice: Contents, encoded: Encoded, step: Any) -> Panel:
     schema, j = advice._result.schema, encoded.names.index(step.feature)
-    title = f"{letter.name_of(schema, step.feature)}: {letter.goal(schema, step)}"
+    title = f"{letter.name_of(schema, step.feature)}: {letter.goal(advice._result, step)}"
     bins, shares = advice._histograms.get(step.feature, ([], []))
     own, aim = encoded.origin[j], encoded.X[step.option, j]
     if encoded.layout.numeric[j]:
