@@ -2,9 +2,13 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 
-# A model call cannot be interrupted, so each is sized to take this share of the limit.
+import numpy as np
+
+from evocf.arrays import Array, Floats
+
+# A call cannot be interrupted, so each is sized to take this share of the limit.
 _SHARE_OF_A_BATCH = 0.05
 _GROWTH = 4  # of a batch, while its rows add next to nothing to the time of a call
 
@@ -19,7 +23,7 @@ class Deadline:
     def __init__(self, seconds: float | None = None) -> None:
         self.is_set, self._seconds = seconds is not None, seconds or math.inf
         self._end = time.monotonic() + self._seconds
-        self._rows, self._quickest = 1, math.inf
+        self._paces: dict[Hashable, tuple[int, float]] = {}  # most rows, quickest call
 
     @property
     def end(self) -> float:
@@ -38,17 +42,24 @@ class Deadline:
         if self.has_passed:
             raise OutOfTime
 
-    def batches(self, size: int) -> Iterator[slice]:
-        """Splits `size` rows into model calls, by how long the earlier ones took."""
-        start = 0
+    def batches(self, size: int, of: Hashable = "model") -> Iterator[slice]:
+        """Splits `size` rows into calls, by how long the earlier calls `of` the same kind took."""
+        start, (most, quickest) = 0, self._paces.get(of, (1, math.inf))
         while start < size:
             self.check()
-            began, rows = time.monotonic(), min(self._rows if self.is_set else size, size - start)
+            began, rows = time.monotonic(), min(most if self.is_set else size, size - start)
             yield slice(start, start := start + rows)
             took = max(time.monotonic() - began, 1e-6)
-            self._quickest = min(self._quickest, took)
+            quickest = min(quickest, took)
             # Where even the smallest call is slow, smaller batches would only mean more calls.
-            allowed = max(_SHARE_OF_A_BATCH * self._seconds, 2 * self._quickest)
-            if rows == self._rows or took > allowed:
-                growth = _GROWTH if took < 1.25 * self._quickest else 0
-                self._rows = max(1, int(min(rows * max(allowed / took, growth), 1e9)))
+            allowed = max(_SHARE_OF_A_BATCH * self._seconds, 2 * quickest)
+            if rows == most or took > allowed:
+                growth = _GROWTH if took < 1.25 * quickest else 0
+                most = max(1, int(min(rows * max(allowed / took, growth), 1e9)))
+            self._paces[of] = most, quickest
+
+    def paced(self, function: Callable[[Floats], Array], X: Floats) -> Array:
+        """`function(X)`, in batches. One row is always asked, so the question's own is judged."""
+        if not self.is_set or len(X) <= 1:
+            return function(X)
+        return np.concatenate([function(X[batch]) for batch in self.batches(len(X), function)])

@@ -24,6 +24,7 @@ from evocf.question.schema import of_kind
 from evocf.question.space import Space
 
 Objectives = Mapping[str, Rule]
+Test = Callable[[Floats], Bools]
 
 
 @dataclass(eq=False)
@@ -59,12 +60,13 @@ class Question:
         self.space = Space(self.decoder, self.constraints, axes)
         self.metric = build_metric(self.layout, self.distance, self.constraints.costs)
         self.unit = distance_unit(self.layout, self.distance)
-        self.rules: list[Callable[[Floats], Bools]] = [
+        tests: list[Test] = [
             partial(self._obeys, name, rule)
             for name, rule in zip(rule_names(self.constraints), self.constraints.rules, strict=True)
         ]
         if of_kind(self.layout.schema, Derived):
-            self.rules.insert(0, self.derivable)
+            tests.insert(0, self.derivable)
+        self.rules: list[Test] = [partial(self._in_time, test) for test in tests]
         self.rules_to_repair = self.rules
         if effects := self.decoder.effects:
             self.rules = [EffectLimits(self.decoder, self.constraints), *self.rules]
@@ -126,15 +128,15 @@ class Question:
             admitted &= ~self.records.contain(self.outcomes(X))
         return admitted
 
-    def own_objectives(self, X: Floats) -> Floats:
-        """One column for each of the user's objectives."""
+    def own_objectives(self, X: Floats, *, admitted: bool = True) -> Floats:
+        """One column for each of the user's objectives. Only `admitted` rows need have a number."""
         values = np.empty((len(X), len(self.objectives)))
         for column, (name, objective) in enumerate(self.objectives.items() if len(X) else ()):
             given = self._ask(f"The objective {name!r}", "number", objective, X)
             if not (dtypes.holds_numbers(given) or pd.api.types.is_bool_dtype(given)):
                 raise ValueError(f"The objective {name!r} must give numbers, not {given.dtype}.")
             values[:, column] = dtypes.as_floats(given)
-            if np.isnan(values[:, column]).any():
+            if admitted and np.isnan(values[:, column]).any():
                 raise ValueError(
                     f"The objective {name!r} gave a missing or infinite number. Fill missing "
                     "values in it, and rule rows out with a constraint."
@@ -145,8 +147,10 @@ class Question:
     def _row(self) -> dtypes.Column:
         return self.decoder.row.astype(object).iloc[0]
 
+    def _in_time(self, test: Test, X: Floats) -> Bools:
+        return self.deadline.paced(test, X)
+
     def _obeys(self, name: str, rule: Rule, X: Floats) -> Bools:
-        self.deadline.check()
         verdicts = self._ask(name, "bool", rule, X)
         if pd.api.types.infer_dtype(verdicts) not in ("boolean", "empty"):
             raise ValueError(f"{name} must give bools, not values of the dtype {verdicts.dtype}.")

@@ -111,16 +111,18 @@ class Evaluations:
         for name, values in columns.items():
             kept = getattr(self, name, values[:0])
             store: Any = kept.base
-            if not (len(kept) and _has_room(store, len(self), values.dtype)):
+            if not (len(kept) and _has_room(store, len(self), values)):
                 store = np.empty((2 * len(self), *kept.shape[1:]), np.result_type(kept, values))
                 store[: len(kept)] = kept
             store[start : start + len(values)] = values
             setattr(self, name, store[: len(self)])
 
 
-def _has_room(store: Any, size: int, dtype: "np.dtype[Any]") -> bool:
-    """A copied or unpickled array has lost its store."""
-    return isinstance(store, np.ndarray) and len(store) >= size and np.can_cast(dtype, store.dtype)
+def _has_room(store: Any, size: int, values: Array) -> bool:
+    """A copied or unpickled array has lost its store, or is a view of a flat buffer."""
+    if not isinstance(store, np.ndarray) or store.ndim != values.ndim:
+        return False
+    return len(store) >= size and np.can_cast(values.dtype, store.dtype)
 
 
 def _keys(rows: Array) -> list[bytes]:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from evocf import Evolution, Explainer, Numeric, Target, Wachter
+from evocf import Constraints, Derived, Evolution, Explainer, Numeric, Target, Wachter
 from tests.behaviour.support import Classifier, assert_valid, explain, table
 
 DATA = table(**dict.fromkeys("abcd", (0, 1000)))
@@ -55,6 +55,32 @@ def test_a_slow_rule_overruns_by_one_call(clock, method):
     assert clock.now == pytest.approx(0.8)
     assert (result.status, result.stop_reason) == ("not_found", "time_limit")
     assert result.untested == ("timed must hold",) * 2
+
+
+@pytest.mark.parametrize("part", ["rule", "objective", "derived"])
+def test_whatever_is_slow_per_row_ends_within_a_small_batch(clock, part):
+    def timed(name, function):
+        return slow(clock, function, row=0.001 * (name == part))
+
+    double = Derived(timed("derived", lambda rows: 2 * rows["a"]))
+    explainer = Explainer(total, DATA.assign(e=2 * DATA["a"]), features={"e": double})
+    clock.now = 0
+    result = explainer.explain(
+        ROW | {"e": 0},
+        HIGH,
+        constraints=Constraints(rules=[timed("rule", lambda rows, row: rows["a"] < 800)]),
+        objectives={"price": timed("objective", lambda rows, row: rows["b"])},
+        method=Evolution(time_limit=0.7),
+    )
+    assert result.stop_reason == "time_limit"
+    assert 0.7 < clock.now < 0.8
+
+
+def test_a_row_that_meets_the_target_does_so_however_late(clock):
+    model, rules = slow(clock, total, call=1), [lambda rows, row: rows["a"] >= 0]
+    method = Evolution(time_limit=0.5)
+    result = explain(model, DATA, ROW | {"a": 950}, HIGH, method=method, rules=rules)
+    assert result.status == "already_met"
 
 
 def test_an_enumeration_that_runs_out_of_time_claims_no_impossibility(clock):

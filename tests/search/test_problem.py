@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from pymoo.algorithms.moo.nsga2 import NSGA2, binary_tournament
@@ -135,6 +138,34 @@ def test_a_result_holds_the_valid_undominated_ones_of_the_given_solutions(tmp_pa
     assert problem.result().counterfactuals["a"].iloc[0] == 36
     result.save(tmp_path / "why.json")
     assert evocf.load(tmp_path / "why.json").method == {"name": "pymoo"}
+
+
+@pytest.mark.parametrize("protocol", [None, 4, 5])
+def test_a_copied_or_pickled_problem_goes_on_by_itself(protocol):
+    problem = problem_of()
+    X = np.random.default_rng(0).uniform(problem.xl, problem.xu, (12, 4))
+    problem.evaluate(X[:10])
+    other = pickle.loads(pickle.dumps(problem, protocol)) if protocol else copy.deepcopy(problem)
+    F, _ = other.evaluate(X)
+    assert len(other.evaluations) == len(problem.evaluations) + 2
+    assert F.tolist() == problem.evaluate(X)[0].tolist()
+
+
+@pytest.mark.parametrize(("immutable", "blockers"), [("c", ()), ("a", ("a cannot change",))])
+def test_a_constraint_is_not_blamed_for_what_the_search_missed(immutable, blockers):
+    result = problem_of(immutable=[immutable]).result()
+    assert (result.status, result.blockers) == ("not_found", blockers)
+
+
+def test_an_objective_needs_no_number_where_a_rule_is_broken():
+    result = evocf.Explainer(score, DATA).explain(
+        ROW,
+        at_least(35),
+        constraints=evocf.Constraints(rules=[lambda rows, row: rows["a"] < 45]),
+        objectives={"strain": lambda rows, row: 1 / (45 - rows["a"]).where(rows["a"] < 45)},
+        method=QUICK,
+    )
+    assert result.objectives["strain"].min() == pytest.approx(1 / (45 - 16), rel=0.1)
 
 
 def test_asking_for_a_result_leaves_the_problem_as_it_was():

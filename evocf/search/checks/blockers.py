@@ -58,7 +58,7 @@ class _Trial:
         self.spent = 0
 
     def run(self, starts: Floats, rng: Generator) -> Task[bool | None]:
-        """Whether it reaches the target; None if too few rows were tried to say no."""
+        """Whether it reaches the target by breaking it; None if too few rows were tried."""
         blocked = self._blocked
         blocked.question.deadline.check()
         question = blocked.question.under(self._clause.lifted(blocked.question.constraints))
@@ -75,8 +75,15 @@ class _Trial:
         finally:
             self.spent = len(problem.evaluations) - 1
         if problem.evaluations.valid.any():
-            return True
+            return not self._is_allowed(problem.evaluations.X[problem.evaluations.valid])
         return False if self._budget >= _FAIR_TRIAL or history.stop_reason == "enumerated" else None
+
+    def _is_allowed(self, X: Floats) -> bool:
+        """Whether any row keeps every constraint, so that the first search merely missed it."""
+        question = self._blocked.question
+        kept = question.space.repair(X)
+        within = ((kept == X) | np.isnan(kept) & np.isnan(X)).all(axis=1)
+        return bool(question.admits(X[within]).any())
 
     def _freed(self, problem: CounterfactualProblem, starts: Floats, rng: Generator) -> Floats:
         """The closest misses, with the constraint's own feature swept."""

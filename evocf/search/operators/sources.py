@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
+from evocf.question.question import Question
 from evocf.search.operators import plateaus, sampling, variation
 from evocf.search.operators.draws import places_in_group, weighted
 from evocf.search.operators.offspring import Offspring
@@ -100,7 +101,7 @@ def economised(breeding: Breeding, size: int) -> Offspring:
         best = front[np.argsort(problem.evaluations.F[front, column], kind="stable")]
         row = problem.evaluations.X[best[0]]
         knots = sampling.one_cell_each(row, curves.features, curves.values)
-        prices = question.own_objectives(knots)[:, column] - problem.evaluations.F[best[0], column]
+        prices = _prices(question, knots, column, problem.evaluations.F[best[0], column])
         parents = np.repeat(best[0], each // 4)
         X = proposals.economise(surrogate, prices, surrogate.residuals(parents), rng)
         parts += [breeding.offspring(X, parents), varied(breeding, rng.choice(best[:5], each))]
@@ -168,6 +169,13 @@ def varied(breeding: Breeding, entries: Ints) -> Offspring:
     )
     X = variation.vary(parents, MOVES, problem.question, rng)
     return breeding.offspring(X, entries)
+
+
+def _prices(question: Question, knots: Floats, column: int, now: float) -> Floats:
+    """What `knots` add to an objective. One that breaks a rule may have no number, and is dear."""
+    priced = partial(question.own_objectives, admitted=False)
+    prices = question.deadline.paced(priced, knots)[:, column] - now
+    return np.nan_to_num(prices, nan=abs(np.nan_to_num(prices)).max())
 
 
 def _foremost(breeding: Breeding) -> Ints:

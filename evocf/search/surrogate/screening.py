@@ -78,7 +78,8 @@ def screen(
     if problem.neighbours is not None:
         near = problem.neighbours.rows[offspring.neighbours]
         implausibility = gower_terms(question, question.outcomes(X), near).mean(axis=1)
-    costs = np.column_stack([distance, n_changed, implausibility, question.own_objectives(X)])
+    own_costs = question.deadline.paced(question.own_objectives, X)
+    costs = np.column_stack([distance, n_changed, implausibility, own_costs])
     front = problem.evaluations.F[problem.archive.front, 1:]
 
     by_strategy = changed @ rng.random(X.shape[1])
