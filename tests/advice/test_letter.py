@@ -151,3 +151,12 @@ def test_the_aim_is_the_very_number_that_ends_its_range(dtype):
 def test_a_column_without_a_name_does_not_read_as_an_amount():
     data = table(pay=(0, 5000)).to_numpy()
     assert "Raise column 0 from 5 to" in str(advise(lambda X: X[:, 0] > 900, data, np.array([5])))
+
+
+@pytest.mark.parametrize(
+    ("own", "shown"), [(0.1 + 0.2, "0.3"), (3 / 7, "0.428571"), (123456.789, "123,456.79")]
+)
+def test_a_computed_value_is_not_quoted_to_its_last_digit(own, shown):
+    features = {"ratio": Numeric(0, 1, decimals=2, mad=0.2)}
+    advice = advise(lambda r: r.ratio <= 0.2, None, {"ratio": own}, features=features)
+    assert f"Lower ratio from {shown} to 0.2 or less." in str(advice)

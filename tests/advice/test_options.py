@@ -275,3 +275,10 @@ def test_a_model_that_gives_nan_in_places_raises_no_warning_with_wachter():
 
     method = Wachter(max_evaluations=300)
     assert_holds(ask(model, at_least(3000), method=method), model, at_least(3000))
+
+
+@pytest.mark.parametrize("least", [2000, 3500, 5000])
+def test_a_missing_value_gets_the_widest_range_and_not_just_any_that_works(least):
+    row = ROW | {"income": np.nan}
+    advice = ask(lambda r: r.income >= least, row=row, fill_missing=True)
+    assert ranges(advice) == [{"income": (least, 6000)}]

@@ -139,7 +139,10 @@ class Adviser:
             evaluations.valid & np.isin(evaluations.strategy, evaluations.strategy[lean])
         )
         efforts = evaluations.distance[entries] / question.unit + evaluations.n_changed[entries]
-        return evaluations.X[entries[np.argsort(efforts, kind="stable")]]
+        # Any value fills a missing one at the same distance, and its range extends upwards.
+        X = evaluations.X[entries]
+        filled = np.nansum((X / question.layout.mad)[:, np.isnan(question.space.origin)], axis=1)
+        return X[np.lexsort((filled, efforts))]
 
     def _tried(
         self, demands: Demands, shortlist: Shortlist, with_trend: bool
