@@ -282,3 +282,13 @@ def test_a_missing_value_gets_the_widest_range_and_not_just_any_that_works(least
     row = ROW | {"income": np.nan}
     advice = ask(lambda r: r.income >= least, row=row, fill_missing=True)
     assert ranges(advice) == [{"income": (least, 6000)}]
+
+
+def test_going_against_the_trend_does_not_give_up_what_can_be_kept():
+    def model(rows):
+        return 50 * ((rows.income == 812) & (rows.debt >= 2500)) - rows.debt / 100
+
+    limits = {"increase_only": ["debt"], "immutable": ["income"]}
+    advice = advise(model, DATA, ROW, at_least(0), margin=60, **limits)
+    assert advice.given_up == ("margin", "trend")
+    assert_holds(advice, model, at_least(0))

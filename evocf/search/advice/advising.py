@@ -35,6 +35,9 @@ STANDARDS = (
     Standard(margin=0, room=False),
     Standard(round=False, room=False),
     Standard(margin=0, room=False, round=False),
+    Standard(margin=0, trend=False),
+    Standard(room=False, trend=False),
+    Standard(margin=0, room=False, trend=False),
     Standard(margin=0, room=False, round=False, trend=False),
 )
 # A round grid is small, and each promising row takes about ten predictions.
