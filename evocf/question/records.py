@@ -11,8 +11,8 @@ from evocf.question.features import range_of
 from evocf.question.inference import MIN_ROWS_FOR_TWO_VALUES
 from evocf.question.schema import Layout
 
-_BLOCK = 100_000
-_SAMPLE_SEED = 0
+_BLOCK = 100_000  # rows handled at once, which bounds temporary arrays
+_SAMPLE_SEED = 0  # not the search's, so that all seeds measure plausibility alike
 _FEW_VALUES, _ROWS_PER_VALUE = 12, 5
 _COARSE = 255  # a feature's range, in the 16-bit numbers that a quick look at every row uses
 

@@ -8,8 +8,8 @@ import numpy as np
 from evocf.arrays import Bools, Floats, Ints
 from evocf.search.evaluations import Evaluations
 
-MAX_MINIMAL_STRATEGIES = 25
-MAX_NEAR_MISSES = 10
+MAX_MINIMAL_STRATEGIES = 25  # many features have thousands, and each is checked with the model
+MAX_NEAR_MISSES = 10  # as many as a reader looks through
 
 
 def non_dominated(evaluations: Evaluations, entries: Ints) -> Ints:

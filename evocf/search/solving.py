@@ -17,7 +17,7 @@ from evocf.search.history import History
 from evocf.search.method import Method
 from evocf.search.problem import CounterfactualProblem
 
-MAX_CELLS = 200_000_000
+MAX_CELLS = 200_000_000  # 1.6 GB of remembered rows
 _CONFIRMATIONS = 3  # each of the two checks can fail only once
 _SPENT = 0.95  # of the budget; the checks never need exactly what is kept for them
 

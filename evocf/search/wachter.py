@@ -16,10 +16,10 @@ from evocf.search.operators.repair import ConstraintRepair, repaired
 from evocf.search.operators.sampling import random_rows
 from evocf.search.problem import CounterfactualProblem
 
-_PENALTY_GROWTH = 4.0
+_PENALTY_GROWTH = 4.0  # quarters the miss at the minimum of a smooth loss
 _ROUNDS_PER_PENALTY = 8
 _RAISES_PLANNED = 6  # the budget is spread over as many, which most restarts need at most
-_KEPT_FOR_CHECKS = 0.04
+_KEPT_FOR_CHECKS = 0.04  # of the budget; a few answers need few rows for their needed changes
 _PARENTS = 4
 # How far inside an interval y′ lies, as a share of the row's own gap.
 _INSET = 0.02

@@ -6,7 +6,7 @@ from evocf.arrays import Ints
 from evocf.question.calls import Task
 from evocf.search.problem import CounterfactualProblem
 
-EDGE_CHECKS = 3
+EDGE_CHECKS = 3  # each takes a model call of its own
 _NEGLIGIBLE = 0.01  # a threshold nearer to one half than this is left to the last check
 
 

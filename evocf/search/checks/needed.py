@@ -20,7 +20,7 @@ from evocf.search.surrogate.additive import Surrogate
 
 _MOST_BATCHES = 6  # two or three mostly settle every strategy
 _MOST_DESCENTS = 50
-_MOST_CELLS = 2_000_000
+_MOST_CELLS = 2_000_000  # bounds the memory of the parts to try
 
 
 def find_cores(

@@ -15,7 +15,7 @@ from evocf.search.problem import CounterfactualProblem
 
 _MOST_SWEPT = 0.3  # of the evaluations; only many features or levels come near it
 _FEWEST_VALUES, _MOST_VALUES = 6, 40  # per number; later generations add more where it pays
-_ROWS_FOR_QUANTILES = 2000
+_ROWS_FOR_QUANTILES = 2000  # ample for a few dozen quantiles, and quick to sort
 
 
 class SweepSampling(Sampling):  # type: ignore[misc]

@@ -12,8 +12,8 @@ from evocf.arrays import Floats
 from evocf.search.objectives import OBJECTIVES
 from evocf.search.problem import CounterfactualProblem
 
-WANTED_VALID_SHARE = 0.7
-_MOST_PENALTY = 1e30
+WANTED_VALID_SHARE = 0.7  # the rest is room for near misses
+_MOST_PENALTY = 1e30  # so that penalised objectives stay finite
 
 
 class PenalisedSurvival(Survival):  # type: ignore[misc]

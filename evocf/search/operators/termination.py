@@ -15,7 +15,7 @@ MAX_GENERATIONS = 1000
 _PATIENCE = 2  # generations
 # Less gain than this is within what seeds differ by. A budget above the default asks for more.
 LEAST_GAIN, _AT_EVALUATIONS = 0.003, 6000
-_LEAST_KEPT, _MOST_KEPT = 0.02, 0.2
+_LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
 
 
 class Settings(Protocol):

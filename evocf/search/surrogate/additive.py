@@ -14,7 +14,7 @@ from evocf.search.surrogate.curves import Curves
 _RIDGE = 0.25  # a knot's last height counts as much as one row with four changes
 _SOLVER_STEPS = 10  # each refit starts from the last, so a rough solution will do
 _MOST_ROWS_FITTED = 2000  # the newest, which lie where the search now is
-_LEAST_PROBABILITY = 1e-6
+_LEAST_PROBABILITY = 1e-6  # keeps the log-odds finite
 _SPREAD = 0.72  # a logistic distribution's scale over its mean absolute error: 1 / (2 ln 2)
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,19 @@ def test_the_penalty_is_added_to_every_objective_in_units_of_the_rows_own_gap():
     missed, valid = PenalisedSurvival(4, 1).penalised(problem, problem.evaluations.F[1:])
     assert missed == pytest.approx(np.array([12 / 20, 8, 1, 0]) + 4 * (10 / 20) ** 2)
     assert valid == pytest.approx([1 / 20, 19, 2, 0])
+
+
+def test_each_objective_is_put_on_the_scale_of_one_change():
+    problem = summing([[20, 0, 0]], objectives={"price": lambda rows, row: 1000 * rows["a"]})
+    scaled = PenalisedSurvival(4, 1).penalised(problem, np.array([[0, 20, 1, 0.1, 20_000]]))
+    assert scaled[0] == pytest.approx([0, 20, 1, 0.3, 2])
+
+
+def test_a_first_generation_is_cut_to_the_size_of_the_population():
+    problem = summing()
+    pop = ArrayEvaluator().eval(problem, population_of(np.arange(30.0).reshape(10, 3)))
+    algorithm = SimpleNamespace(pop_size=4)
+    assert len(PenalisedSurvival(1, 4).do(problem, pop, n_survive=10, algorithm=algorithm)) == 4
 
 
 @pytest.mark.parametrize(("penalty", "kept"), [(1, {10, 9}), (1e4, {10, 12})])

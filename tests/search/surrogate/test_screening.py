@@ -31,6 +31,12 @@ def test_a_far_row_is_predicted_if_it_is_best_in_one_of_the_users_objectives():
     assert 20 in screened(X, [1] * 21, 8, objectives={"less c": lambda rows, row: -rows["c"]})
 
 
+def test_of_rows_as_good_in_the_users_objective_the_likely_ones_are_predicted():
+    X, chance = [[90, 0, 0]] * 40 + [[20, 0, 0]] * 40, np.r_[np.full(20, 0.001), np.ones(60)]
+    chosen = screened(X, chance, 20, objectives={"loss": lambda rows, row: -rows["a"]})
+    assert len(chosen & set(range(20))) <= 1  # the last row goes at random
+
+
 def test_a_niches_later_rows_yield_to_another_niche():
     promise, niches = np.array([1, 0.9, 0.6, 0]), np.array([7, 7, 8, 9])
     assert most_promising(promise, niches, 9).tolist() == [0, 2, 1]
