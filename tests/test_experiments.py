@@ -27,17 +27,65 @@ def test_a_real_loan_is_explained_and_plotted(tmp_path):
     assert (tmp_path / "credit.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(
-    ("command", "line"),
-    [
-        ("batches.py --rows 2", "2 of 2 results are identical."),
-        ("growth.py --rows 1 --largest 10000", "| 10,000 × 20 | 1.00 |"),
-        ("optimum.py --rows 1", "| credit | 1 |"),
-        ("penalty.py --rows 1 --cases credit-boosting", "| interval | feasibility first | 1.00 |"),
-        ("advice.py --rows 1 --retrainings 1 --cases credit-linear", "margin default | 1.00 |"),
-        ("wachter.py --rows 1 --seeds 2 --cases credit-linear", "| Wachter, 5 restarts | 1.00 |"),
-    ],
-    ids=lambda value: value.split()[0],
-)
-def test_an_experiment_prints_its_table(command, line, tmp_path):
-    assert line in run(command, tmp_path)
+def figures(output, *labels):
+    """`{column: figure}` of the first table row that starts with `labels`."""
+    for table in output.split("\n\n"):
+        header, *rows = (
+            [cell.strip() for cell in line.strip("|").split("|")] for line in table.split("\n")
+        )
+        for row in rows:
+            if tuple(row[: len(labels)]) == labels:
+                cells = list(zip(header, row, strict=True))[len(labels) :]
+                return {name: float(cell.split()[0].replace("–", "nan")) for name, cell in cells}
+    raise AssertionError(f"There is no row {labels} in:\n{output}")
+
+
+def test_a_batch_gives_the_same_results_in_fewer_model_calls(tmp_path):
+    output = run("batches.py --rows 2", tmp_path)
+    alone, shared = (figures(output, call) for call in ("`explain`", "`explain_many`"))
+    assert "2 of 2 results are identical." in output
+    assert alone["model calls"] / 2 <= shared["model calls"] < alone["model calls"]
+
+
+def test_growth_is_measured_on_answers_and_against_the_smallest_table(tmp_path):
+    output = run("growth.py --rows 1 --largest 10000", tmp_path)
+    small, large, wide = (figures(output, n) for n in ("1,000 × 20", "10,000 × 20", "100 × 200"))
+    assert small["found"] == large["found"] == wide["found"] == small["row ratio"] == 1
+    ratio = large["seconds per row"] / small["seconds per row"]
+    assert large["row ratio"] == pytest.approx(ratio, rel=0.15)
+
+
+def test_the_search_comes_near_the_solvers_optimum_and_never_beats_it(tmp_path):
+    output = run("optimum.py --rows 1", tmp_path)
+    for table in ("credit", "credit, constrained", "attrition"):
+        assert 1 <= figures(output, table)["worst"] <= 1.05
+
+
+def test_every_constraint_handler_is_scored(tmp_path):
+    output = run("penalty.py --rows 1 --seeds 1 --cases credit-boosting", tmp_path)
+    scores = figures(output, "interval", "feasibility first")
+    assert scores["found"] == 1
+    assert 0.9 < scores["hypervolume"] <= 1 <= scores["nearest"] < 1.2
+
+
+def test_advice_holds_throughout_its_ranges(tmp_path):
+    output = run("advice.py --rows 1 --retrainings 1 --cases credit-linear", tmp_path)
+    scores = figures(output, "`advise`, margin default")
+    assert scores["found"] == scores["holds"] == scores["survives"] == 1
+    assert 1 <= scores["distance"] < 1.5
+
+
+def test_the_front_has_more_strategies_than_wachters_restarts(tmp_path):
+    output = run("wachter.py --rows 1 --seeds 2 --cases credit-linear", tmp_path)
+    front, one, five = (
+        figures(output, "credit-linear", method)
+        for method in ("Evolution", "Wachter, 1 restart", "Wachter, 5 restarts")
+    )
+    assert front["minimal"] > five["minimal"] > one["minimal"] == 1
+    assert 1 <= front["nearest"] <= 1.05
+
+
+def test_switching_off_the_screening_costs_hypervolume(tmp_path):
+    output = run("ablation.py --rows 1 --seeds 1 --cases remote-linear --parts screening", tmp_path)
+    assert figures(output, "nothing")["hypervolume"] > 0.99
+    assert -20 < figures(output, "screening")["hypervolume"] < 0
