@@ -9,8 +9,8 @@ import pandas as pd
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from evocf import workers
-from evocf.question.calls import Task, run, together
-from evocf.question.tables import Row
+from evocf.question.frames.tables import Row
+from evocf.question.judging.calls import Task, run, together
 from evocf.question.target import Target
 
 # More rows in step save few further calls, and each holds its search in memory.

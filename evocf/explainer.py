@@ -21,19 +21,19 @@ from evocf.answer.robustness import actions_of, valid_shares
 from evocf.batches import GROUP_SIZE, Explain, Fail, explain_rows
 from evocf.question import checks
 from evocf.question.axis import check_names
-from evocf.question.calls import Task, run
 from evocf.question.causes.equations import equations_of
 from evocf.question.causes.graph import Causes
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
-from evocf.question.deadline import Deadline
-from evocf.question.joint import judge_of
+from evocf.question.frames.records import Records
+from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns
+from evocf.question.judging.calls import Task, run
+from evocf.question.judging.deadline import Deadline
+from evocf.question.judging.joint import judge_of
 from evocf.question.metric import DISTANCES
 from evocf.question.preparation import Features, prepare
 from evocf.question.question import Objectives, Question
-from evocf.question.records import Records
 from evocf.question.schema import Layout, Schema
-from evocf.question.tables import Row, Table, aligned, as_table, require_columns
 from evocf.question.target import Target
 from evocf.search.advice.advising import MAX_OPTIONS, Adviser
 from evocf.search.evolution import Evolution
@@ -269,7 +269,7 @@ class Explainer:
         levels of a category. Without an `ax`, pyplot makes one. It is returned, and neither shown
         nor written.
         """
-        from evocf.answer.surface import plot_surface
+        from evocf.answer.display.surface import plot_surface
 
         return plot_surface(self._question_of(result), result, result._picks(), x, y, ax)
 

@@ -11,7 +11,7 @@ from common.running import options, print_table, timed
 from common.scoring import compare
 
 import evocf
-from evocf.search.operators import mating, sources, termination
+from evocf.search.operators import mating, sources, termination, variation
 from evocf.search.surrogate import proposals
 
 FLAT = ("tree", "rules")
@@ -48,6 +48,8 @@ def switches(kind):
                 yield f"source `{source.__name__}`", partial(without_source, table, source)
     for move in sources.MOVES:
         yield f"move `{move.__name__}`", partial(patch.dict, sources.MOVES, {move: 0})
+    others = dict.fromkeys(set(sources.MOVES) - {variation.copy_neighbour}, 0)
+    yield "all moves but `copy_neighbour`", partial(patch.dict, sources.MOVES, others)
     yield "NSGA-II's selection", without_selection
     yield "near misses as parents", partial(patch.object, sources, "NEAR_MISSES", 0)
     yield "screening", partial(patch.object, mating, "screen", at_random)

@@ -13,7 +13,7 @@ from evocf.answer.result import Result
 from evocf.arrays import Floats, Ints
 from evocf.question import checks, constraints, schema
 from evocf.question.causes.equations import Equation
-from evocf.question.encoding import differs
+from evocf.question.frames.encoding import differs
 from evocf.question.question import Objectives, Question
 from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated

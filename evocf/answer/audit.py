@@ -10,8 +10,8 @@ import pandas as pd
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result
 from evocf.question import checks
+from evocf.question.frames.tables import aligned
 from evocf.question.schema import Schema
-from evocf.question.tables import aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,7 +67,7 @@ class Audit(Sequence[Result]):
         `by` is as in `summary`; the 20 largest groups are drawn. Without a `figure`, pyplot
         makes one. It is returned, and neither shown nor written.
         """
-        from evocf.answer.audit_plot import plot_audit
+        from evocf.answer.display.audit_plot import plot_audit
 
         lines = self.summary()
         groups = pd.Series(["All"] * len(self)) if by is None else self._groups(by)

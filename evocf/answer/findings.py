@@ -12,7 +12,7 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.question.causes.limits import action_axes
 from evocf.question.constraints import Constraints
-from evocf.question.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
+from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.question.schema import Layout, Schema
 from evocf.question.space import Space
 from evocf.question.target import Target

@@ -15,7 +15,7 @@ from evocf.answer.loading import load
 from evocf.answer.result import Result
 from evocf.files.atomic import naming, write_text
 from evocf.files.documents import Format
-from evocf.question.tables import row_cells
+from evocf.question.frames.tables import row_cells
 
 FORMAT = Format("evocf-audit", 1)
 MANIFEST = "audit.json"

@@ -14,7 +14,7 @@ from evocf.answer.folder import Answer
 from evocf.answer.result import Result
 from evocf.files.pictures import save_picture
 from evocf.files.text import write_csv
-from evocf.question.dtypes import Column
+from evocf.question.frames.dtypes import Column
 
 SUMMARY, GROUPS, PICTURE = NAMES = "summary.csv", "groups.csv", "groups.png"
 
@@ -37,7 +37,7 @@ def write_handouts(
     lines = summarise(results())
     write_csv(folder / SUMMARY, _readable(lines.join(pd.DataFrame(options)).rename_axis("row")))
     if groups is not None:
-        from evocf.answer.audit_plot import plot_audit  # it loads matplotlib
+        from evocf.answer.display.audit_plot import plot_audit  # it loads matplotlib
 
         table = summarise_groups(lines, groups)
         write_csv(folder / GROUPS, _readable(table))

@@ -8,7 +8,7 @@ import numpy as np
 from evocf.answer.assembly import assemble
 from evocf.answer.result import Result
 from evocf.arrays import Floats
-from evocf.question.calls import run
+from evocf.question.judging.calls import run
 from evocf.question.question import Question
 from evocf.search.archive import Archive
 from evocf.search.history import History

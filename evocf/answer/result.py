@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from evocf.answer import notes, storage, tables, wording
+from evocf.answer import storage, tables
+from evocf.answer.display.plots import Plots
 from evocf.answer.findings import Encoded, Findings
-from evocf.answer.plots import Plots
-from evocf.answer.proofs import on_the_proof
 from evocf.answer.ranking import Ranking, best_positions
+from evocf.answer.text import notes, wording
+from evocf.answer.text.proofs import on_the_proof
 from evocf.files.atomic import PathLike, write_text
 from evocf.files.text import write_csv
 
@@ -162,7 +163,7 @@ class Result(Findings):
         """
         suffix = Path(path).suffix.lower()
         if suffix == ".html":
-            from evocf.answer.report import report
+            from evocf.answer.display.report import report
 
             write_text(path, report(self, self._picks()))
         elif suffix == ".json":
@@ -183,6 +184,6 @@ class Result(Findings):
         return "\n".join([wording.headline(self), *lines])
 
     def _repr_html_(self) -> str:
-        from evocf.answer.notebook import notebook_table
+        from evocf.answer.display.notebook import notebook_table
 
         return notebook_table(self, self._picks())

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from evocf.answer.findings import Findings
 from evocf.arrays import Floats
-from evocf.question.calls import Task
-from evocf.question.encoding import differs, encode
+from evocf.question.frames.encoding import differs, encode
+from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 
 _ROWS_AT_ONCE = 10_000

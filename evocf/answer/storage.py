@@ -15,7 +15,7 @@ from evocf.answer.findings import (
     own_objectives,
     parents_of,
 )
-from evocf.answer.outputs import outputs_of
+from evocf.answer.text.outputs import outputs_of
 from evocf.files.documents import Format, Json
 from evocf.files.fields import ITEMS, Codec, dump_fields, load_fields
 from evocf.files.values import dump_value, load_value

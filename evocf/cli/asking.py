@@ -12,8 +12,8 @@ from evocf.cli.reading.names import Names
 from evocf.question import checks
 from evocf.question.causes.graph import Causes
 from evocf.question.constraints import Constraints
-from evocf.question.encoding import Decoder
 from evocf.question.features import columns_of, levels_of
+from evocf.question.frames.encoding import Decoder
 from evocf.question.model import Model
 from evocf.question.schema import Layout, Schema
 from evocf.question.target import Target

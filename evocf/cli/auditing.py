@@ -15,7 +15,7 @@ from evocf.batches import GROUP_SIZE
 from evocf.cli.outputs import EXIT_CODES, tell
 from evocf.cli.paths import require_writable
 from evocf.files.text import printable
-from evocf.question.dtypes import Column
+from evocf.question.frames.dtypes import Column
 
 # An interruption loses one block at most. Workers need a few groups each to stay busy.
 _GROUPS_PER_WORKER = 3

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.question import checks, dtypes
+from evocf.question import checks
 from evocf.question.constraints import LISTS, MAPPINGS, Constraints, is_held
-from evocf.question.encoding import UNKNOWN_LEVEL, Decoder
 from evocf.question.features import (
     Derived,
     Feature,
@@ -22,6 +21,8 @@ from evocf.question.features import (
     levels_of,
     range_of,
 )
+from evocf.question.frames import dtypes
+from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder
 from evocf.question.schema import Schema
 
 _MOST_DECIMALS = 100

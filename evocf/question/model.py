@@ -9,9 +9,9 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
-from evocf.question.dtypes import to_array
-from evocf.question.expectations import INTERCEPT, expectations_of
-from evocf.question.tables import as_table
+from evocf.question.fitted.expectations import INTERCEPT, expectations_of
+from evocf.question.frames.dtypes import to_array
+from evocf.question.frames.tables import as_table
 
 
 def per_record(function: Callable[[dict[Any, Any]], Any]) -> Callable[[pd.DataFrame], Any]:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from evocf.files.atomic import PathLike
 from evocf.question import checks
-from evocf.question.categories import Category, as_fitted, merged
 from evocf.question.features import (
     Categorical,
     Feature,
@@ -21,10 +20,11 @@ from evocf.question.features import (
     levels_of,
     words_of,
 )
-from evocf.question.inference import infer_schema
+from evocf.question.fitted.categories import Category, as_fitted, merged
+from evocf.question.frames.inference import infer_schema
+from evocf.question.frames.tables import Table, as_data
 from evocf.question.model import Model, adapt_models
 from evocf.question.schema import Schema
-from evocf.question.tables import Table, as_data
 
 Features = Mapping[Any, Feature] | Schema | PathLike
 

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Bools, Floats
-from evocf.question import dtypes
-from evocf.question.calls import Task
 from evocf.question.causes.limits import EffectLimits, action_axes, is_limited
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints, Rule, rule_names
-from evocf.question.deadline import Deadline
 from evocf.question.features import Derived
-from evocf.question.judge import Judge, Reading
+from evocf.question.frames import dtypes
+from evocf.question.frames.records import Records
+from evocf.question.judging.calls import Task
+from evocf.question.judging.deadline import Deadline
+from evocf.question.judging.judge import Judge, Reading
 from evocf.question.metric import build_metric, distance_unit
-from evocf.question.records import Records
 from evocf.question.schema import of_kind
 from evocf.question.space import Space
 

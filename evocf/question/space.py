@@ -3,11 +3,12 @@
 import numpy as np
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question import checks, dtypes
+from evocf.question import checks
 from evocf.question.axis import Axis, build_axis, snap
 from evocf.question.clauses import clauses
 from evocf.question.constraints import Constraints
-from evocf.question.encoding import Decoder, differs
+from evocf.question.frames import dtypes
+from evocf.question.frames.encoding import Decoder, differs
 
 
 class Space:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evocf.arrays import Array, Bools, Floats, Ints
-from evocf.question.judge import Reading
+from evocf.question.judging.judge import Reading
 from evocf.question.question import Question
 
 _MOST_OWN_GAPS = 1e12  # so that a squared gap times λ stays finite

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pymoo.algorithms.moo.nsga2 import NSGA2
 
 from evocf.question import checks
-from evocf.question.calls import Task
+from evocf.question.judging.calls import Task
 from evocf.search.checks.confirming import Boundary
 from evocf.search.history import History, Step
 from evocf.search.method import Method

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.question import checks
-from evocf.question.calls import Task
+from evocf.question.judging.calls import Task
 from evocf.question.model import Model
 from evocf.question.schema import Schema
 from evocf.search.evolution import Evolution

@@ -6,8 +6,8 @@ import numpy as np
 from pymoo.core.problem import Problem
 
 from evocf.arrays import Floats, Ints
-from evocf.question.calls import Task, run
-from evocf.question.judge import Reading
+from evocf.question.judging.calls import Task, run
+from evocf.question.judging.judge import Reading
 from evocf.question.question import Question
 from evocf.search.archive import Archive
 from evocf.search.evaluations import Evaluations

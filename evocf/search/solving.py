@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
-from evocf.question.calls import Task
-from evocf.question.deadline import OutOfTime
+from evocf.question.judging.calls import Task
+from evocf.question.judging.deadline import OutOfTime
 from evocf.question.question import Question
 from evocf.search.archive import near_misses, nearest_first
 from evocf.search.checks.blockers import Blockers, find_blockers

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
-from evocf.question.calls import Task
+from evocf.question.judging.calls import Task
 from evocf.search.archive import non_dominated
 from evocf.search.history import History, Step
 from evocf.search.method import Method

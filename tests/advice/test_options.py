@@ -226,7 +226,7 @@ def test_many_rows_get_the_advice_of_each_alone_and_one_may_fail():
 def test_a_time_limit_leaves_time_to_try_the_ranges(monkeypatch):
     clock = Spy(None)
     clock.monotonic = lambda: len(model.seen) / 5000 if model.frames else 0
-    monkeypatch.setattr("evocf.question.deadline.time", clock)
+    monkeypatch.setattr("evocf.question.judging.deadline.time", clock)
     model = Spy(lambda r: r.income - r.debt)
     advice = advise(model, DATA, ROW, at_least(0), method=Evolution(time_limit=2))
     assert clock.monotonic() < 2.3

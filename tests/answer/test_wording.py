@@ -6,8 +6,8 @@ import pytest
 
 import evocf
 from evocf import Target
-from evocf.answer.captions import prediction_texts
-from evocf.answer.words import value_text
+from evocf.answer.text.captions import prediction_texts
+from evocf.answer.text.words import value_text
 from tests.answer.cases import DIAGONAL, diagonal, earns_enough, found, from_zeros
 from tests.behaviour.support import TRUE, Classifier, explain
 

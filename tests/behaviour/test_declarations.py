@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import evocf
 from evocf import Categorical, Constraints, Derived, Explainer, Fixed, Numeric, OneHot, Target
-from evocf.answer.words import amount_text, feature_text
+from evocf.answer.text.words import amount_text, feature_text
 
 FEATURES = {
     "pay": Numeric(0, 5, decimals=0, mad=1),

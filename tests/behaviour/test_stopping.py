@@ -16,7 +16,7 @@ HIGH = Target.between(900, np.inf)
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr("evocf.question.deadline.time", clock)
+    monkeypatch.setattr("evocf.question.judging.deadline.time", clock)
     return clock
 
 

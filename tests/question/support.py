@@ -1,6 +1,6 @@
 from evocf import Constraints
-from evocf.question.encoding import Decoder
-from evocf.question.inference import infer_schema
+from evocf.question.frames.encoding import Decoder
+from evocf.question.frames.inference import infer_schema
 from evocf.question.schema import Layout
 from evocf.question.space import Space
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from evocf.question.calls import Call, ask, run, together
+from evocf.question.judging.calls import Call, ask, run, together
 
 
 class Doubler:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pandas.api.types import pandas_dtype
 
-from evocf.question import dtypes
+from evocf.question.frames import dtypes
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from evocf import OneHot
-from evocf.question.encoding import Decoder, encode
+from evocf.question.frames.encoding import Decoder, encode
 from tests.question.support import layout_of
 
 DATA = pd.DataFrame({"n": [1.5, 4.0], "t": ["b", "a"], "g_x": [1, 0], "g_y": [0, 1]})

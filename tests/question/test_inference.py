@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from evocf import Categorical, Fixed, Numeric, OneHot
-from evocf.question.inference import infer_schema
+from evocf.question.frames.inference import infer_schema
 
 
 def inferred(column, declared=None):

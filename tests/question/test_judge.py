@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from evocf import Target
-from evocf.question.calls import run
-from evocf.question.judge import Judge
+from evocf.question.judging.calls import run
+from evocf.question.judging.judge import Judge
 from evocf.question.model import adapt_models
 
 

@@ -3,10 +3,10 @@ import pandas as pd
 
 from evocf import Constraints, Target
 from evocf.question.causes.mechanism import Mechanism
-from evocf.question.judge import Judge
+from evocf.question.frames.records import Records
+from evocf.question.judging.judge import Judge
 from evocf.question.model import adapt_models
 from evocf.question.question import Question
-from evocf.question.records import Records
 from tests.question.support import layout_of
 
 DATA = pd.DataFrame({"n": pd.array([0, 2, 9], "Int64")})

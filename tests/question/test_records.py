@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from evocf.question.records import Records
+from evocf.question.frames.records import Records
 from tests.question.support import layout_of
 
 

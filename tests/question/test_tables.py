@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evocf.question.tables import as_data, row_cells
+from evocf.question.frames.tables import as_data, row_cells
 from tests.question.support import layout_of
 
 DATA = pd.DataFrame({"n": np.int8([1, 2]), "b": [True, False], "c": pd.Categorical(["x", "y"])})

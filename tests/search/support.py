@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import evocf
-from evocf.question.calls import run
+from evocf.question.judging.calls import run
 
 
 def wholes(names, high=100):

@@ -16,7 +16,7 @@ from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 
 import evocf
-from evocf.question.calls import run, watched
+from evocf.question.judging.calls import run, watched
 from evocf.search.solving import solve
 from tests.behaviour.support import QUICK, TRUE, Spy, found, table
 from tests.search.support import as_set, at_least, objectives_of

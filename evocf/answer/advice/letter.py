@@ -5,12 +5,12 @@ from collections.abc import Hashable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any, NamedTuple
 
-from evocf.answer import notes, wording
 from evocf.answer.advice.contents import Contents
 from evocf.answer.findings import Encoded, Findings
-from evocf.answer.outputs import outputs_of
 from evocf.answer.tables import Change, effects_by_row
-from evocf.answer.words import (
+from evocf.answer.text import notes, wording
+from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.words import (
     amount_text,
     clause_text,
     difference_text,
@@ -19,9 +19,9 @@ from evocf.answer.words import (
     value_text,
 )
 from evocf.files.text import printable
-from evocf.question import dtypes
 from evocf.question.axis import as_read
 from evocf.question.features import Numeric, range_of
+from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 
 _MOST_LISTED, _DIGITS = 5, 6

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from evocf.answer.advice import letter
 from evocf.answer.advice.contents import Contents
 from evocf.answer.findings import Encoded
-from evocf.answer.words import amount_text
+from evocf.answer.text.words import amount_text
 from evocf.question.features import levels_of
 from evocf.views.plots.advice import Panel, draw_advice
 

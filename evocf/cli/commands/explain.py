@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.answer.words import target_text
+from evocf.answer.text.words import target_text
 from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config

@@ -10,7 +10,7 @@ import pandas as pd
 from evocf.cli.reading import numerals
 from evocf.cli.reading.names import tidy
 from evocf.cli.reading.numerals import Mark
-from evocf.question.dtypes import Column
+from evocf.question.frames.dtypes import Column
 
 
 class TextColumn:

@@ -11,12 +11,12 @@ from evocf.cli.reading.levels import Wanted, near_matches
 from evocf.cli.reading.names import Names
 from evocf.cli.reading.reader import Header, opened, unnamed
 from evocf.question import checks
-from evocf.question.categories import Category, as_fitted, has_own_order
-from evocf.question.dtypes import Column
-from evocf.question.expectations import joint_expectations
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
+from evocf.question.fitted.categories import Category, as_fitted, has_own_order
+from evocf.question.fitted.expectations import joint_expectations
+from evocf.question.frames.dtypes import Column
+from evocf.question.frames.tables import require_columns
 from evocf.question.schema import Schema
-from evocf.question.tables import require_columns
 
 _UNORDERED = (
     "The model keeps no order of {!r}, so the file's levels were sorted. If it was fitted on other "

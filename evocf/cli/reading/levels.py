@@ -7,7 +7,7 @@ import pandas as pd
 
 from evocf.cli.options import Options
 from evocf.cli.reading.names import key, tidy
-from evocf.question.dtypes import Column
+from evocf.question.frames.dtypes import Column
 
 # What `pandas.read_csv` takes for missing, and so what a model may never have seen as a level.
 _GAPS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL"}

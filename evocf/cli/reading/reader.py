@@ -13,7 +13,7 @@ from evocf.cli.reading.columns import TextColumn
 from evocf.cli.reading.levels import Wanted, read_text
 from evocf.cli.reading.names import Names
 from evocf.cli.reading.sheets import Sheet
-from evocf.question.tables import as_table
+from evocf.question.frames.tables import as_table
 
 MAX_BYTES = 1_000_000_000
 

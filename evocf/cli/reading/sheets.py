@@ -14,8 +14,8 @@ import pandas as pd
 from evocf.cli.options import Options
 from evocf.cli.reading import numerals
 from evocf.cli.reading.names import key
-from evocf.question.dtypes import Column
-from evocf.question.inference import MAX_COLUMNS
+from evocf.question.frames.dtypes import Column
+from evocf.question.frames.inference import MAX_COLUMNS
 
 MAX_CELLS = 200_000_000
 # On a tie the earlier one wins, since a comma is also a decimal mark and part of names.

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Floats
-from evocf.question import checks, dtypes
+from evocf.question import checks
 from evocf.question.causes.graph import Causes, check_graph, is_regressor
 from evocf.question.causes.regression import LeastSquares, regress
-from evocf.question.dtypes import Column
-from evocf.question.encoding import encode_feature
 from evocf.question.features import Categorical, Derived, Feature, Numeric, columns_of, levels_of
+from evocf.question.frames import dtypes
+from evocf.question.frames.dtypes import Column
+from evocf.question.frames.encoding import encode_feature
 from evocf.question.schema import Layout, Schema
 
 

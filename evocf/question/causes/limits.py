@@ -10,7 +10,7 @@ from evocf.question.axis import Axis, build_axis
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
-from evocf.question.encoding import Decoder, differs
+from evocf.question.frames.encoding import Decoder, differs
 
 
 def action_axes(

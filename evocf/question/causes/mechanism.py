@@ -11,16 +11,17 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Bools, Floats
-from evocf.question import checks, dtypes
+from evocf.question import checks
 from evocf.question.axis import Axis, as_read, build_axis
 from evocf.question.causes.equations import Equation
 from evocf.question.causes.regression import Regression
 from evocf.question.constraints import Constraints
-from evocf.question.dtypes import Column
-from evocf.question.encoding import Decoder, differs
 from evocf.question.features import Derived, Fixed, Numeric
+from evocf.question.frames import dtypes
+from evocf.question.frames.dtypes import Column
+from evocf.question.frames.encoding import Decoder, differs
+from evocf.question.frames.tables import Row, row_cells
 from evocf.question.schema import Layout, Schema, of_kind
-from evocf.question.tables import Row, row_cells
 
 _SHIFT_DECIMALS = 6  # of a step, so that float noise never decides which way a half is rounded
 

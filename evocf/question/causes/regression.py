@@ -10,8 +10,8 @@ import pandas as pd
 
 from evocf.arrays import Floats
 from evocf.question import checks
-from evocf.question.encoding import encode_feature
 from evocf.question.features import Feature, Numeric, levels_of
+from evocf.question.frames.encoding import encode_feature
 
 _FOLDS = 5
 _FEWEST_ROWS, _ROWS_PER_TERM = 10, 2  # so that every fold has more rows than terms

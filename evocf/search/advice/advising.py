@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats
-from evocf.question.calls import Task, each
-from evocf.question.deadline import Deadline, OutOfTime
+from evocf.question.judging.calls import Task, each
+from evocf.question.judging.deadline import Deadline, OutOfTime
 from evocf.question.question import Question
 from evocf.search.advice.grid import Grid
 from evocf.search.advice.picking import Shortlist

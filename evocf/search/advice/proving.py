@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.question.calls import Task
+from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 from evocf.search.programs.agreement import agree
 from evocf.search.programs.boxes import check_box

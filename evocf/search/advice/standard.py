@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.question.calls import Task, each
-from evocf.question.judge import Judge, Reading
+from evocf.question.judging.calls import Task, each
+from evocf.question.judging.judge import Judge, Reading
 from evocf.question.question import Question
 from evocf.question.space import Space
 from evocf.question.target import Target

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Bools, Floats
-from evocf.question.calls import Task
 from evocf.question.constraints import Constraints
-from evocf.question.judge import Reading
+from evocf.question.judging.calls import Task
+from evocf.question.judging.judge import Reading
 from evocf.question.question import Question
 from evocf.search.operators.sampling import one_cell_each, uniform_values
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats
-from evocf.question.calls import Task
+from evocf.question.judging.calls import Task
 from evocf.question.space import Space
 from evocf.search.advice.proving import BoxProver
 from evocf.search.advice.standard import WITHIN_RANGE, Demands

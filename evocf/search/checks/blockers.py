@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats
-from evocf.question.calls import Task, together, watched
 from evocf.question.clauses import Clause
-from evocf.question.deadline import OutOfTime
+from evocf.question.judging.calls import Task, together, watched
+from evocf.question.judging.deadline import OutOfTime
 from evocf.search.evolution import Evolution
 from evocf.search.history import History
 from evocf.search.operators.sampling import sweep, sweep_values

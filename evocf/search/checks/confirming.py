@@ -3,7 +3,7 @@
 import numpy as np
 
 from evocf.arrays import Ints
-from evocf.question.calls import Task
+from evocf.question.judging.calls import Task
 from evocf.search.problem import CounterfactualProblem
 
 EDGE_CHECKS = 3  # each takes a model call of its own

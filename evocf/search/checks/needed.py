@@ -9,8 +9,8 @@ from contextlib import suppress
 import numpy as np
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question.calls import Task
-from evocf.question.deadline import OutOfTime
+from evocf.question.judging.calls import Task
+from evocf.question.judging.deadline import OutOfTime
 from evocf.search.archive import Archive, leaders_of
 from evocf.search.history import History
 from evocf.search.objectives import effort

@@ -5,7 +5,7 @@ from typing import Any
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.util.optimum import filter_optimum
 
-from evocf.question.calls import run
+from evocf.question.judging.calls import run
 from evocf.search.operators.individuals import ArrayEvaluator
 from evocf.search.operators.termination import Budget
 from evocf.search.problem import CounterfactualProblem

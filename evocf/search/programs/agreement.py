@@ -3,7 +3,7 @@
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.question.calls import Call, Task, ask
+from evocf.question.judging.calls import Call, Task, ask
 from evocf.search.programs.conditions import standing
 from evocf.search.programs.reading import ReadModel
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from evocf.arrays import Array, Bools, Floats
 from evocf.question.axis import Axis
-from evocf.question.encoding import differs
+from evocf.question.frames.encoding import differs
 from evocf.question.question import Question
 from evocf.search.objectives import cell_distances
 from evocf.search.programs.reading import ReadModel

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from evocf.question.features import Derived
+from evocf.question.fitted.wrappers import is_a, parts_of, steps_of
 from evocf.question.model import Model
 from evocf.question.schema import Schema, of_kind
-from evocf.question.wrappers import is_a, parts_of, steps_of
 from evocf.search.programs import boosters, scikit
 from evocf.search.programs.estimator import Estimator, library_class, unreadable
 from evocf.search.programs.steps import Source, trace

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from evocf.arrays import Floats, Ints
-from evocf.question.dtypes import is_narrow, storage_of
 from evocf.question.features import Derived, columns_of
+from evocf.question.frames.dtypes import is_narrow, storage_of
 from evocf.question.model import Model
 from evocf.question.question import Question
 from evocf.question.schema import of_kind

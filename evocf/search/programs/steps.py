@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evocf.question.dtypes import is_missing
-from evocf.question.wrappers import is_a, steps_of
+from evocf.question.fitted.wrappers import is_a, steps_of
+from evocf.question.frames.dtypes import is_missing
 from evocf.search.programs.estimator import library_class, unreadable
 
 

@@ -7,7 +7,7 @@ from evocf import Categorical, Derived, Fixed, Numeric, OneHot
 from evocf.question.causes.equations import equations_of
 from evocf.question.causes.graph import Causes
 from evocf.question.causes.mechanism import Mechanism
-from evocf.question.encoding import encode
+from evocf.question.frames.encoding import encode
 from tests.behaviour.support import table
 from tests.question.support import layout_of
 

@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
 import evocf
-from evocf.question.calls import run
+from evocf.question.judging.calls import run
 from evocf.search import objectives
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.programs.prover import Prover, meets

@@ -20,7 +20,7 @@ from sklearn.utils import all_estimators
 from xgboost import XGBClassifier
 
 import evocf
-from evocf.question.calls import run
+from evocf.question.judging.calls import run
 from evocf.search.programs import scikit
 from evocf.search.programs.agreement import agree
 from evocf.search.programs.reading import is_readable, read_models

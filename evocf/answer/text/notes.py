@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from evocf.answer.findings import Encoded, Findings, Graph, Names
-from evocf.answer.outputs import outputs_of
 from evocf.answer.tables import cells, changes_by_row, effects_by_row, needed_by_strategy
-from evocf.answer.wording import conditions, counted, features_listed, joined, listed
-from evocf.answer.words import amount_text, clause_text, difference_text, feature_text
+from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.wording import conditions, counted, features_listed, joined, listed
+from evocf.answer.text.words import amount_text, clause_text, difference_text, feature_text
 from evocf.files.text import printable
 from evocf.question.axis import Axis, as_read
 from evocf.question.features import Categorical, Fixed, Numeric, columns_of, levels_of

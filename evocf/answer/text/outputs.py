@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from evocf.answer.findings import Findings
-from evocf.answer.words import value_text
+from evocf.answer.text.words import value_text
 from evocf.files.text import printable
-from evocf.question import checks, dtypes
+from evocf.question import checks
+from evocf.question.frames import dtypes
 from evocf.question.target import Target
 
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives
-from evocf.answer.outputs import Output, outputs_of
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
-from evocf.answer.words import amount_text, feature_text, target_text, value_text
+from evocf.answer.text.outputs import Output, outputs_of
+from evocf.answer.text.words import amount_text, feature_text, target_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
 

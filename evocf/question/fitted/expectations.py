@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evocf.question.categories import Category, categories_of, merged
-from evocf.question.wrappers import is_from, parts_of, unwrapped
+from evocf.question.fitted.categories import Category, categories_of, merged
+from evocf.question.fitted.wrappers import is_from, parts_of, unwrapped
 
 INTERCEPT = "const"
 

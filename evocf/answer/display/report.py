@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evocf.answer import captions, cards, notes, proofs, ranking, storage, tables, wording
+from evocf.answer import ranking, storage, tables
+from evocf.answer.display import cards
 from evocf.answer.findings import Encoded, Findings, own_objectives
-from evocf.answer.words import amount_text, clause_text, feature_text, target_text
+from evocf.answer.text import captions, notes, proofs, wording
+from evocf.answer.text.words import amount_text, clause_text, feature_text, target_text
 from evocf.files.text import csv_cells, printable
 from evocf.question.clauses import clauses
 from evocf.views.labels import is_wide

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evocf.arrays import Array, Bools, Floats
 from evocf.question import checks
-from evocf.question.calls import Call, Task, ask
+from evocf.question.judging.calls import Call, Task, ask
 from evocf.question.model import Model
 from evocf.question.target import Target
 

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evocf.answer import captions, ranking, tables
+from evocf.answer import ranking, tables
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives
-from evocf.answer.words import amount_text
+from evocf.answer.text import captions
+from evocf.answer.text.words import amount_text
 from evocf.views.labels import number_text
 
 Card = dict[str, Any]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from evocf.answer.findings import Encoded, Findings, own_objectives
-from evocf.answer.outputs import outputs_of
 from evocf.answer.tables import Change, changes_by_row
-from evocf.answer.words import amount_text, feature_text, value_text
+from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.words import amount_text, feature_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
 from evocf.views.labels import short

@@ -11,8 +11,7 @@ import pandas as pd
 from pandas.api import types
 
 from evocf.arrays import Floats
-from evocf.question import checks, dtypes
-from evocf.question.dtypes import Column
+from evocf.question import checks
 from evocf.question.features import (
     Categorical,
     Derived,
@@ -26,6 +25,8 @@ from evocf.question.features import (
     one_hot_columns,
     words_of,
 )
+from evocf.question.frames import dtypes
+from evocf.question.frames.dtypes import Column
 from evocf.question.schema import Schema
 
 MAX_COLUMNS = 2_000

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from evocf.answer import captions, notes, ranking, tables, wording
+from evocf.answer import ranking, tables
 from evocf.answer.findings import Encoded, Findings, Names
-from evocf.answer.words import amount_text, feature_text, target_text
+from evocf.answer.text import captions, notes, wording
+from evocf.answer.text.words import amount_text, feature_text, target_text
 from evocf.question import checks
 from evocf.question.features import levels_of, range_of
 from evocf.views.palette import PICKS

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from evocf.files.text import printable
-from evocf.question import checks, dtypes
+from evocf.question import checks
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
 from evocf.question.features import words_of
+from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from evocf.answer import captions, cards, notes, proofs, wording
+from evocf.answer.display import cards
 from evocf.answer.findings import Encoded, Findings
-from evocf.answer.words import feature_text
+from evocf.answer.text import captions, notes, proofs, wording
+from evocf.answer.text.words import feature_text
 from evocf.views.web import pages
 
 _MISSES_SHOWN = 3

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array
-from evocf.question import arrow, checks, dtypes
-from evocf.question.dtypes import Column
+from evocf.question import checks
 from evocf.question.features import Categorical, Derived, Fixed, Numeric, levels_of
+from evocf.question.frames import arrow, dtypes
+from evocf.question.frames.dtypes import Column
 from evocf.question.schema import Schema
 
 Table = pd.DataFrame | Array | arrow.Table

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from evocf.answer import captions, tables
+from evocf.answer import tables
 from evocf.answer.findings import Findings
 from evocf.answer.robustness import actions_of
-from evocf.answer.words import amount_text, feature_text, target_text
+from evocf.answer.text import captions
+from evocf.answer.text.words import amount_text, feature_text, target_text
 from evocf.arrays import Bools, Floats
 from evocf.files.text import printable
 from evocf.question import checks
-from evocf.question.calls import run
 from evocf.question.constraints import Constraints
 from evocf.question.features import range_of
+from evocf.question.judging.calls import run
 from evocf.question.question import Question
 from evocf.views.plots.surface import Side, Surface, draw_surface
 

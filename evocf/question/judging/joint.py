@@ -9,8 +9,8 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
-from evocf.question.calls import Call, Task, ask, each
-from evocf.question.judge import Judge, Reading
+from evocf.question.judging.calls import Call, Task, ask, each
+from evocf.question.judging.judge import Judge, Reading
 from evocf.question.model import Model
 from evocf.question.target import Target
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from evocf.question import checks
-from evocf.question.dtypes import Column, is_missing, is_number_dtype
-from evocf.question.wrappers import is_a, is_from, parts_of, steps_of
+from evocf.question.fitted.wrappers import is_a, is_from, parts_of, steps_of
+from evocf.question.frames.dtypes import Column, is_missing, is_number_dtype
 
 # For each column that a part receives, the user's column that it copies; None if it copies none.
 Sources = Sequence[Hashable | None]

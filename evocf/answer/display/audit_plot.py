@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evocf.answer import captions
-from evocf.answer.words import amount_text, feature_text
+from evocf.answer.text import captions
+from evocf.answer.text.words import amount_text, feature_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
 from evocf.views.plots.audit import draw_audit

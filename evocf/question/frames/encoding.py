@@ -12,9 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Bools, Floats
-from evocf.question import checks, dtypes
-from evocf.question.blocks import Blocks
-from evocf.question.dtypes import Column
+from evocf.question import checks
 from evocf.question.features import (
     Categorical,
     Feature,
@@ -23,8 +21,11 @@ from evocf.question.features import (
     columns_of,
     levels_of,
 )
+from evocf.question.frames import dtypes
+from evocf.question.frames.blocks import Blocks
+from evocf.question.frames.dtypes import Column
+from evocf.question.frames.tables import Row, row_cells
 from evocf.question.schema import Layout
-from evocf.question.tables import Row, row_cells
 
 UNKNOWN_LEVEL = -1.0
 Columns = pd.DataFrame | Mapping[Hashable, Column]

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array, Bools, Floats
-from evocf.question.encoding import encode
 from evocf.question.features import range_of
-from evocf.question.inference import MIN_ROWS_FOR_TWO_VALUES
+from evocf.question.frames.encoding import encode
+from evocf.question.frames.inference import MIN_ROWS_FOR_TWO_VALUES
 from evocf.question.schema import Layout
 
 _BLOCK = 100_000  # rows handled at once, which bounds temporary arrays

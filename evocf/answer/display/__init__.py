@@ -1,0 +1,1 @@
+"""Prepares results for the views."""

@@ -1,0 +1,1 @@
+"""What a fitted model expects, found through any wrapper."""
