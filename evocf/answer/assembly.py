@@ -38,7 +38,7 @@ class Settings:
         checks.instance(
             "constraints", self.constraints, constraints.Constraints, "a Constraints(...)"
         )
-        checks.instance("method", self.method, Method, "Evolution(), Exact() or Wachter()")
+        checks.instance("method", self.method, Method, "Exact(), Evolution() or Wachter()")
         checks.instance("objectives", self.objectives, Mapping, "a dict of functions by name")
         checks.whole("The number of objectives", len(self.objectives), 0, MAX_OWN_OBJECTIVES)
         for name, objective in self.objectives.items():

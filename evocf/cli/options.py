@@ -16,7 +16,7 @@ Options = dict[str, Any]
 # What a user may state of a column. A truth value needs no statement.
 TYPES = ("number", "text", "category")
 _SEPARATORS = (",", ";", "|", "tab")
-METHODS = {"evolution": Evolution, "exact": Exact, "wachter": Wachter}
+METHODS = {"evolution": Evolution, "wachter": Wachter, "exact": Exact}
 
 
 @dataclass(frozen=True)
