@@ -86,6 +86,8 @@ def test_the_front_has_more_strategies_than_wachters_restarts(tmp_path):
 
 
 def test_switching_off_the_screening_costs_hypervolume(tmp_path):
-    output = run("ablation.py --rows 1 --seeds 1 --cases remote-linear --parts screening", tmp_path)
+    output = run(
+        "ablation.py --rows 3 --seeds 1 --cases concrete-regression --parts screening", tmp_path
+    )
     assert figures(output, "nothing")["hypervolume"] > 0.99
     assert -20 < figures(output, "screening")["hypervolume"] < 0
