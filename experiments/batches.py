@@ -1,6 +1,7 @@
 """Compare `explain_many` on one worker with one call of `explain` per row."""
 
 import sys
+from itertools import product
 
 import pandas as pd
 from common.cases import CASES
@@ -8,6 +9,7 @@ from common.running import options, print_table, timed
 
 import evocf
 
+TURN = 12  # rows; as many as share their model calls
 TABLES = ("counterfactuals", "objectives", "near_misses", "history")
 
 
@@ -17,20 +19,22 @@ def identical(one, other):
 
 
 def main():
-    count = options(__doc__, rows=100).rows
+    """The two take turns, so that a change in the machine's speed hits both."""
+    count = options(__doc__, rows=48).rows
     case = CASES["credit-forest"]()
     rows, explainer = case.rows(count), evocf.Explainer(case.model, case.data)
-    ways = {
-        "explain": lambda: [explainer.explain(row, case.target) for row in rows],
-        "explain_many": lambda: explainer.explain_many(pd.concat(rows), case.target, n_jobs=1),
+    calls = {
+        "explain": lambda rows: [explainer.explain(row, case.target) for row in rows],
+        "explain_many": lambda rows: explainer.explain_many(pd.concat(rows), case.target, n_jobs=1),
     }
     explainer.explain(rows[0], case.target)  # neither should pay for the first call's imports
-    results, records = {}, []
-    for name, way in ways.items():
+    results, records = {name: [] for name in calls}, []
+    for start, name in product(range(0, len(rows), TURN), calls):
         case.model.calls = 0
-        results[name], seconds = timed(way)
+        answers, seconds = timed(calls[name], rows[start : start + TURN])
+        results[name] += answers
         records.append({"call": f"`{name}`", "model_calls": case.model.calls, "seconds": seconds})
-    table = pd.DataFrame(records).set_index("call")
+    table = pd.DataFrame(records).groupby("call").sum()
     print_table(table.assign(ratio=table["seconds"] / table["seconds"].iloc[0]), seconds=1)
     same = sum(identical(*pair) for pair in zip(*results.values(), strict=True))
     print(f"{same} of {len(rows)} results are identical.")
