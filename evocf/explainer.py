@@ -152,6 +152,7 @@ class Explainer:
         objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
+        blockers: bool = True,
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Audit:
@@ -164,12 +165,15 @@ class Explainer:
         ----------
         target : Target or one per row
             A Series that has the rows' labels is matched by its index.
+        blockers : bool
+            Whether to seek the constraints in the way of a row without an answer. If not, such a
+            row is done sooner, and has them all as `untested`.
         n_jobs : int, optional
             joblib's workers. None follows `joblib.parallel_config`, which can name a cluster.
         progress : bool
             Show a progress bar on standard error.
         """
-        settings = self._settings(constraints, objectives, method, seed)
+        settings = replace(self._settings(constraints, objectives, method, seed), blockers=blockers)
         fail = partial(assembly.failure, known=self._known(settings), own=list(settings.objectives))
         answer = partial(self._explain, settings)
         return Audit(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
@@ -294,7 +298,8 @@ class Explainer:
     def _explain(self, settings: Settings, row: Row, target: Target) -> Task[Result]:
         known = self._known(settings)
         problem = Problem(self._question(settings, row, target), known)
-        return assembly.assemble((yield from solve(problem, settings.method, settings.seed)), known)
+        search = solve(problem, settings.method, settings.seed, seeks_blockers=settings.blockers)
+        return assembly.assemble((yield from search), known)
 
     def _adviser(
         self,

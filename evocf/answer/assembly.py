@@ -33,6 +33,7 @@ class Settings:
     objectives: Objectives
     method: Method
     seed: int
+    blockers: bool = True
 
     def __post_init__(self) -> None:
         checks.instance(
@@ -40,6 +41,7 @@ class Settings:
         )
         checks.instance("method", self.method, Method, "Exact(), Evolution() or Wachter()")
         checks.instance("objectives", self.objectives, Mapping, "a dict of functions by name")
+        checks.instance("blockers", self.blockers, bool, "True or False")
         checks.whole("The number of objectives", len(self.objectives), 0, MAX_OWN_OBJECTIVES)
         for name, objective in self.objectives.items():
             checks.instance("An objective's name", name, str, "text")
@@ -65,6 +67,7 @@ def known(
         "constraints": constraints.without_code(settings.constraints),
         "method": {"name": type(settings.method).__name__, **asdict(settings.method)},
         "seed": settings.seed,
+        "blockers_sought": settings.blockers,
     }
 
 

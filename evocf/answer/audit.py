@@ -1,28 +1,34 @@
 """The answers for many rows, and who among them has recourse."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded
+from evocf.answer.audits import comparison, reasons
+from evocf.answer.audits.comparison import Terms
+from evocf.answer.audits.groups import Groups, groups_of
+from evocf.answer.audits.storage import save_audit
+from evocf.answer.audits.summary import STATUSES, Summary, summarise
 from evocf.answer.result import Result
-from evocf.question import checks
-from evocf.question.frames.tables import aligned
-from evocf.question.schema import Schema
+from evocf.files.atomic import PathLike, write_text
+from evocf.files.text import write_csv
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_STATUSES = ("found", "not_found", "already_met", "failed")
-_PROOFS = {"proven_nearest": "found", "proven_impossible": "not_found"}
-_FEATURES_NAMED = 3
 
 
 class Audit(Sequence[Result]):
-    """One `Result` per row given to `explain_many`, in their order."""
+    """One `Result` per row given to `explain_many`, in their order.
+
+    Its methods take groups as `by`: a column of the rows, which need not be a feature; a list of
+    such columns; or one group per row, as a list, an array, a Series or a DataFrame. The last two
+    are matched by their index if it has the rows' labels. A missing value is a group of its own.
+    """
 
     def __init__(self, rows: pd.DataFrame, results: Iterable[Result]) -> None:
         self._rows, self._results = rows.copy(), tuple(results)
@@ -42,101 +48,130 @@ class Audit(Sequence[Result]):
     def summary(self, by: Any = None) -> pd.DataFrame:
         """One line per row, or per group of rows.
 
-        Parameters
-        ----------
-        by : column name or array, optional
-            A column of the rows, which need not be a feature, or one group per row. A Series
-            that has the rows' labels is matched by its index.
-
         Returns
         -------
         DataFrame
             Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
-            `features` (those of the best pick), `error`, `proven` and `lower_bound`.
-            Per group: `rows`, a count of each
-            status, `way_out` (found, over found and not found), the medians of `nearest` and
-            `fewest_changes`, the `features` that the best picks change most often, and how many
-            of the found and not found are `proven_nearest` and `proven_impossible`.
+            `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers` and
+            `untested`. Per group: `rows`, a count of each status, `way_out` (found, over found
+            and not found), the medians of `nearest` and `fewest_changes`, the `features` that the
+            best picks change most often, and how many of the found and not found are
+            `proven_nearest` and `proven_impossible`.
         """
-        lines = summarise(self._results).set_axis(self._rows.index)
-        return lines if by is None else summarise_groups(lines, self._groups(by))
+        return self._summary.by_row() if by is None else self._summary.by_group(self._groups(by))
+
+    def compare(
+        self, by: Any, *, reference: Any = None, budget: float | None = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """Whether a group has less recourse than the reference, or pays more for it.
+
+        Only rows that needed a change count. The measure `recourse` is the share of them with an
+        answer, and `distance` is their median nearest distance, with no answer as infinite.
+
+        Parameters
+        ----------
+        reference : optional
+            The group to compare with; a tuple for several columns. The default has most such rows.
+        budget : float, optional
+            The largest distance that counts as `recourse`.
+        seed : int
+            For the draws behind the interval of a difference in `distance`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by group and measure: `rows`; `value` with its 95% interval, `low` and `high`;
+            `difference`, the group's value less the reference's, with `difference_low` and
+            `difference_high`; and `small`, true for fewer than 30 rows. What has no rows to rest
+            on is NaN, and so is the difference of two infinite medians.
+        """
+        terms, groups = Terms(reference, budget, seed), self._groups(by)
+        return comparison.compare(self._summary, groups, terms)
+
+    def changes(self, by: Any = None) -> pd.DataFrame:
+        """Per group, what the best picks change, the commonest first.
+
+        One line per `feature` and `direction`: "up" or "down" by a median `shift` in the feature's
+        own units, or "to" a `level`. A missing number that is filled has "to" and no level. So
+        many `rows` make that change, a `share` of those with an answer. With causes, `role` is
+        "action" or "effect".
+        """
+        groups, question = self._groups(by), self._summary.question
+        lines = reasons.typical_changes(self._summary, groups)
+        table = reasons.as_table(reasons.Typical, lines, groups)
+        return table if question and question.graph else table.drop(columns="role")
+
+    def blockers(self, by: Any = None) -> pd.DataFrame:
+        """Per group, each `constraint` whose lifting alone gave some rows an answer.
+
+        It blocks so many `rows`, a `share` of those without an answer. For `untested` more, it is
+        unknown whether it does.
+        """
+        groups = self._groups(by)
+        lines = reasons.blocking_constraints(self._summary, groups)
+        return reasons.as_table(reasons.Blocking, lines, groups)
 
     def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
-        """Who has recourse, at what cost and through which features.
+        """Who has recourse, at what cost and through which features, for the 20 largest groups.
 
-        `by` is as in `summary`; the 20 largest groups are drawn. Without a `figure`, pyplot
-        makes one. It is returned, and neither shown nor written.
+        Without a `figure`, pyplot makes one. It is returned, and neither shown nor written.
         """
-        from evocf.answer.display.audit_plot import plot_audit
+        from evocf.answer.audits.plots import plot_audit
 
-        lines = self.summary()
-        groups = pd.Series(["All"] * len(self)) if by is None else self._groups(by)
-        outcomes = {result.target.outcome for result in self._results}
-        return plot_audit(
-            lines,
-            groups,
-            summarise_groups(lines, groups),
-            figure,
-            schema=self[0].schema if self._results else Schema({}, {}),
-            outcome=outcomes.pop() if len(outcomes) == 1 else None,
-            is_column=by is not None and pd.api.types.is_hashable(by),
-        )
+        return plot_audit(self._summary, self._groups(by), figure)
 
-    def _groups(self, by: Any) -> "pd.Series[Any]":
-        if pd.api.types.is_hashable(by):
-            if by not in self._rows:
-                raise checks.unknown("by", by, "a column of the rows", self._rows.columns)
-            return pd.Series(self._rows[by])
-        by = aligned(by, self._rows.index)
-        if len(by) != len(self):
-            raise ValueError(
-                f"by has {len(by)} groups for {len(self)} rows. Give one column's name, or one "
-                "group per row."
-            )
-        return pd.Series(by, name=getattr(by, "name", None) or "group")
+    def plot_recourse(self, by: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+        """The share with an answer within each distance, for the 7 largest groups.
+
+        Rows without an answer count, so a curve ends below 100%. Up to three curves get a band,
+        the 95% interval at each distance. Without an `ax`, pyplot makes one. It is returned.
+        """
+        from evocf.answer.audits.plots import plot_recourse
+
+        return plot_recourse(self._summary, self._groups(by), ax)
+
+    def save(
+        self,
+        path: PathLike,
+        *,
+        by: Any = None,
+        reference: Any = None,
+        budget: float | None = None,
+        seed: int = 0,
+        details: bool = False,
+    ) -> None:
+        """Write the file whole or not at all. The suffix picks the format.
+
+        `.json` holds every row and result, for `evocf.load`. `.csv` is the summary per row, with
+        its groups. `.html` is a report that works offline, with the findings of `compare` under
+        the same arguments. It leaves out groups and changes of fewer than five rows, unless
+        `details` asks for those and for a line per row.
+        """
+        suffix, groups = Path(path).suffix.lower(), self._groups(by)
+        terms = Terms(reference, budget, seed)
+        if suffix == ".html":
+            from evocf.answer.audits.report import report
+
+            write_text(path, report(self._summary, groups, terms, details=details))
+        elif suffix == ".json":
+            save_audit(path, self._rows, self._results)
+        elif suffix == ".csv":
+            write_csv(path, self._summary.spreadsheet(groups))
+        else:
+            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be .html, .json or .csv.")
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return summarise(self._results, self._rows.index)
+
+    def _groups(self, by: Any) -> Groups:
+        return groups_of(by, self._rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the summary, so that a pickle does not depend on its private form."""
+        return {"_rows": self._rows, "_results": self._results}
 
     def __repr__(self) -> str:
         counts = Counter[str](result.status for result in self._results)
-        statuses = "".join(f", {counts[s]:,} {s}" for s in _STATUSES if s in counts)
+        statuses = "".join(f", {counts[s]:,} {s}" for s in STATUSES if s in counts)
         return f"<Audit of {len(self):,} rows{statuses}>"
-
-
-def summarise(results: Iterable[Result]) -> pd.DataFrame:
-    lines = [
-        (
-            result.status,
-            result.objectives["distance"].min(),
-            result.objectives["n_changed"].min(),
-            next(iter(Encoded(result.best(1)).changed_features()), ()),
-            result.error,
-            result.proven,
-            result.lower_bound,
-        )
-        for result in results
-    ]
-    columns = ["status", "nearest", "fewest_changes", "features", "error", "proven", "lower_bound"]
-    return pd.DataFrame(lines, columns=columns).astype(
-        {"nearest": float, "fewest_changes": "Int64", "proven": bool, "lower_bound": float}
-    )
-
-
-def summarise_groups(lines: pd.DataFrame, groups: "pd.Series[Any]") -> pd.DataFrame:
-    """`groups` is matched to `lines` by position. Rows without a group form one of their own."""
-    lines, groups = lines.reset_index(drop=True), groups.reset_index(drop=True)
-    counts = {status: lines["status"] == status for status in _STATUSES}
-    proofs = {name: counts[status] & lines["proven"] for name, status in _PROOFS.items()}
-    grouped = lines.assign(**counts, **proofs).groupby(groups, dropna=False, observed=True)
-    table = grouped[list(_STATUSES)].sum()
-    table.insert(0, "rows", grouped.size())
-    return table.assign(
-        way_out=table["found"] / (table["found"] + table["not_found"]).replace(0, np.nan),
-        nearest=grouped["nearest"].median(),
-        fewest_changes=grouped["fewest_changes"].median().astype(float),
-        features=pd.Series([_most_changed(picks) for _, picks in grouped["features"]], table.index),
-        **{name: grouped[name].sum() for name in _PROOFS},
-    )
-
-
-def _most_changed(picks: Iterable[tuple[Hashable, ...]]) -> tuple[Hashable, ...]:
-    counts = Counter(feature for features in picks for feature in features)
-    return tuple(feature for feature, _ in counts.most_common(_FEATURES_NAMED))

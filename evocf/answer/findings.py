@@ -73,6 +73,7 @@ class Findings:
     effects: tuple[Names, ...] = ()
     near_miss_effects: tuple[Names, ...] = ()
     stuck: Names = ()
+    blockers_sought: bool = True
 
     row: pd.DataFrame
     prediction: Any

@@ -6,15 +6,18 @@ from functools import partial
 from evocf.answer import storage
 from evocf.answer.advice import contents
 from evocf.answer.advice.advice import Advice
+from evocf.answer.audit import Audit
+from evocf.answer.audits import storage as audit_storage
 from evocf.answer.result import Result
 from evocf.files.atomic import PathLike
 from evocf.files.documents import Format, Json, read_one_of
 
 
-def load(path: PathLike) -> Result | Advice:
-    """Read a result or advice that was saved as `.json`. It needs no model and runs no code."""
-    kinds: list[tuple[Format, Callable[[Json], Result | Advice]]] = [
+def load(path: PathLike) -> Result | Advice | Audit:
+    """Read an answer that was saved as `.json`. It needs no model and runs no code."""
+    kinds: list[tuple[Format, Callable[[Json], Result | Advice | Audit]]] = [
         (storage.FORMAT, partial(storage.load_findings, Result)),
         (contents.FORMAT, partial(contents.load_contents, Advice)),
+        (audit_storage.FORMAT, partial(audit_storage.load_audit, Audit)),
     ]
     return read_one_of(path, *kinds)

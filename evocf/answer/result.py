@@ -53,6 +53,8 @@ class Result(Findings):
         On "not_found", each constraint whose lifting alone gave an answer, and each for which
         too few evaluations or too little time were left to tell. These strings also have the
         constraint's `kind` and `feature`, and `lifted(constraints)` gives the rest without it.
+    blockers_sought : bool
+        False where `explain_many` was told to seek none. Every constraint is then `untested`.
     lower_bound : float
         No valid row in the search space is nearer: NaN if unknown, infinite if none exists.
         `Exact` and enumeration give it. See also `proven`.

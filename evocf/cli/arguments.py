@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from evocf.cli.options import ADVICE, DETAILS, GROUPS, Option, Options
+from evocf.cli.options import ADVICE, AUDIT, COMPARISON, GROUP, GROUPS, OPTIONS, Option, Options
 
 # Before Python 3.14, argparse takes these numbers for flags.
 _LIKE_A_FLAG = re.compile(r"-(inf|infinity|[\d.]+e[-+]?\d+)", re.IGNORECASE)
@@ -88,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="evocf explain --model MODEL --data FILE (--row N | --rows FILE) TARGET [options]",
         epilog=_EXAMPLE,
     )
-    _add_explain(explain)
+    _add_explain(explain, audit=AUDIT)
     advise = commands.add_parser(
         "advise",
         help="write a letter of advice for a row, or for each of a file of rows",
@@ -96,13 +96,26 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLE.replace("explain", "advise").replace("why", "letter"),
     )
     _add_explain(advise, advice=ADVICE)
-    report = commands.add_parser("report", help="redraw a saved result, or saved advice")
-    _add(report, DETAILS)
-    report.add_argument("result", type=Path, help="a result that was saved as .json")
-    _add(report, Option("out", "FILE", "files to write (default: RESULT as .html)", Path, "list"))
+    _add_report(commands.add_parser("report", help="redraw a saved answer, or report on an audit"))
     for command in commands.choices.values():
         command.add_argument("--traceback", action="store_true", help="show an error in full")
     return parser
+
+
+def _add_report(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "evocf report SAVED [options]"
+    parser.add_argument(
+        "result", metavar="SAVED", type=Path, help="an answer's .json file, or an audit's folder"
+    )
+    out = "files to write (default: SAVED as .html, or report.html in the folder)"
+    details = "add predictions to a letter, or each row to an audit's report"
+    _add(parser, Option("out", "FILE", out, Path, "list"))
+    _add(parser, Option("details", "", details, bool, "switch"))
+    rows = Option("rows", "FILE", "the audited file, for groups that the folder lacks", Path)
+    reading = [OPTIONS[name] for name in ("text", "missing", "separator", "header", "encoding")]
+    audit = parser.add_argument_group("audit")
+    for option in (GROUP, *COMPARISON, rows, *reading):
+        _add(audit, option)
 
 
 def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Option]) -> None:

@@ -15,6 +15,7 @@ from evocf.question.features import Categorical, Fixed, Inferred, Numeric, OneHo
 MAX_BYTES = 10_000_000
 _FEATURES = {kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Fixed)}
 _TARGETS = {"label": ["at_least"], "between": [], "value": ["tolerance"]}
+_REPLACED = ("out", "group", "reference")  # lists that a flag does not add to
 _WORDS = {str: "text", Path: "a path", int: "a whole number", bool: "true or false"}
 
 
@@ -24,7 +25,7 @@ def with_config(flags: Options) -> Options:
     if flags.keys() & _TARGETS.keys():
         _drop_other_target(options, flags)
     for name, value in flags.items():
-        shape = OPTIONS[name].shape if name in options and name != "out" else "one"
+        shape = OPTIONS[name].shape if name in options and name not in _REPLACED else "one"
         if name == "mutable" and (stored := options.get(name)) is not None:
             if held := [column for column in value if column not in stored]:
                 raise ValueError(f"--mutable names {held[0]!r}, which the file's mutable holds.")

@@ -19,6 +19,8 @@ def fingerprint(options: Options, models: Sequence[Loaded]) -> dict[str, str]:
     settings = {name: options[name] for name in _SETTINGS if name in options}
     if options["command"] == "advise":
         settings["advice"] = [options.get("k"), options.get("margin")]
+    if options.get("blockers") is False:  # the default goes unsaid, as in earlier folders
+        settings["blockers"] = False
     parts = {
         "model": [[each.file, each.attribute] for each in models],
         "data": options.get("data"),
@@ -27,11 +29,12 @@ def fingerprint(options: Options, models: Sequence[Loaded]) -> dict[str, str]:
         "constraints": given(options, CONSTRAINTS),
         "settings": given(options, SEARCH) | settings,
     }
-    digests = {
-        name: hashlib.sha256(json.dumps(part, sort_keys=True, default=_text).encode()).hexdigest()
-        for name, part in parts.items()
-    }
+    digests = {name: digest(part) for name, part in parts.items()}
     return digests | {"evocf version": version("evocf")}
+
+
+def digest(part: Any) -> str:
+    return hashlib.sha256(json.dumps(part, sort_keys=True, default=_text).encode()).hexdigest()
 
 
 def _text(value: Any) -> str:

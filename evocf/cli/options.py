@@ -83,10 +83,19 @@ SEARCH = (
     Option("distance", "", "how changes are measured (default: mad)", choices=tuple(DISTANCES)),
     Option("seed", "N", "the same seed gives the same result (default: 0)", int),
 )
+GROUP = Option("group", "COLUMN", "in an audit: compare the groups of these columns", shape="list")
 OUTPUT = (
     Option("out", "PATH", "files to write, or an audit's folder", Path, "list"),
-    Option("group", "COLUMN", "in an audit: also summarise by this column"),
+    GROUP,
     Option("jobs", "N", "in an audit: worker processes; -1 uses every core", int),
+)
+COMPARISON = (
+    Option("reference", "VALUE", "the group to compare with (default: the largest)", shape="list"),
+    Option("budget", "DISTANCE", "the largest distance that counts as recourse", float),
+)
+AUDIT = (
+    *COMPARISON,
+    Option("blockers", "", "whether to seek the constraints in a row's way", bool, "toggle"),
 )
 DETAILS = Option(
     "details", "", "add predictions, distances and columns to a letter", bool, "switch"
@@ -103,7 +112,7 @@ GROUPS = {
     "search": SEARCH,
     "output": OUTPUT,
 }
-OPTIONS = {option.name: option for group in (*GROUPS.values(), ADVICE) for option in group}
+OPTIONS = {option.name: option for group in (*GROUPS.values(), AUDIT, ADVICE) for option in group}
 
 
 def given(options: Options, group: tuple[Option, ...]) -> Options:

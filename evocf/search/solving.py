@@ -56,7 +56,12 @@ def check(method: Method, question: Question) -> None:
 
 
 def solve(
-    problem: CounterfactualProblem, method: Method, seed: int, starts: Floats | None = None
+    problem: CounterfactualProblem,
+    method: Method,
+    seed: int,
+    starts: Floats | None = None,
+    *,
+    seeks_blockers: bool = True,
 ) -> Task[Outcome]:
     """Run `method`, from the encoded rows `starts` if there are any."""
     question, history, rng = problem.question, History(), np.random.default_rng(seed)
@@ -72,7 +77,8 @@ def solve(
         yield from method._search(problem, history, rng)
     except OutOfTime:
         history.stop_reason = "time_limit"
-    outcome = yield from conclude(problem, history, np.arange(len(problem.evaluations)), rng)
+    searched = np.arange(len(problem.evaluations))
+    outcome = yield from conclude(problem, history, searched, rng, seeks_blockers=seeks_blockers)
     spent = outcome.evaluations + EDGE_CHECKS >= _SPENT * method.max_evaluations
     if history.stop_reason == "max_evaluations" and not spent:
         history.stop_reason = "generations"
@@ -80,7 +86,12 @@ def solve(
 
 
 def conclude(
-    problem: CounterfactualProblem, history: History, searched: Ints, rng: Generator
+    problem: CounterfactualProblem,
+    history: History,
+    searched: Ints,
+    rng: Generator,
+    *,
+    seeks_blockers: bool = True,
 ) -> Task[Outcome]:
     """The answer among `searched`, confirmed, with its needed changes or else its blockers."""
     evaluations, tolerance = problem.evaluations, problem.question.target.tolerance
@@ -92,5 +103,7 @@ def conclude(
             yield from confirm_edges(problem, entries)
         ):
             break
-    blockers = Blockers() if len(entries) else (yield from find_blockers(problem, rng))
+    blockers = Blockers(untested=() if len(entries) else tuple(problem.question.space.clauses))
+    if blockers.untested and seeks_blockers:
+        blockers = yield from find_blockers(problem, rng)
     return Outcome(problem, history, nearest_first(evaluations, entries), misses, cores, blockers)

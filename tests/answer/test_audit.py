@@ -44,6 +44,8 @@ def test_the_summary_has_a_line_per_row_under_its_index(audit):
             "features": [("pay",), ("pay", "debt"), (), (), ("debt",), ()],
             "proven": [True, True, False, True, True, False],  # so few rows are enumerated
             "lower_bound": [1, 6, np.nan, np.inf, 3, np.nan],
+            "blockers": [(), (), (), ("age cannot change",), (), ()],
+            "untested": [()] * 6,
         },
         index=PEOPLE.index,
     )

@@ -7,7 +7,7 @@ from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config
 from evocf.cli.manifest import fingerprint
-from evocf.cli.options import Options
+from evocf.cli.options import AUDIT, GROUP, Options
 from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.cli.preparation import prepare
 
@@ -19,8 +19,10 @@ def explain(flags: Options) -> int:
     method, out = asking.method_of(options, advises), options.get("out", [])
     check = partial(check_outputs, advice=advises) if "row" in options else check_folder
     prepared = prepare(options, partial(check, out))
-    explainer, question = prepared.explainer, prepared.question | {"method": method}
-    question |= {key: options[key] for key in ("k", "margin") if advises and key in options}
+    explainer = prepared.explainer
+    question: Options = prepared.question | {"method": method}
+    own = ("k", "margin") if advises else () if "row" in options else ("blockers",)
+    question |= {key: options[key] for key in own if key in options}
     if "row" in options:
         target = target_text(question["target"])
         tell(f"Searching for changes that take row {options['row']} to {target} ...")
@@ -31,10 +33,8 @@ def explain(flags: Options) -> int:
             partial(explainer.advise_many if advises else explainer.explain_many, **question),
             prepared.rows,
             prepared.groups,
-            out[0],
             fingerprint(options, prepared.models),
-            options.get("jobs", 1),
-            details,
+            options,
         )
     prepared.tell_notes()
     return code
@@ -43,7 +43,8 @@ def explain(flags: Options) -> int:
 def _check(options: Options) -> None:
     if "row" not in options and "rows" not in options:
         raise ValueError("Give --row N to explain a row, or --rows FILE to audit a file of rows.")
-    if "row" in options and "group" in options:
-        raise ValueError("--group is for an audit: give --rows without --row.")
+    for option in (GROUP, *AUDIT):
+        if "row" in options and option.name in options:
+            raise ValueError(f"{option.flag} is for an audit: give --rows without --row.")
     if options.get("jobs") == 0:
         raise ValueError("--jobs must be 1 or more, or -1 for every core.")

@@ -1,6 +1,6 @@
 """The data and the rows to explain, typed alike and named as the model names them."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,6 @@ from evocf.question import checks
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
 from evocf.question.fitted.categories import Category, as_fitted, has_own_order
 from evocf.question.fitted.expectations import joint_expectations
-from evocf.question.frames.dtypes import Column
 from evocf.question.frames.tables import require_columns
 from evocf.question.schema import Schema
 
@@ -53,22 +52,21 @@ class Inputs:
             data[name] = as_fitted(column, category, levels, expected.strict)
         return data
 
-    def rows(self, schema: Schema) -> tuple[pd.DataFrame, "Column | None"]:
-        """The rows of `--rows` and, if asked for, their groups."""
+    def rows(self, schema: Schema) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """The rows of `--rows` and, if asked for, the columns of `--group`."""
         kinds = {name: _kind(dtype) for name, dtype in schema.dtypes.items()}
         wanted = self._wanted(list(schema.dtypes), schema.features, kinds)
         with opened(self._options["rows"], self._options, lambda _: list(wanted)) as file:
             require_columns("The header", file.header, schema)
-            given = self._options.get("group")
-            group: Hashable = None if given is None else Names(file.header).find("--group", given)
-            asked = {group: Wanted("text")} | wanted
+            groups = group_columns(self._options, file.header)
+            asked = dict.fromkeys(groups, Wanted("text")) | wanted
             rows = file.read({c: asked[c] for c in asked if c in file.header}, self.notes)
         for name, (kind, levels, _) in wanted.items():
             if kind == "text" and levels and name in rows:
                 cells, known = rows[name].astype(object), Names(levels)
                 rows[name] = cells.map({c: known.spelling(c) for c in cells.dropna().unique()})
                 self.notes += near_matches(rows[name], levels)
-        return rows, rows.get(group)
+        return rows, rows[groups] if groups else None
 
     def _kept(self, header: Header) -> Header:
         """The models' own columns if they all name them, so that the file's order plays no part."""
@@ -99,6 +97,12 @@ class Inputs:
             kind = "number" if isinstance(feature, Numeric) else kind
             wanted[name] = Wanted(kind, seen.levels + declared, seen.certain and bool(seen.levels))
         return wanted
+
+
+def group_columns(options: Options, known: Iterable[Hashable]) -> Header:
+    """Those of `known` that `--group` names, each once."""
+    names = Names(known)
+    return list(dict.fromkeys(names.find("--group", name) for name in options.get("group", ())))
 
 
 def _kind(dtype: Any) -> str | None:

@@ -37,6 +37,15 @@ def letter(parts: Mapping[str, Any]) -> str:
     return _render("letter.html", **parts, policy=_policy([]))
 
 
+def audit(page: Mapping[str, Any]) -> str:
+    """A report to print, without scripts. Its pictures are PNG bytes."""
+    return _render("audit.html", **page, png=_png_address, policy=_policy([]))
+
+
+def _png_address(picture: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(picture).decode()}"
+
+
 def notebook_table(table: Mapping[str, Any]) -> str:
     return _render("notebook.html", **table)
 

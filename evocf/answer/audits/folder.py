@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,46 @@ import filelock
 import pandas as pd
 
 from evocf.answer.advice.advice import Advice
+from evocf.answer.audits.comparison import Terms
 from evocf.answer.loading import load
 from evocf.answer.result import Result
 from evocf.files.atomic import naming, write_text
-from evocf.files.documents import Format
+from evocf.files.documents import Format, Json
+from evocf.files.fields import dump_fields, load_fields
 from evocf.question.frames.tables import row_cells
 
 FORMAT = Format("evocf-audit", 1)
-MANIFEST = "audit.json"
-_CHECKSUMS, _LOCK = "rows.sha256", ".lock"
+_GROUPING_FORMAT = Format("evocf-audit-grouping", 1)
+MANIFEST, GROUPING, CHECKSUMS = "audit.json", "grouping.json", "rows.sha256"
+_LOCK = ".lock"
 
 Answer = Result | Advice
 ExplainRows = Callable[[pd.DataFrame], Sequence[Answer]]
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """How the last run was told to report. `groups` has a line for every row, done or not."""
+
+    groups: pd.DataFrame
+    reference: list[Any] | None = None
+    budget: float | None = None
+
+    def __post_init__(self) -> None:
+        Terms(self.reference, self.budget)
+
+    def save(self, folder: Path) -> None:
+        _GROUPING_FORMAT.write(folder / GROUPING, dump_fields(self, {}))
+
+    @staticmethod
+    def load(folder: Path) -> "Grouping | None":
+        """None for a folder of a release that kept no groups."""
+
+        def build(stored: Json) -> Grouping:
+            return load_fields(Grouping, stored, {})
+
+        path = folder / GROUPING
+        return _GROUPING_FORMAT.read(path, build) if path.exists() else None
 
 
 @contextmanager
@@ -47,13 +76,19 @@ def claim(folder: Path, question: dict[str, str]) -> Iterator[None]:
 def _require_question(folder: Path, question: dict[str, str]) -> None:
     if not (folder / MANIFEST).exists():
         FORMAT.write(folder / MANIFEST, {"question": question})
-        write_text(folder / _CHECKSUMS, "")
-    earlier = FORMAT.read(folder / MANIFEST, lambda stored: dict(stored["question"]))
+        write_text(folder / CHECKSUMS, "")
+    earlier = question_of(folder)
     if changed := [part for part in question if earlier.get(part) != question[part]]:
         raise ValueError(
             f"{str(folder)!r} holds an audit of another question: its {' and '.join(changed)} "
             "changed. Repeat the earlier command to resume it, or give another --out."
         )
+
+
+def question_of(folder: Path) -> dict[str, str]:
+    if not (folder / MANIFEST).exists():
+        raise ValueError(f"{str(folder)!r} is not an audit's folder: it has no {MANIFEST}.")
+    return FORMAT.read(folder / MANIFEST, lambda stored: dict(stored["question"]))
 
 
 def results(folder: Path, explain: ExplainRows, rows: pd.DataFrame, size: int) -> Iterator[Answer]:
@@ -62,10 +97,10 @@ def results(folder: Path, explain: ExplainRows, rows: pd.DataFrame, size: int) -
     A result cannot show which model or data it came from. So the folder lists the checksum of
     each file that it wrote, and keeps no other.
     """
-    checksums = folder / _CHECKSUMS
+    checksums = folder / CHECKSUMS
     if not checksums.exists():
         write_text(checksums, "".join(f"{line}\n" for line in _adopted(folder, explain, rows)))
-    own = set(checksums.read_text("ascii", "replace").splitlines())
+    own = _own(folder)
     for start in range(0, len(rows), size):
         block = {}
         for row in range(start, min(start + size, len(rows))):
@@ -80,6 +115,28 @@ def results(folder: Path, explain: ExplainRows, rows: pd.DataFrame, size: int) -
         yield from filter(None, block.values())
 
 
+def saved_results(folder: Path) -> Iterator[tuple[int, Result]]:
+    """The number and result of each row that is done or failed, one at a time.
+
+    Files that are damaged or were replaced are left out. Without checksums, that goes for those
+    that state another question than the first.
+    """
+    own, question = _own(folder) if (folder / CHECKSUMS).exists() else None, None
+    for row in sorted({int(p.stem) for p in folder.glob("rows/*.json") if p.stem.isdecimal()}):
+        is_own = _path(folder, row).is_file() and (own is None or _checksum(folder, row) in own)
+        saved = _loaded(folder, row) if is_own else None
+        if isinstance(saved, Advice):
+            raise ValueError(f"{str(folder)!r} holds advice. A report needs an audit by explain.")
+        if saved is not None:
+            question = question or _question(saved)
+            if own is not None or _question(saved) == question:
+                yield row, saved
+
+
+def _own(folder: Path) -> set[str]:
+    return set((folder / CHECKSUMS).read_text("ascii", "replace").splitlines())
+
+
 def _path(folder: Path, row: int) -> Path:
     return folder / "rows" / f"{row:06}.json"
 
@@ -92,9 +149,14 @@ def _checksum(folder: Path, row: int) -> str:
 
 def _saved(folder: Path, row: int) -> Answer | None:
     """An earlier run's answer. A row that failed or whose file is damaged is tried again."""
+    answer = _loaded(folder, row)
+    return None if answer is None or answer.status == "failed" else answer
+
+
+def _loaded(folder: Path, row: int) -> Answer | None:
     with suppress(FileNotFoundError, ValueError):
-        if (result := load(_path(folder, row))).status != "failed":
-            return result
+        if isinstance(answer := load(_path(folder, row)), Result | Advice):
+            return answer
     return None
 
 

@@ -1,0 +1,1 @@
+"""What many results show together: summaries, comparisons, the report and the folder."""

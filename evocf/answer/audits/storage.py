@@ -1,0 +1,55 @@
+"""A whole audit as one versioned JSON file."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import pandas as pd
+
+from evocf.answer.result import Result
+from evocf.answer.storage import dump_findings, load_findings
+from evocf.files import documents
+from evocf.files.atomic import PathLike
+from evocf.files.documents import Format, Json
+from evocf.files.values import dump_frame, dump_value, load_frame, load_value
+
+A = TypeVar("A")
+
+FORMAT = Format("evocf-audit-results", 1)
+# Stated once. A result repeats only those in which it differs, such as a target of its own.
+_QUESTION = (
+    *("schema", "graph", "target", "constraints"),
+    *("distance", "plausibility_sample", "method", "seed", "blockers_sought"),
+)
+_ENVELOPE = 200  # bytes; more than the format's name, its version and the keys take
+
+
+def save_audit(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) -> None:
+    """Stops as soon as the file would be too large to load."""
+    first = dump_findings(results[0]) if results else {}
+    question = {key: first[key] for key in _QUESTION if key in first}
+    texts = {key: json.dumps(value) for key, value in question.items()}  # since True == 1
+    body: Json = {"rows": dump_frame(rows), "index_names": dump_value(list(rows.index.names))}
+    body |= {"question": question, "results": []}
+    size = _ENVELOPE + len(json.dumps(body))
+    for position, result in enumerate(results):
+        stored = dump_findings(result)
+        own = {k: v for k, v in stored.items() if k not in texts or json.dumps(v) != texts[k]}
+        if (size := size + len(json.dumps(own)) + len(", ")) > documents.MAX_BYTES:
+            raise ValueError(
+                f"Cannot save {str(path)!r}: it would pass the limit of {documents.MAX_BYTES:,} "
+                f"bytes at row {position:,} of {len(results):,}, and could not be loaded. Save "
+                "slices of the audit, or its .csv and .html."
+            )
+        body["results"].append(own)
+    FORMAT.write(path, body)
+
+
+def load_audit(kind: Callable[[pd.DataFrame, list[Result]], A], stored: Json) -> A:
+    rows, names = load_frame(stored["rows"]), load_value(stored["index_names"])
+    if len(rows) != len(stored["results"]):
+        raise ValueError("the rows and their results differ in number")
+    if len(names) > 1:
+        rows.index = pd.MultiIndex.from_tuples(list(rows.index), names=names)
+    results = [load_findings(Result, stored["question"] | own) for own in stored["results"]]
+    return kind(rows.rename_axis(names), results)

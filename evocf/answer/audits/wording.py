@@ -1,0 +1,198 @@
+"""An audit's findings and their limits in plain words."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from evocf.answer.audits.comparison import SMALL_BELOW, Measured
+from evocf.answer.audits.intervals import Estimate
+from evocf.answer.audits.reasons import Typical
+from evocf.answer.text.wording import counted, listed
+from evocf.answer.text.words import amount_text, difference_text, feature_text
+from evocf.question.schema import Schema
+from evocf.views.labels import number_text
+
+_MOST_SPELLED_OUT = 3  # differences that may be chance; more are said together
+_VERBS = {
+    "action": {"up": "raise {} by {}", "down": "lower {} by {}", "to": "change {} to {}"},
+    "effect": {"up": "{} rises by {}", "down": "{} falls by {}", "to": "{} becomes {}"},
+}
+
+
+class Finding(NamedTuple):
+    claim: str
+    evidence: str
+
+
+def percent(share: float) -> str:
+    """Only none is 0%, and only all is 100%."""
+    if 0 < share < 0.005 or 0.995 <= share < 1:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
+def cost(distance: float) -> str:
+    return "∞" if math.isinf(distance) else number_text(distance)
+
+
+def signed_cost(difference: float) -> str:
+    return _sign(difference) + cost(abs(difference))
+
+
+def signed_points(difference: float) -> str:
+    """Only no difference is 0, so that an interval is seen to cover it or not."""
+    points = abs(100 * difference)
+    return _sign(difference) + (f"{points:.0f}" if points >= 1 else f"{points:.1g}")
+
+
+def _sign(number: float) -> str:
+    return "+" if number > 0 else "−" if number < 0 else ""
+
+
+class Measure(NamedTuple):
+    """How a measure is written. A claim takes the group, and then the reference."""
+
+    noun: str
+    value: Callable[[float], str]
+    difference: Callable[[float], str]
+    unit: str
+    lower: str
+    higher: str
+
+
+WORDS = {
+    "recourse": Measure(
+        "the share with recourse",
+        percent,
+        signed_points,
+        " percentage points",
+        "Recourse was found less often for {} than for {}.",
+        "Recourse was found more often for {} than for {}.",
+    ),
+    "distance": Measure(
+        "the median cost",
+        cost,
+        signed_cost,
+        "",
+        "Recourse costs less for {} than for {}.",
+        "Recourse costs more for {} than for {}.",
+    ),
+}
+
+
+def span(estimate: Estimate, write: Callable[[float], str]) -> str:
+    return f"{write(estimate.low)} to {write(estimate.high)}"
+
+
+def excludes_zero(difference: Estimate) -> bool:
+    return difference.low > 0 or difference.high < 0
+
+
+def change_text(schema: Schema, change: Typical) -> str:
+    """Such as "lower debt by €400" or, of an effect, "savings rises by €50"."""
+    name = change.feature
+    if change.direction != "to":
+        amount = difference_text(schema, name, float(f"{abs(change.shift):.3g}"))
+    elif change.level is None:
+        amount = "a value where it is missing"
+    else:
+        amount = amount_text(schema, name, change.level, quoted=True)
+    return _VERBS[change.role][change.direction].format(feature_text(schema, name), amount)
+
+
+def on_all_rows(counts: Mapping[str, int], target: str) -> Finding:
+    """`counts` is a line of the summary by group."""
+    found, missed, impossible = (counts[k] for k in ("found", "not_found", "proven_impossible"))
+    parts = {
+        "For {}, it is proven that no allowed change on the search grid works.": impossible,
+        "For {}, none was found, though one may exist.": missed - impossible,
+        "{} reached it already.": counts["already_met"],
+        "{} could not be explained, and no figure counts them.": counts["failed"],
+    }
+    evidence = " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)
+    if not found + missed:
+        return Finding(f"No row is known to need a change to reach {target}.", evidence)
+    return Finding(
+        f"Recourse was found for {found:,} of the {counted(found + missed, 'row')} that needed a "
+        f"change to reach {target} ({percent(found / (found + missed))}).",
+        evidence,
+    )
+
+
+def on_differences(
+    words: Measure, groups: Sequence[tuple[str, Measured]], reference: tuple[str, Measured]
+) -> Iterator[Finding]:
+    """`groups` are the names and figures of those that were compared with `reference`."""
+    name, base = f"“{reference[0]}”", reference[1]
+    open_ = [group for group in groups if not excludes_zero(group[1].difference)]
+    for group, own in groups:
+        if excludes_zero(own.difference):
+            claim = words.higher if own.difference.low > 0 else words.lower
+            yield Finding(claim.format(f"“{group}”", name), _evidence(words, own, base))
+    unshown = f"These rows do not show a difference in {words.noun} between {name} and"
+    if len(open_) <= _MOST_SPELLED_OUT:
+        yield from (Finding(f"{unshown} “{g}”.", _evidence(words, own, base)) for g, own in open_)
+    else:
+        yield Finding(
+            f"{unshown} {listed(open_, lambda g: f'“{g[0]}”', _MOST_SPELLED_OUT, 'more groups')}.",
+            "The 95% interval of each difference covers 0. That does not show that they are equal.",
+        )
+
+
+def _evidence(words: Measure, own: Measured, reference: Measured) -> str:
+    values = own.estimate.value, reference.estimate.value
+    if all(map(math.isinf, values)):
+        return "In both, half of the rows or more have no answer, so both medians are infinite."
+    text = (
+        f"{words.noun.capitalize()} is {words.value(values[0])} for this group, against "
+        f"{words.value(values[1])}. The difference is {words.difference(own.difference.value)}"
+        f"{words.unit}, with a 95% interval from {span(own.difference, words.difference)}."
+    )
+    if not excludes_zero(own.difference):
+        text += " That covers 0: it may be chance, but a real difference is not ruled out."
+    if any(map(math.isinf, values)):
+        text += " A median is infinite (∞) where half of the rows or more have no answer."
+    if (fewest := min(own.rows, reference.rows)) < SMALL_BELOW:
+        text += f" One of the two groups is small: {counted(fewest, 'row')} needed a change."
+    return text
+
+
+def limits(comparisons: int, has_causes: bool) -> list[Finding]:
+    """What the report does not show."""
+    several = Finding(
+        f"The report makes {comparisons} comparisons, and corrects none for the others.",
+        "Even if no group differed, about one interval in 20 would miss 0 by chance. The same "
+        "goes for groupings and budgets that were tried before this one.",
+    )
+    held = "Their effects follow the stated graph, and are only as true as it is"
+    return [
+        Finding(
+            "It describes a model, and draws no legal conclusion.",
+            "Groups may differ in other features too, and nothing is adjusted for that. A "
+            "difference does not show its cause, or that anyone was treated unfairly. Finding "
+            "none does not show the opposite.",
+        ),
+        Finding(
+            "Only rows that needed a change are compared.",
+            "Who needs one is the model's decision too, so read these figures beside the share "
+            "of each group that needed a change.",
+        ),
+        Finding(
+            "A search can miss an answer, or a cheaper one.",
+            "Without a proof, a share with recourse may be too low and a cost too high, and not "
+            "equally so in each group. The list of constraints in the way may be incomplete.",
+        ),
+        Finding(
+            "Cost is a distance, not money or effort.",
+            "Other constraints or another distance give other figures. Changes are what would "
+            "alter the model's output, and may not be within a person's reach. "
+            f"{held if has_causes else 'All other features are taken to stay as they are'}.",
+        ),
+        Finding(
+            "The intervals cover chance in the rows alone.",
+            "They treat the rows as independent draws from a larger population, and the model as "
+            "fixed. Shares have Wilson's interval and their differences Newcombe's. Medians have "
+            "the sign test's, and their differences come from seeded draws of each median's rank.",
+        ),
+        *[several] * (comparisons > 1),
+    ]

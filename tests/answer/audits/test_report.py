@@ -1,0 +1,95 @@
+import html
+import re
+
+import pytest
+
+from evocf.answer.audits import wording
+from tests.answer.audits.support import audit_of
+
+BASE = [1] * 30 + [2] * 25 + ["young"] * 5
+
+
+@pytest.fixture
+def report(tmp_path):
+    def text(audit, **options):
+        audit.save(tmp_path / "audit.html", **options)
+        page = (tmp_path / "audit.html").read_text("utf-8").partition("<body>")[2]
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", page)).split())
+
+    return text
+
+
+def test_the_findings_are_those_of_compare(report):
+    audit = audit_of({"a": [*BASE, "met", "failed"], "b": [4] * 25 + ["young"] * 10})
+    text, gap = report(audit, by="team"), audit.compare("team").loc["b", "recourse"]
+    low, high = (round(-100 * gap[end]) for end in ("difference_low", "difference_high"))
+    for words in (
+        "found for 80 of the 95 rows that needed a change to reach approval (84%).",
+        "For 15 rows, it is proven that no allowed change",
+        "1 row could not be explained",
+        "Recourse was found less often for “team: b” than for “team: a”.",
+        f"is −20 percentage points, with a 95% interval from −{low} to −{high}.",
+        "Recourse costs more for “team: b” than for “team: a”. The median cost is 4 for this group",
+        "raise weekly pay by €300 25 change housing to owning 25",
+        "it costs 1 to change weekly pay by €100.",
+        "age cannot change. Lifting it alone gave an answer for 15 of the 15 rows",
+        "makes 2 comparisons",
+        "draws no legal conclusion",
+    ):
+        assert words in text
+    reverse = report(audit, by="team", reference="b", budget=1)
+    assert "found more often for “team: a” than for “team: b”." in reverse
+    assert "at a cost of 1 or less is 50% for this group, against 0%" in reverse
+
+
+def test_a_difference_that_may_be_chance_is_not_called_one(report):
+    text = report(audit_of({"a": BASE, "b": [1, 1, 2, 2, 2, 2, "young"]}), by="team")
+    assert text.count("These rows do not show a difference") == text.count("That covers 0") == 2
+    assert "small: 7 rows needed a change" in text
+    assert not re.search("less often|costs more", text)
+
+
+def test_two_infinite_medians_have_no_difference(report):
+    text = report(audit_of(dict.fromkeys("ab", ["young"] * 9)), by="team")
+    assert "both medians are infinite" in text
+    assert "nan" not in text.split()
+
+
+def test_no_person_shows_unless_asked_for(report):
+    audit = audit_of({"a": BASE, "lone": [4, *["met"] * 9]})
+    secrets = ("person 60", "team: lone", "€300", "to owning")
+    plain = report(audit, by="team", reference="lone")
+    detailed = report(audit, by="team", details=True)
+    assert [secret in plain for secret in secrets] == [False] * 4
+    assert [secret in detailed for secret in secrets] == [True] * 4
+    assert "Not shown: 1 group in which fewer than 5 rows needed a change." in plain
+    assert "The reference that was asked for is among them." in plain
+
+
+def test_of_many_groups_the_largest_are_shown_and_said_together(report):
+    text = report(audit_of({f"t{n}": [1] * (5 + n) for n in range(23)}), by="team")
+    assert "and 16 more groups. The 95% interval of each difference covers 0." in text
+    assert "for lack of room: 3 smaller groups" in text
+    assert ("team: t3 " in text, "team: t2 " in text) == (True, False)
+
+
+def test_blockers_that_were_not_sought_are_unknown(report):
+    text = report(audit_of({"a": BASE}, blockers=False))
+    assert "It is unknown which constraints are in the way. For 5 rows" in text
+    assert "No single constraint" not in text
+
+
+def test_without_a_row_to_compare_the_report_says_so(report):
+    text = report(audit_of({"a": ["failed", "met"]}), by="team")
+    assert "No row is known to need a change" in text
+    assert "No groups could be compared" in text
+
+
+def test_rounding_never_reaches_zero_or_all():
+    assert [wording.percent(share) for share in (0, 0.004, 0.996, 1)] == [
+        "0%",
+        "<1%",
+        ">99%",
+        "100%",
+    ]
+    assert [wording.signed_points(gap) for gap in (0, 0.0004, -0.126)] == ["0", "+0.04", "−13"]
