@@ -64,6 +64,8 @@ def _read(path: Path) -> Options:
 
 
 def _entry(name: str, value: Any, folder: Path) -> Any:
+    if name == "row" and isinstance(value, dict):
+        return value
     if name in OPTIONS:
         return _shaped(OPTIONS[name], value, folder)
     if name == "features" and isinstance(value, str):

@@ -1,5 +1,8 @@
 """The report in a real browser. `open_report` also fails on any console error or request."""
 
+import codecs
+import csv
+import io
 from dataclasses import replace
 
 import pandas as pd
@@ -47,6 +50,19 @@ def downloaded(page):
     return download.value.path().read_bytes()
 
 
+def assert_downloads(page, result, folder):
+    """The file of `save`, with each row's number before it."""
+    result.save(folder / "saved.csv")
+    saved = records((folder / "saved.csv").read_bytes())
+    numbers = ["counterfactual", *map(str, result.counterfactuals.index)]
+    assert records(downloaded(page)) == [[n, *cells] for n, cells in zip(numbers, saved, strict=True)]
+
+
+def records(content):
+    assert content.startswith(codecs.BOM_UTF8)
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
 def centre_of_rightmost_point(page):
     """Where to aim: plotly takes the pointer on a layer above its points."""
     page.locator("#chart").scroll_into_view_if_needed()
@@ -77,7 +93,7 @@ def test_the_question_and_the_near_misses_are_stated(open_report):
     for words in ("income cannot change", "a prediction from 9 to 20", "rent"):
         assert words in page.inner_text("#question")
     assert page.locator(POINTS).count() == len(result.near_misses)
-    page.locator("#rows tbody button").first.click()
+    page.locator("#misses tbody button").first.click()
     assert "does not reach the target" in page.inner_text("#detail")
 
 
@@ -91,8 +107,7 @@ def test_everything_follows_the_limits(open_report, tmp_path):
     page.get_by_role("slider", name="Features changed").press("Home")
     kept &= result.objectives["n_changed"] == 1
     assert_shows(page, only(result, kept))
-    only(result, kept).save(tmp_path / "kept.csv")
-    assert downloaded(page) == (tmp_path / "kept.csv").read_bytes()
+    assert_downloads(page, only(result, kept), tmp_path)
 
     for tick in page.get_by_role("checkbox").all():
         tick.check()
@@ -130,8 +145,8 @@ def test_a_click_or_the_keyboard_shows_a_rows_changes(open_report):
     assert result.sentences[index] in page.inner_text("#detail")
 
     page.locator("#rows tbody button").first.press("Enter")
-    expect(page.locator("#detail")).to_be_focused()
-    assert result.sentences[0] in page.inner_text("#detail")
+    expect(page.locator("#rows tbody button").first).to_be_focused()
+    assert result.sentences[0] in page.inner_text("#rows .opened")
 
 
 def test_users_text_is_inert_in_the_page_the_plot_and_the_csv(open_report, tmp_path):
@@ -143,10 +158,8 @@ def test_users_text_is_inert_in_the_page_the_plot_and_the_csv(open_report, tmp_p
     expect(page.locator("#chart .hovertext")).to_contain_text("<b>b</b>")
     assert MARKUP in page.inner_text("#picks")
     assert page.locator("img, b").count() == 0
-    result.save(tmp_path / "all.csv")
-    content = downloaded(page)
-    assert content == (tmp_path / "all.csv").read_bytes()
-    assert b"'=1+1" in content
+    assert_downloads(page, result, tmp_path)
+    assert b"'=1+1" in downloaded(page)
 
 
 def test_the_page_fits_a_phone_and_prints_without_controls(open_report):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
 from evocf.answer.advice.contents import Contents
@@ -15,6 +15,7 @@ from evocf.answer.text.words import (
     clause_text,
     difference_text,
     feature_text,
+    present_text,
     target_text,
     value_text,
 )
@@ -24,7 +25,7 @@ from evocf.question.features import Numeric, range_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 
-_MOST_LISTED, _DIGITS = 5, 6
+_MOST_LISTED = 5
 _GIVEN_UP = {
     "margin": "These options are close to the limit, so a small change in how decisions are made "
     "could undo them.",
@@ -109,9 +110,8 @@ def _option(result: Findings, steps: list[Any], effects: list[Change]) -> str:
 
 
 def _movement(schema: Schema, change: Change) -> str:
-    old, new = (
-        amount_text(schema, change.feature, v, quoted=True) for v in (change.old, change.new)
-    )
+    old = present_text(schema, change.feature, change.old, change.new, quoted=True)
+    new = amount_text(schema, change.feature, change.new, quoted=True)
     return f"{name_of(schema, change.feature)} from {old} to {new}"
 
 
@@ -119,21 +119,13 @@ def instruction(result: Findings, step: Any) -> str:
     """Such as "raise income from €800 to between €1,000 and €1,600"."""
     schema = result.schema
     name, feature = name_of(schema, step.feature), schema.features[step.feature]
-    old = amount_text(schema, step.feature, _present_value(step), quoted=True)
+    old = present_text(schema, step.feature, step.old, step.new, quoted=True)
     if dtypes.is_missing(step.old):
         return f"state {name} as {goal(result, step)}"
     verb = "change"
     if isinstance(feature, Numeric):
         verb = "raise" if step.new > step.old else "lower"
     return f"{verb} {name} from {old} to {goal(result, step)}"
-
-
-def _present_value(step: Any) -> Any:
-    """A computed ratio is cut short, unless it would then read as the aim. Cents are kept."""
-    if math.isnan(step.low) or not isinstance(step.old, float):
-        return step.old
-    short = round(step.old, max(2, _DIGITS - 1 - Decimal(step.old).adjusted()))
-    return short if (short - step.new) * (step.old - step.new) > 0 else step.old
 
 
 def goal(result: Findings, step: Any) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from evocf.answer import ranking, tables
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives
 from evocf.answer.text import captions
-from evocf.answer.text.words import amount_text
+from evocf.answer.text.words import amount_text, present_text
 from evocf.views.labels import number_text
 
 Card = dict[str, Any]
@@ -70,9 +70,8 @@ def _cards(
 
     @cache  # rows have many changes in common
     def show(change: tables.Change, is_needed: bool | None, follows: bool = False) -> Shown:
-        old, new = (
-            amount_text(findings.schema, change.feature, v) for v in (change.old, change.new)
-        )
+        old = present_text(findings.schema, change.feature, change.old, change.new)
+        new = amount_text(findings.schema, change.feature, change.new)
         return Shown(position[change.feature], old, new, change.direction, is_needed, follows)
 
     changes, lines = tables.changes_by_row(findings, encoded), objectives.to_dict("records")

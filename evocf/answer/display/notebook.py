@@ -38,6 +38,7 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
         "notes": [
             *unchecked,
             *records,
+            *notes.next_step(findings),
             *notes.why_not(findings),
             *proofs.on_the_proof(findings),
             *notes.notes(findings),

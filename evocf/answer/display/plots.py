@@ -8,7 +8,7 @@ import pandas as pd
 from evocf.answer import ranking, tables
 from evocf.answer.findings import Encoded, Findings, Names
 from evocf.answer.text import captions, notes, wording
-from evocf.answer.text.words import amount_text, feature_text, target_text
+from evocf.answer.text.words import amount_text, feature_text, present_text, target_text
 from evocf.question import checks
 from evocf.question.features import levels_of, range_of
 from evocf.views.palette import PICKS
@@ -149,11 +149,12 @@ def _move(encoded: Encoded, place: int, change: tables.Change, needed: Names | N
     schema = encoded.layout.schema
     return Move(
         feature=feature_text(schema, change.feature),
-        old=amount_text(schema, change.feature, change.old),
+        old=present_text(schema, change.feature, change.old, change.new),
         new=amount_text(schema, change.feature, change.new),
         start=(own - low) / width,
         end=(encoded.X[place, j] - low) / width,
         n_levels=n_levels,
         needed=None if needed is None else change.feature in needed,
+        ordered=change.direction != "to",
         follows=bool(encoded.followed[place, j]),
     )

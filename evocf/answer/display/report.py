@@ -2,104 +2,67 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
-
-from evocf.answer import ranking, storage, tables
-from evocf.answer.display import cards
-from evocf.answer.findings import Encoded, Findings, own_objectives
+from evocf.answer import tables
+from evocf.answer.display import cards, view
+from evocf.answer.findings import Findings
 from evocf.answer.text import captions, notes, proofs, wording
-from evocf.answer.text.words import amount_text, clause_text, feature_text, target_text
+from evocf.answer.text.glossary import CAVEAT, glossary
+from evocf.answer.text.words import (
+    amount_text,
+    clause_text,
+    feature_text,
+    present_text,
+    stated_text,
+    target_text,
+)
 from evocf.files.text import csv_cells, printable
 from evocf.question.clauses import clauses
-from evocf.views.labels import is_wide
 from evocf.views.web import pages
-
-T = TypeVar("T")
-
-_DISTANCES = {
-    "mad": "The sum of all changes. A number counts in units of its usual spread in the data "
-    "(the MAD), and a changed category counts 1.",
-    "manhattan": "The sum of all changes. A number counts in its own units, and a changed "
-    "category counts 1.",
-    "gower": "The mean change over all features. A number counts as a share of its range, and a "
-    "changed category counts 1.",
-}
 
 
 def report(findings: Findings, picks: Findings) -> str:
-    data, target = _data(findings), target_text(findings.target)
+    data, target = view.data(findings), target_text(findings.target)
     objectives, keys = findings.objectives, cards.objective_keys(findings)
     seed = "" if findings.stop_reason == "external" else f", seed {findings.seed}"
     page = {
         "title": f"What would it take to reach {target}?",
         "headline": wording.headline(findings),
-        "why_not": [*notes.why_not(findings), *proofs.on_the_proof(findings)],
+        "verdict": [
+            *notes.next_step(findings),
+            *notes.why_not(findings),
+            *proofs.on_the_proof(findings),
+        ],
         "best": wording.sentences(picks, for_display=True).tolist(),
         "sliders": [key for name, key in keys.items() if objectives[name].nunique() > 1],
-        "changeable": np.flatnonzero(Encoded(findings).changed.any(axis=0)).tolist(),
         "row": _row(findings),
-        "target": ": ".join(dict.fromkeys([target, printable(findings.target)])),
-        "own": list(map(printable, own_objectives(findings))),
+        "target": ": ".join(dict.fromkeys([target, stated_text(findings.target)])),
         "constraints": _constraints(findings),
-        "has_causes": bool(findings.graph),
-        "notes": notes.notes(findings),
-        "distance": _DISTANCES[findings.distance],
+        "notes": [*notes.notes(findings), CAVEAT],
+        "glossary": glossary(findings),
         "search": f"{printable(captions.search_text(findings))}{seed}.",
     }
-    return pages.report(page, data)
+    return pages.report(page, _with_csv(data, findings))
 
 
-def _data(findings: Findings) -> dict[str, Any]:
-    """Rows have most changes and cells in common, so each is stored once and named by number."""
-    encoded, found, misses = (
-        Encoded(findings),
-        cards.counterfactuals(findings),
-        cards.near_misses(findings),
-    )
-    header, *records = csv_cells(storage.spreadsheet(findings))
+def _with_csv(data: dict[str, Any], findings: Findings) -> dict[str, Any]:
+    """Rows have most cells in common, so each is stored once and named by number."""
+    header, *records = csv_cells(view.numbered_table(findings))
     usual = [Counter(column).most_common(1)[0][0] for column in zip(*records, strict=True)]
     cells: dict[tuple[int, str], int] = {}
-    for card, sentence, effort, doubt, record in zip(
-        found,
-        wording.sentences(findings, for_display=True),
-        ranking.efforts(findings, encoded).tolist(),
-        ranking.doubts(findings, encoded).tolist(),
-        records,
-        strict=True,
-    ):
-        unusual = [(j, cell) for j, cell in enumerate(record) if cell != usual[j]]
-        card |= {"sentence": sentence, "effort": effort, "doubt": doubt}
-        card["cells"] = _numbered(unusual, cells)
-    changes: dict[cards.Shown, int] = {}
-    for card in (*found, *misses):
-        card["changes"] = _numbered(card["changes"], changes)
-    keys, labels = cards.objective_keys(findings), cards.measures(findings)
-    return {
-        "counterfactuals": found,
-        "misses": misses,
-        "changes": list(changes),
-        "csv": {"header": header, "usual": usual, "cells": list(cells)},
-        "arrows": captions.ARROWS,
-        "ranked": findings.ranked,
-        "features": [feature_text(findings.schema, name) for name in encoded.names],
-        "labels": labels,
-        "measures": list(labels),
-        "y": keys[captions.second_axis(findings, "distance")],
-        "logDistance": is_wide(
-            findings.objectives["distance"], findings.near_miss_objectives["distance"]
-        ),
-    }
-
-
-def _numbered(items: list[T], numbers: dict[T, int]) -> list[int]:
-    return [numbers.setdefault(item, len(numbers)) for item in items]
+    found = [
+        card
+        | {"cells": view.numbered([(j, c) for j, c in enumerate(record) if c != usual[j]], cells)}
+        for card, record in zip(data["counterfactuals"], records, strict=True)
+    ]
+    csv = {"header": header, "usual": usual, "cells": list(cells)}
+    return data | {"counterfactuals": found, "csv": csv}
 
 
 def _row(findings: Findings) -> list[tuple[str, str]]:
     return [
-        (feature_text(findings.schema, name), amount_text(findings.schema, name, cell))
+        (feature_text(findings.schema, name), present_text(findings.schema, name, cell))
         for name, feature in findings.schema.features.items()
         for cell in tables.cells(name, feature, findings.row)
     ]

@@ -6,6 +6,7 @@ from typing import Any
 from evocf.answer.findings import Encoded, Findings, own_objectives
 from evocf.answer.tables import Change, changes_by_row
 from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.wording import counted
 from evocf.answer.text.words import amount_text, feature_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
@@ -45,7 +46,7 @@ def second_axis(findings: Findings, first: str) -> str:
 
 def search_text(findings: Findings) -> str:
     reason = _REASONS.get(findings.stop_reason, findings.stop_reason.replace("_", " "))
-    return f"{findings.method['name']}: {findings.evaluations:,} rows predicted ({reason})"
+    return f"{findings.method['name']}: {counted(findings.evaluations, 'row')} predicted ({reason})"
 
 
 def cell_text(value: Any) -> str:
@@ -55,19 +56,11 @@ def cell_text(value: Any) -> str:
 
 def output_labels(findings: Findings) -> list[str]:
     """What each part of the prediction is called over a table."""
-    return [
-        "Prediction" + output.whose if output.name.startswith("the prediction") else output.name
-        for output in outputs_of(findings)
-    ]
+    return [output.label for output in outputs_of(findings)]
 
 
 def prediction_texts(findings: Findings, prediction: Any) -> list[str]:
-    return [
-        cell_text(value)
-        if isinstance(value := output.of(prediction), str)
-        else output.text(prediction)
-        for output in outputs_of(findings)
-    ]
+    return [output.cell(prediction) for output in outputs_of(findings)]
 
 
 def effect_text(findings: Findings, prediction: Any) -> str:

@@ -22,7 +22,7 @@ _MOST_AXES = 20
 _LEVELS_OF_A_NAME = 200
 
 
-def why_not(findings: Findings) -> list[str]:
+def why_not(findings: Findings, *, with_blockers: bool = True) -> list[str]:
     """How near the search came, and what stands in the way. Empty unless "not_found"."""
     if findings.status != "not_found":
         return []
@@ -30,7 +30,7 @@ def why_not(findings: Findings) -> list[str]:
     worded = partial(clause_text, findings.schema, findings.constraints)
     if findings.proven:
         lines.insert(0, _grid(findings))
-    if findings.blockers:
+    if findings.blockers and with_blockers:
         blockers = "; ".join(map(worded, findings.blockers))
         lines.append(f"Lifting any one of these constraints gives an answer: {blockers}.")
     if any(isinstance(findings.schema.features[name], Numeric) for name, *_ in findings.graph):
@@ -41,6 +41,16 @@ def why_not(findings: Findings) -> list[str]:
             f"would help: {listed(findings.untested, worded, _MOST_LISTED)}."
         )
     return lines
+
+
+def next_step(findings: Findings) -> list[str]:
+    """What a reader can do where there is nothing to explain."""
+    if findings.status != "already_met":
+        return []
+    return [
+        "Nothing needs to change. To see what would lose this outcome, or what a better one "
+        "would take, ask again with that as the target."
+    ]
 
 
 def _closest(findings: Findings) -> str:

@@ -10,7 +10,10 @@ from evocf.answer.text.words import value_text
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.frames import dtypes
+from evocf.question.judging.judge import Judge
 from evocf.question.target import Target
+
+_DIGITS_OF_A_CHANCE, _DIGITS_BELOW_ONE, _DIGITS_FROM_ONE = (3, 4), (3, 4, 5, 6), (6, 7, 8)
 
 
 @dataclass(frozen=True)
@@ -47,17 +50,30 @@ class Output:
         return "the prediction" + self.whose
 
     def text(self, prediction: Any) -> str:
-        """Rounded, but never so far that it seems to sit on an edge of a target that it is off."""
+        """Rounded, but never onto an edge of the target: a hair from one is said in words."""
         value, target = self.of(prediction), self.target
         if not isinstance(value, float) or not math.isfinite(value):
             return value_text(value)
         edges = (target.low - target.tolerance, target.high + target.tolerance)
         edges = (0.5, 0.5) if target.kind == "label" else edges
-        for digits in range(3 if abs(value) < 1 else 6, 17):
+        usual = _DIGITS_BELOW_ONE if abs(value) < 1 else _DIGITS_FROM_ONE
+        for digits in _DIGITS_OF_A_CHANCE if self.is_label_with_probability else usual:
             rounded = float(f"{value:.{digits}g}")
             if all(_side(rounded, edge) == _side(value, edge) for edge in edges):
-                break
-        return value_text(rounded)
+                return value_text(rounded)
+        edge = min(edges, key=lambda edge: abs(edge - value))
+        near = value_text(float(f"{edge:.{digits}g}"))
+        return {-1: f"just under {near}", 0: near, 1: f"just over {near}"}[_side(value, edge)]
+
+    @property
+    def label(self) -> str:
+        """What it is called over a table."""
+        return f"Prediction{self.whose}" if self.name.startswith("the prediction") else self.name
+
+    def cell(self, prediction: Any) -> str:
+        """As `text`, but a label needs no quotes where it stands alone."""
+        value = self.of(prediction)
+        return printable(value) if isinstance(value, str) else self.text(prediction)
 
     def is_missing(self, prediction: Any) -> bool:
         return dtypes.is_missing(self.of(prediction))
@@ -86,4 +102,14 @@ def outputs_of(findings: Findings) -> list[Output]:
     return [
         Output(part, key in findings.probability_parts, key, is_part=True)
         for key, part in findings.target.parts
+    ]
+
+
+def outputs_for(judge: Judge) -> list[Output]:
+    """Those of the results that `judge` will give."""
+    if judge.target.kind != "all":
+        return [Output(judge.target, any(model.has_probabilities for model in judge.models))]
+    return [
+        Output(part, model.has_probabilities, key, is_part=True)
+        for (key, part), model in zip(judge.target.parts, judge.models, strict=True)
     ]

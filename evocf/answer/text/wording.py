@@ -12,7 +12,7 @@ from evocf.answer.findings import Encoded, Findings, Names, own_objectives
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import Output, outputs_of
-from evocf.answer.text.words import amount_text, feature_text, target_text, value_text
+from evocf.answer.text.words import amount_text, feature_text, present_text, target_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
 
@@ -57,7 +57,8 @@ def conditions(
     schema: Schema, changes: Sequence[Change], effects: Sequence[Change], most: int
 ) -> str:
     def condition(c: Change) -> str:
-        new, old = (amount_text(schema, c.feature, v, quoted=True) for v in (c.new, c.old))
+        new = amount_text(schema, c.feature, c.new, quoted=True)
+        old = present_text(schema, c.feature, c.old, c.new, quoted=True)
         return f"{feature_text(schema, c.feature)} were {new} instead of {old}"
 
     made, followed = (listed(each, condition, most, "more changed") for each in (changes, effects))

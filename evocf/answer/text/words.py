@@ -1,7 +1,10 @@
 """Features, values and targets in the words that the user declared. All are safe to print."""
 
+import math
 import unicodedata
 from collections.abc import Hashable
+from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -9,10 +12,12 @@ from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
-from evocf.question.features import words_of
+from evocf.question.features import Derived, Numeric, words_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import Target
+
+_SHORT_DIGITS = 6
 
 
 def value_text(value: Any) -> str:
@@ -47,6 +52,23 @@ def amount_text(schema: Schema, name: Hashable, value: Any, *, quoted: bool = Fa
     return printable(value) if isinstance(value, str) and not quoted else value_text(value)
 
 
+def shortened(value: Any, aim: Any = None) -> Any:
+    """A computed ratio is cut short, unless it would then read as `aim`. Cents are kept."""
+    if not isinstance(value, float) or not math.isfinite(value):
+        return value
+    short = round(value, max(2, _SHORT_DIGITS - 1 - Decimal(value).adjusted()))
+    return value if checks.is_number(aim) and (short - aim) * (value - aim) <= 0 else short
+
+
+def present_text(
+    schema: Schema, name: Hashable, value: Any, aim: Any = None, *, quoted: bool = False
+) -> str:
+    """As `amount_text`, for a value of the row itself. Nobody has to meet that to the digit."""
+    if isinstance(schema.features[name], Numeric | Derived):
+        value = shortened(checks.plain(value), aim)
+    return amount_text(schema, name, value, quoted=quoted)
+
+
 def difference_text(schema: Schema, name: Hashable, size: float) -> str:
     """The size of a change, for which "5%" would read as a share of the value."""
     unit = getattr(schema.features[name], "unit", None)
@@ -68,10 +90,20 @@ def target_text(target: Target) -> str:
     """The outcome's name, or else the target itself."""
     if target.kind == "all" and not target.outcome:
         return " and ".join(
-            target_text(part) if part.outcome else printable(f"{part} for {key!r}")
+            target_text(part) if part.outcome else printable(f"{stated_text(part)} for {key!r}")
             for key, part in target.parts
         )
-    return printable(target.outcome or target)
+    return printable(target.outcome) if target.outcome else stated_text(target)
+
+
+def stated_text(target: Target) -> str:
+    """The target itself, whatever its outcome is called."""
+    if target.kind == "all":
+        return " and ".join(printable(f"{stated_text(part)} for {key!r}") for key, part in target.parts)
+    low, high = shortened(target.low), shortened(target.high)
+    if target.kind in ("between", "value") and (low == high) == (target.low == target.high):
+        target = replace(target, low=low, high=high)
+    return printable(target)
 
 
 def clause_text(schema: Schema, constraints: Constraints, clause: str) -> str:

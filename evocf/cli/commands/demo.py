@@ -1,14 +1,18 @@
 """The `demo` command: a refused loan, on generated data and with a made-up scorecard."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from evocf.app.server import require_extra
 from evocf.arrays import Array, Floats
+from evocf.cli.commands.serve import run_server
 from evocf.cli.options import Options
-from evocf.cli.outputs import check_outputs, deliver
+from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.explainer import Explainer
+from evocf.files.text import write_csv
 from evocf.question.constraints import Constraints
 from evocf.question.features import Categorical, Feature, Numeric
 from evocf.question.target import Target
@@ -40,6 +44,7 @@ WORDS: dict[str, Feature] = {
     "guarantor": Categorical(names={False: "no", True: "yes"}),
 }
 _LETTER = Path("evocf-demo-letter.html")
+_DATA = Path("evocf-demo.csv")
 _CONTRACT = pd.CategoricalDtype(["none", "temporary", "permanent"], ordered=True)
 _FILES = (Path("evocf-demo.png"), Path("evocf-demo.html"))
 
@@ -96,14 +101,34 @@ class Scorecard:
         return np.where(approval(rows) > 0.5, "approved", "refused")
 
 
-def demo(_: Options) -> int:
+SCORECARD = Scorecard()
+
+
+def demo(flags: Options) -> int:
+    if "serve" in flags:
+        return _serve(flags)
+    if flags.keys() & {"port", "no_browser"}:
+        raise ValueError("--port and --no-browser need --serve.")
     check_outputs([*_FILES, _LETTER])
     print("A loan was refused. The data is generated, and the scorecard is made up.")
     print("The applicant:", ", ".join(f"{name} {value}" for name, value in APPLICANT.items()))
     print(flush=True)
-    explainer = Explainer(Scorecard(), applicants(), features=WORDS)
+    explainer = Explainer(SCORECARD, applicants(), features=WORDS)
     approved = Target.label("approved")
     code = deliver(explainer.explain(APPLICANT, approved, constraints=CONSTRAINTS), _FILES)
     print("\nThe same question, as advice for the applicant:\n")
     advice = explainer.advise(APPLICANT, approved.named("approval"), constraints=CONSTRAINTS)
     return max(code, deliver(advice, [_LETTER]))
+
+
+def _serve(flags: Options) -> int:
+    """The data is written out, so that the page's TOML file has something to name."""
+    require_extra()
+    check_outputs([_DATA])
+    write_csv(_DATA, data := applicants())
+    tell(f"The data is generated, and the scorecard is made up. Wrote {_DATA}")
+    explainer = Explainer(SCORECARD, data, features=WORDS)
+    study = explainer._study(Target.label("approved").named("approval"), CONSTRAINTS)
+    options = study.options | {"data": _DATA, "type": {"contract": "category"}}
+    model_flags = ["--model", f"{__name__}:SCORECARD"]
+    return run_server(replace(study, row=APPLICANT, model_flags=model_flags, options=options), flags)

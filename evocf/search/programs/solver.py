@@ -12,6 +12,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -32,6 +34,10 @@ _SETTINGS = {
     "presolve_inclusion_work_limit": 0,
     "merge_at_most_one_work_limit": 0,
 }
+# Entered while the solver runs. That needs no model, so the app lends it to other requests.
+while_solving = ContextVar[Callable[[], AbstractContextManager[None]]](
+    "while_solving", default=nullcontext
+)
 
 
 class Program(NamedTuple):
@@ -61,10 +67,11 @@ def require_solver() -> None:
 def minimise(program: Program, deadline: float) -> Outcome:
     """What is known by `deadline`, on the clock of `time.monotonic`."""
     reports: list[Any] = []
-    if sum(len(terms) for terms, _ in program.rows) <= _SMALL:
-        _run(program, deadline, reports.append)
-    else:
-        reports = _run_apart(program, deadline)
+    with while_solving.get()():
+        if sum(len(terms) for terms, _ in program.rows) <= _SMALL:
+            _run(program, deadline, reports.append)
+        else:
+            reports = _run_apart(program, deadline)
     bounds = [report for report in reports if not isinstance(report, list)]
     solutions = [report for report in reports if isinstance(report, list)]
     return Outcome(solutions, max(bounds, default=-math.inf))

@@ -1,6 +1,5 @@
 """What each pick changes, as arrows along each feature's range."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +24,7 @@ class Move(NamedTuple):
     end: float
     n_levels: int  # 0 for a number
     needed: bool | None  # None where it is unknown
+    ordered: bool = True  # whether the change has a direction, which an arrow would claim
     follows: bool = False  # whether it is an effect of the others
 
 
@@ -77,7 +77,9 @@ def _arrow(ax: Axes, y: float, move: Move, colour: str) -> None:
         "zorder": 3,
     }
     # Dotted, since the length of a step between levels means nothing.
-    ax.plot([move.start, move.end], [y, y], ":" if move.n_levels else "-", linewidth=2.4, **look)
+    line = ":" if move.n_levels else "-"
+    if move.ordered:
+        ax.plot([move.start, move.end], [y, y], line, linewidth=2.4, **look)
     ax.plot(move.start, y, "o", markerfacecolor="white", color=GREY, mew=1.6, ms=7, zorder=3)
-    head = "o" if math.isnan(move.start) else ">" if move.end > move.start else "<"
+    head = (">" if move.end > move.start else "<") if move.ordered else "o"
     ax.plot(move.end, y, head, markersize=8, markeredgewidth=0, **look)

@@ -1,17 +1,16 @@
-"""HTML from plain values: the report, the letter, and the table that a notebook displays."""
+"""HTML from plain values: the reports, the app, the letter, and the table that a notebook displays."""
 
 import base64
 import hashlib
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evocf.views import palette
+from evocf.views.web import assets
 
-_SCRIPTS = ("picks.js", "chart.js", "report.js")
 _COLOURS = {name.lower(): value for name, value in vars(palette).items() if name.isupper()}
 
 
@@ -19,17 +18,20 @@ def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     """One file that needs no network. `page` fills the template and `data` feeds its scripts."""
     scripts = []
     if data["counterfactuals"] or data["misses"]:
-        from plotly.offline import get_plotlyjs
-
-        scripts = [get_plotlyjs(), "\n".join(map(_asset, _SCRIPTS))]
+        scripts = [assets.plotly(), assets.joined_modules("report/main.js")]
     return _render(
         "report.html",
         **page,
-        data={**data, "colours": _COLOURS},
-        stylesheet=_asset("report.css"),
+        data=data,
+        stylesheet=assets.text("shared/style.css") + assets.text("report/style.css"),
         scripts=scripts,
         policy=_policy(scripts),
     )
+
+
+def app() -> str:
+    """The live page. Its scripts ask the server for all that it shows."""
+    return _render("app.html")
 
 
 def letter(parts: Mapping[str, Any]) -> str:
@@ -58,10 +60,6 @@ def _policy(scripts: list[str]) -> str:
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
         "base-uri 'none'; form-action 'none'"
     )
-
-
-def _asset(name: str) -> str:
-    return (files("evocf.views.web") / "templates" / name).read_text(encoding="utf-8")
 
 
 def _render(name: str, /, **values: Any) -> str:

@@ -1,11 +1,10 @@
-"use strict";
 // The rule of evocf/answer/ranking.py, for the rows that the reader's limits leave.
 
 const featuresOf = (row) => row.changes.map((change) => change.feature);
-const changes = (row, feature) => row.changes.some((change) => change.feature === feature);
+export const changes = (row, feature) => row.changes.some((change) => change.feature === feature);
 
 /** Each set of changed features with its nearest row, least effort first. */
-function strategiesOf(rows) {
+export function strategiesOf(rows) {
   const strategies = new Map();
   for (const row of [...rows].sort((a, b) => a.index - b.index)) {
     const key = featuresOf(row).join();
@@ -15,7 +14,7 @@ function strategiesOf(rows) {
   return [...strategies.values()].sort((a, b) => a.leader.effort - b.leader.effort);
 }
 
-function differentStrategies(rows, count) {
+export function differentStrategies(rows, count) {
   const tells = (feature) => !rows.every((row) => changes(row, feature));
   let left = strategiesOf(rows).map((strategy) => strategy.leader);
   const picks = [];

@@ -1,0 +1,89 @@
+"""What a page's terms mean, for a reader who is new to them."""
+
+from collections.abc import Iterator
+
+from evocf.answer.findings import Findings, own_objectives
+from evocf.answer.text import captions
+from evocf.answer.text.outputs import outputs_of
+from evocf.files.text import printable
+
+CAVEAT = (
+    'These are the model\'s answers to "what if". They do not show that a change would have this '
+    "effect in the world."
+)
+_DISTANCES = {
+    "mad": "The sum of all changes. A number counts in units of its usual spread in the data "
+    "(the MAD), and a changed category counts 1.",
+    "manhattan": "The sum of all changes. A number counts in its own units, and a changed "
+    "category counts 1.",
+    "gower": "The mean change over all features. A number counts as a share of its range, and a "
+    "changed category counts 1.",
+}
+_IMPLAUSIBILITY = (
+    "How unlike the nearest row of the data the changed row is (their Gower distance). 0 is a "
+    "real record."
+)
+_FOLLOWS = (
+    "An effect of the other changes, by the stated graph. It takes no action, and counts neither "
+    "in the distance nor as a changed feature."
+)
+_UNCHECKED = (
+    "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
+    "checked, as far as the search's budget reaches."
+)
+_FRONT = (
+    "The counterfactuals that no other one beats on every measure. Among them, a gain in one "
+    "measure costs something in another."
+)
+_OFF_THE_FRONT = (
+    "Another counterfactual is at least as good on every measure, but changes other features."
+)
+
+
+def glossary(findings: Findings) -> list[tuple[str, str]]:
+    """Each term that the views of `findings` use, with its meaning."""
+    if findings.counterfactuals.empty and findings.near_misses.empty:
+        return []
+    return [*_measures(findings), *_marks(findings)]
+
+
+def _measures(findings: Findings) -> Iterator[tuple[str, str]]:
+    labels, shown = captions.labels(findings), captions.objectives(findings)
+    yield labels["distance"], _DISTANCES[findings.distance]
+    if "implausibility" in shown:
+        yield labels["implausibility"], _IMPLAUSIBILITY
+    for name in own_objectives(findings):
+        yield printable(name), "An objective that came with the question. Lower is better."
+    if "gap" in shown:
+        yield labels["gap"], _gap(findings)
+
+
+def _gap(findings: Findings) -> str:
+    output = outputs_of(findings)[0]
+    if output.is_part:
+        return "How far the part that lags most is from its target. The row itself is at 1."
+    if output.is_label_with_probability:
+        return (
+            f"How far {output.name} trails the probability of the likeliest class. With two "
+            "classes, 0.2 trails 0.8 by 0.6. The decision turns at 0."
+        )
+    if output.gives_labels:
+        return "1 for any other label than the one wanted, since the model gives no probabilities."
+    return "How far the prediction is from the one wanted."
+
+
+def _marks(findings: Findings) -> Iterator[tuple[str, str]]:
+    if findings.graph:
+        yield "Follows", _FOLLOWS
+    if len(findings.counterfactuals):
+        gain = "more typical" + ", or better in another objective" * bool(own_objectives(findings))
+        yield "Counterfactual", "The row with some changes, with which it reaches the target."
+        yield "Pareto front", _FRONT
+        yield "Off the front", _OFF_THE_FRONT
+        yield (
+            "Not needed",
+            f"The target is reached without this change, which may still make the row {gain}.",
+        )
+        yield "Unchecked", _UNCHECKED
+    if len(findings.near_misses):
+        yield "Near miss", "Changes that keep the limits, and fall short of the target."

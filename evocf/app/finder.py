@@ -1,0 +1,135 @@
+"""Finds rows by their values, and gives them a page at a time."""
+
+import operator
+import re
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.answer.tables import cells
+from evocf.answer.text.words import amount_text, feature_text, present_text
+from evocf.app.decision import decide
+from evocf.app.form.fields import number
+from evocf.app.study import Study
+from evocf.arrays import Bools, Ints
+from evocf.question import checks
+from evocf.question.constraints import Constraints
+from evocf.question.features import Derived, Fixed, Numeric
+from evocf.question.judging.calls import Task, together
+from evocf.question.target import Target
+
+PAGE_SIZE = 10
+_MOST_COLUMNS, _MOST_TERMS, _LONGEST_QUERY = 8, 10, 500
+_SIGNS: dict[str, Callable[[Any, Any], Any]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+    ">": operator.gt,
+    "=": operator.eq,
+}
+_COMPARISON = re.compile(rf"(.+?)\s*({'|'.join(_SIGNS)})\s*(.+)")
+
+
+class Finder:
+    """A query is terms with commas between them: `rent, income < 30000`. All must fit.
+
+    A bare term is a row's number, a number in it, or part of a text in it.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._study, schema = study, study.schema
+        names = [name for name, each in schema.features.items() if not isinstance(each, Derived)]
+        # Names and dates are fixed, and tell rows apart best.
+        self._names = sorted(names, key=lambda name: not isinstance(schema.features[name], Fixed))
+        self._spellings = {
+            words.casefold(): name
+            for name in names
+            for words in (str(name), feature_text(schema, name))
+        }
+        self._column = cache(self._distinct)
+
+    def page(self, query: str, start: int, target: Target) -> Task[dict[str, Any]]:
+        study, (positions, named) = self._study, self._matches(query)
+        shown = positions[start : start + PAGE_SIZE].tolist()
+        names = list(dict.fromkeys([*named, *self._names]))[:_MOST_COLUMNS]
+        decisions = yield from together(self._decide(position, target) for position in shown)
+        return {
+            "count": len(positions),
+            "pageSize": PAGE_SIZE,
+            "columns": [feature_text(study.schema, name) for name in names],
+            "rows": [
+                {
+                    "position": position,
+                    "cells": [self._text(name, position) for name in names],
+                    "decision": None if isinstance(decision, Exception) else decision,
+                }
+                for position, decision in zip(shown, decisions, strict=True)
+            ],
+        }
+
+    def _decide(self, position: int, target: Target) -> Task[dict[str, Any]]:
+        row = self._study.rows.iloc[[position]]
+        return (yield from decide(self._study.question(row, target, Constraints())))
+
+    def _text(self, name: Hashable, position: int) -> str:
+        schema, row = self._study.schema, self._study.rows.iloc[[position]]
+        return present_text(schema, name, cells(name, schema.features[name], row)[0])
+
+    def _matches(self, query: str) -> tuple[Ints, list[Hashable]]:
+        """The positions, with the row of that number first, and the features that were named."""
+        terms = [term.strip() for term in re.split(r",(?!\d{3}\b)", query) if term.strip()]
+        if len(terms) > _MOST_TERMS or len(query) > _LONGEST_QUERY:
+            raise ValueError(f"Give at most {_MOST_TERMS} terms, in {_LONGEST_QUERY} characters.")
+        fits, named = np.ones(len(self._study.rows), bool), []
+        for term in terms:
+            if parts := _COMPARISON.fullmatch(term):
+                named.append(self._feature(parts[1]))
+                fits &= self._compared(named[-1], parts[2], parts[3])
+            else:
+                fits &= np.any([self._holding(name, term) for name in self._names], axis=0)
+        positions = np.flatnonzero(fits)
+        if (whole := query.strip()).isdecimal() and int(whole) < len(fits):
+            positions = np.append(int(whole), positions[positions != int(whole)])
+        return positions, named
+
+    def _feature(self, words: str) -> Hashable:
+        if words.casefold() not in self._spellings:
+            raise checks.unknown("The search", words, "a feature", self._spellings)
+        return self._spellings[words.casefold()]
+
+    def _compared(self, name: Hashable, sign: str, text: str) -> Bools:
+        codes, values, texts = self._column(name)
+        if not texts or (values.notna().any() and sign != "="):
+            return np.asarray(_SIGNS[sign](values, number(text)))[codes]
+        # ISO dates compare rightly as text.
+        fits = [_SIGNS[sign](each, text.casefold()) for each in texts]
+        with suppress(ValueError):
+            fits.append(_SIGNS[sign](values, number(text)))
+        return np.asarray(np.any(fits, axis=0)[codes])
+
+    def _holding(self, name: Hashable, term: str) -> Bools:
+        codes, values, texts = self._column(name)
+        fits = np.zeros(len(values), bool)
+        for each in texts:
+            fits |= each.str.contains(term.casefold(), regex=False).to_numpy(bool)
+        with suppress(ValueError):
+            fits |= (values == number(term)).to_numpy()
+        return fits[codes]
+
+    def _distinct(self, name: Hashable) -> tuple[Ints, "pd.Series[float]", "list[pd.Series[str]]"]:
+        """Each row's place among the distinct values; those as numbers; and their spellings."""
+        schema, feature, rows = self._study.schema, self._study.schema.features[name], self._study.rows
+        if isinstance(feature, Numeric) and rows[name].dtype in (np.int64, np.float64):
+            return np.arange(len(rows)), rows[name].astype(float), []
+        column = pd.Series(cells(name, feature, rows), dtype=object)
+        column = column.map(str) if isinstance(feature, Fixed) else column  # it may hold lists
+        codes, seen = pd.factorize(column, use_na_sentinel=False)
+        values = pd.Series(pd.to_numeric(pd.Series(seen, dtype=object), errors="coerce"), dtype=float)
+        if isinstance(feature, Numeric):
+            return codes, values, []
+        spellings = [map(str, seen), (amount_text(schema, name, value) for value in seen)]
+        return codes, values, [pd.Series([text.casefold() for text in each]) for each in spellings]

@@ -1,0 +1,108 @@
+"""Answers the page's requests. Each holds the whole question, so tabs cannot disturb each other."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
+
+from evocf.answer.advice import letter
+from evocf.answer.advice.advice import Advice
+from evocf.answer.display import report, view
+from evocf.answer.result import Result
+from evocf.app import answers, export, turning
+from evocf.app.decision import decide
+from evocf.app.finder import Finder
+from evocf.app.form.asked import Questionnaire
+from evocf.app.form.fields import Fields, Form, count
+from evocf.app.runner import Done, Runner
+from evocf.app.study import Study, Verb
+from evocf.files.text import csv_lines
+from evocf.question import checks
+from evocf.search.exact import Exact
+
+T = TypeVar("T")
+Message = dict[str, Any]
+
+_MOST_KEPT = 40  # answers; an older one is searched again if it is downloaded
+_FILES = ("letter", "report", "table", "question")
+
+
+class Service:
+    """Each request gives a stream of messages."""
+
+    def __init__(self, study: Study, runner: Runner) -> None:
+        self._study, self._runner = study, runner
+        self._form, self._finder = Questionnaire(study), Finder(study)
+        self._layout = self._form.layout()  # now, so that a bad first question raises at the call
+        self._kept: dict[Any, Any] = {}
+
+    async def layout(self, _: Fields) -> AsyncIterator[Message]:
+        yield self._layout
+
+    async def row(self, fields: Fields) -> AsyncIterator[Message]:
+        yield await self._runner.do(partial(self._form.row_fields, Form(fields)["source"]))
+
+    async def find(self, fields: Fields) -> AsyncIterator[Message]:
+        form = Form(fields)
+        query, start = form["query"], form.optional("start", count) or 0
+        yield await self._runner.finish(self._finder.page(query, start, self._form.target(fields)))
+
+    async def decision(self, fields: Fields) -> AsyncIterator[Message]:
+        """The prediction, and then the marks, which take longer."""
+        question = await self._runner.do(partial(self._form.unlimited, fields))
+        yield {"decision": await self._runner.finish(decide(question))}
+        yield {"marks": await self._runner.finish(turning.marks(question))}
+
+    async def search(self, fields: Fields) -> AsyncIterator[Message]:
+        """Progress and the result, and then progress and the advice."""
+        study, budget = self._study, self._study.settings.method.max_evaluations
+        parts: list[tuple[str, Verb[Any], Any]] = [
+            ("result", study.explain, answers.of_result),
+            ("advice", study.advise, answers.of_advice),
+        ]
+        for name, verb, describe in parts:
+            async for step in self._steps(verb, fields):
+                if isinstance(step, Done):
+                    yield {name: await self._runner.do(partial(describe, step.value))}
+                else:
+                    yield {"progress": {"of": name, "rows": step, "budget": budget}}
+
+    async def download(self, fields: Fields) -> AsyncIterator[Message]:
+        kind, study, do = fields.pop("file", ""), self._study, self._runner.do
+        if kind not in _FILES:
+            raise checks.unknown("The request", kind, "a file", _FILES)
+        if kind == "question":
+            asked = await do(partial(self._form.read, fields))
+            yield {"name": export.FILE_NAME, "text": export.toml(study, asked)}
+        elif kind == "letter":
+            advice: Advice = await self._answer(study.advise, fields)
+            written = letter.compose(advice, study.options.get("details", False))
+            yield {"name": "letter.html", "text": letter.page(written)}
+        else:
+            result: Result = await self._answer(study.explain, fields)
+            if kind == "table":
+                yield {"name": "counterfactuals.csv", "text": csv_lines(view.numbered_table(result))}
+            else:
+                page = await do(partial(report.report, result, result._picks()))
+                yield {"name": "report.html", "text": page}
+
+    async def _answer(self, verb: Verb[T], fields: Fields) -> T:
+        """The one that was shown: under a time limit, another search might differ."""
+        with suppress(KeyError):
+            kept: T = self._kept[verb, frozenset(fields.items())]
+            return kept
+        ends = [step.value async for step in self._steps(verb, fields) if isinstance(step, Done)]
+        return ends[0]
+
+    async def _steps(self, verb: Verb[T], fields: Fields) -> AsyncIterator[int | Done[T]]:
+        runner, key = self._runner, (verb, frozenset(fields.items()))
+        asked = await runner.do(partial(self._form.read, fields))
+        task = verb(asked.row.cells, asked.target, asked.constraints)
+        try:
+            async for step in runner.steps(task, solves=isinstance(self._study.method, Exact)):
+                if isinstance(step, Done):
+                    self._kept.pop(key, None)
+                    self._kept = dict([*self._kept.items(), (key, step.value)][-_MOST_KEPT:])
+                yield step
+        except ValueError as error:
+            raise await runner.do(partial(self._form.blame, asked, error)) from None

@@ -1,0 +1,60 @@
+// Talks to the server, whose answer to a request is a stream of JSON lines.
+
+const STOPPED = "The server has stopped. What you typed is still here, but nothing can be searched.";
+
+/** `marked` says what is wrong, by the name of the field. */
+export class Refusal extends Error {
+  constructor(message, marked = {}) {
+    super(message);
+    this.marked = marked;
+  }
+}
+
+async function* linesOf(path, fields, signal) {
+  try {
+    const response = await fetch(path, { method: "POST", body: JSON.stringify(fields), signal });
+    if (!response.ok) throw new Refusal(await response.text());
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    let rest = "";
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      const lines = chunk.value.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop();
+      yield* lines;
+    }
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Refusal(STOPPED);
+  }
+}
+
+/** One request at a time. A new one hangs up on the last, whose late messages are never seen. */
+export class Channel {
+  #current = new AbortController();
+
+  /** `onEnd` gets a `Refusal`, or null if all went well. */
+  constructor(path, onEnd) {
+    Object.assign(this, { path, onEnd });
+  }
+
+  cancel() {
+    this.#current.abort();
+  }
+
+  async ask(fields, onMessage) {
+    this.cancel();
+    this.#current = new AbortController();
+    const { signal } = this.#current;
+    try {
+      for await (const line of linesOf(this.path, fields, signal)) {
+        if (signal.aborted) return;
+        const message = JSON.parse(line);
+        if (message.error) throw new Refusal(message.error, message.marked);
+        onMessage(message);
+      }
+      if (!signal.aborted) this.onEnd(null);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (!signal.aborted) this.onEnd(error);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+// The dialog that finds a row. It holds one page of the data at a time.
+
+import { button, byId, counted, make } from "../shared/dom.js";
+import { Channel } from "./channel.js";
+import { outputsText } from "./decision.js";
+import { only } from "./question.js";
+
+export class Finder {
+  #dialog = byId("finder");
+  #channel = new Channel("find", (refusal) => {
+    byId("query").ariaInvalid = Boolean(refusal);
+    byId("matches").ariaBusy = false;
+    if (refusal) this.#show({ count: 0, columns: [], rows: [] }, 0, refusal.message);
+  });
+
+  /** `onChoose` gets a row's position. */
+  constructor(question, onChoose) {
+    Object.assign(this, { question, onChoose });
+    byId("query").oninput = () => this.#ask(0);
+    byId("query").onkeydown = async (event) => {
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      await this.asking;
+      byId("matches").querySelector("button")?.click();
+    };
+  }
+
+  open() {
+    this.#dialog.showModal();
+    byId("query").select();
+    this.#ask(0);
+  }
+
+  #ask(start) {
+    const target = only(this.question.fields, (name) => name.startsWith("target."));
+    byId("matches").ariaBusy = true;
+    const fields = { ...target, query: byId("query").value, start: String(start) };
+    this.asking = this.#channel.ask(fields, (page) => this.#show(page, start));
+  }
+
+  #show({ count, pageSize, columns, rows }, start, trouble) {
+    const headings = rows.length ? ["Row", "Target", ...columns] : [];
+    byId("matches").tHead.replaceChildren(make("tr", "", ...headings.map((text) => make("th", { scope: "col" }, text))));
+    byId("matches").tBodies[0].replaceChildren(...rows.map((row) => this.#line(row, columns)));
+    const range = `${(start + 1).toLocaleString("en")} to ${(start + rows.length).toLocaleString("en")}`;
+    byId("found").textContent = trouble ?? (count ? `${range} of ${counted(count, "row")}` : "No row fits.");
+    const turn = (id, to, isPossible) => Object.assign(byId(id), { ariaDisabled: !isPossible, onclick: () => isPossible && this.#ask(to) });
+    turn("earlier", start - pageSize, start > 0);
+    turn("later", start + pageSize, start + rows.length < count);
+  }
+
+  #line({ position, cells, decision }, columns) {
+    const [kind, words] = decision ? (decision.reached ? ["reached", "reached"] : ["missed", "not reached"]) : ["", "no decision"];
+    const verdict = make("span", { className: `flag ${kind}`, title: decision ? outputsText(decision) : "" }, words);
+    const values = cells.map((text, place) => {
+      const cell = make("td", "", text);
+      cell.dataset.label = columns[place];
+      return cell;
+    });
+    const line = make("tr", "", make("td", "", button(position, null, { ariaLabel: `Open row ${position}` })), make("td", "", verdict), ...values);
+    line.dataset.index = position;
+    line.onclick = () => {
+      this.#dialog.close();
+      this.onChoose(position);
+    };
+    return line;
+  }
+}

@@ -1,0 +1,112 @@
+// The live page: whenever the question changes, it asks the server again.
+
+import { byId, saveFile } from "../shared/dom.js";
+import { Channel } from "./channel.js";
+import { DecisionView } from "./decision.js";
+import { Finder } from "./finder.js";
+import { Form } from "./form.js";
+import { goToAnswer, setUpPanes, showPane } from "./panes.js";
+import { areEqual, isLimit, only, Question } from "./question.js";
+import { Results } from "./results.js";
+import { Trouble } from "./trouble.js";
+
+const MS_OF_REST = 80; // before what is typed or slid is searched
+const ROW_NAMES = { given: "The given row", new: "A new row" };
+
+class App {
+  #timer;
+  #isDeciding = false;
+
+  constructor(layout) {
+    this.question = new Question(layout.row, layout.fields, (isTyping) => this.#refresh(isTyping));
+    this.form = new Form(layout, this.question);
+    this.decision = new DecisionView(this.form.features);
+    this.results = new Results(this.question, goToAnswer);
+    this.trouble = new Trouble({
+      complain: (marked) => this.form.complain(marked),
+      goToComplaint: () => {
+        showPane("question");
+        this.form.goToComplaint();
+      },
+      retry: () => {
+        this.decided = null;
+        this.#refresh(false);
+      },
+    });
+    this.deciding = this.#channel("decision", (refusal) => {
+      if (refusal) this.decision.fail();
+      this.#decideAgain();
+    });
+    this.searching = this.#channel("search", (refusal) => this.results.end(refusal));
+    this.#setUpButtons(layout);
+    this.#refresh(false);
+  }
+
+  #channel(path, onEnd = () => {}) {
+    return new Channel(path, (refusal) => {
+      this.trouble.set(path, refusal);
+      onEnd(refusal);
+    });
+  }
+
+  #setUpButtons({ nRows, offersRows }) {
+    const { question } = this;
+    const loading = this.#channel("row");
+    const load = (source) => loading.ask({ source: String(source) }, (row) => question.setRow(row));
+    const finder = new Finder(question, load);
+    Object.assign(byId("find-row"), { hidden: !nRows, onclick: () => finder.open() });
+    byId("new-row").onclick = () => load("new");
+    byId("undo").onclick = () => question.undo();
+    for (const each of byId("downloads").querySelectorAll("button")) {
+      const downloading = this.#channel("download");
+      each.onclick = () => downloading.ask({ ...question.fields, file: each.value }, ({ name, text }) => saveFile(name, text));
+    }
+    if (offersRows && !question.wasReloaded) finder.open();
+  }
+
+  #refresh(isTyping) {
+    const { fields, canUndo, isEdited } = this.question;
+    this.#decide();
+    this.searching.cancel();
+    clearTimeout(this.#timer);
+    if (isTyping) this.#timer = setTimeout(() => this.#search(), MS_OF_REST);
+    else this.#search();
+
+    this.results.wait();
+    this.form.show();
+    for (const source of ["row", "download"]) this.trouble.set(source, null);
+    byId("undo").ariaDisabled = !canUndo;
+    byId("row-name").textContent = (ROW_NAMES[fields.source] ?? `Row ${fields.source}`) + (isEdited ? ", edited" : "");
+    document.title = `${byId("row-name").textContent} · evocf`;
+  }
+
+  /** A moving slider would cancel every request, so each decision is awaited before the next is asked. */
+  #decide() {
+    const fields = only(this.question.fields, (name) => !isLimit(name));
+    if (this.#isDeciding || areEqual(fields, this.decided)) return;
+    [this.#isDeciding, this.decided] = [true, fields];
+    this.decision.wait();
+    this.deciding.ask(fields, (message) => {
+      this.trouble.set("decision", null);
+      this.decision.receive(message);
+      this.#decideAgain();
+    });
+  }
+
+  #decideAgain() {
+    this.#isDeciding = false;
+    this.#decide();
+  }
+
+  #search() {
+    this.searching.ask(this.question.fields, (message) => {
+      this.trouble.set("search", null);
+      this.results.receive(message);
+    });
+  }
+}
+
+setUpPanes();
+new Channel("layout", (refusal) => {
+  if (refusal) byId("verdict").textContent = refusal.message;
+}).ask({}, (layout) => new App(layout));

@@ -1,0 +1,50 @@
+// A number's slider, on a track that shows where that number alone reaches the target.
+
+import { make } from "../shared/dom.js";
+import { numberIn } from "./controls.js";
+
+const ABOUT_STOPS = 200;
+
+export class ValueSlider {
+  /** `onSlide` gets the new text of the field. */
+  constructor({ name, range, decimals, values }, onSlide) {
+    [this.low, this.high] = range;
+    this.values = values;
+    const round = 10 ** Math.floor(Math.log10((this.high - this.low) / ABOUT_STOPS));
+    this.step = Math.max(round, 10 ** -decimals);
+    // The keyboard has the arrow keys of the text box, and so one stop less for each feature.
+    this.input = make("input", { type: "range", min: this.low, max: this.high, step: "any", tabIndex: -1, ariaLabel: `Slide ${name}` });
+    this.input.oninput = () => onSlide(this.#textAt(this.input.valueAsNumber));
+    this.track = make("div", "track");
+    this.element = make("div", "slider", this.track, this.input);
+  }
+
+  /** The text that is one stop up or down from `text`. */
+  stepped(text, sign) {
+    const own = numberIn(text);
+    if (Number.isNaN(own)) return text;
+    if (!this.values) return this.#rounded(own + sign * this.step);
+    return String((sign > 0 ? this.values.find((value) => value > own) : this.values.findLast((value) => value < own)) ?? own);
+  }
+
+  show(text) {
+    if (!Number.isNaN(numberIn(text))) this.input.value = numberIn(text);
+  }
+
+  mark({ spans, turns }) {
+    const share = (value) => Math.max(0, Math.min(100, (100 * (value - this.low)) / (this.high - this.low)));
+    const placed = (className, from, to) => make("i", { className, style: `left: ${share(from)}%; right: ${100 - share(to)}%` });
+    const ticks = turns.map(([text]) => placed("turn", Number(text), Number(text)));
+    this.track.replaceChildren(...spans.map(([from, to]) => placed("span", from, to)), ...ticks);
+  }
+
+  #textAt(wanted) {
+    const nearer = (best, value) => (Math.abs(value - wanted) < Math.abs(best - wanted) ? value : best);
+    if (this.values) return String(this.values.reduce(nearer));
+    return String(Math.max(this.low, Math.min(this.high, Number(this.#rounded(wanted)))));
+  }
+
+  #rounded(value) {
+    return String(Number((Math.round(value / this.step) * this.step).toPrecision(15)));
+  }
+}

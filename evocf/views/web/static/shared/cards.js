@@ -1,0 +1,54 @@
+// A row's changes in words: as a card, or within a line of a table.
+
+import { make } from "./dom.js";
+
+export const movesOf = (row) => [...row.changes, ...row.effects];
+export const nameOf = (row) => (row.valid ? `No. ${row.index}` : `Miss ${row.index}`);
+
+const flag = (kind, text) => make("span", `flag ${kind}`, text);
+
+export const flagsOfRow = (row) => [
+  row.isRecord && flag("record", "a real record"),
+  row.unchecked && flag("unchecked", "unchecked"),
+];
+
+export const flagsOfChange = (change) => [
+  change.needed === false && flag("needless", "not needed"),
+  change.follows && flag("follows", "follows"),
+];
+
+export function fromTo(change) {
+  const values = [" ", make("span", "old", `${change.old} → `), make("span", "new", change.new)];
+  const name = make("span", "feature", change.name);
+  return make("span", change.needed ? "change needed" : "change", name, ...values, ...flagsOfChange(change));
+}
+
+export const direction = (change) => make("span", "change", make("span", "feature", change.name), ` ${change.direction}`);
+
+/** Ties `element` to `row`, and gives it the row's colour if that is a pick. */
+export function tinted(element, row, { picks, colours }) {
+  element.dataset.index = row.index;
+  if (picks.includes(row)) {
+    element.classList.add("pick");
+    element.style.setProperty("--colour", colours.picks[picks.indexOf(row)]);
+  }
+  return element;
+}
+
+export function titleOf(row, { picks }) {
+  if (!picks.includes(row)) return [nameOf(row)];
+  return [`Pick ${picks.indexOf(row) + 1} `, make("small", "", nameOf(row))];
+}
+
+export function card(row, state, buttons) {
+  const { labels, measures } = state.data;
+  const measure = (key) => make("div", "", make("dt", "", labels[key]), make("dd", "", row.texts[key]));
+  const parts = [
+    make("h3", "", ...titleOf(row, state), ...flagsOfRow(row)),
+    ...movesOf(row).map(fromTo),
+    make("p", "sentence", row.valid ? row.sentence : "This near miss keeps the limits, but does not reach the target."),
+    make("dl", "", ...measures.map(measure)),
+    make("div", "actions", ...buttons),
+  ];
+  return tinted(make("article", "card", ...parts), row, state);
+}
