@@ -18,6 +18,7 @@ from evocf.answer.findings import parents_of
 from evocf.answer.problem import Problem
 from evocf.answer.result import Result
 from evocf.answer.robustness import actions_of, valid_shares
+from evocf.app.study import Study, first_row
 from evocf.batches import GROUP_SIZE, Explain, Fail, explain_rows
 from evocf.question import checks
 from evocf.question.axis import check_names
@@ -42,6 +43,8 @@ from evocf.search.solving import solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from evocf.app.server import Server
 
 T = TypeVar("T")
 
@@ -81,6 +84,8 @@ class Explainer:
     'If visits were 7 instead of 3, the prediction would be True instead of False.'
     """
 
+    _data: pd.DataFrame | None = None  # only for `serve` to list
+
     def __init__(
         self,
         model: Any,
@@ -104,6 +109,11 @@ class Explainer:
         self._parents = {each.name: each.parents for each in self._equations}
         self._distance = distance
         self._records = None if table is None else Records(self._layout, table, plausibility_sample)
+        self._data = table
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers get the data encoded, and should not be sent it twice."""
+        return vars(self) | {"_data": None}
 
     @property
     def schema(self) -> Schema:
@@ -233,6 +243,51 @@ class Explainer:
         fail = partial(advice_assembly.failure, known=self._known(settings))
         return Caseload(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
 
+    def serve(
+        self,
+        target: Target,
+        *,
+        row: "int | Row | None" = None,
+        rows: Table | None = None,
+        constraints: Constraints | None = None,
+        objectives: Objectives | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+        port: int = 0,
+        browser: bool = True,
+        block: bool | None = None,
+    ) -> "Server":
+        """Explore `explain` and `advise` in a browser. It needs `pip install 'evocf[app]'`.
+
+        The page starts with this question. It listens on 127.0.0.1, and its address is printed.
+
+        Parameters
+        ----------
+        row : int or a row as for `explain`, optional
+            The first one shown. A number is a position in `rows`.
+        rows : DataFrame or 2-D array, optional
+            Those to choose from. The default is the data, which a pickled explainer lacks.
+        port : int
+            0 takes any free one.
+        browser : bool
+            Whether to open the page.
+        block : bool, optional
+            Whether to wait for Ctrl-C or SIGTERM. The default is to wait, unless an event loop
+            is running, as in a notebook.
+
+        Returns
+        -------
+        Server
+            It has the `address`, and `stop()`.
+        """
+        from evocf.app.server import serve
+
+        study = self._study(target, constraints, objectives, method, seed)
+        if rows is not None:
+            study = replace(study, rows=as_table("rows", rows, list(self.schema.dtypes)))
+            require_columns("rows", study.rows.columns, self.schema)
+        return serve(replace(study, row=first_row(row, study.rows)), port, browser, block)
+
     def problem(
         self,
         row: Row,
@@ -323,6 +378,40 @@ class Explainer:
     ) -> Task[Advice]:
         counsel = yield from adviser(self._question(settings, row, target)).advise()
         return advice_assembly.assemble(counsel, self._known(settings))
+
+    def _study(
+        self,
+        target: Target,
+        constraints: Constraints | None,
+        objectives: Objectives | None = None,
+        method: Method | None = None,
+        seed: int = 0,
+        advice: Mapping[str, Any] | None = None,
+    ) -> Study:
+        """`advice` holds those of `advise`'s keywords that differ from `explain`'s."""
+        settings = self._settings(constraints, objectives, method, seed)
+        judge, known = judge_of(self._models, self._named, target), self._known(settings)
+        settings.method._check(
+            judge.models, self.schema, self._parents.keys() & self._layout.features
+        )
+        own = {"k": 3, "margin": None, "method": method, "seed": seed, **(advice or {})}
+        adviser: Callable[..., tuple[Settings, Explain[Advice]]] = partial(self._adviser, **own)
+        adviser(constraints)  # refuses a bad keyword now
+        under = partial(replace, settings)
+        return Study(
+            schema=self.schema,
+            rows=pd.DataFrame() if self._data is None else self._data,
+            judge=judge,
+            equations=tuple(self._equations),
+            has_data=self._records is not None,
+            settings=settings,
+            method=method,
+            options={key: known[key] for key in ("distance", "plausibility_sample", "seed")}
+            | {"features": self.schema.features},
+            question=lambda row, to, limits: self._question(under(constraints=limits), row, to),
+            explain=lambda row, to, limits: self._explain(under(constraints=limits), row, to),
+            advise=lambda row, to, limits: adviser(limits)[1](row, to),
+        )
 
     def _each_row(
         self,

@@ -26,12 +26,13 @@ from evocf.search.method import Method
 from evocf.search.wachter import Wachter
 
 FILE_NAME = "question.toml"
-_METHODS = {kind: kind.__name__.lower() for kind in (Evolution, Exact, Wachter)}
+_METHODS: dict[type, str] = {kind: kind.__name__.lower() for kind in (Evolution, Exact, Wachter)}
 _USUAL_EQUATIONS = ("least squares", "derived")
 
 
 def toml(study: Study, asked: Asked) -> str:
     options = study.options | {"row": _row(study, asked)} | _target(asked.target)
+    options["causes"] = {e.name: e.parents for e in study.equations if e.kind != "derived"} or None
     options |= _constraints(asked.constraints) | _method(study.method)
     if isinstance(options["row"], dict):
         options.pop("rows", None)
@@ -81,7 +82,7 @@ def _method(method: Method | None) -> dict[str, Any]:
 def _lost(study: Study, asked: Asked) -> Iterator[str]:
     """What only Python can state."""
     method = study.settings.method
-    named = {
+    named: dict[str, list[Any]] = {
         "the rules": rule_names(asked.constraints),
         "the derived features": list(of_kind(study.schema, Derived)),
         "the objectives": list(study.settings.objectives),

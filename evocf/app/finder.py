@@ -122,13 +122,19 @@ class Finder:
 
     def _distinct(self, name: Hashable) -> tuple[Ints, "pd.Series[float]", "list[pd.Series[str]]"]:
         """Each row's place among the distinct values; those as numbers; and their spellings."""
-        schema, feature, rows = self._study.schema, self._study.schema.features[name], self._study.rows
+        schema, feature, rows = (
+            self._study.schema,
+            self._study.schema.features[name],
+            self._study.rows,
+        )
         if isinstance(feature, Numeric) and rows[name].dtype in (np.int64, np.float64):
             return np.arange(len(rows)), rows[name].astype(float), []
         column = pd.Series(cells(name, feature, rows), dtype=object)
         column = column.map(str) if isinstance(feature, Fixed) else column  # it may hold lists
         codes, seen = pd.factorize(column, use_na_sentinel=False)
-        values = pd.Series(pd.to_numeric(pd.Series(seen, dtype=object), errors="coerce"), dtype=float)
+        values = pd.Series(
+            pd.to_numeric(pd.Series(seen, dtype=object), errors="coerce"), dtype=float
+        )
         if isinstance(feature, Numeric):
             return codes, values, []
         spellings = [map(str, seen), (amount_text(schema, name, value) for value in seen)]

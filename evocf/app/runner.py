@@ -67,8 +67,7 @@ class Runner:
             yield asked
 
     async def finish(self, task: Task[T]) -> T:
-        ends = [step.value async for step in self.steps(task) if isinstance(step, Done)]
-        return ends[0]
+        return await end_of(self.steps(task))
 
     async def _do_apart(self, function: Callable[[], T]) -> T:
         future: Future[T] = Future()
@@ -85,6 +84,11 @@ class Runner:
             return await asyncio.wrap_future(future)
         finally:
             abandoned.set()
+
+
+async def end_of(steps: AsyncIterator[int | Done[T]]) -> T:
+    ends: list[T] = [step.value async for step in steps if isinstance(step, Done)]
+    return ends[0]
 
 
 @contextmanager

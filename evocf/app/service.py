@@ -14,7 +14,7 @@ from evocf.app.decision import decide
 from evocf.app.finder import Finder
 from evocf.app.form.asked import Questionnaire
 from evocf.app.form.fields import Fields, Form, count
-from evocf.app.runner import Done, Runner
+from evocf.app.runner import Done, Runner, end_of
 from evocf.app.study import Study, Verb
 from evocf.files.text import csv_lines
 from evocf.question import checks
@@ -81,7 +81,10 @@ class Service:
         else:
             result: Result = await self._answer(study.explain, fields)
             if kind == "table":
-                yield {"name": "counterfactuals.csv", "text": csv_lines(view.numbered_table(result))}
+                yield {
+                    "name": "counterfactuals.csv",
+                    "text": csv_lines(view.numbered_table(result)),
+                }
             else:
                 page = await do(partial(report.report, result, result._picks()))
                 yield {"name": "report.html", "text": page}
@@ -91,8 +94,7 @@ class Service:
         with suppress(KeyError):
             kept: T = self._kept[verb, frozenset(fields.items())]
             return kept
-        ends = [step.value async for step in self._steps(verb, fields) if isinstance(step, Done)]
-        return ends[0]
+        return await end_of(self._steps(verb, fields))
 
     async def _steps(self, verb: Verb[T], fields: Fields) -> AsyncIterator[int | Done[T]]:
         runner, key = self._runner, (verb, frozenset(fields.items()))

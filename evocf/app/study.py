@@ -1,6 +1,6 @@
 """All that the app gets from an explainer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -9,6 +9,7 @@ import pandas as pd
 from evocf.answer.advice.advice import Advice
 from evocf.answer.assembly import Settings
 from evocf.answer.result import Result
+from evocf.question import checks
 from evocf.question.causes.equations import Equation
 from evocf.question.constraints import Constraints
 from evocf.question.frames.tables import Row
@@ -46,14 +47,23 @@ class Study:
 
     schema: Schema
     rows: pd.DataFrame
-    row: "int | Row | None"
+    row: "int | Row | None" = None
     judge: Judge
     equations: tuple[Equation, ...]
     has_data: bool
     settings: Settings
     method: Method | None
-    model_flags: list[str]
+    model_flags: Sequence[str] = ("--model", "MODEL", "--data", "FILE")
     options: dict[str, Any]
     question: Callable[[Row, Target, Constraints], Question]
     explain: Verb[Result]
     advise: Verb[Advice]
+
+
+def first_row(row: "int | Row | None", rows: pd.DataFrame) -> "int | Row | None":
+    """`row`, checked if it is a position."""
+    if not checks.is_number(row):
+        return row
+    if rows.empty:
+        raise ValueError(f"row is the position {row}, but there are no rows. Give its values.")
+    return checks.whole("row", row, 0, len(rows) - 1)

@@ -1,7 +1,7 @@
 """Where each feature alone turns the decision, with all others as they are in the row."""
 
 from collections.abc import Hashable
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -91,8 +91,7 @@ def _brackets(profile: Profile, own: float, reached: bool) -> list[tuple[float, 
         own = alike[0]
     at, brackets = values.index(own), []
     for side in (values[at::-1], values[at:]):
-        pairs = zip(side, side[1:], strict=False)
-        brackets += [pair for pair in pairs if profile[pair[1]] != reached][:1]
+        brackets += [pair for pair in pairwise(side) if profile[pair[1]] != reached][:1]
     return brackets
 
 

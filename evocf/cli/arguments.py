@@ -8,7 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from evocf.cli.options import ADVICE, AUDIT, COMPARISON, GROUP, GROUPS, OPTIONS, Option, Options
+from evocf.cli.options import (
+    ADVICE,
+    AUDIT,
+    COMPARISON,
+    GROUP,
+    GROUPS,
+    OPTIONS,
+    SERVER,
+    Option,
+    Options,
+)
 
 # Before Python 3.14, argparse takes these numbers for flags.
 _LIKE_A_FLAG = re.compile(r"-(inf|infinity|[\d.]+e[-+]?\d+)", re.IGNORECASE)
@@ -81,7 +91,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"evocf {version('evocf')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("demo", help="explain a refused loan on generated data")
+    demo = commands.add_parser("demo", help="explain a refused loan on generated data")
+    for option in (Option("serve", "", "explore it in a browser", bool, "switch"), *SERVER):
+        _add(demo, option)
     explain = commands.add_parser(
         "explain",
         help="explain a row, or audit a file of rows",
@@ -96,6 +108,12 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLE.replace("explain", "advise").replace("why", "letter"),
     )
     _add_explain(advise, advice=ADVICE)
+    serve = commands.add_parser(
+        "serve",
+        help="explore rows, limits and targets in a browser",
+        usage="evocf serve --model MODEL --data FILE TARGET [options]",
+    )
+    _add_explain(serve, output=(), server=SERVER)
     _add_report(commands.add_parser("report", help="redraw a saved answer, or report on an audit"))
     for command in commands.choices.values():
         command.add_argument("--traceback", action="store_true", help="show an error in full")

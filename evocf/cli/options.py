@@ -105,6 +105,10 @@ ADVICE = (
     Option("margin", "M", "how far inside the target to aim, in the output's units", float),
     DETAILS,
 )
+SERVER = (
+    Option("port", "N", "the port on 127.0.0.1 (default: 0, any free one)", int),
+    Option("no_browser", "", "only print the page's address", bool, "switch"),
+)
 GROUPS = {
     "input": INPUT,
     "target (one of --label, --between and --value)": TARGET,

@@ -16,17 +16,19 @@ from evocf.cli.paths import require_file
 from evocf.cli.reading.inputs import Inputs
 from evocf.cli.reading.names import Names
 from evocf.explainer import Explainer
+from evocf.question.frames.tables import row_cells
 from evocf.question.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """`rows` are those of `--rows` or else the data's, and only one of them with `--row`.
+    """`all_rows` are those of `--rows` or else the data's. So are `rows`, unless `row` names one.
 
     `question` holds the keywords that all verbs take, and `notes` what the files left in doubt.
     """
 
     explainer: Explainer
+    all_rows: pd.DataFrame
     rows: pd.DataFrame
     groups: Any
     question: dict[str, Any]
@@ -42,7 +44,8 @@ class Prepared:
 def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Prepared:
     """`check_outputs` gets the input files before any is read, so that a typo wastes no work."""
     asking.check_target(options)
-    if "data" not in options and not {"features", "rows"} <= options.keys():
+    has_rows = "rows" in options or isinstance(options.get("row"), dict)
+    if "data" not in options and not ("features" in options and has_rows):
         raise ValueError("Give --data FILE, or --rows FILE with features declared in --config.")
     loaded = [load_model(source, options.get("trust", [])) for source in options["model"]]
     inputs = [value for value in options.values() if isinstance(value, Path)]
@@ -55,14 +58,14 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Pr
     for warning in caught:
         tell(f"evocf: note: {warning.message}")
     schema = explainer.schema
-    rows, groups = files.rows(schema) if "rows" in options else (data, None)
-    rows = _row(rows, options) if "row" in options else rows
+    all_rows, groups = files.rows(schema) if "rows" in options else (data, None)
+    rows = _row(all_rows, options, schema) if "row" in options else all_rows
     question = {
         "target": asking.target_of(options, models[0], rows, schema),
         "constraints": asking.constraints_of(options, schema),
         "seed": options.get("seed", 0),
     }
-    return Prepared(explainer, rows, groups, question, loaded, files.notes)
+    return Prepared(explainer, all_rows, rows, groups, question, loaded, files.notes)
 
 
 def _explainer(
@@ -87,7 +90,11 @@ def _explainer(
     return Explainer(models, data, features=declared, **settings), data
 
 
-def _row(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+def _row(rows: pd.DataFrame, options: Options, schema: Schema) -> pd.DataFrame:
+    if isinstance(stated := options["row"], dict):
+        names = Names(schema.dtypes)
+        cells = {names.find("[row]", name): cell for name, cell in stated.items()}
+        return pd.DataFrame(row_cells(cells, schema))
     if not 0 <= (position := options["row"]) < len(rows):
         raise ValueError(
             f"--row is {position}, but the rows of {options.get('rows') or options['data']} "

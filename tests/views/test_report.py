@@ -55,7 +55,9 @@ def assert_downloads(page, result, folder):
     result.save(folder / "saved.csv")
     saved = records((folder / "saved.csv").read_bytes())
     numbers = ["counterfactual", *map(str, result.counterfactuals.index)]
-    assert records(downloaded(page)) == [[n, *cells] for n, cells in zip(numbers, saved, strict=True)]
+    assert records(downloaded(page)) == [
+        [n, *cells] for n, cells in zip(numbers, saved, strict=True)
+    ]
 
 
 def records(content):

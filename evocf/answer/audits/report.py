@@ -14,10 +14,11 @@ from evocf.answer.audits.groups import Groups
 from evocf.answer.audits.intervals import Estimate
 from evocf.answer.audits.summary import Summary
 from evocf.answer.audits.wording import Finding, percent
-from evocf.answer.display.report import _DISTANCES, _constraints
+from evocf.answer.display.report import _constraints
 from evocf.answer.findings import Findings
 from evocf.answer.text import notes
 from evocf.answer.text.captions import cell_text
+from evocf.answer.text.glossary import DISTANCES
 from evocf.answer.text.wording import conditions, counted, joined
 from evocf.answer.text.words import clause_text, difference_text, feature_text, target_text
 from evocf.files.pictures import picture_bytes
@@ -165,7 +166,7 @@ class _Report:
         causes = " ".join(notes.on_the_causes(question.schema, question.graph, ()))
         return {
             "Target": ": ".join(dict.fromkeys(targets)),
-            "Cost": " ".join([_DISTANCES[question.distance], *self._unit_of_cost()]),
+            "Cost": " ".join([DISTANCES[question.distance], *self._unit_of_cost()]),
             "Search": f"{printable(method['name'])}, with {effort}; seed {question.seed}.",
         } | ({"Causes": causes} if causes else {})
 

@@ -11,7 +11,7 @@ CAVEAT = (
     'These are the model\'s answers to "what if". They do not show that a change would have this '
     "effect in the world."
 )
-_DISTANCES = {
+DISTANCES = {
     "mad": "The sum of all changes. A number counts in units of its usual spread in the data "
     "(the MAD), and a changed category counts 1.",
     "manhattan": "The sum of all changes. A number counts in its own units, and a changed "
@@ -49,7 +49,7 @@ def glossary(findings: Findings) -> list[tuple[str, str]]:
 
 def _measures(findings: Findings) -> Iterator[tuple[str, str]]:
     labels, shown = captions.labels(findings), captions.objectives(findings)
-    yield labels["distance"], _DISTANCES[findings.distance]
+    yield labels["distance"], DISTANCES[findings.distance]
     if "implausibility" in shown:
         yield labels["implausibility"], _IMPLAUSIBILITY
     for name in own_objectives(findings):

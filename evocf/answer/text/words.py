@@ -99,7 +99,9 @@ def target_text(target: Target) -> str:
 def stated_text(target: Target) -> str:
     """The target itself, whatever its outcome is called."""
     if target.kind == "all":
-        return " and ".join(printable(f"{stated_text(part)} for {key!r}") for key, part in target.parts)
+        return " and ".join(
+            printable(f"{stated_text(part)} for {key!r}") for key, part in target.parts
+        )
     low, high = shortened(target.low), shortened(target.high)
     if target.kind in ("between", "value") and (low == high) == (target.low == target.high):
         target = replace(target, low=low, high=high)

@@ -147,7 +147,7 @@ def read(form: Form, study: Study, source: pd.DataFrame) -> TypedRow:
 def _edited(study: Study, name: Hashable, feature: Feature, row: Cells, text: str) -> Cells:
     dtype = study.schema.dtypes.get(name)
     if not text.strip() and (isinstance(feature, Fixed) or _has_gaps(study, name)):
-        value = math.nan
+        value: Any = math.nan
     elif levels_of(feature):
         value = one_of(levels_of(feature))(text)
     elif isinstance(feature, Numeric):

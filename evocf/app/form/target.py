@@ -35,7 +35,7 @@ def _classes(model: Model, part: Target) -> list[Any]:
 
 
 def fields_of(judge: Judge) -> Fields:
-    fields = {}
+    fields: Fields = {}
     for place, (_, part) in enumerate(_parts(judge)):
         if part.kind in _OF_CLASSES:
             stated = {"label": part.name, "chance": part.low}

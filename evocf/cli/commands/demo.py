@@ -131,4 +131,6 @@ def _serve(flags: Options) -> int:
     study = explainer._study(Target.label("approved").named("approval"), CONSTRAINTS)
     options = study.options | {"data": _DATA, "type": {"contract": "category"}}
     model_flags = ["--model", f"{__name__}:SCORECARD"]
-    return run_server(replace(study, row=APPLICANT, model_flags=model_flags, options=options), flags)
+    return run_server(
+        replace(study, row=APPLICANT, model_flags=model_flags, options=options), flags
+    )

@@ -25,7 +25,8 @@ def explain(flags: Options) -> int:
     question |= {key: options[key] for key in own if key in options}
     if "row" in options:
         target = target_text(question["target"])
-        tell(f"Searching for changes that take row {options['row']} to {target} ...")
+        row = "the row" if isinstance(options["row"], dict) else f"row {options['row']}"
+        tell(f"Searching for changes that take {row} to {target} ...")
         answer = (explainer.advise if advises else explainer.explain)(prepared.rows, **question)
         code = deliver(answer, out, details)
     else:

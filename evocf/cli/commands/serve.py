@@ -9,14 +9,14 @@ from evocf.cli.config import with_config
 from evocf.cli.options import ADVICE, INPUT, METHODS, SEARCH, Options, given
 from evocf.cli.preparation import prepare
 
-_WITHOUT_A_FLAG = (*METHODS, "features", "causes", "plausibility_sample")
+_WITHOUT_A_FLAG = (*METHODS, "features", "plausibility_sample")
 
 
 def serve(flags: Options) -> int:
     server.require_extra()
     options = with_config(flags)
     prepared = prepare(options, lambda _: None)
-    advice = {key: options[key] for key in ("k", "margin") if key in options}
+    advice: Options = {key: options[key] for key in ("k", "margin") if key in options}
     advice["method"] = asking.method_of(options, advises=True)
     study = prepared.explainer._study(
         **prepared.question, method=asking.method_of(options), advice=advice
@@ -28,7 +28,10 @@ def serve(flags: Options) -> int:
         rows=prepared.all_rows,
         row=prepared.rows if isinstance(row := options.get("row"), dict) else row,
         model_flags=[
-            word for key in ("model", "trust") for each in flags.get(key, ()) for word in (f"--{key}", each)
+            word
+            for key in ("model", "trust")
+            for each in flags.get(key, ())
+            for word in (f"--{key}", each)
         ],
         options=unchanging,
     )

@@ -1,4 +1,4 @@
-"""HTML from plain values: the reports, the app, the letter, and the table that a notebook displays."""
+"""HTML from plain values: the reports, the app, the letter, and a notebook's table."""
 
 import base64
 import hashlib
