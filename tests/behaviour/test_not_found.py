@@ -87,6 +87,33 @@ def test_the_one_constraint_in_the_way_is_named(limits, blocker):
     assert f"gives an answer: {blocker}." in str(result)
 
 
+def test_a_model_that_fails_without_one_constraint_hides_no_other_blocker():
+    def model(rows):
+        if (rows.elm != 5).any():
+            raise ValueError("Only an elm of 5 can be scored.")
+        return rows.oak > 20
+
+    result = explain(model, DATA, ROW, immutable=["elm", "oak"])
+    assert (result.blockers, result.untested) == (("oak cannot change",), ())
+
+
+def test_a_blocker_is_found_that_helps_only_together_with_another_change():
+    def model(rows):
+        return rows.oak * np.where(rows.soil == "sand", rows.elm, 0) / 100 - rows.elm / 50
+
+    result = explain(model, DATA, ROW, Target.between(20, np.inf), immutable=["soil"])
+    assert result.blockers == ("soil cannot change",)
+
+
+def test_constraints_that_hold_nothing_back_take_few_rows_and_no_row_is_asked_twice():
+    model = Spy(lambda r: r.oak)
+    limits = {"immutable": ["elm", "soil"], "steps": {"oak": 1}, "method": Evolution()}
+    result = explain(model, DATA, ROW, Target.between(70, 80), **limits)
+    assert (result.stop_reason, result.blockers, result.untested) == ("enumerated", (), ())
+    assert len(model.seen) == result.evaluations < 1000
+    assert not model.seen.duplicated().any()
+
+
 def test_no_constraint_is_blamed_where_two_must_be_lifted():
     result = explain(lambda r: (r.oak > 20) & (r.elm > 20), DATA, ROW, immutable=["oak", "elm"])
     assert (result.status, result.blockers) == ("not_found", ())

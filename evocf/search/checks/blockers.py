@@ -1,5 +1,10 @@
-"""When nothing was found: which single constraint, if lifted, gives an answer."""
+"""When nothing was found: which single constraint, if lifted, gives an answer.
 
+Any valid row settles that, so each constraint gets a short climb and no front. The climbs go in
+step and share their frames, which take longer to build than most models take to read them.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,17 +12,17 @@ from numpy.random import Generator
 
 from evocf.arrays import Floats
 from evocf.question.clauses import Clause
-from evocf.question.judging.calls import Task, together, watched
+from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import OutOfTime
-from evocf.search.evolution import Evolution
-from evocf.search.history import History
-from evocf.search.operators.sampling import sweep, sweep_values
+from evocf.question.judging.judge import Reading
+from evocf.question.question import Question
+from evocf.search.checks.climbing import Climb, closest
+from evocf.search.operators.plateaus import is_flat
 from evocf.search.problem import CounterfactualProblem
 
-# Any valid row will do, so λ is high from the start and there are few generations.
-_METHOD = Evolution(max_evaluations=2000, generations=3, penalty=100, penalty_growth=100)
-_STARTS = 3  # of the closest misses, from which the freed feature is swept
+_MOST_ROWS = 2000  # for one constraint
 _FAIR_TRIAL = 20  # fewer rows do not even sweep one number
+_STARTS = 3  # of the closest misses, from which the freed feature is swept
 
 
 @dataclass(frozen=True)
@@ -30,67 +35,100 @@ class Blockers:
 
 
 def find_blockers(problem: CounterfactualProblem, rng: Generator) -> Task[Blockers]:
-    question, evaluations = problem.question, problem.evaluations
-    listed = question.space.clauses
-    closest = evaluations.X[np.lexsort((evaluations.distance, evaluations.gap))[:_STARTS]]
-    share = min(_METHOD.max_evaluations, problem.remaining // max(1, len(listed)))
-    trials = [_Trial(problem, clause, share) for clause in listed]
-    tasks = [t.run(closest, own) for t, own in zip(trials, rng.spawn(len(trials)), strict=True)]
-    ends = []
-    # Under a time limit, one shared call would hold a batch of each.
-    for group in ([task] for task in tasks) if question.deadline.is_set else [tasks]:
-        ends += yield from together(group)
-    # An error only means "no": a constraint may be there to keep the model from failing, and the
-    # others may leave no value without it.
-    verdicts = list(zip(listed, ends, strict=True))
+    question, listed = problem.question, problem.question.space.clauses
+    own = yield from problem.start()
+    share = min(_MOST_ROWS, problem.remaining // max(1, len(listed)))
+    misses = _Misses(own, closest(problem.evaluations, _STARTS), is_flat(problem.evaluations))
+    trials = [
+        _Trial(problem, clause, misses, share, each)
+        for clause, each in zip(listed, rng.spawn(len(listed)), strict=True)
+    ]
+    # Under a time limit, it is better to finish some than to begin all.
+    for group in ([trial] for trial in trials) if question.deadline.is_set else [trials]:
+        while proposed := {trial: X for trial in group if (X := trial.propose()) is not None}:
+            yield from _predict(question, proposed)
     return Blockers(
-        tuple(clause for clause, end in verdicts if end is True),
-        tuple(clause for clause, end in verdicts if end is None or isinstance(end, OutOfTime)),
+        tuple(trial.clause for trial in trials if trial.verdict),
+        tuple(trial.clause for trial in trials if trial.verdict is None),
         sum(trial.spent for trial in trials),
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Misses:
+    """What the search that found nothing has learnt."""
+
+    own: Reading
+    closest: Floats
+    are_flat: bool
+
+
 class _Trial:
-    """A short search without one constraint."""
+    """The `verdict` is whether the target is reached by breaking `clause`; None if unknown."""
 
-    def __init__(self, blocked: CounterfactualProblem, clause: Clause, budget: int) -> None:
-        self._blocked, self._clause, self._budget = blocked, clause, budget
-        self.spent = 0
+    def __init__(
+        self,
+        blocked: CounterfactualProblem,
+        clause: Clause,
+        misses: _Misses,
+        budget: int,
+        rng: Generator,
+    ) -> None:
+        self.clause, self.spent, self._blocked = clause, 0, blocked
+        self.verdict: bool | None = None
+        self._batches = self._run(misses, budget, rng)
 
-    def run(self, starts: Floats, rng: Generator) -> Task[bool | None]:
-        """Whether it reaches the target by breaking it; None if too few rows were tried."""
-        blocked = self._blocked
-        blocked.question.deadline.check()
-        question = blocked.question.under(self._clause.lifted(blocked.question.constraints))
-        question.judge.distrust()
-        problem = CounterfactualProblem(question, blocked.neighbours)
-        problem.budget, history = 1 + self._budget, History()
-        if question.is_met((yield from problem.start((yield from blocked.start())))):
-            return True
+    def propose(self) -> Floats | None:
+        """The next rows to predict, until the climb has ended."""
         try:
-            yield from problem.submit(self._freed(problem, starts, rng))
-            if problem.remaining and not problem.evaluations.valid.any():
-                search = _METHOD._search(problem, history, rng)
-                yield from watched(search, lambda _: not problem.evaluations.valid.any())
-        finally:
-            self.spent = len(problem.evaluations) - 1
-        if problem.evaluations.valid.any():
-            return not self._is_allowed(problem.evaluations.X[problem.evaluations.valid])
-        return False if self._budget >= _FAIR_TRIAL or history.stop_reason == "enumerated" else None
+            return next(self._batches, None)
+        except Exception as error:
+            self.stop(error)
+            return None
 
-    def _is_allowed(self, X: Floats) -> bool:
-        """Whether any row keeps every constraint, so that the first search merely missed it."""
-        question = self._blocked.question
-        kept = question.space.repair(X)
-        within = ((kept == X) | np.isnan(kept) & np.isnan(X)).all(axis=1)
-        return bool(question.admits(X[within]).any())
+    def record(self, X: Floats, reading: Reading) -> None:
+        self.spent += len(X)
+        self._climb.record(X, reading)
 
-    def _freed(self, problem: CounterfactualProblem, starts: Floats, rng: Generator) -> Floats:
-        """The closest misses, with the constraint's own feature swept."""
-        question, size = problem.question, max(2, self._budget // (2 * len(starts)))
-        knots = sweep_values(problem, _METHOD.max_evaluations)
-        values = [
-            swept if self._clause.feature in (None, name) else swept[:0]
-            for name, swept in zip(question.layout.features, knots, strict=True)
-        ]
-        return np.vstack([sweep(question.space, start, values, rng, size) for start in starts])
+    def stop(self, error: Exception) -> None:
+        # An error only means "no": a constraint may be there to keep the model from failing, and
+        # the others may leave no value without it.
+        self.verdict, self._batches = None if isinstance(error, OutOfTime) else False, iter(())
+
+    def _run(self, misses: _Misses, budget: int, rng: Generator) -> Iterator[Floats]:
+        blocked = self._blocked.question
+        blocked.deadline.check()
+        question = blocked.under(self.clause.lifted(blocked.constraints))
+        if question.is_met(misses.own):
+            self.verdict = True
+            return
+        self._climb = climb = Climb(question, self._blocked, budget, rng)
+        yield from climb.batches(misses.closest, self.clause.feature, misses.are_flat)
+        if len(valid := climb.valid_rows):
+            self.verdict = not _is_any_allowed(blocked, valid)
+        elif budget >= _FAIR_TRIAL or climb.is_exhaustive:
+            self.verdict = False
+
+
+def _is_any_allowed(question: Question, X: Floats) -> bool:
+    """Whether a row keeps every constraint, so that the first search merely missed it."""
+    kept = question.space.repair(X)
+    within = ((kept == X) | np.isnan(kept) & np.isnan(X)).all(axis=1)
+    return bool(question.admits(X[within]).any())
+
+
+def _predict(question: Question, proposed: dict[_Trial, Floats]) -> Task[None]:
+    X = np.vstack(list(proposed.values()))
+    owners = np.repeat(np.arange(len(proposed)), list(map(len, proposed.values())))
+    try:
+        for batch in question.deadline.batches(len(X)):
+            reading = yield from question.read(X[batch], exact=True)
+            for number, trial in enumerate(proposed):
+                own = owners[batch] == number
+                trial.record(X[batch][own], Reading._make(part[own] for part in reading))
+    except Exception as error:
+        if len(proposed) == 1:
+            next(iter(proposed)).stop(error)
+            return
+        for trial, rows in proposed.items():  # so that it falls only on the one that caused it
+            yield from _predict(question, {trial: rows})
