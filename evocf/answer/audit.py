@@ -144,8 +144,8 @@ class Audit(Sequence[Result]):
 
         `.json` holds every row and result, for `evocf.load`. `.csv` is the summary per row, with
         its groups. `.html` is a report that works offline, with the findings of `compare` under
-        the same arguments. It leaves out groups and changes of fewer than five rows, unless
-        `details` asks for those and for a line per row.
+        the same arguments. It leaves out groups, changes and blockers of fewer than five rows,
+        unless `details` asks for those and for a line per row.
         """
         suffix, groups = Path(path).suffix.lower(), self._groups(by)
         terms = Terms(reference, budget, seed)

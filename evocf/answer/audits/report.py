@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.audits import comparison, plots, reasons, wording
+from evocf.answer.audits import comparison, intervals, plots, reasons, wording
 from evocf.answer.audits.comparison import SMALL_BELOW, Measured, Terms
 from evocf.answer.audits.groups import Groups
 from evocf.answer.audits.intervals import Estimate
@@ -28,7 +28,7 @@ from evocf.question.schema import Layout
 from evocf.views.plots.recourse import COLOURS, LINES, draw_curves
 from evocf.views.web import pages
 
-FEWEST_SHOWN = 5  # rows; the typical change of one row is that person's own
+FEWEST_SHOWN = 5  # rows; the typical change or the blocker of one row is that person's own
 _MOST_LISTED = 5  # changes or constraints of a group
 _MOST_ROWS = 10_000  # with details
 _INCHES = {"wide": (7.6, 3.9), "narrow": (3.9, 3.6)}
@@ -41,6 +41,7 @@ def report(
     if summary.question is None:
         raise ValueError("There is nothing to report: this audit has no rows.")
     page = _Report(summary, summary.question, groups, terms, 1 if details else FEWEST_SHOWN)
+    comparisons = len(page.measured) * len(page.others)
     return pages.audit(
         {
             "target": page.target,
@@ -56,8 +57,9 @@ def report(
             "comparisons": page.comparisons(),
             "curves": page.curves(),
             "fewest": page.fewest,
+            "most_listed": _MOST_LISTED,
             "small_below": SMALL_BELOW,
-            "limits": wording.limits(2 * len(page.others), bool(summary.question.graph)),
+            "limits": wording.limits(comparisons, bool(summary.question.graph)),
             "details": page.row_lines() if details else [],
             "more_rows": max(0, len(summary.lines) - _MOST_ROWS),
         }
@@ -66,7 +68,7 @@ def report(
 
 @dataclass(frozen=True, eq=False)
 class _Report:
-    """Groups and changes of fewer than `fewest` rows are left out."""
+    """Groups, changes and blockers of fewer than `fewest` rows are left out."""
 
     summary: Summary
     question: Findings
@@ -98,9 +100,23 @@ class _Report:
 
     @cached_property
     def measured(self) -> dict[str, list[tuple[str, Measured]]]:
+        """Who needs a change is known only if the audit has rows that need none."""
         measured = comparison.measure(self.distances, self.shown, self.reference, self.terms)
+        if self.others and any(counts["already_met"] for counts in self.counts):
+            measured = {"need": self._needs()} | measured
         names = list(map(self._name, self.shown))
         return {key: list(zip(names, each, strict=True)) for key, each in measured.items()}
+
+    def _needs(self) -> list[Measured]:
+        known = [own["rows"] - own["failed"] for own in self.counts]
+        shares = list(map(intervals.share, (len(self.distances[n]) for n in self.shown), known))
+        gaps = [Estimate(0, 0, 0), *(intervals.share_difference(s, shares[0]) for s in shares[1:])]
+        return list(map(Measured, known, shares, gaps))
+
+    @cached_property
+    def counts(self) -> list[dict[Any, Any]]:
+        """The summary of each group that is shown."""
+        return self.summary.by_group(self.groups).iloc[self.shown].to_dict("records")
 
     @cached_property
     def everyone(self) -> Groups:
@@ -145,15 +161,16 @@ class _Report:
         (blocking,) = reasons.blocking_constraints(self.summary, self.everyone)
         untested = counted(sum(map(bool, self.summary.lines["untested"])), "row")
         unknown = f"For {untested}, some or all constraints were not tested."
-        if blocking and blocking[0].rows:
+        if blocking and blocking[0].rows >= self.fewest:
+            clause = self._clause(blocking[0].constraint)
             yield Finding(
-                f"The constraint most often in the way is: {self._clause(blocking[0].constraint)}.",
+                f"The constraint most often in the way is “{clause}”.",
                 f"Lifting it alone gave an answer for {blocking[0].rows:,} of the "
                 f"{counted(missed, 'row')} without one."
                 + f" {unknown}"
                 * any(each.untested for each in blocking),
             )
-        elif blocking:
+        elif blocking and not blocking[0].rows:
             yield Finding("It is unknown which constraints are in the way.", unknown)
 
     def question_lines(self) -> dict[str, str]:
@@ -162,10 +179,12 @@ class _Report:
         effort = f"up to {method['max_evaluations']:,} predictions for each row"
         if seconds := method.get("time_limit"):
             effort += f", within {seconds:g} seconds"
-        targets = ["Each row has its own"] if target is None else [self.target, printable(target)]
+        wanted = "Each row has its own" if target is None else self.target
+        if target is not None and printable(target) != wanted:
+            wanted += f", where the model gives {printable(target)}"
         causes = " ".join(notes.on_the_causes(question.schema, question.graph, ()))
         return {
-            "Target": ": ".join(dict.fromkeys(targets)),
+            "Target": wanted,
             "Cost": " ".join([DISTANCES[question.distance], *self._unit_of_cost()]),
             "Search": f"{printable(method['name'])}, with {effort}; seed {question.seed}.",
         } | ({"Causes": causes} if causes else {})
@@ -184,7 +203,6 @@ class _Report:
             yield f"So it costs 1 to change {joined(examples, 'or')}."
 
     def group_lines(self) -> list[dict[str, Any]]:
-        counts = self.summary.by_group(self.groups).iloc[self.shown].to_dict("records")
         changes = reasons.typical_changes(self.summary, self.groups)
         blocking = reasons.blocking_constraints(self.summary, self.groups)
         return [
@@ -196,13 +214,14 @@ class _Report:
                 "blockers": [
                     each._replace(constraint=self._clause(each.constraint))
                     for each in blocking[number][:_MOST_LISTED]
-                    if each.rows
+                    if each.rows >= self.fewest
                 ],
+                "is_blocked": any(each.rows for each in blocking[number]),
                 "untested": untested,
             }
             for number, own, untested in zip(
                 self.shown,
-                counts,
+                self.counts,
                 self.groups.count(self.summary.lines["untested"].map(bool))[self.shown],
                 strict=True,
             )

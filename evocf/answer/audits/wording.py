@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evocf.answer.audits.comparison import SMALL_BELOW, Measured
 from evocf.answer.audits.intervals import Estimate
 from evocf.answer.audits.reasons import Typical
-from evocf.answer.text.wording import counted, listed
+from evocf.answer.text.wording import counted, joined, listed
 from evocf.answer.text.words import amount_text, difference_text, feature_text
 from evocf.question.schema import Schema
 from evocf.views.labels import number_text
@@ -61,6 +61,14 @@ class Measure(NamedTuple):
 
 
 WORDS = {
+    "need": Measure(
+        "the share that needed a change",
+        percent,
+        signed_points,
+        " percentage points",
+        "A change was needed less often for {} than for {}.",
+        "A change was needed more often for {} than for {}.",
+    ),
     "recourse": Measure(
         "the share with recourse",
         percent,
@@ -124,37 +132,44 @@ def on_differences(
 ) -> Iterator[Finding]:
     """`groups` are the names and figures of those that were compared with `reference`."""
     name, base = f"“{reference[0]}”", reference[1]
-    open_ = [group for group in groups if not excludes_zero(group[1].difference)]
+    unshown = f"These rows do not show a difference in {words.noun} between"
+    open_ = [group for group, own in groups if not excludes_zero(own.difference)]
     for group, own in groups:
+        names = f"“{group}”", name
+        evidence = _evidence(words, names, own, base)
         if excludes_zero(own.difference):
             claim = words.higher if own.difference.low > 0 else words.lower
-            yield Finding(claim.format(f"“{group}”", name), _evidence(words, own, base))
-    unshown = f"These rows do not show a difference in {words.noun} between {name} and"
-    if len(open_) <= _MOST_SPELLED_OUT:
-        yield from (Finding(f"{unshown} “{g}”.", _evidence(words, own, base)) for g, own in open_)
-    else:
+            yield Finding(claim.format(*names), evidence)
+        elif len(open_) <= _MOST_SPELLED_OUT:
+            yield Finding(f"{unshown} {joined(names)}.", evidence)
+    if len(open_) > _MOST_SPELLED_OUT:
+        others = listed(open_, "“{}”".format, _MOST_SPELLED_OUT, "more groups")
         yield Finding(
-            f"{unshown} {listed(open_, lambda g: f'“{g[0]}”', _MOST_SPELLED_OUT, 'more groups')}.",
+            f"{unshown} {name} and {others}.",
             "The 95% interval of each difference covers 0. That does not show that they are equal.",
         )
 
 
-def _evidence(words: Measure, own: Measured, reference: Measured) -> str:
-    values = own.estimate.value, reference.estimate.value
+def _evidence(words: Measure, names: tuple[str, str], own: Measured, reference: Measured) -> str:
+    values, difference = (own.estimate.value, reference.estimate.value), own.difference
     if all(map(math.isinf, values)):
         return "In both, half of the rows or more have no answer, so both medians are infinite."
-    text = (
-        f"{words.noun.capitalize()} is {words.value(values[0])} for this group, against "
-        f"{words.value(values[1])}. The difference is {words.difference(own.difference.value)}"
-        f"{words.unit}, with a 95% interval from {span(own.difference, words.difference)}."
-    )
-    if not excludes_zero(own.difference):
-        text += " That covers 0: it may be chance, but a real difference is not ruled out."
+    first, second = (f"{words.value(v)} for {name}" for v, name in zip(values, names, strict=True))
+    parts = [f"{words.noun.capitalize()} is {first}, against {second}."]
     if any(map(math.isinf, values)):
-        text += " A median is infinite (∞) where half of the rows or more have no answer."
+        parts.append("A median is infinite (∞) where half of the rows or more have no answer.")
+    if (difference.low, difference.high) == (-math.inf, math.inf):
+        parts.append("Too few rows have an answer to tell which group pays more.")
+    else:
+        parts.append(
+            f"The difference is {words.difference(difference.value)}{words.unit}, with a 95% "
+            f"interval from {span(difference, words.difference)}."
+        )
+        if not excludes_zero(difference):
+            parts.append("That covers 0: it may be chance, but a real difference is not ruled out.")
     if (fewest := min(own.rows, reference.rows)) < SMALL_BELOW:
-        text += f" One of the two groups is small: {counted(fewest, 'row')} needed a change."
-    return text
+        parts.append(f"One of the two figures rests on only {counted(fewest, 'row')}.")
+    return " ".join(parts)
 
 
 def limits(comparisons: int, has_causes: bool) -> list[Finding]:
@@ -173,9 +188,9 @@ def limits(comparisons: int, has_causes: bool) -> list[Finding]:
             "none does not show the opposite.",
         ),
         Finding(
-            "Only rows that needed a change are compared.",
-            "Who needs one is the model's decision too, so read these figures beside the share "
-            "of each group that needed a change.",
+            "Recourse and cost are of the rows that needed a change.",
+            "Who needs one is the model's decision too. Two groups can have the same recourse, "
+            "though one of them needs it far more often.",
         ),
         Finding(
             "A search can miss an answer, or a cheaper one.",

@@ -29,24 +29,53 @@ def test_the_findings_are_those_of_compare(report):
         "1 row could not be explained",
         "Recourse was found less often for “team: b” than for “team: a”.",
         f"is −20 percentage points, with a 95% interval from −{low} to −{high}.",
-        "Recourse costs more for “team: b” than for “team: a”. The median cost is 4 for this group",
+        "Recourse costs more for “team: b” than for “team: a”. The median cost is 4 for “team: b”",
         "raise weekly pay by €300 25 change housing to owning 25",
         "it costs 1 to change weekly pay by €100.",
-        "age cannot change. Lifting it alone gave an answer for 15 of the 15 rows",
-        "makes 2 comparisons",
+        "“age cannot change”. Lifting it alone gave an answer for 15 of the 15 rows",
+        "approval, where the model gives True",
+        "makes 3 comparisons",
         "draws no legal conclusion",
     ):
         assert words in text
     reverse = report(audit, by="team", reference="b", budget=1)
     assert "found more often for “team: a” than for “team: b”." in reverse
-    assert "at a cost of 1 or less is 50% for this group, against 0%" in reverse
+    assert "at a cost of 1 or less is 50% for “team: a”, against 0% for “team: b”" in reverse
 
 
 def test_a_difference_that_may_be_chance_is_not_called_one(report):
     text = report(audit_of({"a": BASE, "b": [1, 1, 2, 2, 2, 2, "young"]}), by="team")
     assert text.count("These rows do not show a difference") == text.count("That covers 0") == 2
-    assert "small: 7 rows needed a change" in text
+    assert "rests on only 7 rows" in text
     assert not re.search("less often|costs more", text)
+
+
+def test_who_needs_a_change_is_compared_where_some_rows_need_none(report):
+    needy, spared = [1] * 30 + ["met"] * 10, [1] * 40 + ["met"] * 120 + ["failed"] * 5
+    text = report(audit_of({"a": needy, "b": spared}), by="team")
+    assert (
+        "A change was needed more often for “team: a” than for “team: b”. The share that needed a "
+        "change is 75% for “team: a”, against 25% for “team: b”. The difference is +50 percentage "
+        "points, with a 95% interval from +33 to +62."
+    ) in text
+    assert "The share that needed a change Group" in text
+    text = report(audit_of({"a": BASE, "b": BASE}), by="team")
+    assert ("share that needed a change" in text, "makes 2 comparisons" in text) == (False, True)
+
+
+def test_an_interval_that_bounds_nothing_is_said_in_words(report):
+    half = {"a": [1] * 20 + ["young"] * 22, "b": [1] * 21 + ["young"] * 19}
+    findings = report(audit_of(half), by="team").partition("Read these")[0]
+    assert "Too few rows have an answer to tell which group pays more." in findings
+    assert "−∞" not in findings
+
+
+def test_the_blocker_of_a_few_rows_is_not_told(report):
+    audit = audit_of({"a": [1] * 9 + ["young"]})
+    plain, detailed = report(audit), report(audit, details=True)
+    assert (plain.count("age cannot change"), detailed.count("age cannot change")) == (1, 4)
+    assert "of 1 row without None is common enough to show." in plain
+    assert not re.search("No single constraint|It is unknown", plain)
 
 
 def test_two_infinite_medians_have_no_difference(report):
