@@ -3,6 +3,7 @@
 from evocf.answer.advice.advice import Advice
 from evocf.answer.audit import Audit
 from evocf.answer.loading import load
+from evocf.answer.plans.plans import Plans
 from evocf.answer.result import Result
 from evocf.explainer import Explainer
 from evocf.question.causes.graph import Causes
@@ -28,6 +29,7 @@ __all__ = [
     "Fixed",
     "Numeric",
     "OneHot",
+    "Plans",
     "Result",
     "Schema",
     "Target",

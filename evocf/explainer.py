@@ -15,6 +15,8 @@ from evocf.answer.advice.advice import Advice, Caseload
 from evocf.answer.assembly import Settings
 from evocf.answer.audit import Audit
 from evocf.answer.findings import parents_of
+from evocf.answer.plans import assembly as plans_assembly
+from evocf.answer.plans.plans import Plans
 from evocf.answer.problem import Problem
 from evocf.answer.result import Result
 from evocf.answer.robustness import actions_of, valid_shares
@@ -27,7 +29,8 @@ from evocf.question.causes.graph import Causes
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
 from evocf.question.frames.records import Records
-from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns
+from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns, table_cells
+from evocf.question.groups.group import Group
 from evocf.question.judging.calls import Task, run
 from evocf.question.judging.deadline import Deadline
 from evocf.question.judging.joint import judge_of
@@ -39,6 +42,7 @@ from evocf.question.target import Target
 from evocf.search.advice.advising import MAX_OPTIONS, Adviser
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
+from evocf.search.plans.planning import MAX_ACTIONS, MAX_ROWS, find_plans
 from evocf.search.solving import solve
 
 if TYPE_CHECKING:
@@ -243,6 +247,44 @@ class Explainer:
         fail = partial(advice_assembly.failure, known=self._known(settings))
         return Caseload(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
 
+    def explain_group(
+        self,
+        rows: Table,
+        target: Target,
+        *,
+        constraints: Constraints | None = None,
+        max_actions: int = 3,
+        seed: int = 0,
+    ) -> Plans:
+        """The Pareto front of plans: a few actions, shared by `rows`, that take most to `target`.
+
+        An action shifts numbers by round amounts and sets levels. It covers a row if the moved row
+        is valid, under `constraints` as they bear on that row. Rows that need no change do not
+        count. On more than 400 rows, plans are sought on a seeded sample and measured on all.
+
+        Examples
+        --------
+        >>> import pandas as pd, evocf
+        >>> rows = pd.DataFrame({"visits": [2, 5, 6, 6, 9]})
+        >>> explainer = evocf.Explainer(lambda rows: rows["visits"] > 6.4, rows)
+        >>> explainer.explain_group(rows, evocf.Target.label(True), max_actions=2).best(0.75)
+        2 actions cover 3 of 4 rows (75%), at a mean distance of 1.33:
+        1. Raise visits by 1. (2 rows)
+        2. Raise visits by 2. (1 row)
+        """
+        settings, table = self._settings(constraints, seed=seed), self._table(rows)
+        max_actions = checks.whole("max_actions", max_actions, 1, MAX_ACTIONS)
+        checks.whole("The number of rows", len(table), 1, MAX_ROWS)
+        group = Group(
+            Mechanism(self._layout, table_cells(table, self.schema), self._equations),
+            judge_of(self._models, self._named, target),
+            settings.constraints,
+            self._distance,
+            self._records,
+        )
+        planned = find_plans(group, max_actions, settings.seed)
+        return Plans(plans_assembly.assemble(group, planned, table, self._known(settings)))
+
     def serve(
         self,
         target: Target,
@@ -284,8 +326,7 @@ class Explainer:
 
         study = self._study(target, constraints, objectives, method, seed)
         if rows is not None:
-            study = replace(study, rows=as_table("rows", rows, list(self.schema.dtypes)))
-            require_columns("rows", study.rows.columns, self.schema)
+            study = replace(study, rows=self._table(rows))
         return serve(replace(study, row=first_row(row, study.rows)), port, browser, block)
 
     def problem(
@@ -424,8 +465,7 @@ class Explainer:
         progress: bool,
     ) -> tuple[pd.DataFrame, Iterable[T]]:
         """The rows and their answers. A fault of the whole question raises at once."""
-        table = as_table("rows", rows, list(self.schema.dtypes))
-        require_columns("rows", table.columns, self.schema)
+        table = self._table(rows)
         given = [target] * len(table) if isinstance(target, Target) else target
         targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
         if len(targets) != len(table):
@@ -437,6 +477,11 @@ class Explainer:
         size = GROUP_SIZE if settings.method.time_limit is None else 1
         answers = explain_rows(answer, fail, table, targets, group_size=size, n_jobs=n_jobs)
         return table, tqdm(answers, total=len(table), unit="row") if progress else answers
+
+    def _table(self, rows: Table) -> pd.DataFrame:
+        table = as_table("rows", rows, list(self.schema.dtypes))
+        require_columns("rows", table.columns, self.schema)
+        return table
 
     def _known(self, settings: Settings) -> dict[str, Any]:
         sample = None if self._records is None else self._records.sample_size

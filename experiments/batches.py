@@ -34,7 +34,7 @@ def main():
         answers, seconds = timed(calls[name], rows[start : start + TURN])
         results[name] += answers
         records.append({"call": f"`{name}`", "model_calls": case.model.calls, "seconds": seconds})
-    table = pd.DataFrame(records).groupby("call").sum()
+    table = pd.DataFrame(records).groupby("call", sort=False).sum()
     print_table(table.assign(ratio=table["seconds"] / table["seconds"].iloc[0]), seconds=1)
     same = sum(identical(*pair) for pair in zip(*results.values(), strict=True))
     print(f"{same} of {len(rows)} results are identical.")

@@ -8,16 +8,21 @@ from evocf.answer.advice import contents
 from evocf.answer.advice.advice import Advice
 from evocf.answer.audit import Audit
 from evocf.answer.audits import storage as audit_storage
+from evocf.answer.plans import contents as plan_contents
+from evocf.answer.plans.plans import Plans
 from evocf.answer.result import Result
 from evocf.files.atomic import PathLike
 from evocf.files.documents import Format, Json, read_one_of
 
+Answer = Result | Advice | Audit | Plans
 
-def load(path: PathLike) -> Result | Advice | Audit:
+
+def load(path: PathLike) -> Answer:
     """Read an answer that was saved as `.json`. It needs no model and runs no code."""
-    kinds: list[tuple[Format, Callable[[Json], Result | Advice | Audit]]] = [
+    kinds: list[tuple[Format, Callable[[Json], Answer]]] = [
         (storage.FORMAT, partial(storage.load_findings, Result)),
         (contents.FORMAT, partial(contents.load_contents, Advice)),
         (audit_storage.FORMAT, partial(audit_storage.load_audit, Audit)),
+        (plan_contents.FORMAT, lambda stored: Plans(plan_contents.load_contents(stored))),
     ]
     return read_one_of(path, *kinds)

@@ -49,7 +49,7 @@ _TARGET_CODECS: dict[str, Codec] = {
         lambda stored: tuple((load_value(key), _TARGET.load(part)) for key, part in stored),
     )
 }
-_CODECS = {
+CODECS = {
     "schema": Codec(dump_schema, load_schema),
     "target": _TARGET,
     "constraints": Codec(
@@ -74,12 +74,12 @@ _CODECS = {
 
 def dump_findings(findings: Findings) -> Json:
     # `proven` is for other readers. On loading, it follows from the bound again.
-    return dump_fields(findings, _CODECS) | {"proven": findings.proven}
+    return dump_fields(findings, CODECS) | {"proven": findings.proven}
 
 
 def load_findings(kind: type[F], stored: Json) -> F:
     """The saved result. It is checked here, once, so that whatever reads it may trust it."""
-    findings = load_fields(kind, stored, _CODECS)
+    findings = load_fields(kind, stored, CODECS)
     _check_tables(findings)
     _check_own_objectives(findings)
     _check_question(findings)

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
@@ -11,10 +12,13 @@ from typing import Any, NoReturn
 from evocf.cli.options import (
     ADVICE,
     AUDIT,
+    CHOICE,
     COMPARISON,
     GROUP,
     GROUPS,
+    INPUT,
     OPTIONS,
+    PLANS,
     SERVER,
     Option,
     Options,
@@ -108,6 +112,15 @@ def _parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLE.replace("explain", "advise").replace("why", "letter"),
     )
     _add_explain(advise, advice=ADVICE)
+    plan = commands.add_parser(
+        "plan",
+        help="find the few actions that help the most rows",
+        usage="evocf plan --model MODEL --data FILE [--rows FILE] TARGET [options]",
+        epilog=_EXAMPLE.replace("explain", "plan")
+        .replace("--row 12 ", "")
+        .replace("why.html", "plans.png"),
+    )
+    _add_plan(plan)
     serve = commands.add_parser(
         "serve",
         help="explore rows, limits and targets in a browser",
@@ -134,6 +147,25 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
     audit = parser.add_argument_group("audit")
     for option in (GROUP, *COMPARISON, rows, *reading):
         _add(audit, option)
+    plans = parser.add_argument_group("plans (which also take --group)")
+    for option in CHOICE:
+        _add(plans, option)
+
+
+def _add_plan(parser: argparse.ArgumentParser) -> None:
+    rows = replace(OPTIONS["rows"], help="the rows to plan for (default: those of --data)")
+    _add_explain(
+        parser,
+        input=[
+            rows if option.name == "rows" else option for option in INPUT if option.name != "row"
+        ],
+        search=[OPTIONS["distance"], OPTIONS["seed"]],
+        output=[
+            replace(OPTIONS["out"], help="files to write: .json, .csv or a picture"),
+            replace(GROUP, help="show the coverage of the groups of these columns"),
+        ],
+        plans=PLANS,
+    )
 
 
 def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Option]) -> None:

@@ -8,12 +8,20 @@ from collections.abc import Sequence
 from evocf.cli.arguments import parse
 from evocf.cli.commands.demo import demo
 from evocf.cli.commands.explain import explain
+from evocf.cli.commands.plan import plan
 from evocf.cli.commands.report import report
 from evocf.cli.commands.serve import serve
 from evocf.cli.errors import cause
 from evocf.cli.outputs import EXIT_CODES, tell
 
-_COMMANDS = {"demo": demo, "explain": explain, "advise": explain, "serve": serve, "report": report}
+_COMMANDS = {
+    "demo": demo,
+    "explain": explain,
+    "advise": explain,
+    "plan": plan,
+    "serve": serve,
+    "report": report,
+}
 _INTERRUPTED = 130
 
 

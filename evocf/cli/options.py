@@ -1,4 +1,4 @@
-"""The options of `explain` and `advise`. Each is a flag and, unless it is code, a TOML key."""
+"""The options of the commands. Each is a flag and, unless it is code, a TOML key."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,6 +105,13 @@ ADVICE = (
     Option("margin", "M", "how far inside the target to aim, in the output's units", float),
     DETAILS,
 )
+CHOICE = (
+    Option("coverage", "SHARE", "show the cheapest plan that covers this share of the rows", float),
+    Option(
+        "assignment", "FILE", "write each row's action in that plan, or the widest, as CSV", Path
+    ),
+)
+PLANS = (Option("max_actions", "N", "the most actions in a plan (default: 3)", int), *CHOICE)
 SERVER = (
     Option("port", "N", "the port on 127.0.0.1 (default: 0, any free one)", int),
     Option("no_browser", "", "only print the page's address", bool, "switch"),
@@ -116,7 +123,7 @@ GROUPS = {
     "search": SEARCH,
     "output": OUTPUT,
 }
-OPTIONS = {option.name: option for group in (*GROUPS.values(), AUDIT, ADVICE) for option in group}
+OPTIONS = {each.name: each for group in (*GROUPS.values(), AUDIT, ADVICE, PLANS) for each in group}
 
 
 def given(options: Options, group: tuple[Option, ...]) -> Options:

@@ -1,10 +1,11 @@
-"""Shows a result or advice, and writes it in the formats that the user asked for."""
+"""Shows an answer, and writes it in the formats that the user asked for."""
 
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from evocf.answer.advice.advice import LETTER_SUFFIXES, Advice
+from evocf.answer.advice.advice import Advice
+from evocf.answer.plans.plans import Plans
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import save_picture
@@ -19,8 +20,11 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def check_outputs(paths: Iterable[Path], inputs: Sequence[Path] = (), advice: bool = False) -> None:
-    known = (*(LETTER_SUFFIXES if advice else SUFFIXES), *_PICTURES)
+def check_outputs(
+    paths: Iterable[Path], inputs: Sequence[Path] = (), suffixes: Sequence[str] = SUFFIXES
+) -> None:
+    """`suffixes` are those that the answer saves. Any answer also has a picture."""
+    known = (*suffixes, *_PICTURES)
     for path in paths:
         if path.suffix.lower() not in known:
             raise ValueError(
@@ -32,17 +36,21 @@ def check_outputs(paths: Iterable[Path], inputs: Sequence[Path] = (), advice: bo
 def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = False) -> int:
     """Save and print `answer`, and give its exit code. `details` is for a letter."""
     try:
-        for path in paths:
-            _save(answer, path, details)
-            tell(f"Wrote {path}")
+        save_all(answer, paths, details)
     finally:  # a full disk must not cost the answer
         print(answer.letter(details=details) if isinstance(answer, Advice) else answer)
     return EXIT_CODES[answer.status]
 
 
-def _save(answer: Result | Advice, path: Path, details: bool) -> None:
+def save_all(answer: Result | Advice | Plans, paths: Iterable[Path], details: bool = False) -> None:
+    for path in paths:
+        _save(answer, path, details)
+        tell(f"Wrote {path}")
+
+
+def _save(answer: Result | Advice | Plans, path: Path, details: bool) -> None:
     is_picture = path.suffix.lower() in _PICTURES
-    if isinstance(answer, Result):
+    if not isinstance(answer, Advice):
         if is_picture:
             save_picture(lambda figure: answer.plot(ax=figure.subplots()), path, (8, 5.5))
         else:

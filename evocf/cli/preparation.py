@@ -48,7 +48,7 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Pr
     if "data" not in options and not ("features" in options and has_rows):
         raise ValueError("Give --data FILE, or --rows FILE with features declared in --config.")
     loaded = [load_model(source, options.get("trust", [])) for source in options["model"]]
-    inputs = [value for value in options.values() if isinstance(value, Path)]
+    inputs = [v for key, v in options.items() if isinstance(v, Path) and key != "assignment"]
     check_outputs(inputs + [each.file for each in loaded])
 
     models = [each.model for each in loaded]

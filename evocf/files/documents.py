@@ -28,7 +28,13 @@ class Format:
 
     def write(self, path: PathLike, body: Json) -> None:
         document = {"format": self.name, "version": self.version, **body}
-        write_text(path, json.dumps(document, allow_nan=False) + "\n")
+        text = json.dumps(document, allow_nan=False) + "\n"  # ASCII, so a byte per character
+        if len(text) > MAX_BYTES:
+            raise ValueError(
+                f"Cannot save {str(path)!r}: it would pass the limit of {MAX_BYTES:,} bytes, and "
+                "could not be loaded."
+            )
+        write_text(path, text)
 
     def read(self, path: PathLike, build: Callable[[Json], T]) -> T:
         """Check the file's format and version, then `build` an object from its content."""

@@ -139,3 +139,15 @@ def load_frame(stored: Json) -> pd.DataFrame:
         raise ValueError("a table's columns differ in length")
     columns = {load_value(column["name"]): _load_column(column) for column in stored["columns"]}
     return pd.DataFrame(columns, index=index.index).set_axis(pd.Index(index, dtype=index.dtype))
+
+
+def dump_labelled(frame: pd.DataFrame) -> Json:
+    """For a user's table, whose index may have names and levels."""
+    return dump_frame(frame) | {"index_names": dump_value(list(frame.index.names))}
+
+
+def load_labelled(stored: Json) -> pd.DataFrame:
+    frame, names = load_frame(stored), load_value(stored["index_names"])
+    if len(names) > 1:
+        frame.index = pd.MultiIndex.from_tuples(list(frame.index), names=names)
+    return frame.rename_axis(names)

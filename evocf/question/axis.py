@@ -26,6 +26,7 @@ from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder
 from evocf.question.schema import Schema
 
 _MOST_DECIMALS = 100
+_STEPS_PER_MAD = 4
 _BY_VALUE = ("bounds", "within", "steps")
 
 
@@ -85,6 +86,12 @@ def snap(values: Any, anchor: Any, step: Any, decimals: Any) -> Floats:
     return np.asarray(np.rint((anchor + np.rint((values - anchor) / step) * step) * scale) / scale)
 
 
+def round_step(mad: float) -> tuple[float, int]:
+    """The largest 1 or 5 × 10ᵏ up to a quarter of the MAD, and its decimals."""
+    power = math.floor(math.log10(mad / _STEPS_PER_MAD))
+    return 10.0**power * (5 if 5 * 10.0**power <= mad / _STEPS_PER_MAD else 1), -power
+
+
 def feature_named(argument: str, name: Hashable, schema: Schema) -> Feature:
     if name in schema.features:
         return schema.features[name]
@@ -130,20 +137,26 @@ def _misuse(kind: str, feature: Feature) -> str:
 
 def build_axis(decoder: Decoder, position: int, name: Hashable, constraints: Constraints) -> Axis:
     feature, own = decoder.layout.features[name], float(decoder.origin[position])
+    return axis_of(name, feature, own, decoder.cells.get(name), constraints)
+
+
+def axis_of(
+    name: Hashable, feature: Feature, own: float, column: Any, constraints: Constraints
+) -> Axis:
+    """`own` is the row's encoded value, and `column` holds its cell. A one-hot group has none."""
     if isinstance(feature, Numeric):
-        column = decoder.cells[name]
         storage = dtypes.storage_of(column.dtype)
         read = as_read(storage, own)
-        course, reach = _course(name, read, constraints), _reach(name, read, constraints)
-        low, high = _as_stored(storage, (max(course[0], reach[0]), min(course[1], reach[1])))
+        course, reach = _course(name, read, constraints), reach_of(name, read, constraints)
+        low, high = as_stored(storage, (max(course[0], reach[0]), min(course[1], reach[1])))
         axis = _fitted(_number_axis(name, feature, own, storage, (low, high), constraints), name)
         if name in constraints.allowed:
             axis = _allowed_numbers(axis, name, own, column.dtype, constraints)
         elif feature.values and name not in constraints.bounds and name not in constraints.steps:
-            axis = replace(axis, choices=_in_dtype(name, feature.values, column.dtype))
+            axis = replace(axis, choices=in_dtype(name, feature.values, column.dtype))
     else:
         low, high = _course(name, math.nan if own == UNKNOWN_LEVEL else own, constraints)
-        cell = decoder.cells[name].iloc[0] if name in decoder.cells else None
+        cell = None if column is None else column.iloc[0]
         axis = _level_axis(name, feature, own, cell, constraints)
         if any(name in getattr(constraints, kind) for kind in _BY_VALUE):
             axis = _by_value(axis, name, feature, cell, constraints)
@@ -179,9 +192,9 @@ def _course(name: Hashable, own: float, limits: Constraints) -> tuple[float, flo
     return own if rises else -math.inf, own if falls else math.inf
 
 
-def _reach(name: Hashable, own: float, limits: Constraints) -> tuple[float, float]:
+def reach_of(name: Hashable, own: float, limits: Constraints) -> tuple[float, float]:
     """The interval left by `bounds` and `within`."""
-    low, high = _bounds(name, limits)
+    low, high = bounds_of(name, limits)
     if name in limits.within:
         if math.isnan(own):
             return math.inf, -math.inf
@@ -197,7 +210,7 @@ def _reach(name: Hashable, own: float, limits: Constraints) -> tuple[float, floa
     return low, high
 
 
-def _bounds(name: Hashable, limits: Constraints) -> tuple[float, float]:
+def bounds_of(name: Hashable, limits: Constraints) -> tuple[float, float]:
     low, high = limits.bounds.get(name, (None, None))
     return -math.inf if low is None else low, math.inf if high is None else high
 
@@ -207,7 +220,7 @@ def as_read(storage: "np.dtype[Any]", value: float) -> float:
     return float(str(storage.type(value))) if dtypes.is_narrow(storage) else value
 
 
-def _as_stored(storage: "np.dtype[Any]", ends: tuple[float, float]) -> tuple[float, float]:
+def as_stored(storage: "np.dtype[Any]", ends: tuple[float, float]) -> tuple[float, float]:
     """`ends` at the column's precision, as pandas compares them, so that 0.3 is at most 0.3."""
     if not dtypes.is_narrow(storage):
         return ends
@@ -224,7 +237,7 @@ def _number_axis(
     reach: tuple[float, float],
     limits: Constraints,
 ) -> Axis:
-    floor, ceiling = _as_stored(storage, _bounds(name, limits))
+    floor, ceiling = as_stored(storage, bounds_of(name, limits))
     may_stay = name not in limits.bounds or floor <= own <= ceiling
     known = [x for x in (*range_of(feature), own, floor, ceiling) if math.isfinite(x)]
     axis = Axis(max(reach[0], min(known)), min(reach[1], max(known)), may_stay, storage=storage)
@@ -234,11 +247,11 @@ def _number_axis(
     step, anchor = limits.steps[name], 0.0 if math.isnan(own) else as_read(storage, own)
     if storage.kind != "f" and step != 1 and max(-axis.low, axis.high) > checks.EXACT_WHOLES:
         raise ValueError(f"steps cannot be kept exactly in {name!r}, which runs past 2**53.")
-    decimals = max(_places(step), _places(anchor))
+    decimals = max(decimals_of(step), decimals_of(anchor))
     return replace(axis, step=step, anchor=anchor, decimals=decimals)
 
 
-def _places(value: Any) -> int:
+def decimals_of(value: Any) -> int:
     return min(_MOST_DECIMALS, -int(Decimal(str(value)).normalize().as_tuple().exponent))
 
 
@@ -267,14 +280,14 @@ def _allowed_numbers(
     axis: Axis, name: Hashable, own: float, dtype: Any, limits: Constraints
 ) -> Axis:
     stated = checks.exact_numbers(f"allowed[{name!r}]", limits.allowed[name])
-    values = _in_dtype(name, stated, dtype)
+    values = in_dtype(name, stated, dtype)
     may_stay = axis.may_stay and own in values
     if name in limits.steps:
         values = values[axis.on_grid(values) == values]
     return replace(axis, may_stay=may_stay, choices=values)
 
 
-def _in_dtype(name: Hashable, values: Sequence[float], dtype: Any) -> Floats:
+def in_dtype(name: Hashable, values: Sequence[float], dtype: Any) -> Floats:
     return np.unique(dtypes.as_floats(dtypes.as_column(name, values, dtype)))
 
 
@@ -298,10 +311,10 @@ def _by_value(axis: Axis, name: Hashable, feature: Feature, cell: Any, limits: C
     own = float(str(cell)) if checks.is_number(cell) else math.nan
     codes = axis.values()
     values = np.array(levels_of(feature), float)[codes.astype(int)]
-    (low, high), (floor, ceiling) = _reach(name, own, limits), _bounds(name, limits)
+    (low, high), (floor, ceiling) = reach_of(name, own, limits), bounds_of(name, limits)
     kept = (values >= low) & (values <= high)
     if name in limits.steps:
         step, anchor = limits.steps[name], 0.0 if math.isnan(own) else own
-        kept &= snap(values, anchor, step, max(_places(step), _places(anchor))) == values
+        kept &= snap(values, anchor, step, max(decimals_of(step), decimals_of(anchor))) == values
     may_stay = axis.may_stay and (name not in limits.bounds or floor <= own <= ceiling)
     return replace(axis, may_stay=may_stay, choices=codes[kept])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evocf.arrays import Floats, Ints
+from evocf.arrays import Bools, Floats, Ints
 from evocf.question.features import levels_of
 from evocf.question.schema import Layout
 
@@ -20,9 +20,16 @@ class Metric:
     `per_level` holds, for the position of a feature whose levels cost differently, their factors.
     """
 
+    numeric: Bools
     per_unit: Floats
     per_switch: Floats
     per_level: dict[int, Floats]
+
+    def terms(self, features: Ints, old: Floats, new: Floats) -> Floats:
+        """What each of the `features` adds to the distance when it changes from `old` to `new`."""
+        amount = abs(new - old) * self.per_unit[features]
+        is_amount = self.numeric[features] & ~np.isnan(amount)
+        return np.where(is_amount, amount, self.switches(features, new))
 
     def switches(self, features: Ints | int, values: Floats) -> Floats:
         """The term of each of the `features` when it is switched to its value."""
@@ -46,7 +53,7 @@ def build_metric(
     if distance == "gower":
         weight = weight / len(weight)
     scale = {"mad": layout.mad, "manhattan": np.ones(1), "gower": layout.span}[distance]
-    return Metric(weight / scale, weight, per_level)
+    return Metric(layout.numeric, weight / scale, weight, per_level)
 
 
 def distance_unit(layout: Layout, distance: str) -> float:

@@ -27,11 +27,15 @@ class Space:
     """
 
     def __init__(
-        self, decoder: Decoder, constraints: Constraints, axes: list[Axis] | None = None
+        self,
+        decoder: Decoder,
+        constraints: Constraints,
+        axes: list[Axis] | None = None,
+        origin: Floats | None = None,
     ) -> None:
-        """`axes` replace those that the constraints give."""
+        """`axes` replace those that the constraints give, and `origin` the decoder's row."""
         layout = decoder.layout
-        self.origin, self.numeric = decoder.origin, layout.numeric
+        self.origin, self.numeric = decoder.origin if origin is None else origin, layout.numeric
         self.axes = axes = axes or [
             build_axis(decoder, position, name, constraints)
             for position, name in enumerate(layout.features)

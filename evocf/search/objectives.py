@@ -11,11 +11,7 @@ _SIGNIFICANT_DIGITS = 12  # a sum of 2,000 floats can be off in the 13th
 
 def cell_distances(question: Question, features: Ints, values: Floats) -> Floats:
     """What each of the `features` adds to the distance when it is changed to its value."""
-    space, metric = question.space, question.metric
-    amount = abs(values - space.origin[features]) * metric.per_unit[features]
-    return np.where(
-        space.numeric[features] & ~np.isnan(amount), amount, metric.switches(features, values)
-    )
+    return question.metric.terms(features, question.space.origin[features], values)
 
 
 def distances(question: Question, X: Floats, changed: Bools) -> Floats:

@@ -100,7 +100,7 @@ def name_of(schema: Schema, name: Hashable) -> str:
 
 def _option(result: Findings, steps: list[Any], effects: list[Change]) -> str:
     """What to do, and then what follows. Effects are those of the values to aim for."""
-    schema, text = result.schema, _sentence([instruction(result, step) for step in steps])
+    schema, text = result.schema, sentence([instruction(result, step) for step in steps])
     if not effects:
         return text
     aims = [amount_text(schema, step.feature, step.new) for step in steps if step.low < step.high]
@@ -161,7 +161,7 @@ def _open_end(result: Findings, step: Any) -> float | None:
     return float(far) if reaches and bound in (None, -math.inf, math.inf, end) else None
 
 
-def _sentence(parts: list[str]) -> str:
+def sentence(parts: list[str]) -> str:
     # A range has an "and" of its own.
     whole = ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
     return f"{whole[0].upper()}{whole[1:]}."

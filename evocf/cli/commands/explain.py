@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evocf.answer.advice.advice import LETTER_SUFFIXES
 from evocf.answer.text.words import target_text
 from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit
@@ -17,8 +18,8 @@ def explain(flags: Options) -> int:
     _check(options)
     advises, details = flags["command"] == "advise", options.get("details", False)
     method, out = asking.method_of(options, advises), options.get("out", [])
-    check = partial(check_outputs, advice=advises) if "row" in options else check_folder
-    prepared = prepare(options, partial(check, out))
+    check = partial(check_outputs, suffixes=LETTER_SUFFIXES) if advises else check_outputs
+    prepared = prepare(options, partial(check if "row" in options else check_folder, out))
     explainer = prepared.explainer
     question: Options = prepared.question | {"method": method}
     own = ("k", "margin") if advises else () if "row" in options else ("blockers",)

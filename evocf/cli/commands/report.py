@@ -1,24 +1,42 @@
 """The `report` command: redraws a saved answer, or reports on an audit, without the model."""
 
-from evocf.answer.advice.advice import Advice
+from evocf.answer.advice.advice import LETTER_SUFFIXES, Advice
 from evocf.answer.audit import Audit
 from evocf.answer.loading import load
+from evocf.answer.plans.plans import Plans
+from evocf.answer.result import SUFFIXES
+from evocf.cli.commands.plan import report_plans
 from evocf.cli.commands.report_audit import report_audit, report_folder
 from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.cli.paths import require_file
 
-_FOR_AUDITS = ("group", "reference", "budget", "rows")
+# The flags that only some answers take.
+_OWN_FLAGS = {
+    "an audit": ("group", "reference", "budget", "rows"),
+    "plans": ("group", "coverage", "assignment"),
+}
 
 
 def report(flags: Options) -> int:
     source = flags["result"]
     if source.is_dir():
+        _check_flags(flags, "an audit")
         return report_folder(source, flags)
     answer, out = load(require_file(source)), flags.get("out", [source.with_suffix(".html")])
     if isinstance(answer, Audit):
+        _check_flags(flags, "an audit")
         return report_audit(answer, source, out, flags)
-    if given := [name for name in _FOR_AUDITS if name in flags]:
-        raise ValueError(f"--{given[0]} is for an audit, and {str(source)!r} holds none.")
-    check_outputs(out, [source], isinstance(answer, Advice))
+    if isinstance(answer, Plans):
+        _check_flags(flags, "plans")
+        return report_plans(answer, source, flags)
+    _check_flags(flags)
+    check_outputs(out, [source], LETTER_SUFFIXES if isinstance(answer, Advice) else SUFFIXES)
     return deliver(answer, out, flags.get("details", False))
+
+
+def _check_flags(flags: Options, kind: str = "") -> None:
+    for other, names in _OWN_FLAGS.items():
+        if given := [n for n in names if n in flags and n not in _OWN_FLAGS.get(kind, ())]:
+            source = str(flags["result"])
+            raise ValueError(f"--{given[0]} is for {other}, and {source!r} holds none.")

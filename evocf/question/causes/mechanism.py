@@ -70,7 +70,7 @@ class Mechanism(Decoder):
 
     @cached_property
     def row(self) -> pd.DataFrame:
-        row = self.decode(self.origin[None])
+        row = self.decode(np.atleast_2d(self.origin))
         for name in self._derived:  # refuses a value that the data's dtype cannot hold
             dtypes.as_column(name, row[name].tolist(), self.layout.schema.dtypes[name])
         return row
@@ -119,8 +119,7 @@ class Mechanism(Decoder):
         rows, derivable = self.decode(X), np.ones(len(X), bool)
         for name in self._derived:
             derivable &= dtypes.fitting(rows[name], self.layout.schema.dtypes[name])
-            if dtypes.is_known(self.row[name])[0]:
-                derivable &= dtypes.is_known(rows[name])
+            derivable &= dtypes.is_known(rows[name]) | ~dtypes.is_known(self.row[name])
         return derivable
 
     @cached_property

@@ -5,13 +5,14 @@ in the feature's levels, and a missing value is NaN.
 """
 
 from collections.abc import Hashable, Mapping
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from evocf.arrays import Bools, Floats
+from evocf.arrays import Bools, Floats, Ints
 from evocf.question import checks
 from evocf.question.features import (
     Categorical,
@@ -24,7 +25,7 @@ from evocf.question.features import (
 from evocf.question.frames import dtypes
 from evocf.question.frames.blocks import Blocks
 from evocf.question.frames.dtypes import Column
-from evocf.question.frames.tables import Row, row_cells
+from evocf.question.frames.tables import Cells, Row, row_cells
 from evocf.question.schema import Layout
 
 UNKNOWN_LEVEL = -1.0
@@ -88,12 +89,17 @@ def differs(X: Floats, origin: Floats) -> Bools:
 
 
 class Decoder:
-    """Builds frames around one row. Unchanged cells are the row's own, bit for bit."""
+    """Builds frames around a row. Unchanged cells are the row's own, bit for bit.
+
+    Given the `Cells` of many rows, it holds all their `origins`, and `around` picks from them.
+    """
 
     def __init__(self, layout: Layout, row: Row) -> None:
         self.layout = layout
-        self.cells = row_cells(row, layout.schema)
-        self.origin: Floats = encode(layout, self.cells)[0]
+        self.cells = row if isinstance(row, Cells) else row_cells(row, layout.schema)
+        self.origins = encode(layout, self.cells)
+        self.origin: Floats = self.origins[0]
+        self._whose: Ints | int = -len(self.origins)  # counted from the end, as in `_levels`
         self._own = {name: _array(cell) for name, cell in self.cells.items()}
         self._blocks = Blocks({name: cell.dtype for name, cell in self.cells.items()})
         self._position: dict[Hashable, int] = {}
@@ -102,12 +108,20 @@ class Decoder:
             self._position |= dict.fromkeys(columns_of(name, feature), position)
             if not isinstance(feature, Numeric):
                 self._levels |= self._cells_by_code(name, feature)
-            if isinstance(feature, Categorical) and self.origin[position] == UNKNOWN_LEVEL:
-                self.origin[position] = self._code_between_levels(name, feature)
+            codes = self.origins[:, position]
+            if isinstance(feature, Categorical) and (unknown := codes == UNKNOWN_LEVEL).any():
+                codes[unknown] = self._codes_between_levels(name, feature, unknown)
+
+    def around(self, rows: Ints) -> Self:
+        """A decoder for one encoded row around each of its `rows`."""
+        paired = copy(self)
+        vars(paired).pop("row", None)
+        paired.origin, paired._whose = self.origins[rows], rows - len(self.origins)
+        return paired
 
     @cached_property
     def row(self) -> pd.DataFrame:
-        return self.decode(self.origin[None])
+        return self.decode(np.atleast_2d(self.origin))
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows with the data's columns and dtypes, less the derived ones."""
@@ -121,17 +135,18 @@ class Decoder:
 
     def _values(self, name: Hashable, X: Floats, changed: Bools) -> Any:
         own, position = self._own[name], self._position.get(name)
+        whose = np.full(len(X), self._whose)
         if position is None:
-            return own.repeat(len(X))
+            return own.take(whose)
         moved, new = changed[:, position], X[:, position]
         if name in self._levels:
-            return self._levels[name].take(np.where(moved, new, -1).astype(np.intp))
-        values = own.repeat(len(X))
+            return self._levels[name].take(np.where(moved, new, whose).astype(np.intp))
+        values = own.take(whose)
         values[moved] = dtypes.numbers_like(own, new[moved])
         return values
 
     def _cells_by_code(self, name: Hashable, feature: Feature) -> dict[Hashable, Any]:
-        """For each of a feature's columns, its cell at every level and, last, in the row."""
+        """For each of a feature's columns, its cell at every level and, last, in each row."""
         levels, cells = levels_of(feature), {}
         for place, column in enumerate(columns_of(name, feature)):
             own = self.cells[column]
@@ -140,15 +155,16 @@ class Decoder:
                 levels_here = flags if own.dtype.kind == "b" else list(map(int, flags))
             else:
                 levels_here = list(levels)
-            cells[column] = _array(pd.Series([*levels_here, own.iloc[0]], dtype=own.dtype))
+            cells[column] = _array(pd.Series([*levels_here, *own.array], dtype=own.dtype))
         return cells
 
-    def _code_between_levels(self, name: Hashable, feature: Categorical) -> float:
-        """Places a category that the data never uses among those that it does."""
-        cell = self.cells[name]
-        if not (feature.ordered and getattr(cell.dtype, "ordered", False)):
+    def _codes_between_levels(self, name: Hashable, feature: Categorical, rows: Bools) -> Any:
+        """Places categories that the data never uses among those that it does."""
+        cells = self.cells[name]
+        if not (feature.ordered and getattr(cells.dtype, "ordered", False)):
             return UNKNOWN_LEVEL
-        return float((self._levels[name].codes[:-1] < cell.cat.codes.iloc[0]).sum()) - 0.5
+        used = self._levels[name].codes[: -len(cells), None]
+        return (used < cells.cat.codes.to_numpy()[rows]).sum(axis=0) - 0.5
 
 
 def _array(column: Column) -> Any:

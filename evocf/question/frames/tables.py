@@ -1,6 +1,7 @@
 """Accepts the data and the row in the forms that users hold them in."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,13 +9,17 @@ import pandas as pd
 
 from evocf.arrays import Array
 from evocf.question import checks
-from evocf.question.features import Categorical, Derived, Fixed, Numeric, levels_of
+from evocf.question.features import Categorical, Derived, Feature, Fixed, Numeric, levels_of
 from evocf.question.frames import arrow, dtypes
 from evocf.question.frames.dtypes import Column
 from evocf.question.schema import Schema
 
 Table = pd.DataFrame | Array | arrow.Table
 Row: TypeAlias = "Table | pd.Series[Any] | Mapping[Any, Any]"
+
+
+class Cells(dict[Hashable, Column]):
+    """The columns of one or more rows, in the schema's dtypes and less the derived ones."""
 
 
 def as_table(argument: str, table: Any, columns: list[Hashable] | None = None) -> pd.DataFrame:
@@ -53,24 +58,33 @@ def aligned(values: Any, index: "pd.Index[Any]") -> Any:
 
 
 def require_columns(argument: str, present: Any, schema: Schema) -> None:
-    missing = [
-        name
-        for name in schema.dtypes
-        if name not in present and not isinstance(schema.features.get(name), Derived)
-    ]
-    if missing:
+    if missing := [name for name in _given(schema) if name not in present]:
         raise ValueError(f"{argument} lacks the column {checks.listing(missing)}.")
 
 
-def row_cells(row: Row, schema: Schema) -> dict[Hashable, Column]:
-    """The row's cells in the schema's dtypes, less the derived ones. Extra columns are ignored."""
+def row_cells(row: Row, schema: Schema) -> Cells:
+    """Extra columns are ignored."""
     values = _values(row, list(schema.dtypes))
     require_columns("row", values, schema)
-    return {
-        name: _cell(name, values[name], schema)
-        for name in schema.dtypes
-        if not isinstance(schema.features.get(name), Derived)
-    }
+    return Cells({name: _typed(name, [values[name]], schema) for name in _given(schema)})
+
+
+def table_cells(table: pd.DataFrame, schema: Schema) -> Cells:
+    """As `row_cells`, for every row. A dtype that one row widens is wider for all."""
+    cells = Cells()
+    for name in _given(schema):
+        column = table[name]
+        if isinstance(schema.features.get(name), Fixed):  # its values need not be hashable
+            column = _typed(name, column.tolist(), schema)
+        elif not (dtypes.is_number_dtype(column.dtype) and column.dtype == schema.dtypes[name]):
+            positions, seen = column.array.factorize(use_na_sentinel=False)
+            column = _typed(name, list(seen), schema).take(positions)
+        cells[name] = column.reset_index(drop=True)
+    return cells
+
+
+def _given(schema: Schema) -> list[Hashable]:
+    return [name for name in schema.dtypes if not isinstance(schema.features.get(name), Derived)]
 
 
 def _values(row: Row, columns: list[Hashable]) -> Mapping[Any, Any]:
@@ -88,14 +102,20 @@ def _values(row: Row, columns: list[Hashable]) -> Mapping[Any, Any]:
     return {name: column.iloc[0] for name, column in table.items()}
 
 
-def _cell(name: Hashable, value: Any, schema: Schema) -> Column:
-    feature, dtype = schema.features.get(name), schema.dtypes[name]
-    if isinstance(feature, Fixed):
-        try:
-            return dtypes.as_column(name, [value], dtypes.widened(value, dtype))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"row has {value!r} in {name!r}: {error}") from error
-    value = checks.plain(value)
+def _typed(name: Hashable, values: Sequence[Any], schema: Schema) -> Column:
+    feature = schema.features.get(name)
+    if not isinstance(feature, Fixed):
+        values = [_checked(name, checks.plain(value), feature) for value in values]
+    try:
+        dtype = reduce(lambda dtype, v: dtypes.widened(v, dtype), values, schema.dtypes[name])
+        return dtypes.as_column(name, values, dtype)
+    except (TypeError, ValueError) as error:
+        if not isinstance(feature, Fixed):
+            raise
+        raise ValueError(f"row has {checks.listing(values)} in {name!r}: {error}") from error
+
+
+def _checked(name: Hashable, value: Any, feature: Feature | None) -> Any:
     if not pd.api.types.is_hashable(value):
         raise ValueError(f"row has {value!r} in {name!r}, where a single value belongs.")
     if not dtypes.is_missing(value):
@@ -103,7 +123,7 @@ def _cell(name: Hashable, value: Any, schema: Schema) -> Column:
             raise ValueError(f"row has {value!r} in {name!r}, where a number belongs.")
         if isinstance(feature, Categorical):
             _refuse_lookalike(name, value, levels_of(feature))
-    return dtypes.as_column(name, [value], dtypes.widened(value, dtype))
+    return value
 
 
 def _refuse_lookalike(name: Hashable, value: Any, levels: tuple[Any, ...]) -> None:

@@ -78,6 +78,12 @@ class Judge:
         outputs = yield from ask([Call(model.predict, rows) for model in self.models])
         return np.asarray(np.all([self._is_wanted(labels) for labels in outputs], axis=0))
 
+    def accepts(self, rows: pd.DataFrame) -> Task[Bools]:
+        """Whether each row reaches the target, in the fewest calls that leave no doubt."""
+        if self.target.kind == "label":
+            return (yield from self.confirm(rows))
+        return np.asarray((yield from self.read(rows)).gap <= self.target.tolerance)
+
     def _calls(self, model: Model, rows: pd.DataFrame, exact: bool) -> list[Call]:
         if not model.has_probabilities:
             return [Call(model.predict, rows)]

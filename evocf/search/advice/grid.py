@@ -1,17 +1,15 @@
 """The values that advice may name, and how far a range must reach from each."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from evocf.arrays import Floats, Ints
-from evocf.question.axis import Axis
+from evocf.question.axis import Axis, round_step
 from evocf.question.features import range_of
 from evocf.question.question import Question
 
 LEAST_CHANGE, ROOM = 0.1, 0.5  # in MADs
-_STEPS_PER_MAD = 4
 _MOST_VALUES = 150  # on each side of the row and of the data's middle; the rest is thinned out
 _SLACK = 1e-9  # in floats, 0.3 − 0.2 falls short of 0.1
 
@@ -42,10 +40,9 @@ class Grid:
         axis, own, mad = self.fine[j], self._space.origin[j], self._mad[j]
         if axis.choices is not None:
             return axis
-        power = math.floor(math.log10(mad / _STEPS_PER_MAD))
-        step = 10.0**power * (5 if 5 * 10.0**power <= mad / _STEPS_PER_MAD else 1)
+        step, decimals = round_step(mad)
         if step > axis.step:
-            axis = replace(axis, step=step, decimals=-power)
+            axis = replace(axis, step=step, decimals=decimals)
         start = np.clip(np.nan_to_num(own, nan=axis.low), axis.low, axis.high)
         counts = np.geomspace(1, (axis.high - axis.low) / axis.step + 1, _MOST_VALUES).round()
         counts = np.union1d(np.arange(min(_MOST_VALUES, counts[-1] + 1)), counts)

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Bools, Floats
+from evocf.question.groups.group import Group
 from evocf.question.question import Question
 from evocf.search.objectives import gower_terms
 from evocf.search.operators.draws import log_uniform, pick, signs, weighted
 from evocf.search.operators.sampling import uniform_values
 
 _LEAST_SHARE = 0.003  # of a change; a finer step would not show in the front
+
+# A group's space holds actions, around the one that does nothing.
+Searched = Question | Group
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +30,11 @@ class Parents:
     valid: Bools  # whether the parent is
 
 
-Move = Callable[[Parents, Question, Generator], None]
+Move = Callable[[Parents, Any, Generator], None]
 
 
 def vary(
-    parents: Parents, moves: Mapping[Move, float], question: Question, rng: Generator
+    parents: Parents, moves: Mapping[Move, float], question: Searched, rng: Generator
 ) -> Floats:
     """Make one move on every row, and a second on a third of them, drawn by their weights."""
     for share in (1, 1 / 3):
@@ -45,31 +50,31 @@ def vary(
     return parents.X
 
 
-def scalable(question: Question, X: Floats) -> Bools:
+def scalable(question: Searched, X: Floats) -> Bools:
     """The changes that have a size: numbers whose original value is known."""
     space = question.space
     return space.changed(X) & space.numeric & ~np.isnan(space.origin)
 
 
-def cross(parents: Parents, question: Question, rng: Generator) -> None:
+def cross(parents: Parents, question: Searched, rng: Generator) -> None:
     """Uniform crossover."""
     np.copyto(parents.X, parents.mates, where=rng.random(parents.X.shape) < 0.5)
 
 
-def blend(parents: Parents, question: Question, rng: Generator) -> None:
+def blend(parents: Parents, question: Searched, rng: Generator) -> None:
     """Line recombination of the numbers, which follows a boundary that several of them shape."""
     share = rng.uniform(-0.5, 1, (len(parents.X), 1))
     blended = parents.X + share * (parents.mates - parents.X)
     np.copyto(parents.X, blended, where=question.space.numeric & ~np.isnan(blended))
 
 
-def reset(parents: Parents, question: Question, rng: Generator) -> None:
+def reset(parents: Parents, question: Searched, rng: Generator) -> None:
     """Undo one change."""
     rows, features = pick(rng, question.space.changed(parents.X))
     parents.X[rows, features] = question.space.origin[features]
 
 
-def rescale(parents: Parents, question: Question, rng: Generator) -> None:
+def rescale(parents: Parents, question: Searched, rng: Generator) -> None:
     """Shrink one change of a valid parent, or extend one of an invalid parent."""
     rows, features = pick(rng, scalable(question, parents.X))
     change = parents.X[rows, features] - question.space.origin[features]
@@ -78,14 +83,14 @@ def rescale(parents: Parents, question: Question, rng: Generator) -> None:
     parents.X[rows, features] += np.where(parents.valid[rows], -by, by)
 
 
-def rescale_all(parents: Parents, question: Question, rng: Generator) -> None:
+def rescale_all(parents: Parents, question: Searched, rng: Generator) -> None:
     """As `rescale`, for all changes in proportion, which keeps linear rules between them."""
     share = log_uniform(rng, _LEAST_SHARE, 1, len(parents.X)) * np.where(parents.valid, -1, 1)
     scaled = parents.X + share[:, None] * (parents.X - question.space.origin)
     np.copyto(parents.X, scaled, where=scalable(question, parents.X))
 
 
-def trade(parents: Parents, question: Question, rng: Generator) -> None:
+def trade(parents: Parents, question: Searched, rng: Generator) -> None:
     """Shrink one change and spend most of the distance saved on another number."""
     space, per_unit, X = question.space, question.metric.per_unit, parents.X
     rows, givers = pick(rng, scalable(question, X))
@@ -109,7 +114,7 @@ def copy_neighbour(parents: Parents, question: Question, rng: Generator) -> None
     parents.X[cells] = parents.neighbours[cells]
 
 
-def nudge(parents: Parents, question: Question, rng: Generator) -> None:
+def nudge(parents: Parents, question: Searched, rng: Generator) -> None:
     """A Gaussian step in one number, at a scale from a hundredth of its MAD to two."""
     space = question.space
     weights = (space.changed(parents.X) + 2 / parents.X.shape[1]) * (space.numeric & space.movable)
@@ -118,7 +123,7 @@ def nudge(parents: Parents, question: Question, rng: Generator) -> None:
     parents.X[rows, features] += rng.normal(0, np.maximum(scale, space.step[features]))
 
 
-def resample(parents: Parents, question: Question, rng: Generator) -> None:
+def resample(parents: Parents, question: Searched, rng: Generator) -> None:
     """Draw one feature afresh."""
     rows, features = pick(rng, np.broadcast_to(question.space.movable, parents.X.shape))
     parents.X[rows, features] = uniform_values(question.space, features, rng)

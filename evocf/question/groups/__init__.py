@@ -1,0 +1,1 @@
+"""Many rows under one question, and the actions that they can share."""
