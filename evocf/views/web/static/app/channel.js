@@ -1,6 +1,7 @@
 // Talks to the server, whose answer to a request is a stream of JSON lines.
 
-const STOPPED = "The server has stopped. What you typed is still here, but nothing can be searched.";
+const STOPPED =
+  "The server has stopped. What you typed is still here, but nothing can be searched.";
 
 /** `marked` says what is wrong, by the name of the field. */
 export class Refusal extends Error {

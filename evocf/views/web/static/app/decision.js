@@ -2,7 +2,8 @@
 
 import { byId } from "../shared/dom.js";
 
-export const outputsText = (decision) => decision.outputs.map(([label, text]) => `${label}: ${text}`).join(" · ");
+export const outputsText = (decision) =>
+  decision.outputs.map(([label, text]) => `${label}: ${text}`).join(" · ");
 
 export class DecisionView {
   constructor(features) {
@@ -28,14 +29,21 @@ export class DecisionView {
 
   #show(decision) {
     this.reached = decision.reached;
-    const [className, verb] = decision.reached ? ["reached", "Reaches"] : ["missed", "Does not reach"];
+    const [className, verb] = decision.reached
+      ? ["reached", "Reaches"]
+      : ["missed", "Does not reach"];
     this.#say(className, `${verb} ${decision.target}`, outputsText(decision));
     byId("target-words").textContent = decision.target;
-    for (const [place, text] of Object.entries(decision.derived)) this.features[place].control.textContent = text;
+    for (const [place, text] of Object.entries(decision.derived))
+      this.features[place].control.textContent = text;
   }
 
   #say(className, verdict, outputs) {
-    Object.assign(byId("decision"), { className, ariaBusy: false, title: `${verdict}. ${outputs}` });
+    Object.assign(byId("decision"), {
+      className,
+      ariaBusy: false,
+      title: `${verdict}. ${outputs}`,
+    });
     byId("verdict").textContent = verdict;
     byId("outputs").textContent = outputs;
   }

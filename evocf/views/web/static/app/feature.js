@@ -13,14 +13,19 @@ export class Feature {
     Object.assign(this, { feature, place, question, field: `value.${place}` });
     this.control = this.#control();
     const name = make("label", { className: "name", htmlFor: this.control.id }, feature.name);
-    const unit = feature.kind === "numeric" && feature.unit && make("small", "", ` (${feature.unit})`);
+    const unit =
+      feature.kind === "numeric" && feature.unit && make("small", "", ` (${feature.unit})`);
     name.append(unit || "");
-    this.restore = button("", () => this.#set(question.original[this.field]), { className: "link restore" });
+    this.restore = button("", () => this.#set(question.original[this.field]), {
+      className: "link restore",
+    });
     this.turns = make("span", { className: "turns", id: `turns-${place}` });
     this.element = make("div", "group feature-row", name, this.control);
     this.element.dataset.place = place;
     const isSearched = ["numeric", "level"].includes(feature.kind);
-    if (!isSearched) this.turns.textContent = feature.kind === "derived" ? "Computed from the others" : "Never changed by a search";
+    if (!isSearched)
+      this.turns.textContent =
+        feature.kind === "derived" ? "Computed from the others" : "Never changed by a search";
     if (feature.kind === "numeric" && feature.range[0] < feature.range[1]) this.#addSlider();
     this.element.append(make("div", "notes", this.turns, this.restore));
     if (isSearched) this.#addLimits();
@@ -28,7 +33,10 @@ export class Feature {
   }
 
   show() {
-    const [text, original] = [this.question.text(this.field), this.question.original[this.field] ?? ""];
+    const [text, original] = [
+      this.question.text(this.field),
+      this.question.original[this.field] ?? "",
+    ];
     const words = this.feature.levels.find(([level]) => level === original)?.[1] ?? original;
     this.restore.hidden = text === original;
     this.restore.textContent = `↺ ${words || "missing"}`;
@@ -38,19 +46,26 @@ export class Feature {
     if (!this.limits) return;
     this.limits.show();
     this.summary.textContent = this.limits.words();
-    this.summary.title = this.summary.textContent;
   }
 
   /** `reached` is whether the row reaches the target as it is. */
   mark(mark, reached) {
     if (!this.limits) return;
     const { turns } = mark ?? { turns: [] };
-    const to = ([text, words]) => button(words, () => this.#set(text), { className: "link", ariaLabel: `Set ${this.feature.name} to ${words}` });
-    const named = turns.slice(0, MOST_TURNS).flatMap((turn, place) => [place ? " or " : "", to(turn)]);
+    const to = ([text, words]) =>
+      button(words, () => this.#set(text), {
+        className: "link",
+        ariaLabel: `Set ${this.feature.name} to ${words}`,
+      });
+    const named = turns
+      .slice(0, MOST_TURNS)
+      .flatMap((turn, place) => [place ? " or " : "", to(turn)]);
     const more = turns.length > MOST_TURNS ? ` or ${turns.length - MOST_TURNS} more` : "";
     const hadFocus = this.turns.contains(document.activeElement);
     const opening = `${reached ? "Lost" : "Reached"} ${this.slider ? "at" : "with"} `;
-    this.turns.replaceChildren(...(turns.length ? [opening, ...named, more] : ["No turn found by this alone"]));
+    this.turns.replaceChildren(
+      ...(turns.length ? [opening, ...named, more] : ["No value found that turns it"]),
+    );
     this.turns.className = turns.length ? `turns ${reached ? "loses" : "gains"}` : "turns";
     if (hadFocus) this.control.focus();
     this.slider?.mark(mark ?? { spans: [], turns });
@@ -70,14 +85,17 @@ export class Feature {
   #set(text) {
     this.question.edit({ [this.field]: text });
     // The button that was pressed is about to go. A focused box would raise a phone's keyboard.
-    (matchMedia("(pointer: coarse)").matches ? this.opener : this.control)?.focus({ preventScroll: true });
+    (matchMedia("(pointer: coarse)").matches ? this.opener : this.control)?.focus({
+      preventScroll: true,
+    });
   }
 
   #control() {
     const { kind, levels, mayBeMissing } = this.feature;
     const id = `value-${this.place}`;
     if (kind === "derived") return make("output", { id });
-    if (levels.length) return choice(this.field, mayBeMissing ? [...levels, ["", "missing"]] : levels, { id });
+    if (levels.length)
+      return choice(this.field, mayBeMissing ? [...levels, ["", "missing"]] : levels, { id });
     return textBox(this.field, { id, className: kind, placeholder: mayBeMissing ? "missing" : "" });
   }
 
@@ -97,7 +115,11 @@ export class Feature {
     this.limits = new Limits(feature, place, this.question);
     this.summary = make("span", "summary");
     const toggle = () => this.openLimits(this.limits.element.hidden);
-    this.opener = button("Limits", toggle, { className: "opener", ariaLabel: `Limits of ${feature.name}`, ariaExpanded: false });
+    this.opener = button("Limits", toggle, {
+      className: "opener",
+      ariaLabel: `Limits of ${feature.name}`,
+      ariaExpanded: false,
+    });
     const lock = tickBox(`locked.${place}`, "Lock", { ariaLabel: `Lock ${feature.name}` });
     this.element.append(make("div", "tools", lock, this.opener, this.summary), this.limits.element);
   }

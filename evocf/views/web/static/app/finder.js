@@ -40,24 +40,45 @@ export class Finder {
 
   #show({ count, pageSize, columns, rows }, start, trouble) {
     const headings = rows.length ? ["Row", "Target", ...columns] : [];
-    byId("matches").tHead.replaceChildren(make("tr", "", ...headings.map((text) => make("th", { scope: "col" }, text))));
+    byId("matches").tHead.replaceChildren(
+      make("tr", "", ...headings.map((text) => make("th", { scope: "col" }, text))),
+    );
     byId("matches").tBodies[0].replaceChildren(...rows.map((row) => this.#line(row, columns)));
     const range = `${(start + 1).toLocaleString("en")} to ${(start + rows.length).toLocaleString("en")}`;
-    byId("found").textContent = trouble ?? (count ? `${range} of ${counted(count, "row")}` : "No row fits.");
-    const turn = (id, to, isPossible) => Object.assign(byId(id), { ariaDisabled: !isPossible, onclick: () => isPossible && this.#ask(to) });
+    byId("found").textContent =
+      trouble ?? (count ? `${range} of ${counted(count, "row")}` : "No row fits.");
+    const turn = (id, to, isPossible) =>
+      Object.assign(byId(id), {
+        ariaDisabled: !isPossible,
+        onclick: () => isPossible && this.#ask(to),
+      });
     turn("earlier", start - pageSize, start > 0);
     turn("later", start + pageSize, start + rows.length < count);
   }
 
   #line({ position, cells, decision }, columns) {
-    const [kind, words] = decision ? (decision.reached ? ["reached", "reached"] : ["missed", "not reached"]) : ["", "no decision"];
-    const verdict = make("span", { className: `flag ${kind}`, title: decision ? outputsText(decision) : "" }, words);
+    const [kind, words] = decision
+      ? decision.reached
+        ? ["reached", "reached"]
+        : ["missed", "not reached"]
+      : ["", "no decision"];
+    const verdict = make(
+      "span",
+      { className: `flag ${kind}`, title: decision ? outputsText(decision) : "" },
+      words,
+    );
     const values = cells.map((text, place) => {
       const cell = make("td", "", text);
       cell.dataset.label = columns[place];
       return cell;
     });
-    const line = make("tr", "", make("td", "", button(position, null, { ariaLabel: `Open row ${position}` })), make("td", "", verdict), ...values);
+    const line = make(
+      "tr",
+      "",
+      make("td", "", button(position, null, { ariaLabel: `Open row ${position}` })),
+      make("td", "", verdict),
+      ...values,
+    );
     line.dataset.index = position;
     line.onclick = () => {
       this.#dialog.close();

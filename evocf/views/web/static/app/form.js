@@ -7,12 +7,17 @@ import { isLimit, only } from "./question.js";
 import { targetControls } from "./target.js";
 
 const FEW_FEATURES = 10;
-const FILLING = [["", "not in advice"], ["yes", "yes"], ["no", "no"]];
+const FILLING = [
+  ["", "not in advice"],
+  ["yes", "yes"],
+  ["no", "no"],
+];
 
 function overallControls({ features, hasData, rules }) {
   const controls = [
     labelled("Most features to change", textBox("max_changed", { placeholder: "any" })),
-    features.some((feature) => feature.mayBeMissing) && labelled("Fill in missing values", choice("fill_missing", FILLING)),
+    features.some((feature) => feature.mayBeMissing) &&
+      labelled("Fill in missing values", choice("fill_missing", FILLING)),
     hasData && tickBox("exclude_records", "Leave out answers that equal a real record"),
     rules.length > 0 && make("p", "hint wide", `These rules always hold: ${rules.join(", ")}.`),
   ];
@@ -31,29 +36,40 @@ export class Form {
     byId("find-feature").hidden = this.features.length <= FEW_FEATURES;
     byId("find-feature").oninput = () => this.#listSought();
 
-    const locks = this.features.filter((feature) => feature.limits).map(({ place }) => [`locked.${place}`, "on"]);
+    const locks = this.features
+      .filter((feature) => feature.limits)
+      .map(({ place }) => [`locked.${place}`, "on"]);
     byId("lock-all").onclick = () => question.edit(Object.fromEntries(locks));
     byId("clear-limits").onclick = () => question.setLimits({});
     byId("first-limits").onclick = () => question.setLimits(only(layout.fields, isLimit));
     this.#element.addEventListener("built", () => this.show());
     this.#element.oninput = ({ target }) => {
-      if (target.name) question.edit({ [target.name]: textOf(target) }, target.type === "text" ? target.name : null);
+      if (target.name)
+        question.edit(
+          { [target.name]: textOf(target) },
+          target.type === "text" ? target.name : null,
+        );
     };
   }
 
   show() {
     const { question } = this;
-    for (const control of this.#element.querySelectorAll('[name]:not([name=""])')) write(control, question.text(control.name));
+    for (const control of this.#element.querySelectorAll('[name]:not([name=""])'))
+      write(control, question.text(control.name));
     for (const feature of this.features) feature.show();
     const locked = this.features.filter(({ place }) => question.text(`locked.${place}`)).length;
     const most = question.text("max_changed");
-    const words = [locked && `${counted(locked, "feature")} locked`, most && `at most ${most} changed`];
+    const words = [
+      locked && `${counted(locked, "feature")} locked`,
+      most && `at most ${most} changed`,
+    ];
     byId("overall-words").textContent = words.filter(Boolean).join(", ") || "none";
   }
 
   /** `marked` says what is wrong, by field. Each complaint goes below its controls. */
   complain(marked) {
-    for (const line of this.#element.querySelectorAll(".complaint:not([hidden])")) Object.assign(line, { hidden: true, textContent: "" });
+    for (const line of this.#element.querySelectorAll(".complaint:not([hidden])"))
+      Object.assign(line, { hidden: true, textContent: "" });
     for (const control of this.#element.querySelectorAll("[aria-invalid]")) {
       control.removeAttribute("aria-invalid");
       control.removeAttribute("aria-describedby");
@@ -84,6 +100,7 @@ export class Form {
 
   #listSought() {
     const sought = byId("find-feature").value.trim().toLowerCase();
-    for (const { element, feature } of this.features) element.hidden = !feature.name.toLowerCase().includes(sought);
+    for (const { element, feature } of this.features)
+      element.hidden = !feature.name.toLowerCase().includes(sought);
   }
 }

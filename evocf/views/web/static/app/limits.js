@@ -3,17 +3,27 @@
 import { make } from "../shared/dom.js";
 import { choice, labelled, textBox, tickBox } from "./controls.js";
 
-const DIRECTIONS = [["", "either way"], ["up", "only up"], ["down", "only down"]];
+const DIRECTIONS = [
+  ["", "either way"],
+  ["up", "only up"],
+  ["down", "only down"],
+];
 const NO_LEVEL = "none"; // since a blank allows them all
 
-const allowedCodes = (text, levels) => (text ? text.split(" ") : levels.map((_, code) => String(code)));
+const allowedCodes = (text, levels) =>
+  text ? text.split(" ") : levels.map((_, code) => String(code));
 
 export class Limits {
   #ticks = [];
 
   constructor(feature, place, question) {
     Object.assign(this, { feature, place, question });
-    this.element = make("div", { className: "limits", id: `limits-${place}`, role: "group", hidden: true });
+    this.element = make("div", {
+      className: "limits",
+      id: `limits-${place}`,
+      role: "group",
+      hidden: true,
+    });
     this.element.ariaLabel = `Limits of ${feature.name}`;
   }
 
@@ -21,7 +31,8 @@ export class Limits {
   build() {
     if (this.element.children.length) return;
     const { feature, place } = this;
-    const box = (key, words, placeholder) => labelled(words, textBox(`${key}.${place}`, { placeholder }));
+    const box = (key, words, placeholder) =>
+      labelled(words, textBox(`${key}.${place}`, { placeholder }));
     const [low, high] = feature.ends;
     const ofNumbers = () => [
       box("low", "At least", low),
@@ -61,9 +72,17 @@ export class Limits {
       said("high", (text) => `at most ${text}`),
       said("within", (text) => `by at most ${text}`),
       said("steps", (text) => `in steps of ${text}`),
-      said("allowed", (text) => `only ${text.trim().split(/[\s;]+/).map(named).join(", ")}`.replaceAll(",,", ",")),
+      said("allowed", (text) =>
+        `only ${text
+          .trim()
+          .split(/[\s;]+/)
+          .map(named)
+          .join(", ")}`.replaceAll(",,", ","),
+      ),
       said("cost", (text) => `cost × ${text}`),
-      ...levels.map(([, words], code) => said(`cost.${code}`, (text) => `cost of ${words} × ${text}`)),
+      ...levels.map(([, words], code) =>
+        said(`cost.${code}`, (text) => `cost of ${words} × ${text}`),
+      ),
     ];
     return parts.filter(Boolean).join(" · ");
   }
@@ -71,7 +90,10 @@ export class Limits {
   #levels() {
     const lines = this.feature.levels.flatMap(([, words], code) => [
       tickBox("", words, { value: code, onchange: () => this.#readTicks() }),
-      textBox(`cost.${code}.${this.place}`, { placeholder: "cost", ariaLabel: `Cost of a change to ${words}` }),
+      textBox(`cost.${code}.${this.place}`, {
+        placeholder: "cost",
+        ariaLabel: `Cost of a change to ${words}`,
+      }),
     ]);
     this.#ticks = lines.flatMap((line) => line.control ?? []);
     return make("fieldset", "levels", make("legend", "", "May be"), ...lines);

@@ -59,7 +59,10 @@ class App {
     byId("undo").onclick = () => question.undo();
     for (const each of byId("downloads").querySelectorAll("button")) {
       const downloading = this.#channel("download");
-      each.onclick = () => downloading.ask({ ...question.fields, file: each.value }, ({ name, text }) => saveFile(name, text));
+      each.onclick = () =>
+        downloading.ask({ ...question.fields, file: each.value }, ({ name, text }) =>
+          saveFile(name, text),
+        );
     }
     if (offersRows && !question.wasReloaded) finder.open();
   }
@@ -76,7 +79,8 @@ class App {
     this.form.show();
     for (const source of ["row", "download"]) this.trouble.set(source, null);
     byId("undo").ariaDisabled = !canUndo;
-    byId("row-name").textContent = (ROW_NAMES[fields.source] ?? `Row ${fields.source}`) + (isEdited ? ", edited" : "");
+    byId("row-name").textContent =
+      (ROW_NAMES[fields.source] ?? `Row ${fields.source}`) + (isEdited ? ", edited" : "");
     document.title = `${byId("row-name").textContent} · evocf`;
   }
 

@@ -30,7 +30,9 @@ export class Question {
   /** `onChange` is told whether more typing is likely to follow. */
   constructor(row, fields, onChange) {
     const saved = orNothing(() => JSON.parse(sessionStorage.getItem(STORAGE_KEY)));
-    Object.assign(this, saved ?? { original: row, fields: only({ ...fields, ...row }) }, { onChange });
+    Object.assign(this, saved ?? { original: row, fields: only({ ...fields, ...row }) }, {
+      onChange,
+    });
     this.wasReloaded = Boolean(saved);
   }
 
@@ -57,7 +59,10 @@ export class Question {
 
   /** `original` is the row as the data has it, and `values` is what it should read now. */
   setRow(original, values = original) {
-    this.#become({ original, fields: only({ ...only(this.fields, (name) => !isValue(name)), ...values }) });
+    this.#become({
+      original,
+      fields: only({ ...only(this.fields, (name) => !isValue(name)), ...values }),
+    });
   }
 
   undo() {
@@ -67,14 +72,20 @@ export class Question {
   #become(next, typedIn = null) {
     const { original, fields } = this;
     if (areEqual(next.fields, fields)) return;
-    if (!typedIn || typedIn !== this.#typedIn) this.#past = [...this.#past, { original, fields }].slice(-MOST_UNDONE);
+    if (!typedIn || typedIn !== this.#typedIn)
+      this.#past = [...this.#past, { original, fields }].slice(-MOST_UNDONE);
     this.#settle(next, typedIn);
   }
 
   #settle(next, typedIn) {
     Object.assign(this, next);
     this.#typedIn = typedIn;
-    orNothing(() => sessionStorage.setItem(STORAGE_KEY, JSON.stringify({ original: this.original, fields: this.fields })));
+    orNothing(() =>
+      sessionStorage.setItem(
+        STORAGE_KEY,
+        JSON.stringify({ original: this.original, fields: this.fields }),
+      ),
+    );
     this.onChange(Boolean(typedIn));
   }
 }

@@ -7,7 +7,9 @@ import { areEqual, isLimit, isValue, only } from "./question.js";
 const paragraphs = (lines, className = "") => lines.map((line) => make("p", className, line));
 
 export class Results {
-  #view = new AnswerView((row) => [this.#carryOn(this.result.edits[row.valid ? "valid" : "missed"][row.index])]);
+  #view = new AnswerView((row) => [
+    this.#carryOn(this.result.edits[row.valid ? "valid" : "missed"][row.index]),
+  ]);
 
   /** `goToAnswer` takes the focus of a button that the next answer will replace. */
   constructor(question, goToAnswer) {
@@ -23,8 +25,13 @@ export class Results {
   }
 
   receive({ progress, result, advice }) {
-    if (progress?.of === "result") this.#progress(`Searching: ${counted(progress.rows, "row")} tried`, progress.rows / progress.budget);
-    if (progress?.of === "advice") this.#progress(`Working out advice: ${counted(progress.rows, "row")} tried`, null);
+    if (progress?.of === "result")
+      this.#progress(
+        `Searching: ${counted(progress.rows, "row")} tried`,
+        progress.rows / progress.budget,
+      );
+    if (progress?.of === "advice")
+      this.#progress(`Working out advice: ${counted(progress.rows, "row")} tried`, null);
     if (result) this.#showResult(result);
     if (advice) this.#showAdvice(advice);
   }
@@ -33,7 +40,12 @@ export class Results {
     const isStale = byId("answer").classList.contains("stale");
     byId("answer").ariaBusy = false;
     byId("progress").hidden = true;
-    byId("progress-words").textContent = isStale && this.result ? "This answer is to an earlier question." : refusal ? "" : "Up to date";
+    byId("progress-words").textContent =
+      isStale && this.result
+        ? "This answer is to an earlier question."
+        : refusal
+          ? ""
+          : "Up to date";
     if (isStale) byId("tally").textContent = "";
     else if (refusal) byId("advice").hidden = true;
   }
@@ -55,13 +67,23 @@ export class Results {
     Object.assign(this, { result, original, fields });
     const found = result.data.counterfactuals.length;
     byId("headline").textContent = result.headline;
-    byId("tally").textContent = { found: `${found} found`, not_found: "none found" }[result.status] ?? "";
+    byId("tally").textContent =
+      { found: `${found} found`, not_found: "none found" }[result.status] ?? "";
     const proof = paragraphs(result.proof, result.proven ? "proof proven" : "proof");
-    byId("remarks").replaceChildren(...this.#blockers(result), ...paragraphs(result.whyNot), ...proof);
+    byId("remarks").replaceChildren(
+      ...this.#blockers(result),
+      ...paragraphs(result.whyNot),
+      ...proof,
+    );
     byId("advice").hidden = !found;
     if (!byId("options").children.length) byId("options").append(make("p", "", "Working it out …"));
     byId("notes").replaceChildren(...result.notes.map((note) => make("li", "", note)));
-    byId("glossary").replaceChildren(...result.glossary.flatMap(([term, meaning]) => [make("dt", "", term), make("dd", "", meaning)]));
+    byId("glossary").replaceChildren(
+      ...result.glossary.flatMap(([term, meaning]) => [
+        make("dt", "", term),
+        make("dd", "", meaning),
+      ]),
+    );
     byId("notes").closest("footer").hidden = false;
     this.#view.show(result.data);
     this.#setStale(false);
@@ -71,22 +93,51 @@ export class Results {
   #blockers({ status, blockers }) {
     const limits = only(this.fields, isLimit);
     if (status !== "not_found" || (!blockers.length && areEqual(limits, {}))) return [];
-    const lift = (words, ariaLabel, action) => button(words, this.#thenAnswer(action), { className: "primary", ariaLabel });
+    const lift = (words, ariaLabel, action) =>
+      button(words, this.#thenAnswer(action), { className: "primary", ariaLabel });
     const lines = blockers.map(({ words, lifting }) => {
-      const how = areEqual(lifting, {}) ? make("small", "", "a rule, stated in code") : lift("Lift", `Lift: ${words}`, () => this.question.edit(lifting));
+      const how = areEqual(lifting, {})
+        ? make("small", "", "a rule, stated in code")
+        : lift("Lift", `Lift: ${words}`, () => this.question.edit(lifting));
       return make("li", "", make("span", "", words), how);
     });
     const content = lines.length
-      ? [make("p", "", "Lifting any one of these limits gives an answer."), make("ul", "", ...lines)]
-      : [make("p", "", "No single limit was found whose lifting gives an answer."), lift("Lift all limits", null, () => this.question.setLimits({}))];
-    return [make("div", { className: "panel", id: "blockers" }, make("h3", "", "What stands in the way"), ...content)];
+      ? [
+          make("p", "", "Lifting any one of these limits gives an answer."),
+          make("ul", "", ...lines),
+        ]
+      : [
+          make("p", "", "No single limit was found whose lifting gives an answer."),
+          lift("Lift all limits", null, () => this.question.setLimits({})),
+        ];
+    return [
+      make(
+        "div",
+        { className: "panel", id: "blockers" },
+        make("h3", "", "What stands in the way"),
+        ...content,
+      ),
+    ];
   }
 
   #showAdvice({ opening, options, remarks }) {
     const line = ({ words, proven, edits }) => {
-      return make("li", "", make("div", "", make("span", "", words, proven && make("span", "flag proven", "proven")), this.#carryOn(edits, "Try it")));
+      return make(
+        "li",
+        "",
+        make(
+          "div",
+          "",
+          make("span", "", words, proven && make("span", "flag proven", "proven to hold")),
+          this.#carryOn(edits, "Try it"),
+        ),
+      );
     };
-    byId("options").replaceChildren(make("p", "", opening), make("ol", "", ...options.map(line)), ...paragraphs([remarks.join(" ")], "hint"));
+    byId("options").replaceChildren(
+      make("p", "", opening),
+      make("ol", "", ...options.map(line)),
+      ...paragraphs([remarks.join(" ")], "hint"),
+    );
     byId("advice").classList.remove("stale");
     if (options.length) byId("advice").hidden = false;
   }

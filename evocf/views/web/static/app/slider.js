@@ -13,7 +13,14 @@ export class ValueSlider {
     const round = 10 ** Math.floor(Math.log10((this.high - this.low) / ABOUT_STOPS));
     this.step = Math.max(round, 10 ** -decimals);
     // The keyboard has the arrow keys of the text box, and so one stop less for each feature.
-    this.input = make("input", { type: "range", min: this.low, max: this.high, step: "any", tabIndex: -1, ariaLabel: `Slide ${name}` });
+    this.input = make("input", {
+      type: "range",
+      min: this.low,
+      max: this.high,
+      step: "any",
+      tabIndex: -1,
+      ariaLabel: `Slide ${name}`,
+    });
     this.input.oninput = () => onSlide(this.#textAt(this.input.valueAsNumber));
     this.track = make("div", "track");
     this.element = make("div", "slider", this.track, this.input);
@@ -24,7 +31,11 @@ export class ValueSlider {
     const own = numberIn(text);
     if (Number.isNaN(own)) return text;
     if (!this.values) return this.#rounded(own + sign * this.step);
-    return String((sign > 0 ? this.values.find((value) => value > own) : this.values.findLast((value) => value < own)) ?? own);
+    return String(
+      (sign > 0
+        ? this.values.find((value) => value > own)
+        : this.values.findLast((value) => value < own)) ?? own,
+    );
   }
 
   show(text) {
@@ -32,14 +43,17 @@ export class ValueSlider {
   }
 
   mark({ spans, turns }) {
-    const share = (value) => Math.max(0, Math.min(100, (100 * (value - this.low)) / (this.high - this.low)));
-    const placed = (className, from, to) => make("i", { className, style: `left: ${share(from)}%; right: ${100 - share(to)}%` });
+    const share = (value) =>
+      Math.max(0, Math.min(100, (100 * (value - this.low)) / (this.high - this.low)));
+    const placed = (className, from, to) =>
+      make("i", { className, style: `left: ${share(from)}%; right: ${100 - share(to)}%` });
     const ticks = turns.map(([text]) => placed("turn", Number(text), Number(text)));
     this.track.replaceChildren(...spans.map(([from, to]) => placed("span", from, to)), ...ticks);
   }
 
   #textAt(wanted) {
-    const nearer = (best, value) => (Math.abs(value - wanted) < Math.abs(best - wanted) ? value : best);
+    const nearer = (best, value) =>
+      Math.abs(value - wanted) < Math.abs(best - wanted) ? value : best;
     if (this.values) return String(this.values.reduce(nearer));
     return String(Math.max(this.low, Math.min(this.high, Number(this.#rounded(wanted)))));
   }

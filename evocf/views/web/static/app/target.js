@@ -3,12 +3,22 @@
 import { make } from "../shared/dom.js";
 import { choice, complaint, labelled, textBox } from "./controls.js";
 
-const KINDS = [["between", "A range"], ["value", "A value"]];
+const KINDS = [
+  ["between", "A range"],
+  ["value", "A value"],
+];
 
 function ofClass({ classes, hasProbability }, field) {
   return [
-    labelled("Decision", classes.length ? choice(field("label"), classes) : textBox(field("label"))),
-    hasProbability && labelled("Probability of at least", textBox(field("chance"), { placeholder: "enough to win" })),
+    labelled(
+      "Decision",
+      classes.length ? choice(field("label"), classes) : textBox(field("label")),
+    ),
+    hasProbability &&
+      labelled(
+        "Probability of at least",
+        textBox(field("chance"), { placeholder: "enough to win" }),
+      ),
   ];
 }
 
@@ -32,5 +42,11 @@ function ofNumber(field) {
 export function targetControls(part, place) {
   const field = (key) => `target.${place}.${key}`;
   const controls = part.isClass ? ofClass(part, field) : ofNumber(field);
-  return make("fieldset", "group pairs", part.name && make("legend", "", part.name), ...controls, complaint(`target-${place}`));
+  return make(
+    "fieldset",
+    "group pairs",
+    part.name && make("legend", "", part.name),
+    ...controls,
+    complaint(`target-${place}`),
+  );
 }

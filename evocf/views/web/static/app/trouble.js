@@ -18,8 +18,13 @@ export class Trouble {
     const isMarked = Object.keys(marked).length > 0;
     const [text, action] = byId("trouble").children;
     this.complain(marked);
-    text.textContent = isMarked ? "Correct what is marked, and the search goes on." : all.at(-1)?.message;
-    Object.assign(action, { textContent: isMarked ? "Show me" : "Try again", onclick: isMarked ? this.goToComplaint : this.retry });
+    text.textContent = isMarked
+      ? "Correct what is marked, and the search goes on."
+      : all.at(-1)?.message;
+    Object.assign(action, {
+      textContent: isMarked ? "Show me" : "Try again",
+      onclick: isMarked ? this.goToComplaint : this.retry,
+    });
     byId("trouble").hidden = !all.length;
   }
 }

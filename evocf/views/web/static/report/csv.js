@@ -7,6 +7,7 @@ function csvLine(cells) {
 
 /** A row holds only the cells that differ from the `usual` ones, and names them by number. */
 export function csvOf(rows, { header, usual, cells }) {
-  const cellsOf = (row) => Object.assign([...usual], Object.fromEntries(row.cells.map((n) => cells[n])));
+  const cellsOf = (row) =>
+    Object.assign([...usual], Object.fromEntries(row.cells.map((n) => cells[n])));
   return [header, ...rows.map(cellsOf)].map(csvLine).join("");
 }

@@ -13,7 +13,8 @@ function setUpFilters(view) {
     const tests = controls.map((control) => control.read());
     view.limit((row) => tests.every((fits) => fits(row)));
     const { length } = view.state.shown;
-    byId("count").textContent = `Counterfactuals that fit: ${length} of ${data.counterfactuals.length}`;
+    byId("count").textContent =
+      `Counterfactuals that fit: ${length} of ${data.counterfactuals.length}`;
     byId("nothing").hidden = length > 0;
   };
   byId("filters").oninput = apply;
@@ -22,7 +23,8 @@ function setUpFilters(view) {
     view.reset();
     setTimeout(apply); // the controls are reset after the event
   };
-  byId("download").onclick = () => saveFile("counterfactuals.csv", csvOf(view.state.shown, data.csv));
+  byId("download").onclick = () =>
+    saveFile("counterfactuals.csv", csvOf(view.state.shown, data.csv));
   apply();
 }
 

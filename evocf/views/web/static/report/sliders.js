@@ -21,4 +21,5 @@ class Slider {
   }
 }
 
-export const setUpSliders = (rows) => [...document.querySelectorAll(".sliders input")].map((input) => new Slider(input, rows));
+export const setUpSliders = (rows) =>
+  [...document.querySelectorAll(".sliders input")].map((input) => new Slider(input, rows));

@@ -4,12 +4,25 @@ import { byId, counted, make } from "../shared/dom.js";
 import { changes } from "../shared/picks.js";
 
 const FEW_TICKS = 12;
-const TICK_MOVES = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, Home: -Infinity, End: Infinity };
+const TICK_MOVES = {
+  ArrowRight: 1,
+  ArrowDown: 1,
+  ArrowLeft: -1,
+  ArrowUp: -1,
+  Home: -Infinity,
+  End: Infinity,
+};
 
 function tickOf(feature, name, uses) {
   const title = `Changed by ${counted(uses, "counterfactual")}`;
   const box = make("input", { type: "checkbox", value: feature, ariaLabel: name });
-  return make("label", { className: "tick", title }, box, ` ${name}`, uses > 0 && make("small", "", uses));
+  return make(
+    "label",
+    { className: "tick", title },
+    box,
+    ` ${name}`,
+    uses > 0 && make("small", "", uses),
+  );
 }
 
 export class Ticks {
@@ -32,9 +45,12 @@ export class Ticks {
   /** Lists those that the search finds, and gives the test of a row. */
   read() {
     const sought = byId("find-tick").value.trim().toLowerCase();
-    for (const box of this.boxes) box.parentElement.hidden = !box.ariaLabel.toLowerCase().includes(sought);
+    for (const box of this.boxes)
+      box.parentElement.hidden = !box.ariaLabel.toLowerCase().includes(sought);
     this.listed = this.boxes.filter((box) => !box.parentElement.hidden);
-    this.#stopAt(this.listed.includes(document.activeElement) ? document.activeElement : this.listed[0]);
+    this.#stopAt(
+      this.listed.includes(document.activeElement) ? document.activeElement : this.listed[0],
+    );
     const held = this.boxes.filter((box) => box.checked).map((box) => Number(box.value));
     return (row) => !held.some((feature) => changes(row, feature));
   }

@@ -14,13 +14,29 @@ const MOST_COMPARED = 6;
 function unpacked(data) {
   const all = data.changes.map(([feature, old, to, way, needed, follows]) => {
     const name = data.features[feature];
-    return { feature, name, old, new: to, direction: data.arrows[way] ?? `→ ${to}`, needed, follows };
+    return {
+      feature,
+      name,
+      old,
+      new: to,
+      direction: data.arrows[way] ?? `→ ${to}`,
+      needed,
+      follows,
+    };
   });
   const unpack = (row) => {
     const own = row.changes.map((n) => all[n]);
-    return { ...row, changes: own.filter((c) => !c.follows), effects: own.filter((c) => c.follows) };
+    return {
+      ...row,
+      changes: own.filter((c) => !c.follows),
+      effects: own.filter((c) => c.follows),
+    };
   };
-  return { ...data, counterfactuals: data.counterfactuals.map(unpack), misses: data.misses.map(unpack) };
+  return {
+    ...data,
+    counterfactuals: data.counterfactuals.map(unpack),
+    misses: data.misses.map(unpack),
+  };
 }
 
 export class AnswerView {
@@ -60,7 +76,9 @@ export class AnswerView {
     state.misses = state.data.misses.filter(fits);
     // Rows that `best` chose keep the order that it gave them.
     const mostPicks = this.colours.picks.length;
-    state.picks = state.data.ranked ? state.shown.slice(0, mostPicks) : differentStrategies(state.shown, N_PICKS);
+    state.picks = state.data.ranked
+      ? state.shown.slice(0, mostPicks)
+      : differentStrategies(state.shown, N_PICKS);
     state.compared = state.compared.filter(fits);
     if (state.chosen && !fits(state.chosen)) state.chosen = null;
     this.#draw();
@@ -76,8 +94,14 @@ export class AnswerView {
     const id = `compare-${place}-${row.valid}-${row.index}`;
     const { compared } = this.state;
     const ariaPressed = compared.includes(row);
-    const compare = button("Compare", () => steadily(id, () => this.#compare(row)), { id, ariaPressed });
-    const go = ariaPressed && compared.length > 1 && button("See side by side", () => this.#goToComparison());
+    const compare = button("Compare", () => steadily(id, () => this.#compare(row)), {
+      id,
+      ariaPressed,
+    });
+    const go =
+      ariaPressed &&
+      compared.length > 1 &&
+      button("See side by side", () => this.#goToComparison());
     return card(row, this.state, [compare, ...this.ownButtons(row), go]);
   }
 
@@ -97,8 +121,13 @@ export class AnswerView {
     if (byId("views").hidden) return;
     const strategies = strategiesOf(state.shown);
     byId("picks").replaceChildren(...state.picks.map((row) => this.card(row, "picks")));
-    byId("detail").replaceChildren(state.chosen ? this.card(state.chosen, "detail") : this.#invitation);
-    this.#strategies.draw(strategies.map((each) => each.leader), strategies.map((each) => each.variants));
+    byId("detail").replaceChildren(
+      state.chosen ? this.card(state.chosen, "detail") : this.#invitation,
+    );
+    this.#strategies.draw(
+      strategies.map((each) => each.leader),
+      strategies.map((each) => each.variants),
+    );
     this.#rows.draw(state.shown);
     this.#misses.draw(state.misses);
     drawComparison(state, (row) => {
@@ -106,7 +135,10 @@ export class AnswerView {
         this.#compare(row);
         this.#goToComparison();
       };
-      return [button("Remove", remove, { ariaLabel: `Remove ${nameOf(row)}` }), ...this.ownButtons(row)];
+      return [
+        button("Remove", remove, { ariaLabel: `Remove ${nameOf(row)}` }),
+        ...this.ownButtons(row),
+      ];
     });
     this.#chart.draw(state);
   }

@@ -20,10 +20,17 @@ export const flagsOfChange = (change) => [
 export function fromTo(change) {
   const values = [" ", make("span", "old", `${change.old} → `), make("span", "new", change.new)];
   const name = make("span", "feature", change.name);
-  return make("span", change.needed ? "change needed" : "change", name, ...values, ...flagsOfChange(change));
+  return make(
+    "span",
+    change.needed ? "change needed" : "change",
+    name,
+    ...values,
+    ...flagsOfChange(change),
+  );
 }
 
-export const direction = (change) => make("span", "change", make("span", "feature", change.name), ` ${change.direction}`);
+export const direction = (change) =>
+  make("span", "change", make("span", "feature", change.name), ` ${change.direction}`);
 
 /** Ties `element` to `row`, and gives it the row's colour if that is a pick. */
 export function tinted(element, row, { picks, colours }) {
@@ -42,11 +49,16 @@ export function titleOf(row, { picks }) {
 
 export function card(row, state, buttons) {
   const { labels, measures } = state.data;
-  const measure = (key) => make("div", "", make("dt", "", labels[key]), make("dd", "", row.texts[key]));
+  const measure = (key) =>
+    make("div", "", make("dt", "", labels[key]), make("dd", "", row.texts[key]));
   const parts = [
     make("h3", "", ...titleOf(row, state), ...flagsOfRow(row)),
     ...movesOf(row).map(fromTo),
-    make("p", "sentence", row.valid ? row.sentence : "This near miss keeps the limits, but does not reach the target."),
+    make(
+      "p",
+      "sentence",
+      row.valid ? row.sentence : "This near miss keeps the limits, but does not reach the target.",
+    ),
     make("dl", "", ...measures.map(measure)),
     make("div", "actions", ...buttons),
   ];

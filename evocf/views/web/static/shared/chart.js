@@ -4,11 +4,24 @@ import { nameOf } from "./cards.js";
 
 const HOVER_CHANGES = 8;
 const PRINT_SIZE = { width: 640, height: 380 };
-const BADGE_OFFSETS = [[-22, -26], [4, -32], [36, -12], [22, 24], [2, -34], [0, 34]];
-const CONFIG = { displayModeBar: false, responsive: true, showTips: false, showAxisDragHandles: false };
+const BADGE_OFFSETS = [
+  [-22, -26],
+  [4, -32],
+  [36, -12],
+  [22, 24],
+  [2, -34],
+  [0, 34],
+];
+const CONFIG = {
+  displayModeBar: false,
+  responsive: true,
+  showTips: false,
+  showAxisDragHandles: false,
+};
 
 /** plotly reads tags and entities in any text, links included. */
-const inert = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const inert = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 function hoverText(row) {
   const lines = row.changes.map((change) => `${change.name}: ${change.old} → ${change.new}`);
@@ -33,20 +46,29 @@ export class Chart {
     Object.assign(this, state);
     this.traces = this.#traces();
     this.element.ariaLabel = `${this.data.labels[this.data.y]} against distance. The tables below hold the numbers.`;
-    Plotly.react(this.element, this.traces.map((trace) => trace.plotted), this.#layout(), CONFIG);
+    Plotly.react(
+      this.element,
+      this.traces.map((trace) => trace.plotted),
+      this.#layout(),
+      CONFIG,
+    );
     if (!this.#isListening) this.#listen();
   }
 
   #listen() {
     const { element } = this;
     this.#isListening = true;
-    element.on("plotly_click", ({ points: [point] }) => this.onChoose(this.traces[point.curveNumber].rows[point.pointIndex]));
+    element.on("plotly_click", ({ points: [point] }) =>
+      this.onChoose(this.traces[point.curveNumber].rows[point.pointIndex]),
+    );
     element.on("plotly_clickannotation", ({ index }) => this.onChoose(this.picks[index]));
     element.on("plotly_relayout", () => this.#checkZoom());
     this.zoomOut.onclick = () => this.#showAll();
     // plotly does not follow the page into print by itself.
     addEventListener("beforeprint", () => Plotly.relayout(element, PRINT_SIZE));
-    addEventListener("afterprint", () => Plotly.relayout(element, { width: null, height: null, autosize: true }));
+    addEventListener("afterprint", () =>
+      Plotly.relayout(element, { width: null, height: null, autosize: true }),
+    );
   }
 
   #showAll() {
@@ -57,7 +79,8 @@ export class Chart {
   #checkZoom() {
     const { xaxis, yaxis } = this.element.layout;
     const isInside = ({ range: [low, high] }, value) => low <= value && value <= high;
-    const isSeen = (row) => isInside(xaxis, this.#across(row)) && isInside(yaxis, row.values[this.data.y]);
+    const isSeen = (row) =>
+      isInside(xaxis, this.#across(row)) && isInside(yaxis, row.values[this.data.y]);
     this.zoomOut.hidden = Boolean(xaxis.autorange && yaxis.autorange);
     if (!this.zoomOut.hidden && ![...this.shown, ...this.misses].some(isSeen)) this.#showAll();
   }
@@ -70,7 +93,9 @@ export class Chart {
   #traces() {
     const { colours, shown, misses, picks, chosen } = this;
     const kept = new Set([...shown, ...misses]);
-    const ruledOut = [...this.data.counterfactuals, ...this.data.misses].filter((row) => !kept.has(row));
+    const ruledOut = [...this.data.counterfactuals, ...this.data.misses].filter(
+      (row) => !kept.has(row),
+    );
     const ring = (color, size) => ({ symbol: "circle-open", color, size, line: { width: 2 } });
     const backdrop = { hoverinfo: "skip", showlegend: false };
     const onFront = shown.filter((row) => row.onFront);
@@ -78,8 +103,16 @@ export class Chart {
     return [
       // Rows that are ruled out stay as shadows, so that the axes hold still.
       this.#trace("Ruled out", ruledOut, { color: colours.faint, size: 8 }, backdrop),
-      this.#trace("Near miss", misses, { symbol: "x-thin", size: 11, line: { color: colours.grey, width: 1.4 } }),
-      this.#trace("Off the front", offFront, { symbol: "diamond", size: 9, ...this.#shades(offFront, !onFront.length) }),
+      this.#trace("Near miss", misses, {
+        symbol: "x-thin",
+        size: 11,
+        line: { color: colours.grey, width: 1.4 },
+      }),
+      this.#trace("Off the front", offFront, {
+        symbol: "diamond",
+        size: 9,
+        ...this.#shades(offFront, !onFront.length),
+      }),
       this.#trace("On the Pareto front", onFront, { size: 10, ...this.#shades(onFront, true) }),
       this.#trace("Picks", picks, ring(colours.picks, 19), backdrop),
       this.#trace("Centres", picks.toReversed(), { size: 1, opacity: 0 }, { showlegend: false }),
@@ -90,7 +123,18 @@ export class Chart {
   #trace(name, rows, marker, rest = {}) {
     const along = (measure) => rows.map((row) => row.values[measure]);
     const points = { x: along("distance"), y: along(this.data.y), text: rows.map(hoverText) };
-    return { rows, plotted: { type: "scatter", mode: "markers", hoverinfo: "text", name, marker, ...points, ...rest } };
+    return {
+      rows,
+      plotted: {
+        type: "scatter",
+        mode: "markers",
+        hoverinfo: "text",
+        name,
+        marker,
+        ...points,
+        ...rest,
+      },
+    };
   }
 
   #shades(rows, showscale) {
@@ -102,7 +146,13 @@ export class Chart {
     return {
       color: rows.map((row) => row.values.n_changed),
       colorscale: colours.ramp.map((colour, place) => [place / (colours.ramp.length - 1), colour]),
-      colorbar: { title, thickness: 10, outlinewidth: 0, xpad: 4, dtick: Math.ceil((cmax - cmin) / 8) },
+      colorbar: {
+        title,
+        thickness: 10,
+        outlinewidth: 0,
+        xpad: 4,
+        dtick: Math.ceil((cmax - cmin) / 8),
+      },
       line: { width: 0 },
       cmin,
       cmax,
@@ -113,16 +163,38 @@ export class Chart {
   #layout() {
     const { colours } = this;
     const { labels, logDistance, y } = this.data;
-    const axis = (text) => ({ title: { text: inert(text) }, gridcolor: colours.faint, zeroline: false, automargin: true });
-    const logScale = { ...axis(`${labels.distance} (log scale)`), type: "log", dtick: "D2", minorloglabels: "complete" };
+    const axis = (text) => ({
+      title: { text: inert(text) },
+      gridcolor: colours.faint,
+      zeroline: false,
+      automargin: true,
+    });
+    const logScale = {
+      ...axis(`${labels.distance} (log scale)`),
+      type: "log",
+      dtick: "D2",
+      minorloglabels: "complete",
+    };
     const yScale = { gap: { rangemode: "tozero" }, n_changed: { dtick: 1 } }[y];
     return {
       xaxis: logDistance ? logScale : { ...axis(labels.distance), type: "linear" },
       yaxis: { ...axis(labels[y]), exponentformat: "none", ...yScale },
       annotations: this.picks.map((row, place) => this.#badge(row, place)),
       font: { family: "system-ui, sans-serif", color: colours.muted },
-      hoverlabel: { bgcolor: "white", bordercolor: colours.grey, font: { color: colours.ink }, align: "left" },
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
+      hoverlabel: {
+        bgcolor: "white",
+        bordercolor: colours.grey,
+        font: { color: colours.ink },
+        align: "left",
+      },
+      legend: {
+        orientation: "h",
+        x: 0,
+        y: 1,
+        yanchor: "bottom",
+        itemclick: false,
+        itemdoubleclick: false,
+      },
       showlegend: true,
       margin: { l: 50, r: 10, t: 30, b: 45 },
       hovermode: "closest",

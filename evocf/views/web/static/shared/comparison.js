@@ -3,11 +3,13 @@
 import { flagsOfChange, movesOf, tinted, titleOf } from "./cards.js";
 import { byId, make } from "./dom.js";
 
-const lineOf = (name, className, cells) => make("tr", className, make("th", { scope: "row" }, name), ...cells);
+const lineOf = (name, className, cells) =>
+  make("tr", className, make("th", { scope: "row" }, name), ...cells);
 
 function featureLines(rows) {
   const moved = new Map(rows.flatMap(movesOf).map((move) => [move.feature, move]));
-  const cell = (move) => (move ? make("td", "new", move.new, ...flagsOfChange(move)) : make("td", "old", "as now"));
+  const cell = (move) =>
+    move ? make("td", "new", move.new, ...flagsOfChange(move)) : make("td", "old", "as now");
   return [...moved].map(([feature, { name, old }]) => {
     const moves = rows.map((row) => movesOf(row).find((move) => move.feature === feature));
     return lineOf(name, "", [make("td", "", old), ...moves.map(cell)]);
@@ -18,7 +20,9 @@ function measureLines(rows, { measures, labels, now }) {
   return measures.map((key) => {
     const values = rows.map((row) => row.values[key]);
     const isBest = (value) => value === Math.min(...values) && value < Math.max(...values);
-    const cells = rows.map((row) => make("td", isBest(row.values[key]) ? "best" : "", row.texts[key]));
+    const cells = rows.map((row) =>
+      make("td", isBest(row.values[key]) ? "best" : "", row.texts[key]),
+    );
     return lineOf(labels[key], "measure", [make("td", "", now[key]), ...cells]);
   });
 }
@@ -26,9 +30,13 @@ function measureLines(rows, { measures, labels, now }) {
 /** `buttonsOf` gives what stands under a row's column. */
 export function drawComparison(state, buttonsOf) {
   const [table, rows] = [byId("comparison"), state.compared];
-  const titles = rows.map((row) => tinted(make("th", { scope: "col" }, ...titleOf(row, state)), row, state));
+  const titles = rows.map((row) =>
+    tinted(make("th", { scope: "col" }, ...titleOf(row, state)), row, state),
+  );
   const buttons = rows.map((row) => make("td", "", make("div", "actions", ...buttonsOf(row))));
-  table.tHead.replaceChildren(make("tr", "", make("td"), make("th", { scope: "col" }, "Now"), ...titles));
+  table.tHead.replaceChildren(
+    make("tr", "", make("td"), make("th", { scope: "col" }, "Now"), ...titles),
+  );
   table.tBodies[0].replaceChildren(...featureLines(rows), ...measureLines(rows, state.data));
   table.tFoot.replaceChildren(make("tr", "", make("td"), make("td"), ...buttons));
   table.closest("section").hidden = !rows.length;

@@ -5,14 +5,19 @@ export const byId = (id) => document.getElementById(id);
 /** `properties` may be just a class name. Children that are false, null or "" are left out. */
 export function make(tag, properties, ...children) {
   const element = document.createElement(tag);
-  Object.assign(element, typeof properties === "string" ? properties && { className: properties } : properties);
+  Object.assign(
+    element,
+    typeof properties === "string" ? properties && { className: properties } : properties,
+  );
   element.append(...children.filter((child) => child || child === 0));
   return element;
 }
 
-export const button = (text, onclick, properties) => make("button", { type: "button", onclick, ...properties }, text);
+export const button = (text, onclick, properties) =>
+  make("button", { type: "button", onclick, ...properties }, text);
 
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export const counted = (count, one, many = `${one}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 /** Runs `change`, after which the control `id`, even if built anew, is where it was and has the focus. */
 export function steadily(id, change) {

@@ -19,14 +19,18 @@ export class Table {
     const headings = [...(variants ? ["Variants"] : []), ...measures.map((key) => labels[key])];
     const heading = (className) => (text) => make("th", { scope: "col", className }, text);
     const named = ["No.", variants ? "What changes" : "Changes"].map(heading(""));
-    this.element.tHead.replaceChildren(make("tr", "", ...named, ...headings.map(heading("number"))));
+    this.element.tHead.replaceChildren(
+      make("tr", "", ...named, ...headings.map(heading("number"))),
+    );
 
     const listed = this.#isExpanded ? rows : rows.slice(0, this.firstLines);
     const lines = listed.flatMap((row, place) => this.#lines(row, headings, variants?.[place]));
     this.element.tBodies[0].replaceChildren(...lines);
     this.element.closest("section").hidden = !rows.length;
 
-    const toggle = button(this.#isExpanded ? "Show fewer" : "Show all", () => this.#toggle(rows, variants));
+    const toggle = button(this.#isExpanded ? "Show fewer" : "Show all", () =>
+      this.#toggle(rows, variants),
+    );
     this.element.caption.hidden = rows.length <= this.firstLines;
     this.element.caption.replaceChildren(`${listed.length} of ${rows.length} shown. `, toggle);
   }
@@ -43,20 +47,33 @@ export class Table {
     const { state } = this.view;
     const isOpen = row === state.chosen && state.chosenIn === this.id;
     const id = `${this.id}-${row.index}`;
-    const number = button(row.index, null, { id, ariaLabel: `Changes of ${nameOf(row)}`, ariaExpanded: isOpen });
+    const number = button(row.index, null, {
+      id,
+      ariaLabel: `Changes of ${nameOf(row)}`,
+      ariaExpanded: isOpen,
+    });
 
     const moves = variants ? row.changes.map(direction) : movesOf(row).map(fromTo);
     const more = moves.splice(CHANGES_PER_LINE).length;
     const what = make("td", "what", ...moves, more > 0 && `and ${more} more`, ...flagsOfRow(row));
 
-    const texts = [...(variants ? [variants] : []), ...state.data.measures.map((key) => row.texts[key])];
+    const texts = [
+      ...(variants ? [variants] : []),
+      ...state.data.measures.map((key) => row.texts[key]),
+    ];
     const figures = texts.map((text, place) => {
       const cell = make("td", "number", text);
       cell.dataset.label = headings[place]; // stands in for the heading on a narrow page
       return cell;
     });
 
-    const line = make("tr", { ariaCurrent: row === state.chosen }, make("td", "", number), what, ...figures);
+    const line = make(
+      "tr",
+      { ariaCurrent: row === state.chosen },
+      make("td", "", number),
+      what,
+      ...figures,
+    );
     line.onclick = ({ target }) => {
       if (target !== number && !getSelection().isCollapsed) return; // the reader is copying text
       steadily(id, () => this.view.choose(isOpen ? null : row, this.id));
