@@ -96,7 +96,9 @@ def main():
     chromium = shutil.which(os.environ.get("CHROMIUM") or "chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        records = [each for name in chosen.cases for each in time_changes(browser, name, chosen.rows)]
+        records = [
+            each for name in chosen.cases for each in time_changes(browser, name, chosen.rows)
+        ]
         seconds = pd.DataFrame(records).groupby(["case", "change"], sort=False).mean()
         print_table(seconds.assign(ratio=seconds["page"] / seconds["explain"]))
         sizes = pd.DataFrame([count_bytes(browser, size) for size in SIZES]).set_index("data")

@@ -1,12 +1,13 @@
-"""Runs the tasks of all requests a step at a time, so that they take turns at the model.
+"""Runs the tasks of all requests in turns, so that only one of them is at the model at a time.
 
 A model need not be thread-safe. A search ends when its request does, since nothing asks for its
-next step.
+next turn.
 """
 
 import asyncio
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -20,6 +21,7 @@ from evocf.search.programs.solver import while_solving
 T = TypeVar("T")
 
 _SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_OF_A_TURN = 0.05  # at least; shorter ones would spend a search's time on progress
 # One for the process, since a notebook may start several servers on one model.
 _TURN = threading.Lock()
 
@@ -30,6 +32,31 @@ class ModelError(Exception):
 
 class Done(NamedTuple, Generic[T]):
     value: T
+
+
+class _Running(Generic[T]):
+    """A task that is under way."""
+
+    def __init__(self, task: Task[T]) -> None:
+        self._task, self._asked = task, 0
+        self._outputs: Any = None
+
+    def take_turn(self) -> int | Done[T]:
+        end = time.monotonic() + _SECONDS_OF_A_TURN
+        while True:
+            try:
+                calls = self._task.send(self._outputs)
+            except StopIteration as stop:
+                return Done(stop.value)
+            except Exception as error:
+                if any(error is output for output in self._outputs or ()):
+                    failure = f"The model failed. {type(error).__name__}: {error}"
+                    raise ModelError(failure) from error
+                raise
+            self._outputs = run(_relay(calls))
+            self._asked += len(calls[0].rows)
+            if time.monotonic() > end:
+                return self._asked
 
 
 class Runner:
@@ -51,20 +78,15 @@ class Runner:
         return await asyncio.wrap_future(future)
 
     async def steps(self, task: Task[T], *, solves: bool = False) -> AsyncIterator[int | Done[T]]:
-        """How many rows `task` has asked about after each batch, and last what it gives.
+        """How many rows `task` has asked about after each turn, and last what it gives.
 
         If it `solves` programs, other requests get their turns while the solver runs.
         """
-        outputs: Any = None
-        asked = 0
+        running, do = _Running(task), self._do_apart if solves else self.do
         while True:
-            step = await (self._do_apart if solves else self.do)(partial(_advance, task, outputs))
+            yield (step := await do(running.take_turn))
             if isinstance(step, Done):
-                yield step
                 return
-            outputs = await self.do(partial(run, _relay(step)))
-            asked += len(step[0].rows)
-            yield asked
 
     async def finish(self, task: Task[T]) -> T:
         return await end_of(self.steps(task))
@@ -118,17 +140,6 @@ def _fulfil(future: "Future[T]", function: Callable[[], T]) -> None:
             future.set_exception(ModelError(f"The model tried to exit, with {error.code!r}."))
         except Exception as error:
             future.set_exception(error)
-
-
-def _advance(task: Task[T], outputs: Any) -> list[Call] | Done[T]:
-    try:
-        return task.send(outputs)
-    except StopIteration as stop:
-        return Done(stop.value)
-    except Exception as error:
-        if any(error is output for output in outputs or ()):
-            raise ModelError(f"The model failed. {type(error).__name__}: {error}") from error
-        raise
 
 
 def _relay(calls: list[Call]) -> Task[list[Output]]:

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 import evocf
 from tests.answer.cases import from_zeros
+from tests.app.support import wide_case
 from tests.views.cases import CASES, FORMULA, MARKUP, result_of
 
 POINTS = "#chart .scatterlayer .point"
@@ -197,3 +198,83 @@ def test_a_wide_report_holds_what_its_rows_share_only_once(tmp_path):
         return (tmp_path / "why.html").stat().st_size
 
     assert (size(22) - size(2)) / (20 * 200) < 15  # bytes per changed cell
+
+
+def at(result, points):
+    """`result`'s first rows, moved to these distances and implausibilities."""
+    result = only(without_misses(result), result.objectives.index < len(points))
+    moved = pd.DataFrame(points, columns=["distance", "implausibility"], dtype=float)
+    return replace(result, objectives=result.objectives.assign(**moved))
+
+
+def centre_of(page, selector):
+    page.locator("#chart").scroll_into_view_if_needed()
+    box = page.locator(selector).first.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_the_centre_of_a_picks_ring_and_its_badge_open_that_pick(open_report):
+    page = open_report(
+        at(result_of("found"), [(1, 0.1), (1.002, 0.1), (1.004, 0.1), (5, 0), (3, 0.3)])
+    )
+    first = picks(page)[0]
+    page.mouse.click(*centre_of(page, f"{POINTS}[style*='fill: none']"), delay=50)
+    expect(page.locator("#detail .card")).to_have_attribute("data-index", str(first))
+    page.locator("#chart .annotation-text-g").last.click()
+    expect(page.locator("#detail .card")).to_have_attribute("data-index", str(picks(page)[-1]))
+
+
+def test_near_misses_follow_the_ticks_and_open_from_the_plot(open_report):
+    result = result_of("found")
+    far = result.near_miss_objectives.assign(distance=9.0 + result.near_misses.index)
+    page = open_report(replace(result, near_miss_objectives=far))
+    page.mouse.click(*centre_of_rightmost_point(page), delay=50)
+    expect(page.locator("#detail")).to_contain_text("does not reach the target")
+    page.get_by_role("checkbox", name="income").check()
+    kept = far["distance"][result.near_misses["income"] == 3].tolist()
+    assert 0 < len(kept) < len(far)
+    assert page.evaluate("chart.data.find(trace => trace.name === 'Near miss').x") == kept
+    assert "Near miss" in page.inner_text("footer")
+
+
+def test_a_drag_over_nothing_leaves_the_plot_and_reset_undoes_a_zoom(open_report):
+    page = open_report(at(result_of("found"), [(1, 0.3), (3, 0.1), (5, 0)]))
+
+    def drag(x, y):
+        page.mouse.move(x - 20, y + 20)
+        page.mouse.down()
+        page.mouse.move(x + 20, y - 20, steps=3)
+        page.mouse.up()
+        page.evaluate("new Promise(done => setTimeout(done, 400))")  # else it is a double click
+
+    x, y = centre_of_rightmost_point(page)
+    drag(x - 40, y - 200)
+    assert page.evaluate("chart.layout.xaxis.autorange")
+    drag(x - 10, y - 10)
+    expect(page.get_by_role("button", name="Zoom out")).to_be_visible()
+    page.get_by_role("button", name="Reset").click()
+    expect(page.get_by_role("button", name="Zoom out")).to_be_hidden()
+    low, high = page.evaluate("chart.layout.xaxis.range")
+    assert low < 1 < 5 < high
+
+
+def test_many_ticks_are_ordered_searched_and_passed_with_one_tab(open_report):
+    explainer, question = wide_case()
+    result = explainer.explain(**question)
+    page = open_report(result)
+    uses = result.changes["feature"].value_counts()
+    assert page.locator(".tick small").all_inner_texts() == list(map(str, uses))
+    page.get_by_role("searchbox").press("Tab")
+    for key in ("ArrowRight", "Space", "Tab"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("checkbox").nth(1)).to_be_checked()
+    expect(page.locator("#picks button").first).to_be_focused()
+    page.get_by_role("searchbox").fill("VALVE")
+    assert page.get_by_role("checkbox").count() >= uses.index.str.contains("valve").sum() > 0
+    assert all("valve" in text for text in page.locator(".tick:visible").all_inner_texts())
+
+
+def test_a_pick_has_its_number_in_the_table(open_report):
+    page = open_report(result_of("found"))
+    numbers = [f"No. {index}" for index in picks(page)]
+    assert page.locator("#picks h3 small").all_inner_texts() == numbers

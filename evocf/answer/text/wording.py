@@ -1,8 +1,8 @@
 """A result in plain words. All text that leaves here is safe to print."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from evocf.files.text import printable
 from evocf.question.schema import Schema
 
 T = TypeVar("T")
+_Line = Mapping[Hashable, Any]  # of the objectives
 
 _MOST_CHANGES_DISPLAYED = 30
 
@@ -53,15 +54,25 @@ def features_listed(schema: Schema, names: Sequence[Hashable], most: int) -> str
     return listed(names, partial(feature_text, schema), most)
 
 
+def _condition(schema: Schema, change: Change) -> str:
+    new = amount_text(schema, change.feature, change.new, quoted=True)
+    old = present_text(schema, change.feature, change.old, change.new, quoted=True)
+    return f"{feature_text(schema, change.feature)} were {new} instead of {old}"
+
+
 def conditions(
     schema: Schema, changes: Sequence[Change], effects: Sequence[Change], most: int
 ) -> str:
-    def condition(c: Change) -> str:
-        new = amount_text(schema, c.feature, c.new, quoted=True)
-        old = present_text(schema, c.feature, c.old, c.new, quoted=True)
-        return f"{feature_text(schema, c.feature)} were {new} instead of {old}"
+    return _conditions(partial(_condition, schema), changes, effects, most)
 
-    made, followed = (listed(each, condition, most, "more changed") for each in (changes, effects))
+
+def _conditions(
+    describe: Callable[[Change], str],
+    changes: Sequence[Change],
+    effects: Sequence[Change],
+    most: int,
+) -> str:
+    made, followed = (listed(each, describe, most, "more changed") for each in (changes, effects))
     return f"{made}, and as a result {followed}" if followed else made
 
 
@@ -69,29 +80,28 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
     """`for_display` cuts long lists short, and says where the needed changes are unknown."""
     encoded = Encoded(findings)
     most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
-    index, texts = findings.counterfactuals.index, []
-    for row, changes, effects, needed in zip(
-        index,
+    describe = cache(partial(_condition, findings.schema))  # rows have many changes in common
+    texts = []
+    for line, is_record, changes, effects, needed in zip(
+        findings.objectives.to_dict("records"),
+        findings.matches_record.tolist(),
         changes_by_row(findings, encoded),
         effects_by_row(findings, encoded),
         needed_by_row(findings, encoded),
         strict=True,
     ):
-        text = (
-            f"If {conditions(findings.schema, changes, effects, most)}, {_outcome(findings, row)}."
-        )
+        outcome = _outcome(findings, line["prediction"])
+        text = f"If {_conditions(describe, changes, effects, most)}, {outcome}."
         if needed is not None:
-            text += _needless(findings, row, changes, needed, most)
+            text += _needless(findings, line, changes, needed, most)
         elif for_display:
             text += " It is unknown whether every change is needed."
-        texts.append(
-            text + " This equals a record in the data." * bool(findings.matches_record[row])
-        )
-    return pd.Series(texts, index, name="sentence", dtype=object)
+        texts.append(text + " This equals a record in the data." * is_record)
+    return pd.Series(texts, findings.counterfactuals.index, name="sentence", dtype=object)
 
 
-def _outcome(findings: Findings, row: int) -> str:
-    target, prediction = findings.target, findings.objectives["prediction"][row]
+def _outcome(findings: Findings, prediction: Any) -> str:
+    target = findings.target
     text = joined([_effect(each, findings.prediction, prediction) for each in outputs_of(findings)])
     if target.kind == "all" and target.outcome:
         return f"the outcome would be {target_text(target)}: {text}"
@@ -110,25 +120,27 @@ def _effect(output: Output, before: Any, after: Any) -> str:
     return outcome if output.gives_labels else f"{outcome} ({output.name} would be {change})"
 
 
-def _needless(findings: Findings, row: int, changes: list[Change], needed: Names, most: int) -> str:
+def _needless(
+    findings: Findings, line: _Line, changes: list[Change], needed: Names, most: int
+) -> str:
     kept, schema = set(needed), findings.schema
     if not (extra := [change.feature for change in changes if change.feature not in kept]):
         return ""
     return (
         f" Needed: {features_listed(schema, needed, most)}. "
-        f"{_purpose(findings, row)}: {features_listed(schema, extra, most)}."
+        f"{_purpose(findings, line)}: {features_listed(schema, extra, most)}."
     )
 
 
-def _purpose(findings: Findings, row: int) -> str:
+def _purpose(findings: Findings, line: _Line) -> str:
     """On the front, a row outlasts its needed changes alone only by a further objective."""
     gains = [f"to lower {printable(name)}" for name in own_objectives(findings)]
-    if not math.isnan(findings.objectives["implausibility"][row]):
+    if not math.isnan(line["implausibility"]):
         gains.append("to be more typical")
     is_trade = (
         findings.method["name"] in ("Evolution", "Exact")
         and not findings.target.tolerance
-        and findings.objectives["on_front"][row]
+        and line["on_front"]
     )
     return f"Only {joined(gains, 'or')}" if gains and is_trade else "Not needed"
 

@@ -95,7 +95,7 @@ def one_of(choices: Any) -> Callable[[str], Any]:
 
     def read(text: str) -> Any:
         if text not in by_text:
-            raise checks.unknown("This", text, "one of the choices", by_text)
+            raise checks.unknown("This field", text, "one of the choices", by_text)
         return by_text[text]
 
     return read

@@ -10,15 +10,16 @@ import { areEqual, isLimit, only, Question } from "./question.js";
 import { Results } from "./results.js";
 import { Trouble } from "./trouble.js";
 
-const MS_OF_REST = 80; // before what is typed or slid is searched
+const MS_OF_REST = 80; // quicker changes, as a slider makes them, are searched only once they rest
 const ROW_NAMES = { given: "The given row", new: "A new row" };
 
 class App {
   #timer;
+  #changedAt = -Infinity;
   #isDeciding = false;
 
   constructor(layout) {
-    this.question = new Question(layout.row, layout.fields, (isTyping) => this.#refresh(isTyping));
+    this.question = new Question(layout.row, layout.fields, () => this.#refresh());
     this.form = new Form(layout, this.question);
     this.decision = new DecisionView(this.form.features);
     this.results = new Results(this.question, goToAnswer);
@@ -30,7 +31,7 @@ class App {
       },
       retry: () => {
         this.decided = null;
-        this.#refresh(false);
+        this.#refresh();
       },
     });
     this.deciding = this.#channel("decision", (refusal) => {
@@ -39,7 +40,7 @@ class App {
     });
     this.searching = this.#channel("search", (refusal) => this.results.end(refusal));
     this.#setUpButtons(layout);
-    this.#refresh(false);
+    this.#refresh();
   }
 
   #channel(path, onEnd = () => {}) {
@@ -67,13 +68,15 @@ class App {
     if (offersRows && !question.wasReloaded) finder.open();
   }
 
-  #refresh(isTyping) {
+  #refresh() {
     const { fields, canUndo, isEdited } = this.question;
     this.#decide();
     this.searching.cancel();
     clearTimeout(this.#timer);
-    if (isTyping) this.#timer = setTimeout(() => this.#search(), MS_OF_REST);
+    const isMoving = performance.now() - this.#changedAt < MS_OF_REST;
+    if (isMoving) this.#timer = setTimeout(() => this.#search(), MS_OF_REST);
     else this.#search();
+    this.#changedAt = performance.now();
 
     this.results.wait();
     this.form.show();

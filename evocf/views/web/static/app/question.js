@@ -27,7 +27,6 @@ export class Question {
   #past = [];
   #typedIn = null;
 
-  /** `onChange` is told whether more typing is likely to follow. */
   constructor(row, fields, onChange) {
     const saved = orNothing(() => JSON.parse(sessionStorage.getItem(STORAGE_KEY)));
     Object.assign(this, saved ?? { original: row, fields: only({ ...fields, ...row }) }, {
@@ -86,6 +85,6 @@ export class Question {
         JSON.stringify({ original: this.original, fields: this.fields }),
       ),
     );
-    this.onChange(Boolean(typedIn));
+    this.onChange();
   }
 }

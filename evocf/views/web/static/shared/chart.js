@@ -3,6 +3,7 @@
 import { nameOf } from "./cards.js";
 
 const HOVER_CHANGES = 8;
+const NARROW = 520;
 const PRINT_SIZE = { width: 640, height: 380 };
 const BADGE_OFFSETS = [
   [-22, -26],
@@ -122,7 +123,7 @@ export class Chart {
 
   #trace(name, rows, marker, rest = {}) {
     const along = (measure) => rows.map((row) => row.values[measure]);
-    const points = { x: along("distance"), y: along(this.data.y), text: rows.map(hoverText) };
+    const points = { x: along("distance"), y: along(this.data.y), text: rows.map(hoverText), visible: rows.length > 0 };
     return {
       rows,
       plotted: {
@@ -137,11 +138,16 @@ export class Chart {
     };
   }
 
+  get #isShaded() {
+    const counts = new Set(this.data.counterfactuals.map((row) => row.values.n_changed));
+    return this.data.y !== "n_changed" && counts.size > 1;
+  }
+
   #shades(rows, showscale) {
     const { colours, data } = this;
     const counts = data.counterfactuals.map((row) => row.values.n_changed);
     const [cmin, cmax] = [Math.min(...counts), Math.max(...counts)];
-    if (data.y === "n_changed" || !(cmin < cmax)) return { color: colours.blue };
+    if (!this.#isShaded) return { color: colours.blue };
     const title = { text: data.labels.n_changed, side: "right" };
     return {
       color: rows.map((row) => row.values.n_changed),
@@ -167,7 +173,6 @@ export class Chart {
       title: { text: inert(text) },
       gridcolor: colours.faint,
       zeroline: false,
-      automargin: true,
     });
     const logScale = {
       ...axis(`${labels.distance} (log scale)`),
@@ -175,6 +180,9 @@ export class Chart {
       dtick: "D2",
       minorloglabels: "complete",
     };
+    const rows = [...this.data.counterfactuals, ...this.data.misses];
+    const left = 42 + 7 * Math.max(...rows.map((row) => row.texts[y].length));
+    const top = this.element.clientWidth < NARROW ? 50 : 30; // the legend then takes two lines
     const yScale = { gap: { rangemode: "tozero" }, n_changed: { dtick: 1 } }[y];
     return {
       xaxis: logDistance ? logScale : { ...axis(labels.distance), type: "linear" },
@@ -196,7 +204,8 @@ export class Chart {
         itemdoubleclick: false,
       },
       showlegend: true,
-      margin: { l: 50, r: 10, t: 30, b: 45 },
+      // Fixed, since plotly would draw everything again for each margin that it widens.
+      margin: { autoexpand: false, l: left, r: this.#isShaded ? 56 : 10, t: top, b: 45 },
       hovermode: "closest",
       // A finger must be able to scroll past the plot.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
