@@ -18,12 +18,13 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache
+	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
 
 benchmark: .venv-peers/ready
 	.venv-peers/bin/python experiments/benchmark.py $(ARGS)
 
 browser:
-	@sh .ci/install-chromium
+	@sh .ci/install-browsers
 
 .venv-demo/ready: INSTALL =
 .venv/ready: INSTALL = --group test --group lint

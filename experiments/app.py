@@ -25,8 +25,9 @@ SIZES = (1_000, 100_000)
 TIMED = """async change => {
   const [answer, start] = [document.getElementById("answer"), performance.now()];
   const control = document.getElementsByName(change.field)[0];
+  const typed = new Event("input", { bubbles: true });
   if (control.type === "checkbox") control.click();
-  else Object.assign(control, { value: change.text }).dispatchEvent(new Event("input", { bubbles: true }));
+  else Object.assign(control, { value: change.text }).dispatchEvent(typed);
   await new Promise(done => new MutationObserver(() => answer.matches(".stale") || done())
     .observe(answer, { attributeFilter: ["class"] }));
   await new Promise(done => requestAnimationFrame(() => setTimeout(done)));

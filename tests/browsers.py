@@ -22,20 +22,15 @@ PATIENCE = 15  # seconds; only a test that fails waits this long
 
 
 def executable(variable, *names):
-    for name in [os.environ[variable]] if os.environ.get(variable) else names:
-        if found := shutil.which(name):
-            return found
-    pytest.fail(
-        f"These tests need {names[0]}. Install it (on Debian: apt-get install {names[0]}), or set "
-        f"{variable} to its path.",
-        pytrace=False,
-    )
+    names = [os.environ[variable]] if os.environ.get(variable) else names
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 # Not for the whole session: while Playwright runs, no other test can start an event loop.
 @pytest.fixture(scope="module")
 def browser():
-    path = executable("CHROMIUM", "chromium")
+    if not (path := executable("CHROMIUM", "chromium")):
+        pytest.fail("These tests need Chromium: run `make browser`, or set CHROMIUM to its path.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
@@ -118,7 +113,9 @@ class Firefox:
 
 @pytest.fixture(scope="module")
 def firefox(tmp_path_factory):
-    command = [executable("FIREFOX", "firefox-esr", "firefox"), "--headless", "--no-remote"]
+    if not (path := executable("FIREFOX", "firefox-esr", "firefox")):
+        pytest.skip("Firefox is not installed.")
+    command = [path, "--headless", "--no-remote"]
     command += ["--profile", tmp_path_factory.mktemp("firefox"), "--remote-debugging-port", "0"]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, text=True, **pipes) as process:

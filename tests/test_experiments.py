@@ -91,3 +91,17 @@ def test_switching_off_the_screening_costs_hypervolume(tmp_path):
     )
     assert figures(output, "nothing")["hypervolume"] > 0.99
     assert -20 < figures(output, "screening")["hypervolume"] < 0
+
+
+def test_a_shared_action_costs_more_than_each_rows_own_answer(tmp_path):
+    output = run("plans.py --rows 4 --cases credit-linear", tmp_path)
+    scores = figures(output, "credit-linear")
+    assert scores["widest"] == 1
+    assert scores["own answers"] < scores["its distance"] < 2 * scores["own answers"]
+
+
+def test_intervals_cover_0_for_random_groups_and_not_for_a_costlier_one(tmp_path):
+    output = run("intervals.py --rows 40 --shuffles 20 --cases credit-boosting", tmp_path)
+    halves = next(line for line in output.splitlines() if "| 20 |" in line)
+    scores = figures(output, halves.split("|")[1].strip(), "20")
+    assert min(scores["recourse"], scores["distance"], scores["recourse shown"]) >= 0.8

@@ -15,8 +15,9 @@ UNTIL = """new Promise((done, fail) => {{
   setTimeout(fail, {});
 }})"""
 CUT_OFF = """[...document.querySelectorAll({})].filter(one => {{
-  const box = one.getBoundingClientRect(), frame = one.closest(".scroll, .pane, body").getBoundingClientRect();
-  return box.width && (box.left < frame.left - 1 || box.right > Math.min(frame.right, innerWidth) + 1);
+  const box = one.getBoundingClientRect();
+  const {{ left, right }} = one.closest(".scroll, .pane, body").getBoundingClientRect();
+  return box.width && (box.left < left - 1 || box.right > Math.min(right, innerWidth) + 1);
 }}).map(one => one.outerHTML.slice(0, 200))"""
 
 

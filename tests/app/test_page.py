@@ -268,7 +268,7 @@ def test_a_models_error_and_a_stopped_server_are_said(open_app):
 
 def test_users_text_stays_text(open_app):
     row = {ODD_NAMES[name]: cell for name, cell in (ROW | {"years": 4}).items()}
-    page = open_app(case("odd_names")[0], row=row)
+    page = open_app(case("odd_names")[0], row=row, constraints=Constraints(mutable=[MARKUP]))
     press(page, f"Limits of {MARKUP}")
     press(page, "Compare", "#picks")
     press(page, "Find a row")

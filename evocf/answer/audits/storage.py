@@ -11,7 +11,7 @@ from evocf.answer.storage import dump_findings, load_findings
 from evocf.files import documents
 from evocf.files.atomic import PathLike
 from evocf.files.documents import Format, Json
-from evocf.files.values import dump_frame, dump_value, load_frame, load_value
+from evocf.files.values import dump_labelled, load_labelled
 
 A = TypeVar("A")
 
@@ -29,8 +29,7 @@ def save_audit(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) ->
     first = dump_findings(results[0]) if results else {}
     question = {key: first[key] for key in _QUESTION if key in first}
     texts = {key: json.dumps(value) for key, value in question.items()}  # since True == 1
-    body: Json = {"rows": dump_frame(rows), "index_names": dump_value(list(rows.index.names))}
-    body |= {"question": question, "results": []}
+    body: Json = {"rows": dump_labelled(rows), "question": question, "results": []}
     size = _ENVELOPE + len(json.dumps(body))
     for position, result in enumerate(results):
         stored = dump_findings(result)
@@ -46,10 +45,8 @@ def save_audit(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) ->
 
 
 def load_audit(kind: Callable[[pd.DataFrame, list[Result]], A], stored: Json) -> A:
-    rows, names = load_frame(stored["rows"]), load_value(stored["index_names"])
+    rows = load_labelled(stored["rows"])
     if len(rows) != len(stored["results"]):
         raise ValueError("the rows and their results differ in number")
-    if len(names) > 1:
-        rows.index = pd.MultiIndex.from_tuples(list(rows.index), names=names)
     results = [load_findings(Result, stored["question"] | own) for own in stored["results"]]
-    return kind(rows.rename_axis(names), results)
+    return kind(rows, results)

@@ -63,12 +63,10 @@ def plan(contents: Contents, lines: pd.DataFrame, assignment: pd.DataFrame) -> l
 def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]:
     """The largest groups, in their own order."""
     table = summary.reset_index(drop=True).query("rows > 0")
+    shown = table.nlargest(_MOST_GROUPS, "rows").sort_index()
     lines = [
-        f"  {groups.name(schema, number)}: {_outcome(line['covered'], line['rows'], line['distance'])}"
-        for number, line in table.nlargest(_MOST_GROUPS, "rows")
-        .sort_index()
-        .to_dict("index")
-        .items()
+        f"  {groups.name(schema, number)}: {_outcome(covered, rows, distance)}"
+        for number, covered, rows, distance in shown[["covered", "rows", "distance"]].itertuples()
     ]
     rest = [f"  and {counted(len(table) - len(lines), 'more group')}"] * (len(table) > len(lines))
     return [f"By {groups.title(schema)}:", *lines, *rest]

@@ -61,9 +61,9 @@ class SharedNumber:
             reaches = [axis.as_stored(storage, axis.reach_of(name, x, limits)) for x in read]
         self._reach = np.array(reaches)[positions].T
 
-        listed = None if name in limits.bounds or name in limits.steps else feature.values
-        listed = limits.allowed.get(name, listed)
-        self._choices = None if listed is None else axis.in_dtype(name, listed, column.dtype)
+        declared = None if name in limits.bounds or name in limits.steps else feature.values
+        listed = limits.allowed.get(name, declared)
+        self._choices = None if listed is None else axis.in_dtype(name, [*listed], column.dtype)
         self.may_stay = (bounds[0] <= own) & (own <= bounds[1]) | (name not in limits.bounds)
         if self._choices is not None and name in limits.allowed:
             self.may_stay &= np.isin(own, self._choices)

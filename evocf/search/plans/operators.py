@@ -26,7 +26,7 @@ class PlanSampling(Sampling):  # type: ignore[misc]
         problem.add(screened(problem, sources.swept(problem, rng), empty, n_samples, rng))
         for row in rng.permutation(len(problem.rows))[:_FIRST_ROWS]:
             problem.add(sources.own_actions(problem, row, rng))
-        return population_of(combining.first_plans(problem, rng))
+        return population_of(combining.first_plans(problem, rng).astype(float))
 
 
 class PlanMating(InfillCriterion):  # type: ignore[misc]
@@ -45,4 +45,4 @@ class PlanMating(InfillCriterion):  # type: ignore[misc]
         problem.add(sources.own_actions(problem, sources.needy_row(problem, rng), rng))
         actions = sources.bred(problem, plans, _BRED_PER_KEPT * n_offsprings, rng)
         problem.add(screened(problem, actions, bases, n_offsprings, rng))
-        return population_of(combining.completed(problem, bases))
+        return population_of(combining.completed(problem, bases).astype(float))

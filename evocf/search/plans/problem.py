@@ -69,7 +69,7 @@ class PlanProblem(Problem):  # type: ignore[misc]
         shifts = abs(self.actions) * self.group.metric.per_unit * space.numeric
         parts, sizes = space.changed(self.actions).sum(axis=1), shifts.sum(axis=1)
         plans = plans[np.lexsort((sizes[plans].sum(axis=1), parts[plans].sum(axis=1)))]
-        return plans[moocore.is_nondominated(self.objectives(plans))]
+        return np.asarray(plans[moocore.is_nondominated(self.objectives(plans))])
 
     @property
     def front(self) -> Ints:

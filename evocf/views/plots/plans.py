@@ -1,6 +1,7 @@
 """The front of plans: what each further share of the rows costs."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def draw_plans(title: str, plans: pd.DataFrame, picks: Mapping[int, str], ax: Ax
     for place, size in enumerate(sizes):
         own = plans[plans["n_actions"] == size]
         colour = style.COLOURS((place + 1) / len(sizes))
-        look = {"marker": _MARKERS[place % len(_MARKERS)], "markersize": 3.5, "linewidth": 1}
+        look: dict[str, Any] = {"marker": _MARKERS[place % len(_MARKERS)], "ms": 3.5, "lw": 1}
         # A plan also serves every lower coverage.
         (line,) = ax.step(own["coverage"], own["distance"], where="pre", color=colour, **look)
         keys.append((line, f"{size} action{'s' * (size != 1)}"))

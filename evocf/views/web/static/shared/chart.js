@@ -123,7 +123,12 @@ export class Chart {
 
   #trace(name, rows, marker, rest = {}) {
     const along = (measure) => rows.map((row) => row.values[measure]);
-    const points = { x: along("distance"), y: along(this.data.y), text: rows.map(hoverText), visible: rows.length > 0 };
+    const points = {
+      x: along("distance"),
+      y: along(this.data.y),
+      text: rows.map(hoverText),
+      visible: rows.length > 0,
+    };
     return {
       rows,
       plotted: {

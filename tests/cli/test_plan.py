@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from evocf import load
+
+PLAN = "plan --model scoring:decide --data loans.csv --drop Status --label good --max-actions 2"
+
+
+def test_plans_are_printed_saved_and_chosen_from_without_the_model(evocf, loans):
+    run = evocf(f"{PLAN} --immutable debt --group Status home --out plans.json plans.png")
+    needing = (loans["Status"] == "bad").sum()
+    assert run.code == 0
+    assert run.out.startswith(f"{needing} of 60 rows need a change to reach 'good'.")
+    assert "By Status and home:" in run.out
+    assert "debt" not in run.out
+    assert Path("plans.png").read_bytes().startswith(b"\x89PNG")
+
+    Path("scoring.py").unlink()
+    run = evocf("report plans.json --coverage 0.8 --group home --assignment offers.csv")
+    plan, offers = load("plans.json").best(0.8), pd.read_csv("offers.csv", keep_default_na=False)
+    assert repr(plan) in run.out
+    assert offers["row"].tolist() == list(range(60))
+    assert offers["home"].tolist() == loans["home"].tolist()
+    assert offers["status"].tolist() == plan.assignment["status"].tolist()
+
+
+def test_a_coverage_out_of_reach_exits_with_1_and_loses_nothing(evocf):
+    run = evocf(f"{PLAN} --mutable home --coverage 0.9 --out plans.json")
+    assert (run.code, "No plan covers 90%" in run.err) == (1, True)
+    assert "Change home to 'own'" in run.out
+    assert load("plans.json").status == "found"
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--coverage 80", "from 0 to 1"),
+        ("--assignment loans.csv", "loans.csv"),
+        ("--assignment a.csv --out a.csv", "of its own"),
+        ("--out plans.html", ".json"),
+        ("--group nowhere", "nowhere"),
+    ],
+)
+def test_a_bad_flag_is_refused(refused, flags, cause):
+    assert cause in refused(f"{PLAN} {flags}")
