@@ -18,7 +18,7 @@ from evocf.views.web import assets, pages
 
 Handler = Callable[[Fields], AsyncIterator[Message]]
 
-_REQUESTS = ("layout", "row", "find", "decision", "search", "download")
+_REQUESTS = ("layout", "row", "find", "decision", "search", "advice", "download")
 _LONGEST_ERROR = 600
 
 

@@ -1,6 +1,6 @@
 """Answers the page's requests. Each holds the whole question, so tabs cannot disturb each other."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -53,19 +53,11 @@ class Service:
         yield {"decision": await self._runner.finish(decide(question))}
         yield {"marks": await self._runner.finish(turning.marks(question))}
 
-    async def search(self, fields: Fields) -> AsyncIterator[Message]:
-        """Progress and the result, and then progress and the advice."""
-        study, budget = self._study, self._study.settings.method.max_evaluations
-        parts: list[tuple[str, Verb[Any], Any]] = [
-            ("result", study.explain, answers.of_result),
-            ("advice", study.advise, answers.of_advice),
-        ]
-        for name, verb, describe in parts:
-            async for step in self._steps(verb, fields):
-                if isinstance(step, Done):
-                    yield {name: await self._runner.do(partial(describe, step.value))}
-                else:
-                    yield {"progress": {"of": name, "rows": step, "budget": budget}}
+    def search(self, fields: Fields) -> AsyncIterator[Message]:
+        return self._with_progress("result", self._study.explain, answers.of_result, fields)
+
+    def advice(self, fields: Fields) -> AsyncIterator[Message]:
+        return self._with_progress("advice", self._study.advise, answers.of_advice, fields)
 
     async def download(self, fields: Fields) -> AsyncIterator[Message]:
         kind, study, do = fields.pop("file", ""), self._study, self._runner.do
@@ -88,6 +80,16 @@ class Service:
             else:
                 page = await do(partial(report.report, result, result._picks()))
                 yield {"name": "report.html", "text": page}
+
+    async def _with_progress(
+        self, name: str, verb: Verb[T], describe: Callable[[T], Message], fields: Fields
+    ) -> AsyncIterator[Message]:
+        budget = self._study.settings.method.max_evaluations
+        async for step in self._steps(verb, fields):
+            if isinstance(step, Done):
+                yield {name: await self._runner.do(partial(describe, step.value))}
+            else:
+                yield {"progress": {"of": name, "rows": step, "budget": budget}}
 
     async def _answer(self, verb: Verb[T], fields: Fields) -> T:
         """The one that was shown: under a time limit, another search might differ."""

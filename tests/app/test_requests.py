@@ -42,7 +42,7 @@ def test_every_kind_of_limit_survives_the_page(serve):
     client = serve(constraints=LIMITS)
     assert_answers_as(client, client.fields(), EXPLAINER.explain(ROW, TARGET, constraints=LIMITS))
     letter = EXPLAINER.advise(ROW, TARGET, constraints=LIMITS).letter()
-    options = client.ask("search", client.fields())["advice"]["options"]
+    options = client.ask("advice", client.fields())["advice"]["options"]
     assert options
     assert all(f"{n}. {option['words']}" in letter for n, option in enumerate(options, start=1))
 

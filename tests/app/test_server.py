@@ -149,15 +149,15 @@ def test_hanging_up_ends_a_search(serve, monkeypatch):
     assert gate.batches == held_at
 
 
-def test_progress_comes_before_the_result_and_the_advice_last(serve, monkeypatch):
+@pytest.mark.parametrize(("name", "answer"), [("search", "result"), ("advice", "advice")])
+def test_progress_comes_before_the_answer(serve, monkeypatch, name, answer):
     monkeypatch.setattr("evocf.app.runner._SECONDS_OF_A_TURN", 0)
     client = serve(evocf.Explainer(score, FINE), method=evocf.Evolution(max_evaluations=500))
-    messages = client.messages("search", client.fields())
-    kinds = [next(iter(message)) for message in messages]
-    rows = [message["progress"]["rows"] for message in messages[: kinds.index("result")]]
+    *progress, last = client.messages(name, client.fields())
+    rows = [message["progress"]["rows"] for message in progress]
     assert len(rows) > 2
     assert rows == sorted(set(rows))
-    assert kinds[-1] == "advice"
+    assert list(last) == [answer]
 
 
 def test_the_page_is_answered_while_the_solver_runs(serve, monkeypatch):

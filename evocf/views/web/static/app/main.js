@@ -38,7 +38,11 @@ class App {
       if (refusal) this.decision.fail();
       this.#decideAgain();
     });
-    this.searching = this.#channel("search", (refusal) => this.results.end(refusal));
+    // Advice is sought once the front is drawn, since its search would slow the drawing.
+    this.searching = this.#channel("search", (refusal) =>
+      refusal ? this.results.end(refusal) : this.#ask(this.advising),
+    );
+    this.advising = this.#channel("advice", (refusal) => this.results.end(refusal));
     this.#setUpButtons(layout);
     this.#refresh();
   }
@@ -72,15 +76,16 @@ class App {
     const { fields, canUndo, isEdited } = this.question;
     this.#decide();
     this.searching.cancel();
+    this.advising.cancel();
     clearTimeout(this.#timer);
     const isMoving = performance.now() - this.#changedAt < MS_OF_REST;
-    if (isMoving) this.#timer = setTimeout(() => this.#search(), MS_OF_REST);
-    else this.#search();
+    if (isMoving) this.#timer = setTimeout(() => this.#ask(this.searching), MS_OF_REST);
+    else this.#ask(this.searching);
     this.#changedAt = performance.now();
 
     this.results.wait();
     this.form.show();
-    for (const source of ["row", "download"]) this.trouble.set(source, null);
+    for (const source of ["row", "advice", "download"]) this.trouble.set(source, null);
     byId("undo").ariaDisabled = !canUndo;
     byId("row-name").textContent =
       (ROW_NAMES[fields.source] ?? `Row ${fields.source}`) + (isEdited ? ", edited" : "");
@@ -105,9 +110,9 @@ class App {
     this.#decide();
   }
 
-  #search() {
-    this.searching.ask(this.question.fields, (message) => {
-      this.trouble.set("search", null);
+  #ask(channel) {
+    channel.ask(this.question.fields, (message) => {
+      this.trouble.set(channel.path, null);
       this.results.receive(message);
     });
   }
