@@ -16,7 +16,7 @@ from pymoo.optimize import minimize
 from pymoo.util.ref_dirs import get_reference_directions
 
 import evocf
-from evocf.question.judging.calls import run, watched
+from evocf.question.judging.calls import run
 from evocf.search.solving import solve
 from tests.behaviour.support import QUICK, TRUE, Spy, found, table
 from tests.search.support import as_set, at_least, objectives_of
@@ -185,11 +185,3 @@ def test_a_method_improves_on_the_rows_that_it_starts_from(method):
     problem = explainer.problem(ROW, TRUE)
     outcome = run(solve(problem, method, 0, starts=np.array([[41, 3.2, 7, 0]])))
     assert problem.evaluations.distance[outcome.entries[0]] < problem.evaluations.distance[1]
-
-
-def test_a_watched_search_reports_its_progress_and_can_be_cancelled():
-    model, seen = Spy(score), []
-    search = solve(problem_of(model), evocf.Evolution(), 0)
-    assert run(watched(search, lambda rows: seen.append(rows) or rows < 900)) is None
-    assert seen == [0, *np.cumsum([len(frame) for frame in model.frames])]
-    assert seen[-2] < 900 <= seen[-1]

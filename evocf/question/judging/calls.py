@@ -6,7 +6,6 @@ runs it can merge its rows with those of other tasks.
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -67,26 +66,6 @@ def each(tasks: Iterable[Task[T]]) -> Task[list[T]]:
             raise end
         ends.append(end)
     return ends
-
-
-def watched(task: Task[T], watch: Callable[[int], bool]) -> Task[T | None]:
-    """`task`, which tells `watch` before each batch how many rows it has asked about so far.
-
-    It is cancelled, and gives None, as soon as `watch` returns False.
-    """
-    outputs: Any = None
-    asked = 0
-    with closing(task):
-        while True:
-            try:
-                calls = task.send(outputs)
-            except StopIteration as stop:
-                end: T = stop.value
-                return end
-            if not watch(asked):
-                return None
-            outputs = yield calls
-            asked += len(calls[0].rows)
 
 
 def run(task: Task[T]) -> T:
