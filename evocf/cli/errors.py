@@ -26,6 +26,7 @@ _IN_FLAGS = {
 def cause(error: BaseException) -> str:
     text = " ".join(str(error).split())
     text = text if len(text) <= _LONGEST else f"{text[:_LONGEST]} ..."
+    text = " ".join([text, *getattr(error, "__notes__", [])])
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     is_ours = frames[-1].f_globals.get("__name__", "").startswith("evocf.")
     if isinstance(error, LoadError):

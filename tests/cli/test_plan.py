@@ -24,6 +24,19 @@ def test_plans_are_printed_saved_and_chosen_from_without_the_model(evocf, loans)
     assert offers["row"].tolist() == list(range(60))
     assert offers["home"].tolist() == loans["home"].tolist()
     assert offers["status"].tolist() == plan.assignment["status"].tolist()
+    for action, words in offers.query("status == 'covered'")[["action", "words"]].to_numpy():
+        assert f"{int(action) + 1}. {words} (" in run.out
+
+
+def test_a_row_on_which_the_model_fails_is_named(refused, loans):
+    Path("picky.py").write_text(
+        "def decide(rows):\n"
+        "    assert rows['debt'].notna().all(), 'NaN'\n"
+        "    return rows['debt'] < 3\n"
+    )
+    loans.assign(debt=loans["debt"].mask(loans.index == 37)).to_csv("gaps.csv", index=False)
+    question = "--data loans.csv --drop Status --rows gaps.csv --label True"
+    assert "Row 37, counted from 0" in refused(f"plan --model picky:decide {question}")
 
 
 def test_a_coverage_out_of_reach_exits_with_1_and_loses_nothing(evocf):

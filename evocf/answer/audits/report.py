@@ -41,7 +41,7 @@ def report(
     if summary.question is None:
         raise ValueError("There is nothing to report: this audit has no rows.")
     page = _Report(summary, summary.question, groups, terms, 1 if details else FEWEST_SHOWN)
-    comparisons = len(page.measured) * len(page.others)
+    comparisons = sum(len(each) - 1 for each in page.measured.values())
     return pages.audit(
         {
             "target": page.target,
@@ -82,17 +82,17 @@ class _Report:
 
     @cached_property
     def reference(self) -> int:
-        """The one that was asked for, unless it is too small to show."""
-        wanted = comparison.reference_of(self.groups, self.distances, self.terms.reference)
-        is_shown = len(self.distances[wanted]) >= self.fewest
-        return wanted if is_shown else comparison.reference_of(self.groups, self.distances)
+        return comparison.reference_of(self.groups, self.distances, self.terms.reference)
+
+    def _compared(self, sizes: list[int]) -> list[int]:
+        """The reference, or the largest group if it is too small; then the largest others."""
+        first = self.reference if sizes[self.reference] >= self.fewest else int(np.argmax(sizes))
+        others = [n for n in plots.largest(sizes, plots.MOST_GROUPS) if n != first]
+        return [n for n in (first, *others) if sizes[n] >= self.fewest]
 
     @cached_property
     def shown(self) -> list[int]:
-        """The reference, and then the largest of the others."""
-        sizes = [len(each) for each in self.distances]
-        others = [n for n in plots.largest(sizes, plots.MOST_GROUPS) if n != self.reference]
-        return [n for n in (self.reference, *others) if sizes[n] >= self.fewest]
+        return self._compared([len(each) for each in self.distances])
 
     @property
     def others(self) -> list[int]:
@@ -100,18 +100,25 @@ class _Report:
 
     @cached_property
     def measured(self) -> dict[str, list[tuple[str, Measured]]]:
-        """Who needs a change is known only if the audit has rows that need none."""
-        measured = comparison.measure(self.distances, self.shown, self.reference, self.terms)
-        if self.others and any(counts["already_met"] for counts in self.counts):
-            measured = {"need": self._needs()} | measured
-        names = list(map(self._name, self.shown))
-        return {key: list(zip(names, each, strict=True)) for key, each in measured.items()}
+        """For each measure, the groups' names and figures. The reference is first."""
+        measured = {"need": self._needs()}
+        if self.shown:
+            figures = comparison.measure(self.distances, self.shown, self.shown[0], self.terms)
+            names = list(map(self._name, self.shown))
+            measured |= {key: list(zip(names, each, strict=True)) for key, each in figures.items()}
+        return {key: lines for key, lines in measured.items() if lines}
 
-    def _needs(self) -> list[Measured]:
-        known = [own["rows"] - own["failed"] for own in self.counts]
-        shares = list(map(intervals.share, (len(self.distances[n]) for n in self.shown), known))
+    def _needs(self) -> list[tuple[str, Measured]]:
+        """All of a group's rows count here, so one that is rarely refused is still compared."""
+        known = self.groups.count(~self.summary.has("failed")).tolist()
+        numbers = self._compared(known)
+        # Without rows that need no change, the audit is of refusals alone.
+        if len(numbers) < 2 or all(len(self.distances[n]) == known[n] for n in numbers):
+            return []
+        shares = [intervals.share(len(self.distances[n]), known[n]) for n in numbers]
         gaps = [Estimate(0, 0, 0), *(intervals.share_difference(s, shares[0]) for s in shares[1:])]
-        return list(map(Measured, known, shares, gaps))
+        lines = zip(numbers, shares, gaps, strict=True)
+        return [(self._name(n), Measured(known[n], share, gap)) for n, share, gap in lines]
 
     @cached_property
     def counts(self) -> list[dict[Any, Any]]:
@@ -140,12 +147,18 @@ class _Report:
     def findings(self) -> Iterator[Finding]:
         (counts,) = self.summary.by_group(self.everyone).to_dict("records")
         yield wording.on_all_rows({str(key): n for key, n in counts.items()}, self.target)
-        for key, measured in self.measured.items() if self.others else ():
+        for key, measured in self.measured.items():
             yield from wording.on_differences(self._words(key), measured[1:], measured[0])
+        enough = f"at least {counted(self.fewest, 'row')} needed a change"
         if self.groups.table.columns.size and not self.others:
             yield Finding(
-                "No groups could be compared.",
-                f"That takes two in which at least {counted(self.fewest, 'row')} needed a change.",
+                "No groups could be compared in recourse or cost.",
+                f"That takes two in which {enough}.",
+            )
+        elif self.others and self.shown[0] != self.reference:
+            yield Finding(
+                f"For recourse and cost, the reference is “{self._name(self.shown[0])}”.",
+                f"The one that was asked for is not among the groups in which {enough}.",
             )
         for change in self.common_changes[:1]:
             yield Finding(
@@ -238,12 +251,10 @@ class _Report:
     def left_out(self) -> list[str]:
         few = sum(len(each) < self.fewest for each in self.distances)
         rest = len(self.distances) - few - len(self.shown)
-        wanted = comparison.reference_of(self.groups, self.distances, self.terms.reference)
         reason = f"fewer than {self.fewest} rows" if self.fewest > 1 else "no row"
         lines = {
             f"Not shown: {counted(few, 'group')} in which {reason} needed a change.": few,
             f"Not shown, for lack of room: {counted(rest, 'smaller group')}.": rest,
-            "The reference that was asked for is among them.": wanted != self.reference,
         }
         return [text for text, applies in lines.items() if applies]
 
@@ -295,8 +306,7 @@ class _Report:
         return "; ".join(map(self._clause, line["blockers"]))
 
     def _words(self, measure: str) -> wording.Measure:
-        words = wording.WORDS[measure]
-        return words._replace(noun=words.noun + self.budget) if measure == "recourse" else words
+        return wording.measures(self.budget)[measure]
 
     def _name(self, number: int) -> str:
         return self.groups.name(self.summary.schema, number, in_full=True)

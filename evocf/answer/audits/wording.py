@@ -60,32 +60,31 @@ class Measure(NamedTuple):
     higher: str
 
 
-WORDS = {
-    "need": Measure(
-        "the share that needed a change",
-        percent,
-        signed_points,
-        " percentage points",
-        "A change was needed less often for {} than for {}.",
-        "A change was needed more often for {} than for {}.",
-    ),
-    "recourse": Measure(
-        "the share with recourse",
-        percent,
-        signed_points,
-        " percentage points",
-        "Recourse was found less often for {} than for {}.",
-        "Recourse was found more often for {} than for {}.",
-    ),
-    "distance": Measure(
-        "the median cost",
-        cost,
-        signed_cost,
-        "",
-        "Recourse costs less for {} than for {}.",
-        "Recourse costs more for {} than for {}.",
-    ),
-}
+def measures(budget: str) -> dict[str, Measure]:
+    """`budget` is empty, or such as " at a cost of 2 or less"."""
+    in_points = percent, signed_points, " percentage points"
+    return {
+        "need": Measure(
+            "the share that needed a change",
+            *in_points,
+            "A change was needed less often for {} than for {}.",
+            "A change was needed more often for {} than for {}.",
+        ),
+        "recourse": Measure(
+            f"the share with recourse{budget}",
+            *in_points,
+            f"Recourse{budget} was found less often for {{}} than for {{}}.",
+            f"Recourse{budget} was found more often for {{}} than for {{}}.",
+        ),
+        "distance": Measure(
+            "the median cost",
+            cost,
+            signed_cost,
+            "",
+            "Recourse costs less for {} than for {}.",
+            "Recourse costs more for {} than for {}.",
+        ),
+    }
 
 
 def span(estimate: Estimate, write: Callable[[float], str]) -> str:
@@ -112,10 +111,10 @@ def on_all_rows(counts: Mapping[str, int], target: str) -> Finding:
     """`counts` is a line of the summary by group."""
     found, missed, impossible = (counts[k] for k in ("found", "not_found", "proven_impossible"))
     parts = {
-        "For {}, it is proven that no allowed change on the search grid works.": impossible,
+        "For {}, it is proven that no allowed change works.": impossible,
         "For {}, none was found, though one may exist.": missed - impossible,
         "{} reached it already.": counts["already_met"],
-        "{} could not be explained, and no figure counts them.": counts["failed"],
+        "{} could not be explained; no figure counts such rows.": counts["failed"],
     }
     evidence = " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)
     if not found + missed:
@@ -134,14 +133,17 @@ def on_differences(
     name, base = f"“{reference[0]}”", reference[1]
     unshown = f"These rows do not show a difference in {words.noun} between"
     open_ = [group for group, own in groups if not excludes_zero(own.difference)]
-    for group, own in groups:
+    for group, own in sorted(groups, key=lambda each: each[0] in open_):
         names = f"“{group}”", name
         evidence = _evidence(words, names, own, base)
         if excludes_zero(own.difference):
             claim = words.higher if own.difference.low > 0 else words.lower
             yield Finding(claim.format(*names), evidence)
         elif len(open_) <= _MOST_SPELLED_OUT:
-            yield Finding(f"{unshown} {joined(names)}.", evidence)
+            # "No difference" would read as an all-clear where half of a group has no answer.
+            is_infinite = math.isinf(own.estimate.value) or math.isinf(base.estimate.value)
+            untold = f"Too many rows have no answer to compare {words.noun} between"
+            yield Finding(f"{untold if is_infinite else unshown} {joined(names)}.", evidence)
     if len(open_) > _MOST_SPELLED_OUT:
         others = listed(open_, "“{}”".format, _MOST_SPELLED_OUT, "more groups")
         yield Finding(

@@ -62,6 +62,12 @@ class Plan:
         parts = [pool[pool["action"] == e].assign(action=n) for n, e in enumerate(self._entries)]
         return pd.concat(parts, ignore_index=True)
 
+    def _offers(self) -> pd.DataFrame:
+        """`assignment`, with each row's action in `words`, so that none is taken for another."""
+        schema, table = self._contents.schema, self.assignment
+        words = {n: wording.action(schema, lines) for n, lines in self._lines.groupby("action")}
+        return table.assign(words=table["action"].map(words))
+
     def _text(self, groups: Groups | None = None) -> str:
         lines = wording.plan(self._contents, self._lines, self.assignment)
         if groups is not None:

@@ -37,12 +37,14 @@ def headline(contents: Contents) -> str:
 def title(contents: Contents) -> str:
     if not contents.plans:
         return headline(contents)
-    return f"Plans that take {counted(contents.in_need, 'row')} to {target_text(contents.target)}"
+    return f"Plans to reach {target_text(contents.target)}, for {counted(contents.in_need, 'row')}"
 
 
 def caption(objectives: Any) -> str:
     actions = counted(int(objectives["n_actions"]), "action")
-    return f"{percent(objectives['coverage'])} with {actions}, at {objectives['distance']:.3g}"
+    return (
+        f"{percent(objectives['coverage'])} with {actions}, distance {objectives['distance']:.3g}"
+    )
 
 
 def plan(contents: Contents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
@@ -53,7 +55,7 @@ def plan(contents: Contents, lines: pd.DataFrame, assignment: pd.DataFrame) -> l
     return [
         f"{covers} {outcome}:",
         *(
-            f"{number + 1}. {_action(contents.schema, parts)} "
+            f"{number + 1}. {action(contents.schema, parts)} "
             f"({counted(takers.get(number, 0), 'row')})"
             for number, (_, parts) in enumerate(actions)
         ),
@@ -87,7 +89,7 @@ def _outcome(covered: int, rows: int, distance: float) -> str:
     return f"{share}, at a mean distance of {distance:.3g}" if covered else share
 
 
-def _action(schema: Schema, lines: pd.DataFrame) -> str:
+def action(schema: Schema, lines: pd.DataFrame) -> str:
     return sentence([_instruction(schema, line) for line in lines.itertuples()])
 
 

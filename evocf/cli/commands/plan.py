@@ -68,7 +68,7 @@ def _deliver(plans: Plans, options: Options) -> int:
     try:
         save_all(plans, options.get("out", []))
         if chosen is not None and (path := options.get("assignment")):
-            table = pd.concat([groups.table, chosen.assignment], axis=1)
+            table = pd.concat([groups.table, chosen._offers()], axis=1)
             write_csv(path, table.reset_index(names=_label(rows), allow_duplicates=True))
             tell(f"Wrote {path}")
     finally:  # a full disk must not cost the answer

@@ -85,9 +85,20 @@ class Group:
         yield from self._judge.read_own(self._decoder.row)  # it refuses a label that never comes
         met = np.zeros(len(self), bool)
         for rows in self._blocks(np.arange(len(self)), 1):
-            X, allowed = self._moved(np.tile(self.space.origin, (len(rows), 1)), rows)
-            met[rows] = yield from self._are_valid(X, rows, allowed, changed=False)
+            met[rows] = yield from self._are_met(rows)
         return met
+
+    def _are_met(self, rows: Ints) -> Task[Bools]:
+        """A model's error does not say which row caused it, so the rows are halved to find it."""
+        X, allowed = self._moved(np.tile(self.space.origin, (len(rows), 1)), rows)
+        try:
+            return (yield from self._are_valid(X, rows, allowed, changed=False))
+        except Exception as error:
+            if len(rows) == 1:
+                error.add_note(f"Row {rows[0]}, counted from 0, causes this. Mend or drop it.")
+                raise
+        first, second = np.array_split(rows, 2)
+        return np.append((yield from self._are_met(first)), (yield from self._are_met(second)))
 
     def costs(self, actions: Floats, rows: Ints) -> Task[Floats]:
         """Per action and row, the distance of the moved row; infinite where that is not valid."""

@@ -52,7 +52,7 @@ def draw_audit(
     ]
     who.set_yticks(range(len(groups)), names, **style.TEXT)
     who.set_ylim(len(groups) - 0.5, -0.5)
-    headings = ("Who has recourse", "At what cost", "Through which features")
+    headings = ("Who has recourse", "At what cost, for those who have it", "Through which features")
     for ax, heading in zip((who, cost, through), headings, strict=True):
         ax.set_title(heading, loc="left", **dict[str, Any](style.TEXT, fontsize=10.5))
         ax.tick_params(axis="y", length=0)
@@ -107,7 +107,7 @@ def _features(ax: Axes, shares: pd.DataFrame) -> None:
         ax.text(
             column, line, text, ha="center", va="center", **dict[str, Any](style.SMALL, color=INK)
         )
-    names = [short(name, 18) for name in shares.columns]
+    names = [short(name, 24) for name in shares.columns]
     style.name_ticks(ax.xaxis, range(len(names)), names, **style.SMALL | style.TILTED)
     ax.set_xlim(-0.5, max(len(names), 4) - 0.5)  # a lone feature stays a cell
     ax.set_xlabel("Share of the best picks that change it", **style.SMALL)

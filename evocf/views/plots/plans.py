@@ -34,7 +34,8 @@ def draw_plans(title: str, plans: pd.DataFrame, picks: Mapping[int, str], ax: Ax
     ax.margins(y=0.1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set_xlabel("Coverage: the share of rows that reach the target", **style.TEXT)
-    ax.set_ylabel("Mean distance of the rows covered", **style.TEXT)
+    scale = " (log scale)" * (ax.get_yscale() == "log")
+    ax.set_ylabel(f"Mean distance of the rows covered{scale}", **style.TEXT)
     style.legend(ax, [*keys, *style.pick_keys(picks.values())], loc="upper left")
     style.title(ax, title)
     return ax

@@ -39,7 +39,7 @@ def test_the_findings_are_those_of_compare(report):
     ):
         assert words in text
     reverse = report(audit, by="team", reference="b", budget=1)
-    assert "found more often for “team: a” than for “team: b”." in reverse
+    assert "Recourse at a cost of 1 or less was found more often for “team: a” than" in reverse
     assert "at a cost of 1 or less is 50% for “team: a”, against 0% for “team: b”" in reverse
 
 
@@ -67,6 +67,7 @@ def test_an_interval_that_bounds_nothing_is_said_in_words(report):
     half = {"a": [1] * 20 + ["young"] * 22, "b": [1] * 21 + ["young"] * 19}
     findings = report(audit_of(half), by="team").partition("Read these")[0]
     assert "Too few rows have an answer to tell which group pays more." in findings
+    assert "Too many rows have no answer to compare the median cost between" in findings
     assert "−∞" not in findings
 
 
@@ -85,14 +86,24 @@ def test_two_infinite_medians_have_no_difference(report):
 
 
 def test_no_person_shows_unless_asked_for(report):
-    audit = audit_of({"a": BASE, "lone": [4, *["met"] * 9]})
+    audit = audit_of({"a": BASE, "lone": [4, *["met"] * 3]})
     secrets = ("person 60", "team: lone", "€300", "to owning")
     plain = report(audit, by="team", reference="lone")
     detailed = report(audit, by="team", details=True)
     assert [secret in plain for secret in secrets] == [False] * 4
     assert [secret in detailed for secret in secrets] == [True] * 4
     assert "Not shown: 1 group in which fewer than 5 rows needed a change." in plain
-    assert "The reference that was asked for is among them." in plain
+
+
+def test_a_large_group_that_is_rarely_refused_is_compared_in_who_needs_a_change(report):
+    teams = {"spared": [1] * 4 + ["met"] * 196, "needy": [1] * 60 + ["met"] * 40}
+    text = report(audit_of(teams), by="team", reference="spared")
+    assert "needed more often for “team: needy” than for “team: spared”." in text
+    assert "team: needy 100 rows 60% 50% to 69% +58" in text
+    assert "No groups could be compared in recourse or cost." in text
+    text = report(audit_of(teams | {"third": [2] * 30}), by="team", reference="spared")
+    assert "needed more often for “team: third” than for “team: spared”." in text
+    assert "For recourse and cost, the reference is “team: needy”." in text
 
 
 def test_of_many_groups_the_largest_are_shown_and_said_together(report):
