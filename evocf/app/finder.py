@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.tables import cells
-from evocf.answer.text.words import amount_text, feature_text, present_text
+from evocf.answer.text.words import amount_text, feature_text, present_text, value_text
 from evocf.app.decision import decide
 from evocf.app.form.fields import number
 from evocf.app.study import Study
@@ -23,6 +23,7 @@ from evocf.question.judging.calls import Task, together
 from evocf.question.target import Target
 
 PAGE_SIZE = 10
+_MISSING = value_text(None)
 _MOST_COLUMNS, _MOST_TERMS, _LONGEST_QUERY = 8, 10, 500
 _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
@@ -31,13 +32,13 @@ _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt,
     "=": operator.eq,
 }
-_COMPARISON = re.compile(rf"(.+?)\s*({'|'.join(_SIGNS)})\s*(.+)")
+_COMPARISON = re.compile(rf"(.+?)\s*(!=|{'|'.join(_SIGNS)})\s*(.+)")
 
 
 class Finder:
     """A query is terms with commas between them: `rent, income < 30000`. All must fit.
 
-    A bare term is a row's number, a number in it, or part of a text in it.
+    A bare term is a row's number, a number in it, or the start of a word in it.
     """
 
     def __init__(self, study: Study) -> None:
@@ -102,7 +103,11 @@ class Finder:
         return self._spellings[words.casefold()]
 
     def _compared(self, name: Hashable, sign: str, text: str) -> Bools:
+        if sign == "!=":
+            return ~self._compared(name, "=", text)
         codes, values, texts = self._column(name)
+        if not texts and (sign, text.casefold()) == ("=", _MISSING):
+            return np.asarray(values.isna())[codes]
         if not texts or (values.notna().any() and sign != "="):
             return np.asarray(_SIGNS[sign](values, number(text)))[codes]
         # ISO dates compare rightly as text.
@@ -113,9 +118,12 @@ class Finder:
 
     def _holding(self, name: Hashable, term: str) -> Bools:
         codes, values, texts = self._column(name)
-        fits = np.zeros(len(values), bool)
+        fits = values.isna().to_numpy() & (not texts and term.casefold() == _MISSING)
+        # "rent" must not find "parents". Scripts that leave no gap between words match anywhere.
+        start = "(?<![a-z])" * (term[0].isascii() and term[0].isalpha())
+        word = re.compile(start + re.escape(term.casefold()))
         for each in texts:
-            fits |= each.str.contains(term.casefold(), regex=False).to_numpy(bool)
+            fits |= np.array([bool(word.search(text)) for text in each], bool)
         with suppress(ValueError):
             fits |= (values == number(term)).to_numpy()
         return fits[codes]

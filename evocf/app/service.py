@@ -69,6 +69,8 @@ class Service:
         elif kind == "letter":
             advice: Advice = await self._answer(study.advise, fields)
             written = letter.compose(advice, study.options.get("details", False))
+            opening = await do(partial(self._form.supposition, fields)) + written.opening
+            written = written._replace(opening=opening)
             yield {"name": "letter.html", "text": letter.page(written)}
         else:
             result: Result = await self._answer(study.explain, fields)

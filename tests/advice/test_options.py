@@ -147,7 +147,7 @@ def test_a_missing_value_is_filled_only_when_allowed():
     asked = (lambda r: r.income > 3000, DATA.astype({"income": float}), ROW | {"income": np.nan})
     advice = advise(*asked)
     assert (advice.status, advice.blockers) == ("not_found", ("missing values stay missing",))
-    assert "State income as" in str(advise(*asked, fill_missing=True))
+    assert "Show that income is" in str(advise(*asked, fill_missing=True))
 
 
 def test_without_an_option_it_says_why_and_what_blocks_it():

@@ -1,5 +1,6 @@
 """The page in Chromium, against the real server. `open_page` also fails on any console error."""
 
+import re
 import tomllib
 
 import pytest
@@ -221,6 +222,28 @@ def test_a_late_answer_never_replaces_a_newer_one(open_app):
     settled(page).evaluate("release()")
     page.wait_for_timeout(300)
     assert_answers(page, immutable=["home", "income"])
+
+
+def test_a_value_outside_its_range_or_its_limits_is_said(open_app):
+    page = open_app(constraints=Constraints(bounds={"debt": (2, 8)}, allowed={"home": ["rent"]}))
+    warnings = page.get_by_text(re.compile("Out of range|must change")).locator("visible=true")
+    expect(warnings).to_have_count(0)
+    value(page, "debt").fill("410")
+    value(page, "home").select_option("own")
+    expect(warnings).to_have_text(
+        ["Out of range", "must change · at least 2 · at most 8", "must change · only rent"]
+    )
+
+
+def test_the_answer_for_another_row_cannot_be_carried_on_from(open_app):
+    page = open_app()
+    carry_on = page.get_by_role("button", name="Carry on from here")
+    press(page, "Limits of debt")
+    page.locator("#limits-1").get_by_label("Cost").fill("dear")
+    expect(settled(page).locator("#answer.stale")).to_be_visible()
+    expect(carry_on.first).to_be_visible()
+    press(page, "New row")
+    expect(carry_on).to_have_count(0)
 
 
 def test_a_bad_value_is_marked_at_its_field_and_stays_there(open_app):

@@ -1,6 +1,7 @@
 """What the page is told, against values worked by hand and against the library's own verbs."""
 
 import datetime
+import html
 import io
 
 import numpy as np
@@ -75,6 +76,7 @@ def test_typed_values_limits_and_targets_are_the_librarys(serve):
         ({"cost.1": "0"}, "cost.1", "above 0"),
         ({"within.1": "-3%"}, "within.1", "0 or more"),
         ({"allowed.3": "none"}, "allowed.3", "Tick at least one"),
+        ({"allowed.0": "100,200,300"}, "allowed.0", "one number or several"),
         ({"max_changed": "1.5"}, "max_changed", "whole number"),
         ({"target.0.low": ""}, "target.0.low", "at least one end"),
         ({"locked.0": "on", "low.0": "5"}, "limits.0", "income"),
@@ -188,6 +190,7 @@ def test_without_data_it_starts_on_a_new_row(serve):
         ("income > 8, home = rent", "income > 8 and home == 'rent'"),
         ("Debt<=1,oth", "debt <= 1 and home == 'other'"),
         ("income > 1,000", "income > 1000"),
+        ("home != rent, debt != 3", "home != 'rent' and debt != 3"),
     ],
 )
 def test_rows_are_found_by_their_values_a_page_at_a_time(serve, query, fits):
@@ -198,6 +201,35 @@ def test_rows_are_found_by_their_values_a_page_at_a_time(serve, query, fits):
         assert page["count"] == len(wanted)
         assert [row["position"] for row in page["rows"]] == rows.index.tolist()
         assert [row["decision"]["reached"] for row in page["rows"]] == (score(rows) >= 2).tolist()
+
+
+def test_a_word_is_found_by_its_start_and_a_gap_as_missing(serve):
+    data = pd.DataFrame({"home": ["parents", "rented", "to rent"], "pay": [1, np.nan, 3]})
+    client = serve(evocf.Explainer(lambda rows: rows["pay"].fillna(0), data), row=0)
+    found = {
+        query: [
+            row["position"] for row in client.ask("find", client.fields({"query": query}))["rows"]
+        ]
+        for query in ("rent", "missing", "pay = missing", "pay != missing")
+    }
+    assert list(found.values()) == [[1, 2], [1], [1], [0, 2]]
+
+
+def test_the_letter_for_an_edited_record_states_the_edits(serve):
+    client, edits = serve(), {"value.0": "4", "value.3": "other"}
+    said = "Suppose that income were 4 instead of 3 and home were 'other' instead of 'rent'. With"
+    assert said in html.unescape(client.download("letter", client.fields(edits)))
+    assert "Suppose" not in client.download("letter", client.fields())
+    assert "Suppose" not in client.download("letter", client.fields(edits | {"source": "new"}))
+
+
+def test_the_outcome_names_only_a_target_that_is_sure_to_reach_it(serve):
+    data = DATA.drop(columns="home")
+    model = LogisticRegression().fit(data, score(DATA) >= 5)
+    client = serve(evocf.Explainer(model, data), Target.label(True).named("approval"), 0)
+    for chance, is_named in {"": True, "0.8": True, "0.5": False, "0.1": False}.items():
+        decision = client.ask("decision", client.fields({"target.0.chance": chance}))["decision"]
+        assert ("approval" in decision["target"]) == is_named
 
 
 def test_a_rows_number_finds_it_first_and_a_wrong_name_is_said(serve):

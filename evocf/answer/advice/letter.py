@@ -27,8 +27,8 @@ from evocf.question.schema import Schema
 
 _MOST_LISTED = 5
 _GIVEN_UP = {
-    "margin": "These options are close to the limit, so a small change in how decisions are made "
-    "could undo them.",
+    "margin": "This advice is close to the limit, so a small change in how decisions are made "
+    "could undo it.",
     "room": "There is little or no room around these values, so they must be met closely.",
     "round": "No round values would do.",
     "trend": "A change here works in this case, although it usually has the opposite effect.",
@@ -121,7 +121,7 @@ def instruction(result: Findings, step: Any) -> str:
     name, feature = name_of(schema, step.feature), schema.features[step.feature]
     old = present_text(schema, step.feature, step.old, step.new, quoted=True)
     if dtypes.is_missing(step.old):
-        return f"state {name} as {goal(result, step)}"
+        return f"show that {name} is {goal(result, step)}"
     verb = "change"
     if isinstance(feature, Numeric):
         verb = "raise" if step.new > step.old else "lower"

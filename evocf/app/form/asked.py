@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from evocf.answer.text.wording import conditions
 from evocf.app.form import limits, row, target
 from evocf.app.form.fields import FieldError, Fields, Form
 from evocf.app.study import Study
@@ -57,6 +58,14 @@ class Questionnaire:
     def read(self, fields: Fields) -> Asked:
         form = Form(fields)
         return Asked(*self._row_and_target(form), limits.read(form, self._study))
+
+    def supposition(self, fields: Fields) -> str:
+        """The edits to a record, without which a letter would be false. A new row has none."""
+        form, schema = Form(fields), self._study.schema
+        source, typed = self._sources[form["source"]], self._row_and_target(form)[0]
+        if form["source"] == row.NEW or not (edits := row.differences(schema, source, typed)):
+            return ""
+        return f"Suppose that {conditions(schema, edits, [], len(edits))}. "
 
     def blame(self, asked: Asked, error: ValueError) -> ValueError:
         """`error` of a search, at the limits that caused it if there are any."""

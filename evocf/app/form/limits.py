@@ -106,6 +106,8 @@ def _reach(text: str) -> float | str:
 
 def _allowed(levels: tuple[Any, ...], text: str) -> list[Any]:
     words = re.split(r",\s+|[;\s]+", text.strip(" ,;"))
+    if len(words) == 1 and "," in words[0]:
+        raise ValueError("Is that one number or several? Put spaces between several, and no comma.")
     with suppress(ValueError, IndexError):
         return [levels[count(word)] if levels else number(word) for word in words]
     raise ValueError("Tick at least one." if levels else "Type numbers with spaces between them.")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evocf.answer.tables import cells
+from evocf.answer.tables import Change, cells
 from evocf.answer.text.words import amount_text, feature_text, shortened
 from evocf.app.form.fields import Fields, Form, count, number, one_of, text_of
 from evocf.app.study import Study
@@ -142,6 +142,17 @@ def read(form: Form, study: Study, source: pd.DataFrame) -> TypedRow:
     # A derived value belongs to the row as it was.
     kept = {c: cell for c, cell in row.items() if not isinstance(schema.features.get(c), Derived)}
     return TypedRow(kept | edited, None)
+
+
+def differences(schema: Schema, source: pd.DataFrame, typed: TypedRow) -> list[Change]:
+    """What was edited since `source`."""
+    row = pd.DataFrame([typed.cells], dtype=object)
+    before, after = fields_of(schema, source), fields_of(schema, row)
+    return [
+        Change(name, cells(name, feature, source)[0], cells(name, feature, row)[0], "to")
+        for j, (name, feature) in enumerate(schema.features.items())
+        if before.get(f"value.{j}") != after.get(f"value.{j}")
+    ]
 
 
 def _edited(study: Study, name: Hashable, feature: Feature, row: Cells, text: str) -> Cells:

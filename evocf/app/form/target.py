@@ -1,5 +1,6 @@
 """The target. Its fields, such as `target.0.label`, are numbered for the parts of `Target.all`."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -86,13 +87,16 @@ def _word(text: str) -> str:
 
 
 def _chance(text: str) -> float:
-    if not 0 <= (chance := number(text)) <= 1:
-        raise ValueError("Type a probability from 0 to 1, such as 0.8.")
-    return chance
+    with suppress(ValueError):
+        if 0 <= (chance := number(text)) <= 1:
+            return chance
+    raise ValueError("Type a probability from 0 to 1, such as 0.8.")
 
 
 def _with_outcome(target: Target, first: Target) -> Target:
-    """A name such as "approval" fits only the class or the numbers that it was given to."""
+    """A name such as "approval" fits only what is sure to reach the target that it was given to."""
     named = replace(target, outcome=first.outcome)
-    is_same = target.name == first.name if first.kind in _OF_CLASSES else named == first
-    return named if is_same else target
+    is_sterner = False
+    if target.kind == "probability" and target.name == first.name:
+        is_sterner = target.low > (first.low if first.kind == "probability" else 0.5)
+    return named if is_sterner or named == first else target

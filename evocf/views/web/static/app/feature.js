@@ -20,6 +20,8 @@ export class Feature {
       className: "link restore",
     });
     this.turns = make("span", { className: "turns", id: `turns-${place}` });
+    this.outside = make("span", { className: "outside", hidden: true }, "Out of range");
+    this.outside.title = `The known values run from ${feature.ends.join(" to ")}.`;
     this.element = make("div", "group feature-row", name, this.control);
     this.element.dataset.place = place;
     const isSearched = ["numeric", "level"].includes(feature.kind);
@@ -27,7 +29,7 @@ export class Feature {
       this.turns.textContent =
         feature.kind === "derived" ? "Computed from the others" : "Never changed by a search";
     if (feature.kind === "numeric" && feature.range[0] < feature.range[1]) this.#addSlider();
-    this.element.append(make("div", "notes", this.turns, this.restore));
+    this.element.append(make("div", "notes", this.outside, this.turns, this.restore));
     if (isSearched) this.#addLimits();
     this.element.append(complaint(place));
   }
@@ -43,6 +45,7 @@ export class Feature {
     this.restore.ariaLabel = `Restore ${this.feature.name} to ${words || "missing"}`;
     this.element.classList.toggle("edited", text !== original);
     this.slider?.show(text);
+    this.outside.hidden = !this.slider?.isOutside(text);
     if (!this.limits) return;
     this.limits.show();
     this.summary.textContent = this.limits.words();

@@ -8,7 +8,7 @@ import { targetControls } from "./target.js";
 
 const FEW_FEATURES = 10;
 const FILLING = [
-  ["", "not in advice"],
+  ["", "yes, but not in advice"],
   ["yes", "yes"],
   ["no", "no"],
 ];
@@ -33,6 +33,7 @@ export class Form {
     byId("targets").append(...layout.targets.map(targetControls));
     byId("overall").append(overallControls(layout));
     byId("features").append(...this.features.map((feature) => feature.element));
+    byId("without-effects").hidden = !layout.features.some((feature) => feature.isEffect);
     byId("find-feature").hidden = this.features.length <= FEW_FEATURES;
     byId("find-feature").oninput = () => this.#listSought();
 

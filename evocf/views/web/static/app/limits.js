@@ -1,7 +1,7 @@
 // One feature's limits: their controls, and their sum in a few words.
 
 import { make } from "../shared/dom.js";
-import { choice, labelled, textBox, tickBox } from "./controls.js";
+import { choice, labelled, numberIn, textBox, tickBox } from "./controls.js";
 
 const DIRECTIONS = [
   ["", "either way"],
@@ -43,7 +43,7 @@ export class Limits {
     ];
     const controls = [
       feature.hasOrder && labelled("Direction", choice(`direction.${place}`, DIRECTIONS)),
-      box("cost", "Cost, times", "1"),
+      box("cost", "Cost factor", "1"),
       ...(feature.kind === "numeric" ? ofNumbers() : []),
       feature.kind === "level" && feature.hasAmounts && box("low", "At least", ""),
       feature.kind === "level" && feature.hasAmounts && box("high", "At most", ""),
@@ -84,7 +84,19 @@ export class Limits {
         said(`cost.${code}`, (text) => `cost of ${words} × ${text}`),
       ),
     ];
-    return parts.filter(Boolean).join(" · ");
+    return [this.#forceAChange() && "must change", ...parts].filter(Boolean).join(" · ");
+  }
+
+  /** A value outside its limits, or a missing one, is moved inside them by every answer. */
+  #forceAChange() {
+    const [value, low, high, allowed] = ["value", "low", "high", "allowed"].map((key) =>
+      this.question.text(`${key}.${this.place}`),
+    );
+    const own = numberIn(value);
+    if ((low && !(own >= numberIn(low))) || (high && !(own <= numberIn(high)))) return true;
+    const { levels } = this.feature;
+    const sought = levels.length ? levels.findIndex(([level]) => level === value) : own;
+    return Boolean(allowed) && !allowed.split(/,?[\s;]+/).some((text) => numberIn(text) === sought);
   }
 
   #levels() {

@@ -51,6 +51,8 @@ export class Results {
   }
 
   #setStale(isStale) {
+    const isOfAnotherRow = this.fields?.source !== this.question.fields.source;
+    byId("answer").classList.toggle("of-another-row", isOfAnotherRow);
     byId("answer").classList.toggle("stale", isStale);
     for (const each of byId("downloads").querySelectorAll("button")) each.disabled = isStale;
   }
@@ -101,11 +103,9 @@ export class Results {
         : lift("Lift", `Lift: ${words}`, () => this.question.edit(lifting));
       return make("li", "", make("span", "", words), how);
     });
+    const which = lines.length > 1 ? "any one of these limits" : "this limit";
     const content = lines.length
-      ? [
-          make("p", "", "Lifting any one of these limits gives an answer."),
-          make("ul", "", ...lines),
-        ]
+      ? [make("p", "", `Lifting ${which} gives an answer.`), make("ul", "", ...lines)]
       : [
           make("p", "", "No single limit was found whose lifting gives an answer."),
           lift("Lift all limits", null, () => this.question.setLimits({})),
@@ -146,7 +146,8 @@ export class Results {
   #carryOn(edits, words = "Carry on from here") {
     const { original, fields } = this;
     const action = () => this.question.setRow(original, { ...only(fields, isValue), ...edits });
-    return button(words, this.#thenAnswer(action), { title: "Make these changes to the row" });
+    const title = "Make these changes to the row";
+    return button(words, this.#thenAnswer(action), { className: "carry-on", title });
   }
 
   #thenAnswer(action) {

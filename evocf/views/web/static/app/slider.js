@@ -39,7 +39,13 @@ export class ValueSlider {
   }
 
   show(text) {
-    if (!Number.isNaN(numberIn(text))) this.input.value = numberIn(text);
+    const value = numberIn(text);
+    this.element.classList.toggle("blank", Number.isNaN(value));
+    if (!Number.isNaN(value)) this.input.value = value;
+  }
+
+  isOutside(text) {
+    return numberIn(text) < this.low || numberIn(text) > this.high;
   }
 
   mark({ spans, turns }) {

@@ -187,7 +187,10 @@ export class Chart {
     };
     const rows = [...this.data.counterfactuals, ...this.data.misses];
     const left = 42 + 7 * Math.max(...rows.map((row) => row.texts[y].length));
-    const top = this.element.clientWidth < NARROW ? 50 : 30; // the legend then takes two lines
+    const keys = this.traces.filter(
+      ({ plotted }) => plotted.visible && plotted.showlegend !== false,
+    );
+    const top = 10 + 20 * (this.element.clientWidth < NARROW ? keys.length : 1); // a line for each
     const yScale = { gap: { rangemode: "tozero" }, n_changed: { dtick: 1 } }[y];
     return {
       xaxis: logDistance ? logScale : { ...axis(labels.distance), type: "linear" },
