@@ -94,7 +94,7 @@ def test_switching_off_the_screening_costs_hypervolume(tmp_path):
 
 
 def test_a_shared_action_costs_more_than_each_rows_own_answer(tmp_path):
-    output = run("plans.py --rows 4 --cases credit-linear", tmp_path)
+    output = run("plans.py --rows 8 --cases credit-linear", tmp_path)
     scores = figures(output, "credit-linear")
     assert scores["widest"] == 1
     assert scores["own answers"] < scores["its distance"] < 2 * scores["own answers"]
