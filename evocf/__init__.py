@@ -1,11 +1,13 @@
 """The Pareto front of counterfactual explanations. Only the names listed here are public."""
 
-from evocf.answer.advice.advice import Advice
-from evocf.answer.audit import Audit
-from evocf.answer.loading import load
-from evocf.answer.plans.plans import Plans
+from evocf.advice.advice import Advice
 from evocf.answer.result import Result
+from evocf.audits.audit import Audit
 from evocf.explainer import Explainer
+from evocf.loading import load
+from evocf.pickles import register_moved_modules as _register_moved_modules
+from evocf.plans.plans import Plans
+from evocf.proofs.exact import Exact
 from evocf.question.causes.graph import Causes
 from evocf.question.constraints import Constraints
 from evocf.question.features import Categorical, Derived, Fixed, Numeric, OneHot
@@ -13,7 +15,6 @@ from evocf.question.model import per_record
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
-from evocf.search.exact import Exact
 from evocf.search.wachter import Wachter
 
 __all__ = [
@@ -37,3 +38,5 @@ __all__ = [
     "load",
     "per_record",
 ]
+
+_register_moved_modules()

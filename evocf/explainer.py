@@ -9,19 +9,22 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from evocf.advice import assembly as advice_assembly
+from evocf.advice.advice import Advice, Caseload
+from evocf.advice.search.advising import MAX_OPTIONS, Adviser
 from evocf.answer import assembly
-from evocf.answer.advice import assembly as advice_assembly
-from evocf.answer.advice.advice import Advice, Caseload
 from evocf.answer.assembly import Settings
-from evocf.answer.audit import Audit
 from evocf.answer.findings import parents_of
-from evocf.answer.plans import assembly as plans_assembly
-from evocf.answer.plans.plans import Plans
 from evocf.answer.problem import Problem
 from evocf.answer.result import Result
 from evocf.answer.robustness import actions_of, valid_shares
 from evocf.app.study import Study, first_row
-from evocf.batches import GROUP_SIZE, Explain, Fail, explain_rows
+from evocf.audits.audit import Audit
+from evocf.batches.running import GROUP_SIZE, Explain, Fail, explain_rows
+from evocf.plans import assembly as plans_assembly
+from evocf.plans.plans import Plans
+from evocf.plans.search.group import Group
+from evocf.plans.search.planning import MAX_ACTIONS, MAX_ROWS, find_plans
 from evocf.question import checks
 from evocf.question.axis import check_names
 from evocf.question.causes.equations import equations_of
@@ -30,7 +33,6 @@ from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
 from evocf.question.frames.records import Records
 from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns, table_cells
-from evocf.question.groups.group import Group
 from evocf.question.judging.calls import Task, run
 from evocf.question.judging.deadline import Deadline
 from evocf.question.judging.joint import judge_of
@@ -39,10 +41,8 @@ from evocf.question.preparation import Features, prepare
 from evocf.question.question import Objectives, Question
 from evocf.question.schema import Layout, Schema
 from evocf.question.target import Target
-from evocf.search.advice.advising import MAX_OPTIONS, Adviser
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
-from evocf.search.plans.planning import MAX_ACTIONS, MAX_ROWS, find_plans
 from evocf.search.solving import solve
 
 if TYPE_CHECKING:

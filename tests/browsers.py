@@ -21,6 +21,13 @@ PHONE, DESKTOP = {"width": 390, "height": 720}, {"width": 1280, "height": 800}
 PATIENCE = 15  # seconds; only a test that fails waits this long
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "firefox", "any_browser"} & set(item.fixturenames):
+            item.add_marker("browser")
+
+
 def executable(variable, *names):
     names = [os.environ[variable]] if os.environ.get(variable) else names
     return next(filter(None, map(shutil.which, names)), None)
@@ -59,6 +66,15 @@ def open_page(browser):
     for page in pages:
         page.close()
     assert faults == []
+
+
+@pytest.fixture
+def open_report(open_page, tmp_path):
+    def open_saved(result, **device):
+        result.save(path := tmp_path / "why.html")
+        return open_page(path.as_uri(), **device)
+
+    return open_saved
 
 
 class Chromium:

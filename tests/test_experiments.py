@@ -8,6 +8,8 @@ import pytest
 
 EXPERIMENTS = Path(__file__).parent.parent / "experiments"
 
+pytestmark = pytest.mark.experiment
+
 
 def run(command, folder):
     script, *arguments = command.split()

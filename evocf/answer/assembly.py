@@ -11,6 +11,7 @@ import pandas as pd
 from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, TAKEN_NAMES, Names, Status
 from evocf.answer.result import Result
 from evocf.arrays import Floats, Ints
+from evocf.proofs.reading import is_readable
 from evocf.question import checks, constraints, schema
 from evocf.question.causes.equations import Equation
 from evocf.question.frames.encoding import differs
@@ -19,7 +20,6 @@ from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated
 from evocf.search.method import Method
 from evocf.search.problem import CounterfactualProblem
-from evocf.search.programs.reading import is_readable
 from evocf.search.solving import Outcome
 
 MAX_OWN_OBJECTIVES = 10

@@ -16,7 +16,7 @@ from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder, differs, enco
 from evocf.question.schema import Layout, Schema
 from evocf.question.space import Space
 from evocf.question.target import Target
-from evocf.search.programs.prover import meets
+from evocf.search.history import meets_bound
 
 Status = Literal["found", "already_met", "not_found", "failed"]
 Names = tuple[Hashable, ...]
@@ -105,7 +105,7 @@ class Findings:
 
         Nearer means by more than 0.01%. For picks, it holds only if a nearest row is among them.
         """
-        return meets(nearest_distance(self), self.lower_bound)
+        return meets_bound(nearest_distance(self), self.lower_bound)
 
 
 def nearest_distance(findings: Findings) -> float:

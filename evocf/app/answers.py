@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evocf.answer.advice import letter
-from evocf.answer.advice.advice import Advice
+from evocf.advice import letter
+from evocf.advice.advice import Advice
 from evocf.answer.display import view
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result

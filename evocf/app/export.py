@@ -14,6 +14,7 @@ import tomli_w
 from evocf.app.form.asked import Asked
 from evocf.app.study import Study
 from evocf.files.text import printable
+from evocf.proofs.exact import Exact
 from evocf.question import checks
 from evocf.question.constraints import LISTS, Constraints, rule_names
 from evocf.question.features import Derived, Inferred, Labelled
@@ -21,7 +22,6 @@ from evocf.question.frames.dtypes import is_missing
 from evocf.question.schema import of_kind
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
-from evocf.search.exact import Exact
 from evocf.search.method import Method
 from evocf.search.wachter import Wachter
 

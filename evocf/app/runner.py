@@ -15,8 +15,8 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from evocf.proofs.solver import while_solving
 from evocf.question.judging.calls import Call, Output, Task, run
-from evocf.search.programs.solver import while_solving
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from evocf.answer.advice import letter
-from evocf.answer.advice.advice import Advice
+from evocf.advice import letter
+from evocf.advice.advice import Advice
 from evocf.answer.display import report, view
 from evocf.answer.result import Result
 from evocf.app import answers, export, turning
@@ -17,8 +17,8 @@ from evocf.app.form.fields import Fields, Form, count
 from evocf.app.runner import Done, Runner, end_of
 from evocf.app.study import Study, Verb
 from evocf.files.text import csv_lines
+from evocf.proofs.exact import Exact
 from evocf.question import checks
-from evocf.search.exact import Exact
 
 T = TypeVar("T")
 Message = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
-from evocf.answer.advice.advice import Advice
+from evocf.advice.advice import Advice
 from evocf.answer.assembly import Settings
 from evocf.answer.result import Result
 from evocf.question import checks

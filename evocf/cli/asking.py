@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from evocf.advice.search.advising import DEFAULT_METHOD
 from evocf.cli.options import CONSTRAINTS, METHODS, TARGET, Options, given
 from evocf.cli.reading import numerals
 from evocf.cli.reading.names import Names
@@ -17,7 +18,6 @@ from evocf.question.frames.encoding import Decoder
 from evocf.question.model import Model
 from evocf.question.schema import Layout, Schema
 from evocf.question.target import Target
-from evocf.search.advice.advising import DEFAULT_METHOD
 from evocf.search.method import Method
 
 _TARGETS = ({"label"}, {"label", "at_least"}, {"between"}, {"value", "tolerance"})

@@ -9,11 +9,11 @@ import joblib
 import pandas as pd
 from tqdm import tqdm
 
-from evocf.answer.audits import handouts
-from evocf.answer.audits.comparison import Terms
-from evocf.answer.audits.folder import GROUPING, MANIFEST, Answer, Grouping, claim, results
-from evocf.answer.audits.groups import Groups
-from evocf.batches import GROUP_SIZE
+from evocf.audits.comparison import Terms
+from evocf.batches.groups import Groups
+from evocf.batches.running import GROUP_SIZE
+from evocf.cli import handouts
+from evocf.cli.folder import GROUPING, MANIFEST, Answer, Grouping, claim, results
 from evocf.cli.options import Options
 from evocf.cli.outputs import EXIT_CODES, tell
 from evocf.cli.paths import require_writable

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from evocf.cli.reading.numerals import SIGNS
+from evocf.proofs.exact import Exact
 from evocf.question.metric import DISTANCES
 from evocf.search.evolution import Evolution
-from evocf.search.exact import Exact
 from evocf.search.wachter import Wachter
 
 # The options that were given, under their TOML keys.

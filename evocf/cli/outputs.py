@@ -4,12 +4,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from evocf.answer.advice.advice import Advice
-from evocf.answer.plans.plans import Plans
+from evocf.advice.advice import Advice
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import save_picture
 from evocf.files.text import printable
+from evocf.plans.plans import Plans
 
 EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}
 _PICTURES = (".png", ".svg", ".pdf")

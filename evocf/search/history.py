@@ -7,6 +7,8 @@ from typing import NamedTuple
 from evocf.arrays import Ints
 from evocf.search.surrogate.additive import Surrogate
 
+PROOF_TOLERANCE = 1e-4  # a row within this share of the bound counts as the nearest
+
 
 class Step(NamedTuple):
     """One generation, or one minimisation of one of Wachter's restarts."""
@@ -32,3 +34,8 @@ class History:
     chosen: Ints | None = None
     surrogate: Surrogate | None = None
     lower_bound: float = math.nan
+
+
+def meets_bound(distance: float, bound: float) -> bool:
+    """Whether `bound` proves `distance` the nearest; if that is infinite, that no row exists."""
+    return bool(bound >= distance * (1 - PROOF_TOLERANCE))

@@ -6,7 +6,6 @@ import os
 from decimal import Decimal
 from functools import reduce
 from operator import getitem
-from pathlib import Path
 
 import dateutil
 import numpy as np
@@ -18,8 +17,7 @@ import evocf
 from evocf import Explainer, Fixed, Numeric, Target
 from tests.answer.cases import DIAGONAL, diagonal, earns_enough, found, from_zeros
 from tests.behaviour.support import TRUE, Classifier, assert_identical, explain, reaches
-
-FIXTURES = Path(__file__).parent / "fixtures"
+from tests.releases import FIRST
 
 AWKWARD = {
     "int8": np.array([1, 2, 3], "int8"),
@@ -113,7 +111,7 @@ def test_every_kind_of_result_comes_back(kind, path):
 
 
 def test_a_loaded_result_is_saved_to_the_same_bytes(path):
-    evocf.load(FIXTURES / "result-v1.json").save(path)
+    evocf.load(FIRST / "result-v1.json").save(path)
     first = path.read_bytes()
     evocf.load(path).save(path)
     assert path.read_bytes() == first
@@ -125,7 +123,7 @@ def test_a_loaded_result_is_saved_to_the_same_bytes(path):
         (lambda text: text[: len(text) // 2], "cut short or is not JSON"),
         (lambda text: "", "cut short or is not JSON"),
         (lambda text: "[1, 2]", "not an evocf-result file"),
-        (lambda text: (FIXTURES / "schema-v1.json").read_text(), "Its format is 'evocf-schema'"),
+        (lambda text: (FIRST / "schema-v1.json").read_text(), "Its format is 'evocf-schema'"),
         (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*Upgrade evocf"),
     ],
 )

@@ -15,10 +15,10 @@ import pytest
 
 from evocf import load
 from evocf.cli import manifest
+from tests.releases import FIRST
 
 QUESTION = "--data loans.csv --drop Status --label good --max-evaluations 60 --rows new.csv"
 AUDIT = f"explain --model scoring:decide {QUESTION} --out audit"
-FIXTURES = Path(__file__).parent / "fixtures"
 PAUSING = """
 import pathlib, time
 from scoring import decide
@@ -153,7 +153,7 @@ def test_another_question_is_refused(evocf, refused):
 
 
 def test_a_version_1_folder_resumes(evocf, refused, monkeypatch):
-    shutil.copytree(FIXTURES / "audit-v1", ".", dirs_exist_ok=True)
+    shutil.copytree(FIRST / "audit-v1", ".", dirs_exist_ok=True)
     command = "explain --model visits:predict --data visits.csv --rows visits.csv --label true"
     monkeypatch.setattr(manifest, "version", lambda _: "0.0.1")
     assert "its evocf version changed" in refused(f"{command} --out audit")
@@ -166,7 +166,7 @@ def test_a_version_1_folder_resumes(evocf, refused, monkeypatch):
 
 @pytest.mark.parametrize("other", ["--row 1 --label true", "--row 0 --label false"])
 def test_a_version_1_folder_keeps_no_answer_to_another_row_or_target(evocf, other):
-    shutil.copytree(FIXTURES / "audit-v1", ".", dirs_exist_ok=True)
+    shutil.copytree(FIRST / "audit-v1", ".", dirs_exist_ok=True)
     command = "explain --model visits:predict --data visits.csv --rows visits.csv"
     evocf(f"{command} {other} --out audit/rows/000000.json")
     assert evocf(f"{command} --label true --out audit").out == "2 rows: 1 found, 1 already met.\n"

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from evocf import load
-from evocf.search.programs import solver
-from tests.search.test_exact import DATA, LINEAR, NEIGHBOURS
+from evocf.proofs import solver
+from tests.proofs.test_exact import DATA, LINEAR, NEIGHBOURS
 
 ASK = "explain --data data.csv --method exact --max-evaluations 200 --model"
 

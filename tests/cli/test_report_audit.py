@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from evocf import Audit, load
+from tests.releases import FIRST, SECOND
 
-FIXTURES = Path(__file__).parent / "fixtures"
 AUDIT = (
     "explain --model scoring:decide --data loans.csv --drop Status --label good --rows new.csv "
     "--mutable income --within income 10000 --steps income 5000 --out audit"
@@ -67,7 +67,7 @@ def test_a_folder_without_groups_takes_them_from_the_audited_file(evocf, refused
 
 
 def test_a_version_1_folder_gives_a_report(evocf):
-    shutil.copytree(FIXTURES / "audit-v1", ".", dirs_exist_ok=True)
+    shutil.copytree(FIRST / "audit-v1", ".", dirs_exist_ok=True)
     assert evocf("report audit").out == "2 rows: 1 found, 1 already met.\n"
     assert "cover 2 of an unknown number of rows" in page()
     evocf("report audit --rows visits.csv --group visits --details")
@@ -76,7 +76,7 @@ def test_a_version_1_folder_gives_a_report(evocf):
 
 def test_version_1_of_the_grouping_opens(evocf):
     evocf(AUDIT)
-    shutil.copy(FIXTURES / "grouping-v1.json", "audit/grouping.json")
+    shutil.copy(SECOND / "grouping-v1.json", "audit/grouping.json")
     evocf("report audit")
     assert "found more often for “Branch: North”" in page()
     assert "at a cost of 9 or less" in page()

@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,8 +7,9 @@ from matplotlib.figure import Figure
 
 import evocf
 from tests.plans.support import APPROVAL, EXPLAINER, PEOPLE, actions_of, approves, usual_plans
+from tests.releases import SECOND
 
-FIXTURE = Path(__file__).parent.parent / "answer" / "fixtures" / "plans-v1.json"
+FIXTURE = SECOND / "plans-v1.json"
 
 
 def test_best_is_the_cheapest_that_covers_enough():

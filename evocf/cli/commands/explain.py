@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from evocf.answer.advice.advice import LETTER_SUFFIXES
+from evocf.advice.advice import LETTER_SUFFIXES
 from evocf.answer.text.words import target_text
 from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit

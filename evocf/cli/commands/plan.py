@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from evocf.answer.audits.groups import Groups
-from evocf.answer.plans.plans import PLAN_SUFFIXES, Plans
 from evocf.answer.text.words import target_text
+from evocf.batches.groups import Groups
 from evocf.cli.config import with_config
 from evocf.cli.options import Options
 from evocf.cli.outputs import EXIT_CODES, check_outputs, save_all, tell
@@ -16,6 +15,7 @@ from evocf.cli.paths import require_writable
 from evocf.cli.preparation import prepare
 from evocf.cli.reading.inputs import group_columns
 from evocf.files.text import write_csv
+from evocf.plans.plans import PLAN_SUFFIXES, Plans
 from evocf.question import checks
 
 _FOR_ONE_ROW = ("row", "method", "max_evaluations", "time_limit")

@@ -1,15 +1,15 @@
 """The `report` command: redraws a saved answer, or reports on an audit, without the model."""
 
-from evocf.answer.advice.advice import LETTER_SUFFIXES, Advice
-from evocf.answer.audit import Audit
-from evocf.answer.loading import load
-from evocf.answer.plans.plans import Plans
+from evocf.advice.advice import LETTER_SUFFIXES, Advice
 from evocf.answer.result import SUFFIXES
+from evocf.audits.audit import Audit
 from evocf.cli.commands.plan import report_plans
 from evocf.cli.commands.report_audit import report_audit, report_folder
 from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.cli.paths import require_file
+from evocf.loading import load
+from evocf.plans.plans import Plans
 
 # The flags that only some answers take.
 _OWN_FLAGS = {

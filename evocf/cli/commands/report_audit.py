@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.answer.audit import Audit
-from evocf.answer.audits import handouts
-from evocf.answer.audits.comparison import Terms
-from evocf.answer.audits.folder import Grouping, question_of, saved_results
-from evocf.answer.audits.groups import Groups
-from evocf.answer.audits.summary import Summary, summarise
 from evocf.answer.result import Result
 from evocf.answer.tables import cells
+from evocf.audits.audit import Audit
+from evocf.audits.comparison import Terms
+from evocf.batches.groups import Groups
+from evocf.batches.summary import Summary, summarise
+from evocf.cli import handouts
 from evocf.cli.auditing import conclude, terms_of
+from evocf.cli.folder import Grouping, question_of, saved_results
 from evocf.cli.manifest import digest
 from evocf.cli.options import Options
 from evocf.cli.outputs import tell
@@ -145,8 +145,8 @@ def _deliver(
     flags: Options,
     warning: str = "",
 ) -> int:
-    from evocf.answer.audits.plots import plot_recourse  # these load matplotlib
-    from evocf.answer.audits.report import report
+    from evocf.audits.plots import plot_recourse  # these load matplotlib
+    from evocf.audits.report import report
 
     for path in paths:
         if path.suffix.lower() == ".html":

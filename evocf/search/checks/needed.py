@@ -12,9 +12,9 @@ from evocf.arrays import Bools, Floats, Ints
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import OutOfTime
 from evocf.search.archive import Archive, leaders_of
+from evocf.search.draws import places_in_group
 from evocf.search.history import History
 from evocf.search.objectives import effort
-from evocf.search.operators.draws import places_in_group
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Surrogate
 

@@ -9,9 +9,9 @@ from pymoo.core.population import Population
 from pymoo.core.repair import Repair
 
 from evocf.arrays import Floats, Ints
+from evocf.search.offspring import Offspring
 from evocf.search.operators import sources
 from evocf.search.operators.individuals import population_of, variables_of
-from evocf.search.operators.offspring import Offspring
 from evocf.search.operators.plateaus import is_flat
 from evocf.search.operators.repair import repaired
 from evocf.search.operators.sampling import sweep_values

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
+from evocf.search.draws import log_uniform, pick
 from evocf.search.evaluations import Evaluations
-from evocf.search.operators.draws import log_uniform, pick
 from evocf.search.operators.sampling import far_rows
 from evocf.search.operators.variation import scalable
 from evocf.search.problem import CounterfactualProblem

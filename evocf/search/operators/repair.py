@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pymoo.core.repair import Repair
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.search.operators.draws import log_uniform, pick, signs
+from evocf.search.draws import log_uniform, pick, signs
 from evocf.search.operators.sampling import data_rows, random_rows, uniform_values
 from evocf.search.problem import CounterfactualProblem
 

@@ -9,7 +9,7 @@ from pymoo.core.sampling import Sampling
 
 from evocf.arrays import Floats, Ints
 from evocf.question.space import Space
-from evocf.search.operators.draws import places_in_group
+from evocf.search.draws import places_in_group
 from evocf.search.operators.individuals import population_of
 from evocf.search.problem import CounterfactualProblem
 

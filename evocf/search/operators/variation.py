@@ -8,10 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Bools, Floats
-from evocf.question.groups.group import Group
+from evocf.plans.search.group import Group
 from evocf.question.question import Question
+from evocf.search.draws import log_uniform, pick, signs, weighted
 from evocf.search.objectives import gower_terms
-from evocf.search.operators.draws import log_uniform, pick, signs, weighted
 from evocf.search.operators.sampling import uniform_values
 
 _LEAST_SHARE = 0.003  # of a change; a finer step would not show in the front

@@ -7,7 +7,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit, logit
 
 from evocf.arrays import Floats, Ints
-from evocf.search.operators.offspring import Offspring
+from evocf.search.offspring import Offspring
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.curves import Curves
 

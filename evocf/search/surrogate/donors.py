@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
+from evocf.search.draws import log_uniform
 from evocf.search.neighbours import Neighbours
 from evocf.search.objectives import cell_distances, gower_terms
-from evocf.search.operators.draws import log_uniform
 from evocf.search.surrogate.additive import Surrogate
 
 _CONSIDERED, _DONORS = 3000, 200  # these bound the time; farther rows make no near answers

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
+from evocf.search.draws import log_uniform, pick, weighted
 from evocf.search.objectives import cell_distances
-from evocf.search.operators.draws import log_uniform, pick, weighted
 from evocf.search.operators.sampling import one_cell_each
 from evocf.search.operators.variation import scalable
 from evocf.search.surrogate.additive import Surrogate

@@ -9,9 +9,9 @@ from numpy.random import Generator
 
 from evocf.arrays import Array, Bools, Floats, Ints
 from evocf.search.archive import contains
+from evocf.search.draws import places_in_group
 from evocf.search.objectives import OBJECTIVES, distances, gower_terms
-from evocf.search.operators.draws import places_in_group
-from evocf.search.operators.offspring import Offspring
+from evocf.search.offspring import Offspring
 from evocf.search.problem import CounterfactualProblem
 
 _ELITES_OF_A_KIND, _MOST_FRONT_ROWS = 20, 300  # these bound the time of comparing with each

@@ -1,4 +1,4 @@
-"""HTML from plain values: the reports, the app, the letter, and a notebook's table."""
+"""HTML from plain values: a result's report, the app, pages to print and a notebook's table."""
 
 import base64
 import hashlib
@@ -20,7 +20,7 @@ def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     if data["counterfactuals"] or data["misses"]:
         scripts = [assets.plotly(), assets.joined_modules("report/main.js")]
     return _render(
-        "report.html",
+        "views/web/templates/report.html",
         **page,
         data=data,
         stylesheet=assets.text("shared/style.css") + assets.text("report/style.css"),
@@ -31,17 +31,12 @@ def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
 
 def app() -> str:
     """The live page. Its scripts ask the server for all that it shows."""
-    return _render("app.html")
+    return _render("views/web/templates/app.html")
 
 
-def letter(parts: Mapping[str, Any]) -> str:
-    """A small page to print, without scripts."""
-    return _render("letter.html", **parts, policy=_policy([]))
-
-
-def audit(page: Mapping[str, Any]) -> str:
-    """A report to print, without scripts. Its pictures are PNG bytes."""
-    return _render("audit.html", **page, png=_png_address, policy=_policy([]))
+def printable_page(template: str, values: Mapping[str, Any]) -> str:
+    """A page without scripts. `template` is a path in the package, and `png` embeds a picture."""
+    return _render(template, **values, png=_png_address, policy=_policy([]))
 
 
 def _png_address(picture: bytes) -> str:
@@ -49,7 +44,7 @@ def _png_address(picture: bytes) -> str:
 
 
 def notebook_table(table: Mapping[str, Any]) -> str:
-    return _render("notebook.html", **table)
+    return _render("views/web/templates/notebook.html", **table)
 
 
 def _policy(scripts: list[str]) -> str:
@@ -69,7 +64,7 @@ def _render(name: str, /, **values: Any) -> str:
 @cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("evocf.views.web"),
+        loader=PackageLoader("evocf", ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

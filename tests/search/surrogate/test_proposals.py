@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evocf import Target
-from evocf.search.operators.offspring import Offspring
+from evocf.search.offspring import Offspring
 from evocf.search.operators.sampling import sweep, sweep_values
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.curves import Curves

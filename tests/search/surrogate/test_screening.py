@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evocf.search.operators.offspring import Offspring
+from evocf.search.offspring import Offspring
 from evocf.search.surrogate.screening import Elites, most_promising, screen
 from tests.search.support import rng, summing
 

@@ -1,0 +1,1 @@
+"""Advice: round ranges that hold, their search, their letter and their picture."""

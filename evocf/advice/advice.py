@@ -1,0 +1,127 @@
+"""Advice for one row, and for many."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+import pandas as pd
+
+from evocf.advice import contents, letter
+from evocf.advice.contents import Contents
+from evocf.answer.findings import Status
+from evocf.audits.audit import Audit
+from evocf.files.atomic import PathLike, write_text
+from evocf.files.text import write_csv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LETTER_SUFFIXES = (".html", ".txt", ".json", ".csv")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Advice(Contents):
+    """A few options for one row, easiest first. It is plain data, and prints as a letter.
+
+    Attributes
+    ----------
+    steps : DataFrame
+        One line per option and feature: `option`, `feature`, `old`, `new`, `low` and `high`.
+        `new` is the value to aim for. `low` and `high` enclose it, and are NaN for a category.
+        With causes, the steps are the actions; `rows` also holds their effects.
+    options : DataFrame
+        Per option: the `prediction`, `distance` and `n_changed` of its row; its `margin`, how far
+        that lies inside the target; how many points of its ranges were `checked`; and whether
+        they are `proven` to hold throughout.
+    margin : float
+        The margin that was asked for, or the default for this model.
+    given_up : tuple of str
+        Of "margin", "room", "round" and "trend", what no option could keep.
+    """
+
+    @property
+    def status(self) -> Status:
+        """As a `Result`'s."""
+        return self._result.status
+
+    @property
+    def error(self) -> str | None:
+        """Why the status is "failed"."""
+        return self._result.error
+
+    @property
+    def blockers(self) -> tuple[str, ...]:
+        """On "not_found", each constraint whose lifting alone reached the target."""
+        return self._result.blockers
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """Per option, the row to aim for, in the data's columns and dtypes."""
+        return self._result.counterfactuals
+
+    def letter(self, *, details: bool = False) -> str:
+        """The options and what they assume. `details` adds predictions, distances and columns."""
+        return letter.text(letter.compose(self, details))
+
+    def plot(self, *, figure: "Figure | None" = None) -> "Figure":
+        """Each option's ranges on the features' distributions, with the row's place marked.
+
+        Without a `figure`, pyplot makes one. It is returned, and neither shown nor written.
+        """
+        from evocf.advice.picture import plot_advice
+
+        return plot_advice(self, figure)
+
+    def save(self, path: PathLike, *, details: bool = False) -> None:
+        """Write the file whole or not at all. The suffix picks the format.
+
+        `.txt` and `.html` are the letter, `.json` is what `evocf.load` reads, and `.csv` holds
+        the steps for a spreadsheet.
+        """
+        suffix = Path(path).suffix.lower()
+        if suffix == ".html":
+            write_text(path, letter.page(letter.compose(self, details)))
+        elif suffix == ".txt":
+            write_text(path, self.letter(details=details) + "\n")
+        elif suffix == ".json":
+            contents.FORMAT.write(path, contents.dump_contents(self))
+        elif suffix == ".csv":
+            write_csv(path, self.steps)
+        else:
+            known = ", ".join(LETTER_SUFFIXES)
+            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be one of {known}.")
+
+    def __repr__(self) -> str:
+        return self.letter()
+
+
+class Caseload(Sequence[Advice]):
+    """One `Advice` per row given to `advise_many`, in their order."""
+
+    def __init__(self, rows: pd.DataFrame, advice: Iterable[Advice]) -> None:
+        self._rows, self._advice = rows, tuple(advice)
+        self._audit = Audit(rows, (each._result for each in self._advice))
+
+    def __len__(self) -> int:
+        return len(self._advice)
+
+    @overload
+    def __getitem__(self, position: int) -> Advice: ...
+    @overload
+    def __getitem__(self, position: slice) -> "Caseload": ...
+    def __getitem__(self, position: int | slice) -> "Advice | Caseload":
+        if isinstance(position, slice):
+            return Caseload(self._rows.iloc[position], self._advice[position])
+        return self._advice[position]
+
+    def summary(self, by: Any = None) -> pd.DataFrame:
+        """As `Audit.summary`, over the options."""
+        return self._audit.summary(by)
+
+    def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
+        """As `Audit.plot`, over the options."""
+        return self._audit.plot(by, figure=figure)
+
+    def __repr__(self) -> str:
+        return repr(self._audit).replace("Audit of", "Advice for", 1)

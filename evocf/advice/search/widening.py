@@ -1,0 +1,84 @@
+"""Widens an option's ranges as far as every combination within them holds."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from evocf.advice.search.proving import BoxProver
+from evocf.advice.search.standard import WITHIN_RANGE, Demands
+from evocf.arrays import Floats
+from evocf.question.judging.calls import Task
+from evocf.question.space import Space
+
+_POINTS = 600  # per round; a failing share of 0.5% then shows 19 times in 20
+_MOST_ENUMERATED = 2000
+_MOST_ROUNDS = 12
+_AT_AN_END = 0.3  # of the cells: an additive model is worst in a corner
+
+
+class Option(NamedTuple):
+    """The ranges run from `aim` to `far`, which are equal in every other cell."""
+
+    aim: Floats
+    far: Floats
+    checked: int
+    proven: bool
+
+
+def widen(
+    demands: Demands, aim: Floats, rng: Generator, prove: BoxProver | None = None
+) -> Task[Option | None]:
+    """From the widest ranges, cut off each point that fails. None if too little room is left."""
+    grid, checked = demands.grid, 0
+    directions, least = grid.directions(aim[None])[0], demands.least_ends(aim[None])[0]
+    ends = np.array([(axis.low, axis.high) for axis in grid.round]).T
+    far = np.select([directions < 0, directions > 0], list(ends), aim)
+    for round_number in range(_MOST_ROUNDS):
+        far = least if round_number == _MOST_ROUNDS - 1 else far
+        X, proven = _points(demands, aim, far, rng)
+        depths = yield from demands.depths(X, exact=True)
+        checked, failed = checked + len(X), X[depths < WITHIN_RANGE * demands.margin]
+        if not len(failed) and prove is not None and not proven:
+            verdict = yield from prove(X, np.minimum(aim, far), np.maximum(aim, far))
+            proven, failed = (
+                (verdict, failed) if isinstance(verdict, bool) else (False, verdict[None])
+            )
+        if not len(failed):
+            return Option(aim, far, checked, proven)
+        excess = np.nan_to_num(directions * (failed - least)) / demands.question.layout.mad
+        if (excess <= 0).all(axis=1).any():
+            return None
+        # A point that is too far in one range alone shows which range to cut.
+        clear = (excess > 0).sum(axis=1) == 1
+        failed, excess = (failed[clear], excess[clear]) if clear.any() else (failed, excess)
+        for j in np.unique(excess.argmax(axis=1)):
+            first = (directions[j] * failed[excess.argmax(axis=1) == j, j]).min() * directions[j]
+            inside = np.nextafter(first, -directions[j] * np.inf)
+            far = far.copy()
+            far[j] = grid.beyond(j, np.array([inside]), -directions[[j]])[0]
+    return None
+
+
+def _points(demands: Demands, aim: Floats, far: Floats, rng: Generator) -> tuple[Floats, bool]:
+    """Rows within the ranges, and whether they are all that there are."""
+    question, ranged = demands.question, np.flatnonzero(abs(far - aim) > 0)
+    low, high = np.minimum(aim, far), np.maximum(aim, far)
+    axes = [demands.grid.fine[j].between(low[j], high[j]) for j in ranged]
+    if np.prod([axis.size for axis in axes]) <= _MOST_ENUMERATED:
+        values = [grid.ravel() for grid in np.meshgrid(*(axis.values() for axis in axes))]
+        X = np.tile(aim, (len(values[0]) if values else 1, 1))
+        X[:, ranged] = np.transpose(values)
+        return X, True
+    shape = _POINTS, len(ranged)
+    # Half of the points crowd towards the aim, where the data is and people will end up.
+    shares = rng.random(shape) ** rng.choice([1, 4], (_POINTS, 1))
+    shares = np.where(rng.random(shape) < _AT_AN_END * (len(ranged) > 1), shares > 0.6, shares)
+    alone = np.eye(len(ranged))[rng.integers(len(ranged), size=_POINTS // 4)]
+    shares = np.vstack(
+        [np.eye(len(ranged)), 0 * alone[:1], shares, alone * rng.random(alone.shape)]
+    )
+    X = np.tile(aim, (len(shares), 1))
+    X[:, ranged] += shares * (far - aim)[ranged]
+    fine = Space(question.decoder, question.constraints, demands.grid.fine)
+    return np.unique(np.where(np.isnan(X), X, fine.repair(X).clip(low, high)), axis=0), False

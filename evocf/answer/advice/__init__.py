@@ -1,1 +1,0 @@
-"""Advice as users get it: its tables, its letter, its picture and its file."""

@@ -1,1 +1,0 @@
-"""What many results show together: summaries, comparisons, the report and the folder."""

@@ -1,0 +1,1 @@
+"""Many rows under one question: workers, groups, and the store of their answers."""

@@ -1,0 +1,78 @@
+"""One plan: a few actions, and who takes which."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evocf.batches.groups import Groups, groups_of
+from evocf.plans import wording
+from evocf.plans.contents import Contents, Entries
+
+
+class Plan:
+    """A few shared actions, the one that most rows take first. It prints in words."""
+
+    def __init__(self, contents: Contents, entries: Entries) -> None:
+        self._contents, self._entries = contents, entries
+
+    @property
+    def actions(self) -> pd.DataFrame:
+        """One line per `action` and `feature`, with a number's `shift` or a category's `level`.
+
+        A shift stops at the end of the feature's range, and leaves a missing value missing.
+        """
+        return self._lines[["action", "feature", "shift", "level"]]
+
+    @property
+    def assignment(self) -> pd.DataFrame:
+        """Per row, under the rows' index: its cheapest `action` that works, and the `distance`.
+
+        Both are missing unless the `status` is "covered", and not "not_covered" or "already_met".
+        """
+        costs = self._contents.costs[list(self._entries)]
+        distance = costs.min(axis=0)
+        missed = np.isinf(distance)
+        status = np.select([self._contents.met, missed], ["already_met", "not_covered"], "covered")
+        columns = {
+            "action": pd.arrays.IntegerArray(costs.argmin(axis=0).astype("int64"), missed),
+            "distance": np.where(missed, np.nan, distance),
+            "status": status.astype(object),
+        }
+        return pd.DataFrame(columns, self._contents.rows.index)
+
+    def summary(self, by: Any = None) -> pd.DataFrame:
+        """Per group: its `rows` that need a change, how many are `covered`, and at what cost.
+
+        `coverage` is their share, and `distance` the mean over them. `by` is as for an `Audit`.
+        """
+        return self._summary(groups_of(by, self._contents.rows))
+
+    def _summary(self, groups: Groups) -> pd.DataFrame:
+        distances = self._contents.cheapest(self._entries)
+        covered = np.isfinite(distances)
+        counts = {"rows": groups.count(~self._contents.met), "covered": groups.count(covered)}
+        table = pd.DataFrame(counts, groups.index)
+        means = [each.mean() if len(each) else np.nan for each in groups.split(distances, covered)]
+        return table.assign(coverage=table["covered"] / table["rows"], distance=means)
+
+    @property
+    def _lines(self) -> pd.DataFrame:
+        pool = self._contents.pool
+        parts = [pool[pool["action"] == e].assign(action=n) for n, e in enumerate(self._entries)]
+        return pd.concat(parts, ignore_index=True)
+
+    def _offers(self) -> pd.DataFrame:
+        """`assignment`, with each row's action in `words`, so that none is taken for another."""
+        schema, table = self._contents.schema, self.assignment
+        words = {n: wording.action(schema, lines) for n, lines in self._lines.groupby("action")}
+        return table.assign(words=table["action"].map(words))
+
+    def _text(self, groups: Groups | None = None) -> str:
+        lines = wording.plan(self._contents, self._lines, self.assignment)
+        if groups is not None:
+            lines += wording.by_group(self._contents.schema, groups, self._summary(groups))
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return self._text()

@@ -1,0 +1,137 @@
+"""The Pareto front of plans."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, overload
+
+import numpy as np
+import pandas as pd
+
+from evocf.answer.findings import Status
+from evocf.batches.groups import Groups
+from evocf.files.atomic import PathLike
+from evocf.files.text import write_csv
+from evocf.plans import wording
+from evocf.plans.contents import FORMAT, Contents, dump_contents
+from evocf.plans.plan import Plan
+from evocf.question import checks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PLAN_SUFFIXES = (".json", ".csv")
+_SHOWN = (0.5, 0.75, 0.9)  # and the widest
+
+
+class Plans(Sequence[Plan]):
+    """The plans that no other found beats in coverage, cost and number of actions at once.
+
+    They are plain data, in the order of rising coverage, and print as a few picks in words.
+    """
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+
+    def __len__(self) -> int:
+        return len(self._contents.plans)
+
+    @overload
+    def __getitem__(self, position: int) -> Plan: ...
+    @overload
+    def __getitem__(self, position: slice) -> "Plans": ...
+    def __getitem__(self, position: int | slice) -> "Plan | Plans":
+        if isinstance(position, slice):
+            return Plans(replace(self._contents, plans=self._contents.plans[position]))
+        return Plan(self._contents, self._contents.plans[position])
+
+    @property
+    def status(self) -> Status:
+        """Without any plan, "already_met" if no row needs a change, and else "not_found"."""
+        return "found" if self else "not_found" if self._contents.in_need else "already_met"
+
+    @property
+    def objectives(self) -> pd.DataFrame:
+        """Per plan: `coverage`, `distance` and `n_actions`.
+
+        `coverage` is the share that it covers of the rows that need a change, and `distance` the
+        mean over those that it covers.
+        """
+        return self._objectives.copy()
+
+    def best(self, coverage: float | None = None) -> Plan:
+        """The cheapest plan that covers at least this share; by default, as many as any does."""
+        if not self:
+            raise ValueError(f"There is no plan. {wording.headline(self._contents)}")
+        if coverage is not None and not 0 <= checks.number("coverage", coverage) <= 1:
+            raise ValueError(f"coverage must be a share from 0 to 1, not {coverage!r}.")
+        if coverage is not None and coverage > self._widest:
+            raise ValueError(
+                f"No plan covers {coverage * 100:g}% of the rows. The widest covers "
+                f"{wording.percent(self._widest)}; more actions or fewer constraints may help."
+            )
+        return self[self._cheapest(self._widest if coverage is None else coverage)]
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Cost against coverage for each number of actions, with the printed plans ringed.
+
+        Without an `ax`, pyplot makes one. It is returned, and neither shown nor written.
+        """
+        from evocf.plans.drawing import draw_plans
+
+        labels = {pick: wording.caption(self._objectives.loc[pick]) for pick in self._picks()}
+        return draw_plans(wording.title(self._contents), self._objectives, labels, ax)
+
+    def save(self, path: PathLike) -> None:
+        """Write the file whole or not at all. The suffix picks the format.
+
+        `.json` is what `evocf.load` reads, and holds the rows. `.csv` has a line per plan, action
+        and feature, and no row.
+        """
+        suffix = Path(path).suffix.lower()
+        if suffix == ".json":
+            FORMAT.write(path, dump_contents(self._contents))
+        elif suffix == ".csv":
+            write_csv(path, self._spreadsheet())
+        else:
+            known = " or ".join(PLAN_SUFFIXES)
+            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be {known}.")
+
+    @cached_property
+    def _objectives(self) -> pd.DataFrame:
+        contents, lines = self._contents, []
+        for plan in contents.plans:
+            paid = (costs := contents.cheapest(plan))[np.isfinite(costs)]
+            lines.append((len(paid) / contents.in_need, paid.mean(), len(plan)))
+        dtypes = [("coverage", "float64"), ("distance", "float64"), ("n_actions", "int64")]
+        return pd.DataFrame(np.array(lines, dtypes))
+
+    @property
+    def _widest(self) -> float:
+        return float(self._objectives["coverage"].max())
+
+    def _cheapest(self, coverage: float) -> int:
+        enough = self._objectives[self._objectives["coverage"] >= coverage]
+        return int(enough.sort_values(["distance", "n_actions"]).index[0])
+
+    def _picks(self) -> list[int]:
+        shares = [min(share, self._widest) for share in (*_SHOWN, 1)] if self else []
+        return list(dict.fromkeys(map(self._cheapest, shares)))
+
+    def _spreadsheet(self) -> pd.DataFrame:
+        pool = self._contents.pool.rename(columns={"action": "entry"}).drop(columns="stops_all")
+        plans = enumerate(self._contents.plans)
+        members = [(n, place, entry) for n, plan in plans for place, entry in enumerate(plan)]
+        table = pd.DataFrame(members, columns=["plan", "action", "entry"], dtype="int64")
+        table = self._objectives.rename_axis("plan").reset_index().merge(table)
+        return table.merge(pool, how="left").drop(columns="entry")
+
+    def _text(self, chosen: Plan | None = None, groups: Groups | None = None) -> str:
+        plans = [self[pick] for pick in self._picks()] if chosen is None else [chosen]
+        remarks = "\n".join(wording.remarks(self._contents, self._widest)) if self else ""
+        blocks = [wording.headline(self._contents), *(p._text(groups) for p in plans), remarks]
+        return "\n\n".join(filter(None, blocks))
+
+    def __repr__(self) -> str:
+        return self._text()

@@ -1,0 +1,158 @@
+"""One target and its constraints for many rows, and what an action costs each of them."""
+
+from collections.abc import Iterator
+from copy import copy
+
+import numpy as np
+
+from evocf.arrays import Bools, Floats, Ints
+from evocf.plans.search.shifts import STAY, SharedLevel, SharedNumber
+from evocf.question.causes.mechanism import Mechanism
+from evocf.question.constraints import Constraints
+from evocf.question.features import Derived, Numeric
+from evocf.question.frames.encoding import differs
+from evocf.question.frames.records import Records
+from evocf.question.frames.tables import Cells
+from evocf.question.judging.calls import Task
+from evocf.question.judging.judge import Judge
+from evocf.question.metric import build_metric
+from evocf.question.question import Question
+from evocf.question.schema import of_kind
+from evocf.question.space import Space
+
+_CELLS_AT_ONCE = 500_000  # bounds the size of a frame
+_QUESTIONS_KEPT = 1000  # above the size of a search's sample
+
+
+class Group:
+    """A `Question` for many rows at once. It has a `space` too, whose rows are actions.
+
+    `decoder` holds the cells of all the rows.
+    """
+
+    def __init__(
+        self,
+        decoder: Mechanism,
+        judge: Judge,
+        constraints: Constraints,
+        distance: str,
+        records: Records | None,
+    ) -> None:
+        self.layout, self._decoder, self._judge = decoder.layout, decoder, judge
+        self.target = judge.target
+        self._limits, self._distance, self._records = constraints, distance, records
+        self.metric = build_metric(self.layout, distance, constraints.costs)
+        self.features = [
+            SharedNumber(name, feature, own, decoder.cells[name], constraints)
+            if isinstance(feature, Numeric)
+            else SharedLevel(name, feature, own, decoder.cells.get(name), constraints)
+            for (name, feature), own in zip(
+                self.layout.features.items(), decoder.origins.T, strict=True
+            )
+        ]
+        axes = [feature.axis for feature in self.features]
+        self.space = Space(decoder, constraints, axes, np.where(self.layout.numeric, 0, STAY))
+        self._questions: dict[int, Question | None] = {}
+
+    def __len__(self) -> int:
+        return len(self._decoder.origins)
+
+    def question(self, row: int) -> Question | None:
+        """The question for one row alone; None if the row contradicts the constraints."""
+        if row not in self._questions:
+            if len(self._questions) >= _QUESTIONS_KEPT:
+                self._questions.clear()
+            columns = self._decoder.cells.items()
+            cells = Cells({name: column[row : row + 1] for name, column in columns})
+            alone = Mechanism(self.layout, cells, self._decoder.equations)
+            asked = copy(self._judge), self._limits, self._distance, self._records
+            try:
+                self._questions[row] = Question(alone, *asked)
+            except ValueError:
+                self._questions[row] = None
+        return self._questions[row]
+
+    def actions_towards(self, row: int, X: Floats) -> Floats:
+        """Round actions that take `row` at least as far as each of the encoded rows `X`."""
+        own, step = self._decoder.origins[row], self.space.step
+        shifts = np.nan_to_num(X - own)
+        shifts = np.sign(shifts) * step * np.ceil(np.round(abs(shifts) / step, 9))
+        levels = np.where(differs(X, own), X, STAY)
+        return self.space.repair(np.where(self.layout.numeric, shifts, levels))
+
+    def are_met(self) -> Task[Bools]:
+        """Which rows are valid as they are."""
+        yield from self._judge.read_own(self._decoder.row)  # it refuses a label that never comes
+        met = np.zeros(len(self), bool)
+        for rows in self._blocks(np.arange(len(self)), 1):
+            met[rows] = yield from self._are_met(rows)
+        return met
+
+    def _are_met(self, rows: Ints) -> Task[Bools]:
+        """A model's error does not say which row caused it, so the rows are halved to find it."""
+        X, allowed = self._moved(np.tile(self.space.origin, (len(rows), 1)), rows)
+        try:
+            return (yield from self._are_valid(X, rows, allowed, changed=False))
+        except Exception as error:
+            if len(rows) == 1:
+                error.add_note(f"Row {rows[0]}, counted from 0, causes this. Mend or drop it.")
+                raise
+        first, second = np.array_split(rows, 2)
+        return np.append((yield from self._are_met(first)), (yield from self._are_met(second)))
+
+    def costs(self, actions: Floats, rows: Ints) -> Task[Floats]:
+        """Per action and row, the distance of the moved row; infinite where that is not valid."""
+        parts = [np.empty((0, len(actions)))]
+        for block in self._blocks(rows, len(actions)) if len(actions) else ():
+            whose = np.repeat(block, len(actions))
+            X, allowed = self._moved(np.tile(actions, (len(block), 1)), whose)
+            distance, count = self._distances(X, whose)
+            allowed &= (count > 0) & (count <= self.space.max_changed)
+            valid = yield from self._are_valid(X, whose, allowed, changed=True)
+            parts.append(np.where(valid, distance, np.inf).reshape(len(block), -1))
+        return np.vstack(parts).T.reshape(len(actions), len(rows))
+
+    def _blocks(self, rows: Ints, copies: int) -> Iterator[Ints]:
+        size = max(1, _CELLS_AT_ONCE // (copies * len(self.layout.schema.dtypes)))
+        return (rows[start : start + size] for start in range(0, len(rows), size))
+
+    def _moved(self, actions: Floats, rows: Ints) -> tuple[Floats, Bools]:
+        X, allowed = self._decoder.origins[rows], np.ones(len(rows), bool)
+        for j, feature in enumerate(self.features):
+            keeps = feature.may_stay[rows]
+            if len(acted := np.flatnonzero(actions[:, j] != self.space.origin[j])):
+                X[acted, j], keeps[acted] = feature.moved(actions[acted, j], rows[acted])
+            if j in self._decoder.effects.values():  # it may come within its limits by following
+                keeps |= ~differs(X[:, j], self._decoder.origins[rows, j])
+            allowed &= keeps
+        return X, allowed
+
+    def _distances(self, X: Floats, rows: Ints) -> tuple[Floats, Ints]:
+        origins = self._decoder.origins[rows]
+        moved, features = cells = np.nonzero(differs(X, origins))
+        terms = self.metric.terms(features, origins[cells], X[cells])
+        return np.bincount(moved, terms, len(X)).astype(float), np.bincount(moved, minlength=len(X))
+
+    def _are_valid(self, X: Floats, rows: Ints, allowed: Bools, *, changed: bool) -> Task[Bools]:
+        """The model is asked only about `allowed` rows that keep the other constraints too."""
+        valid, decoder = allowed.copy(), self._decoder
+        if self._limits.rules or decoder.effects:
+            X = self._one_by_one(X, rows, valid)
+        elif of_kind(self.layout.schema, Derived) and valid.any():
+            valid[valid] = decoder.around(rows[valid]).derivable(X[valid])
+        if changed and self._limits.exclude_records and self._records is not None:
+            valid &= ~self._records.contain(X)
+        if valid.any():
+            frame = decoder.around(rows[valid]).decode(X[valid])
+            valid[valid] = yield from self._judge.accepts(frame)
+        return valid
+
+    def _one_by_one(self, X: Floats, rows: Ints, valid: Bools) -> Floats:
+        """Rules and effects need each row's own question. Gives the outcomes, and mends `valid`."""
+        X, open_ = X.copy(), np.flatnonzero(valid)
+        for part in np.split(open_, np.flatnonzero(np.diff(rows[open_])) + 1) if len(open_) else ():
+            if (question := self.question(int(rows[part[0]]))) is None:
+                valid[part] = False
+            else:
+                valid[part], X[part] = question.obeys_rules(X[part]), question.outcomes(X[part])
+        return X

@@ -1,0 +1,105 @@
+"""Plans in words. All text that leaves here is safe to print."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from evocf.advice.letter import name_of, sentence
+from evocf.answer.text import notes
+from evocf.answer.text.wording import counted
+from evocf.answer.text.words import amount_text, difference_text, target_text
+from evocf.batches.groups import Groups
+from evocf.plans.contents import Contents
+from evocf.question.schema import Schema
+
+_MOST_GROUPS = 20
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 100% means every row."""
+    tenths = math.floor(round(share * 1000, 6))
+    return "under 0.1%" if share and not tenths else f"{tenths / 10:g}%"
+
+
+def headline(contents: Contents) -> str:
+    target, count, total = target_text(contents.target), contents.in_need, len(contents.rows)
+    if not count:
+        return f"Every row already reaches {target}."
+    rows = counted(count, "row") if count == total else f"{count:,} of {counted(total, 'row')}"
+    need = f"{rows} {'needs' if count == 1 else 'need'} a change to reach {target}."
+    if not contents.plans:
+        return f"{need} No shared action was found that helps any. One may still exist."
+    return f"{need} The front has {counted(len(contents.plans), 'plan')}."
+
+
+def title(contents: Contents) -> str:
+    if not contents.plans:
+        return headline(contents)
+    return f"Plans to reach {target_text(contents.target)}, for {counted(contents.in_need, 'row')}"
+
+
+def caption(objectives: Any) -> str:
+    actions = counted(int(objectives["n_actions"]), "action")
+    return (
+        f"{percent(objectives['coverage'])} with {actions}, distance {objectives['distance']:.3g}"
+    )
+
+
+def plan(contents: Contents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
+    """`lines` are those of the pool, numbered within the plan."""
+    takers, actions = assignment["action"].value_counts(), lines.groupby("action")
+    covers = "1 action covers" if len(actions) == 1 else f"{len(actions)} actions cover"
+    outcome = _outcome(takers.sum(), contents.in_need, assignment["distance"].mean())
+    return [
+        f"{covers} {outcome}:",
+        *(
+            f"{number + 1}. {action(contents.schema, parts)} "
+            f"({counted(takers.get(number, 0), 'row')})"
+            for number, (_, parts) in enumerate(actions)
+        ),
+    ]
+
+
+def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]:
+    """The largest groups, in their own order."""
+    table = summary.reset_index(drop=True).query("rows > 0")
+    shown = table.nlargest(_MOST_GROUPS, "rows").sort_index()
+    lines = [
+        f"  {groups.name(schema, number)}: {_outcome(covered, rows, distance)}"
+        for number, covered, rows, distance in shown[["covered", "rows", "distance"]].itertuples()
+    ]
+    rest = [f"  and {counted(len(table) - len(lines), 'more group')}"] * (len(table) > len(lines))
+    return [f"By {groups.title(schema)}:", *lines, *rest]
+
+
+def remarks(contents: Contents, widest: float) -> Iterator[str]:
+    yield "Each row takes its cheapest action that works, and everything else stays the same."
+    if widest < 1:
+        yield f"No plan was found that covers more than {percent(widest)}. One may still exist."
+    if contents.sample < contents.in_need:
+        yield f"The plans were sought on {contents.sample:,} of the rows, and measured on all."
+    if contents.graph:
+        yield from notes.on_the_causes(contents.schema, contents.graph, ())
+
+
+def _outcome(covered: int, rows: int, distance: float) -> str:
+    share = f"{covered:,} of {counted(rows, 'row')} ({percent(covered / rows)})"
+    return f"{share}, at a mean distance of {distance:.3g}" if covered else share
+
+
+def action(schema: Schema, lines: pd.DataFrame) -> str:
+    return sentence([_instruction(schema, line) for line in lines.itertuples()])
+
+
+def _instruction(schema: Schema, line: Any) -> str:
+    name = name_of(schema, line.feature)
+    if math.isnan(line.shift):
+        return f"change {name} to {amount_text(schema, line.feature, line.level, quoted=True)}"
+    verb, beyond = ("raise", "more") if line.shift > 0 else ("lower", "less")
+    stop = amount_text(schema, line.feature, line.stop)
+    if line.stops_all:
+        return f"{verb} {name} to {stop}"
+    limit = "" if math.isnan(line.stop) else f" (to no {beyond} than {stop})"
+    return f"{verb} {name} by {difference_text(schema, line.feature, abs(line.shift))}{limit}"

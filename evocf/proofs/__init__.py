@@ -1,0 +1,1 @@
+"""`Exact`: reads fitted models, and proves what is nearest with an integer program."""

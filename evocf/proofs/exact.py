@@ -1,0 +1,103 @@
+"""The method that proves: NSGA-II for the front, then an integer program for the nearest row."""
+
+import math
+import time
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from evocf.proofs.agreement import agree
+from evocf.proofs.chain import take_apart
+from evocf.proofs.prover import Prover
+from evocf.proofs.reading import read_models
+from evocf.proofs.solver import require_solver
+from evocf.question import checks
+from evocf.question.judging.calls import Task
+from evocf.question.model import Model
+from evocf.question.schema import Schema
+from evocf.search.evolution import Evolution
+from evocf.search.history import History, meets_bound
+from evocf.search.problem import CounterfactualProblem
+
+# Shares of the time limit. Checking the models as read takes about as long as predicting did.
+_EVOLVING, _CONCLUDING = 1 / 3, 0.1
+_KEPT_ROWS = 100  # to confirm the solver's rows, and to find their needed changes
+_MOST_ROUNDS = 50  # a rule that turns down so many nearest rows cuts off a whole region
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exact(Evolution):
+    """The front of `Evolution`, with a proof of the nearest row or that none exists.
+
+    It reads linear models, trees, forests and boosted trees, bare or after steps that treat each
+    column alone, and refuses any other model by name. It needs `pip install 'evocf[exact]'`.
+    See `Result.proven` and `Result.lower_bound`. The other parameters are those of `Evolution`.
+
+    Parameters
+    ----------
+    time_limit : float or None
+        Seconds for the search and the proof together. Once they are up, the answer has the best
+        rows so far and a lower bound.
+    """
+
+    time_limit: float | None = 10
+
+    def _check(
+        self, models: Iterable[Model], schema: Schema, effects: Collection[Hashable]
+    ) -> None:
+        if effects:
+            raise ValueError(
+                "Exact cannot prove an answer where features follow causes, as "
+                f"{checks.listing(sorted(effects, key=str))} would. Use Evolution(), which still "
+                "proves by enumeration where the space is small."
+            )
+        require_solver()
+        for model in dict.fromkeys(models):
+            take_apart(model, schema)
+
+    def _search(
+        self, problem: CounterfactualProblem, history: History, rng: Generator
+    ) -> Task[None]:
+        prover = Prover(read_models(problem.question))
+        evolution = replace(self, time_limit=self.time_limit and _EVOLVING * self.time_limit)
+        kept = min(_KEPT_ROWS, problem.remaining // 2)
+        problem.budget -= kept
+        try:
+            yield from Evolution._search(evolution, problem, history, rng)
+        finally:
+            problem.budget += kept
+        if history.stop_reason != "enumerated":
+            deadline = problem.question.deadline.end - _CONCLUDING * (self.time_limit or 0)
+            yield from _prove(prover, problem, history, deadline)
+
+
+def _prove(
+    prover: Prover, problem: CounterfactualProblem, history: History, deadline: float
+) -> Task[None]:
+    """Solves, and lets the real models and the rules judge the rows, until one meets the bound."""
+    evaluations, bound, checked = problem.evaluations, math.nan, 0
+    for solved in range(_MOST_ROUNDS + 1):
+        if not (yield from agree(prover.models, evaluations.X[checked:])):
+            history.lower_bound, history.stop_reason = math.nan, "misread"
+            return
+        history.lower_bound, checked = bound, len(evaluations)
+        nearest = evaluations.distance[evaluations.valid].min(initial=math.inf)
+        if meets_bound(nearest, bound):
+            return
+        ends = {
+            "time_limit": time.monotonic() > deadline,
+            "max_evaluations": not problem.remaining,
+            "max_rounds": solved == _MOST_ROUNDS,
+        }
+        if any(ends.values()):
+            history.stop_reason = max(ends, key=ends.__getitem__)
+            return
+        rows, bound = prover.solve(nearest, deadline)
+        rows = rows[: math.ceil(problem.remaining / 2)]
+        admitted = problem.question.admits(rows)
+        yield from problem.submit(rows[admitted])
+        missed = evaluations.gap[evaluations.find(rows)] > problem.question.target.tolerance
+        for at in np.flatnonzero(missed | ~admitted):
+            prover.reject(rows[at], missed=admitted[at])

@@ -1,0 +1,120 @@
+"""Finds the nearest row that reaches the target under models as read, and bounds its distance."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evocf.arrays import Floats
+from evocf.proofs.conditions import conditions_of, standing_of_row, tangent
+from evocf.proofs.formulation import Formulation
+from evocf.proofs.goal import Goal
+from evocf.proofs.leaves import Exclusion, Walker
+from evocf.proofs.reading import ReadModel
+from evocf.proofs.solver import minimise, require_solver
+from evocf.question.axis import Axis
+from evocf.search.history import PROOF_TOLERANCE
+from evocf.search.objectives import distances
+
+_NEARER = 1 - 1e-5  # keeps a known row out of the program
+_DUST = 1 - 1e-9  # covers the rounding in a sum of costs
+_FIRST_LEAVES = 1_000  # so small a program gives a bound at once
+_MOST_ROUNDS = 200
+
+
+class Solution(NamedTuple):
+    """Rows for the real models and the rules to confirm, nearest first, and a lower bound."""
+
+    rows: Floats
+    bound: float
+
+
+class Prover:
+    """Solves the question of `models`, without its rules. Raises `ImportError` without a solver."""
+
+    def __init__(self, models: list[ReadModel]) -> None:
+        require_solver()
+        self.models, self.question = models, models[0].question
+        self._conditions = [condition for read in models for condition in conditions_of(read)]
+        self._linear = any(read.is_linear for read in models)
+        self._lone_tree = not self._linear and sum(len(m.estimator.trees) for m in models) == 1
+        self._rejected: list[Exclusion] = []
+        self._bound = 0.0
+
+    def reject(self, row: Floats, *, missed: bool) -> None:
+        """Leave out a row that is not valid.
+
+        If it `missed` the target under the real models, so do all rows that reach the same
+        leaves. A broken rule or a record tells nothing of other rows.
+        """
+        self._rejected.append(Exclusion(row, alike=missed))
+
+    def solve(self, known: float, deadline: float) -> Solution:
+        """Encoded rows nearer than the distance `known`, and a bound for all valid rows.
+
+        `deadline` is on the clock of `time.monotonic`.
+        """
+        rows: dict[bytes, Floats] = {}
+        with suppress(TimeoutError):
+            self._deepen(known * _NEARER, deadline, rows)
+        nearest_first = sorted(rows.values(), key=self._distance)
+        X = np.reshape(nearest_first, (-1, len(self.question.space.axes)))
+        return Solution(X, self._bound * _DUST)
+
+    def _deepen(self, top: float, deadline: float, rows: dict[bytes, Floats]) -> None:
+        """Solves ever larger programs, up to the distance `top`, and keeps their rows in `rows`."""
+        most = math.inf if self._lone_tree else _FIRST_LEAVES
+        for _ in range(_MOST_ROUNDS):
+            if self._bound >= top * (1 - PROOF_TOLERANCE / 2):
+                return
+            before = top, most, len(self._rejected)
+            found, bound = self._nearest(top, most, deadline)
+            self._bound = max(self._bound, bound)
+            most *= 1 if found else 4
+            for row in found:
+                if standing_of_row(self.models, row) < 0:
+                    self._conditions += [cut for read in self.models for cut in tangent(read, row)]
+                    self.reject(row, missed=True)
+                else:
+                    rows[row.tobytes()] = row
+                    top = min(top, self._distance(row) * _NEARER)
+            if found and before == (top, most, len(self._rejected)):
+                return
+
+    def _nearest(self, top: float, most: float, deadline: float) -> tuple[list[Floats], float]:
+        """The rows and the bound of one program, with about `most` leaves."""
+        max_changed = self.question.space.max_changed
+        walker = Walker(self.models, self._axes(top), self._rejected, max_changed, deadline)
+        if walker.floor > top or walker.floor == math.inf:
+            return [], top
+        cap, trees = walker.widest(top, most)
+        goal = Goal(self._conditions, walker.cells, trees)
+        if not goal.in_reach:
+            return [], cap
+        if self._lone_tree:  # each rejection spoils at most one leaf
+            cap = min(cap, goal.keep_nearest(len(self._rejected) + 1) / _DUST)
+        formulation = Formulation(walker, goal, walker.excluded(trees), cap)
+        solutions, bound = minimise(formulation.nearest(), deadline)
+        rows = [formulation.row(solution) for solution in solutions[-1 if self._linear else 0 :]]
+        if self._linear and rows and standing_of_row(self.models, rows[0]) < 1:
+            # On a fine grid, the optimum uses up the room left for rounding.
+            spare = np.array([condition.room for condition in self._conditions])
+            safe = minimise(formulation.nearest(spare), deadline).solutions
+            rows += map(formulation.row, safe[-1:])
+        return rows, formulation.distance(bound)
+
+    def _axes(self, cap: float) -> list[Axis]:
+        """The space's axes, without most of the numbers that cost more than `cap`."""
+        space, axes = self.question.space, []
+        reaches = cap / self.question.metric.per_unit
+        for axis, own, reach in zip(space.axes, space.origin, reaches, strict=True):
+            if axis.choices is None and not np.isnan(own):
+                ends = axis.on_grid(np.clip([own - reach, own + reach], axis.low, axis.high))
+                axis = replace(axis, low=max(ends[0], axis.low), high=min(ends[1], axis.high))
+            axes.append(axis)
+        return axes
+
+    def _distance(self, row: Floats) -> float:
+        return float(distances(self.question, row[None], self.question.space.changed(row[None]))[0])

@@ -1,0 +1,133 @@
+"""A question's models as read: which feature each input follows, and what the scores are."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from evocf.arrays import Floats, Ints
+from evocf.proofs.chain import take_apart
+from evocf.proofs.estimator import SINGLE, Estimator
+from evocf.proofs.steps import Shape, Source
+from evocf.question.features import Derived, columns_of
+from evocf.question.frames.dtypes import is_narrow, storage_of
+from evocf.question.model import Model
+from evocf.question.question import Question
+from evocf.question.schema import of_kind
+from evocf.question.target import Target
+
+CONSTANT = -1
+ROUNDINGS = 16  # in computing an output, beside one for each term of its sum
+MOST_LISTED = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class ReadModel:
+    """A model and its target, for the rows of one question.
+
+    `at_least` is the probability that the wanted class needs; None where it must only lead.
+    """
+
+    question: Question
+    model: Model
+    target: Target
+    at_least: float | None
+    steps: list[Any]
+    sources: list[Source]
+    estimator: Estimator
+
+    @property
+    def is_linear(self) -> bool:
+        return self.estimator.weights is not None
+
+    @cached_property
+    def features(self) -> Ints:
+        """For each input of the estimator, the feature that it follows, or `CONSTANT`."""
+        features = enumerate(self.question.layout.features.items())
+        position = {column: at for at, item in features for column in columns_of(*item)}
+        return np.array([position.get(source.column, CONSTANT) for source in self.sources])
+
+    def inputs_of(self, feature: int) -> list[int]:
+        following = np.flatnonzero(self.features == feature).tolist()
+        return [at for at in following if at in self.estimator.thresholds]
+
+    def must_list(self, feature: int) -> bool:
+        """Whether two values of `feature` tell nothing of those between, so that all are tried."""
+        simple = Shape.AFFINE if self.is_linear else Shape.MONOTONE
+        return any(
+            self.sources[at].shape > simple or np.isnan(self.estimator.thresholds[at]).any()
+            for at in self.inputs_of(feature)
+        )
+
+    def inputs(self, X: Floats) -> Floats:
+        decoder = self.question.decoder
+        rows = decoder.decode(X)
+        for name in of_kind(decoder.layout.schema, Derived):  # unused, but perhaps not finite
+            rows[name] = decoder.row[name].array.repeat(len(X))
+        table = self.model.input(rows)
+        for step in self.steps:
+            table = step.transform(table)
+        inputs = self.estimator.cast(table)
+        if self.estimator.sparse_is_missing and sparse.issparse(table):
+            return np.where(inputs == 0, np.nan, inputs)
+        return inputs
+
+    @cached_property
+    def own_inputs(self) -> Floats:
+        return np.asarray(self.inputs(self.question.space.origin[None])[0])
+
+    def scores(self, X: Floats) -> Floats:
+        return self.estimator.scores(self.inputs(X))
+
+    @cached_property
+    def start(self) -> Floats:
+        """The scores before any leaf or change of a feature is added."""
+        estimator = self.estimator
+        return estimator.scores(self.own_inputs[None])[0] if self.is_linear else estimator.intercept
+
+    @cached_property
+    def noise(self) -> float:
+        """The most by which rounding, in the model or here, moves a score."""
+        estimator, space = self.estimator, self.question.space
+        sizes = [abs(tree.values).max(axis=0) for tree in estimator.trees]
+        if estimator.weights is not None:
+            ends = np.where(space.movable, [space.low, space.high], space.origin)
+            inputs = abs(self.inputs(np.vstack([space.origin, ends]))).max(axis=0)
+            sizes = [*(np.maximum(inputs, 1)[:, None] * abs(estimator.weights))]
+        floor = estimator.link in ("softmax", "log")  # exp rounds even where the score is tiny
+        size = np.max(abs(estimator.intercept) + sum(sizes)) + floor
+        return float((len(sizes) + ROUNDINGS) * estimator.precision * size)
+
+
+def read_models(question: Question) -> list[ReadModel]:
+    """Raises a `ValueError` that names what cannot be read."""
+    return [_read(question, model, target) for model, target in question.judge.parts]
+
+
+def is_readable(question: Question) -> bool:
+    """Whether `read_models` takes the question's models. It needs no solver."""
+    try:
+        read_models(question)
+    except Exception:  # a library that has changed inside must not break the other methods
+        return False
+    return True
+
+
+def _read(question: Question, model: Model, target: Target) -> ReadModel:
+    steps, sources, estimator, cutoffs = take_apart(model, question.layout.schema)
+    if not model.classes and target.kind == "label":
+        raise ValueError("Exact takes no label for a model of numbers. Use Target.between.")
+    stored = map(storage_of, question.decoder.row.dtypes)
+    if estimator.weights is not None and any(map(is_narrow, stored)):
+        estimator = replace(estimator, precision=SINGLE)
+    at_least = target.low if target.kind == "probability" else cutoffs.get(target.name)
+    read = ReadModel(question, model, target, at_least, steps, sources, estimator)
+    for feature, name in enumerate(question.layout.features):
+        if question.space.axes[feature].size > MOST_LISTED and read.must_list(feature):
+            raise ValueError(
+                f"Exact must pass each value of {name!r} through the model's steps, and there "
+                f"are over {MOST_LISTED:,}. Give it steps, bounds or fewer decimals."
+            )
+    return read

@@ -1,1 +1,0 @@
-"""Many rows under one question, and the actions that they can share."""

@@ -1,0 +1,20 @@
+from types import SimpleNamespace
+
+import pytest
+
+from tests.audits.support import audit_of
+
+MARKUP = "<img src=x onerror=alert(1)> $5 to $6 北 " + "w" * 60
+
+
+@pytest.mark.parametrize("width", [360, 1200])
+def test_the_report_works_offline_fits_the_screen_and_keeps_names_as_text(open_report, width):
+    audit = audit_of({MARKUP: [1] * 40, "b": [4] * 6 + ["young"] * 5})
+    saved = SimpleNamespace(save=lambda path: audit.save(path, by="team", details=True))
+    page = open_report(saved, viewport={"width": width, "height": 800})
+    assert MARKUP in page.inner_text("#findings")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("img").evaluate("curve => curve.naturalWidth") > 0
+    line, bar, dot = (page.locator(f"#recourse .forest {tag}") for tag in ("div", "i", "b"))
+    line, bar, dot = (each.bounding_box() for each in (line, bar, dot))
+    assert bar["x"] < dot["x"] < bar["x"] + bar["width"] < line["x"] + line["width"] / 2
