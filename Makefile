@@ -1,17 +1,22 @@
 # Every target sets up its own virtual environment.
 PYTHON ?= python3
 WORKERS ?= auto
+EXTRAS = app,exact,parquet,skops
+QUICK = -m "not browser and not experiment"
 
-.PHONY: demo test test-oldest lint browser benchmark
+.PHONY: demo test test-quick test-oldest lint browser benchmark
 
 demo: .venv-demo/ready
 	.venv-demo/bin/evocf demo
 
 test: .venv/ready browser
-	.venv/bin/pytest -n $(WORKERS)
+	.venv/bin/pytest -n $(WORKERS) $(ARGS)
 
-test-oldest: .venv-oldest/ready browser
-	.venv-oldest/bin/pytest -n $(WORKERS)
+test-quick: .venv/ready
+	.venv/bin/pytest -n $(WORKERS) $(QUICK) $(ARGS)
+
+test-oldest: .venv-oldest/ready
+	.venv-oldest/bin/pytest -n $(WORKERS) $(QUICK) $(ARGS)
 
 lint: .venv/ready
 	.venv/bin/ruff check .
@@ -26,14 +31,14 @@ benchmark: .venv-peers/ready
 browser:
 	@sh .ci/install-browsers
 
-.venv-demo/ready: INSTALL =
-.venv/ready: INSTALL = --group test --group lint
-.venv-oldest/ready: INSTALL = --group test --constraint .ci/oldest.txt
+.venv-demo/ready: INSTALL = .
+.venv/ready: INSTALL = ".[$(EXTRAS)]" --group test --group lint
+.venv-oldest/ready: INSTALL = ".[$(EXTRAS)]" --group test --constraint .ci/oldest.txt
 .venv-oldest/ready: .ci/oldest.txt
 .venv-demo/ready .venv/ready .venv-oldest/ready: pyproject.toml
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet "pip>=25.1"
-	$(@D)/bin/python -m pip install --quiet --editable . $(INSTALL)
+	$(@D)/bin/python -m pip install --quiet --editable $(INSTALL)
 	touch $@
 
 # NICE asks for numpy 1 and pandas 1, but runs on these.
