@@ -16,6 +16,7 @@ import evocf
 from evocf.proofs import prover
 from evocf.proofs.prover import Prover
 from evocf.proofs.reading import read_models
+from evocf.search.history import meets_bound
 from tests.proofs.support import (
     LGBM,
     MODELS,
