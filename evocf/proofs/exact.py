@@ -3,12 +3,13 @@
 import math
 import time
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
 from evocf.proofs.agreement import agree
+from evocf.proofs.boxes import BoxProver
 from evocf.proofs.chain import take_apart
 from evocf.proofs.prover import Prover
 from evocf.proofs.reading import read_models
@@ -16,9 +17,11 @@ from evocf.proofs.solver import require_solver
 from evocf.question import checks
 from evocf.question.judging.calls import Task
 from evocf.question.model import Model
+from evocf.question.question import Question
 from evocf.question.schema import Schema
 from evocf.search.evolution import Evolution
 from evocf.search.history import History, meets_bound
+from evocf.search.method import ProveBox
 from evocf.search.problem import CounterfactualProblem
 
 # Shares of the time limit. Checking the models as read takes about as long as predicting did.
@@ -56,6 +59,12 @@ class Exact(Evolution):
         require_solver()
         for model in dict.fromkeys(models):
             take_apart(model, schema)
+
+    def _without_proofs(self) -> Evolution:
+        return Evolution(**asdict(self))
+
+    def _box_prover(self, question: Question) -> ProveBox:
+        return BoxProver(question)
 
     def _search(
         self, problem: CounterfactualProblem, history: History, rng: Generator

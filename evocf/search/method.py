@@ -1,19 +1,25 @@
 """What the search methods have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 
 from numpy.random import Generator
 
+from evocf.arrays import Floats
 from evocf.question import checks
 from evocf.question.judging.calls import Task
 from evocf.question.model import Model
+from evocf.question.question import Question
 from evocf.question.schema import Schema
 from evocf.search.history import History
 from evocf.search.problem import CounterfactualProblem
 
 MIN_EVALUATIONS, MAX_EVALUATIONS = 10, 1_000_000
+
+# Takes encoded rows that were tried in a box, then its lowest and its highest row. Gives True if
+# every row in the box reaches the target, a row in it that misses, or False if neither is known.
+ProveBox = Callable[[Floats, Floats, Floats], Task[bool | Floats]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +36,14 @@ class Method(ABC):
         self, models: Iterable[Model], schema: Schema, effects: Collection[Hashable]
     ) -> None:
         """Refuse models or causes that the method cannot search, whatever the row."""
+
+    def _without_proofs(self) -> "Method":
+        """The method for a search whose goal is more than the models' target."""
+        return self
+
+    def _box_prover(self, question: Question) -> ProveBox | None:
+        """None unless the method can prove that a whole box of rows reaches the target."""
+        return None
 
     @abstractmethod
     def _search(

@@ -1,19 +1,17 @@
 """One whole piece of advice: the search under each standard in turn, and its best options."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.random import Generator
 
 from evocf.advice.search.grid import Grid
 from evocf.advice.search.picking import Shortlist
-from evocf.advice.search.proving import BoxProver
 from evocf.advice.search.standard import AdviceQuestion, Demands, Standard
 from evocf.advice.search.survey import Step, Survey
 from evocf.advice.search.widening import Option, widen
 from evocf.arrays import Floats
-from evocf.proofs.exact import Exact
 from evocf.question.judging.calls import Task, each
 from evocf.question.judging.deadline import Deadline, OutOfTime
 from evocf.question.question import Question
@@ -67,14 +65,10 @@ class Adviser:
         self._question, self._problem = question, CounterfactualProblem(question)
         self._k, self._margin, self._seed = k, margin, seed
         self._rng: Generator = np.random.default_rng(seed)
-        self._plain, self._method, self._prove = (
-            method or Evolution(),
-            method or DEFAULT_METHOD,
-            None,
-        )
+        self._plain = method or Evolution()
         check(self._plain, question)
-        if isinstance(method, Exact):
-            self._method, self._prove = Evolution(**asdict(method)), BoxProver(question)
+        self._method = (method or DEFAULT_METHOD)._without_proofs()
+        self._prove = self._plain._box_prover(question)
 
     def advise(self) -> Task[Counsel]:
         question, problem = self._question, self._problem

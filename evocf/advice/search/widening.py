@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evocf.advice.search.proving import BoxProver
 from evocf.advice.search.standard import WITHIN_RANGE, Demands
 from evocf.arrays import Floats
 from evocf.question.judging.calls import Task
 from evocf.question.space import Space
+from evocf.search.method import ProveBox
 
 _POINTS = 600  # per round; a failing share of 0.5% then shows 19 times in 20
 _MOST_ENUMERATED = 2000
@@ -27,7 +27,7 @@ class Option(NamedTuple):
 
 
 def widen(
-    demands: Demands, aim: Floats, rng: Generator, prove: BoxProver | None = None
+    demands: Demands, aim: Floats, rng: Generator, prove: ProveBox | None = None
 ) -> Task[Option | None]:
     """From the widest ranges, cut off each point that fails. None if too little room is left."""
     grid, checked = demands.grid, 0
