@@ -11,8 +11,7 @@ from common.running import options, print_table, timed
 from common.scoring import compare
 
 import evocf
-from evocf.search.operators import mating, sources, termination, variation
-from evocf.search.surrogate import proposals
+from evocf.search.operators import mating, proposals, sources, termination, variation
 
 FLAT = ("tree", "rules")
 EVERYTHING = "nothing"

@@ -13,12 +13,12 @@ from evocf.search.offspring import Offspring
 from evocf.search.operators import sources
 from evocf.search.operators.individuals import population_of, variables_of
 from evocf.search.operators.plateaus import is_flat
+from evocf.search.operators.proposals import settle
 from evocf.search.operators.repair import repaired
 from evocf.search.operators.sampling import sweep_values
 from evocf.search.operators.sources import Breeding, Source
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Forecast, Surrogate
-from evocf.search.surrogate.proposals import settle
 from evocf.search.surrogate.screening import Elites, screen
 
 

@@ -11,9 +11,8 @@ from evocf.arrays import Floats, Ints
 from evocf.question.question import Question
 from evocf.search.draws import places_in_group, weighted
 from evocf.search.offspring import Offspring
-from evocf.search.operators import plateaus, sampling, variation
+from evocf.search.operators import plateaus, proposals, sampling, variation
 from evocf.search.problem import CounterfactualProblem
-from evocf.search.surrogate import proposals
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.donors import Donors
 from evocf.search.surrogate.screening import Elites

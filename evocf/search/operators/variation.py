@@ -2,22 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Bools, Floats
-from evocf.plans.search.group import Group
+from evocf.question.metric import Metric
 from evocf.question.question import Question
+from evocf.question.schema import Layout
+from evocf.question.space import Space
 from evocf.search.draws import log_uniform, pick, signs, weighted
 from evocf.search.objectives import gower_terms
 from evocf.search.operators.sampling import uniform_values
 
 _LEAST_SHARE = 0.003  # of a change; a finer step would not show in the front
 
-# A group's space holds actions, around the one that does nothing.
-Searched = Question | Group
+
+class Searched(Protocol):
+    """What the moves need of a question, whether it is about one row or a group."""
+
+    layout: Layout
+    metric: Metric
+    space: Space
 
 
 @dataclass(frozen=True, eq=False)

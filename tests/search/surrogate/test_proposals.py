@@ -6,11 +6,11 @@ import pytest
 
 from evocf import Target
 from evocf.search.offspring import Offspring
+from evocf.search.operators.proposals import compose, economise, refine, settle, swap
 from evocf.search.operators.sampling import sweep, sweep_values
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.curves import Curves
 from evocf.search.surrogate.donors import Donors
-from evocf.search.surrogate.proposals import compose, economise, refine, settle, swap
 from tests.search.support import add, at_least, problem_of, rng, summing, wholes
 
 
