@@ -1,6 +1,6 @@
 """Wires a question to a search to a result."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,11 +11,10 @@ from tqdm import tqdm
 
 from evocf.advice import assembly as advice_assembly
 from evocf.advice.advice import Advice, Caseload
-from evocf.advice.search.advising import MAX_OPTIONS, Adviser
 from evocf.answer import assembly
-from evocf.answer.assembly import Settings
 from evocf.answer.findings import parents_of
-from evocf.answer.problem import Problem
+from evocf.answer.inquiry import Inquiry
+from evocf.answer.problem import Problem, explain
 from evocf.answer.result import Result
 from evocf.answer.robustness import actions_of, valid_shares
 from evocf.app.study import Study, first_row
@@ -23,27 +22,20 @@ from evocf.audits.audit import Audit
 from evocf.batches.running import GROUP_SIZE, Explain, Fail, explain_rows
 from evocf.plans import assembly as plans_assembly
 from evocf.plans.plans import Plans
-from evocf.plans.search.group import Group
-from evocf.plans.search.planning import MAX_ACTIONS, MAX_ROWS, find_plans
+from evocf.proofs.reading import is_readable
 from evocf.question import checks
-from evocf.question.axis import check_names
 from evocf.question.causes.equations import equations_of
 from evocf.question.causes.graph import Causes
-from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
 from evocf.question.frames.records import Records
-from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns, table_cells
-from evocf.question.judging.calls import Task, run
-from evocf.question.judging.deadline import Deadline
-from evocf.question.judging.joint import judge_of
+from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns
+from evocf.question.judging.calls import run
 from evocf.question.metric import DISTANCES
 from evocf.question.preparation import Features, prepare
 from evocf.question.question import Objectives, Question
 from evocf.question.schema import Layout, Schema
 from evocf.question.target import Target
-from evocf.search.evolution import Evolution
 from evocf.search.method import Method
-from evocf.search.solving import solve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,25 +96,29 @@ class Explainer:
             raise checks.unknown("distance", distance, "a known distance", DISTANCES)
         if plausibility_sample is not None:
             plausibility_sample = checks.whole("plausibility_sample", plausibility_sample, 1)
-        names = list(model) if isinstance(model, Mapping) else []
-        models = list(model.values()) if isinstance(model, Mapping) else model
-        schema, self._models, table = prepare(models, data, features)
-        self._named = dict(zip(names, self._models, strict=False))
-        self._layout = Layout(schema)
-        self._equations = equations_of(causes, self._layout, table)
-        self._parents = {each.name: each.parents for each in self._equations}
-        self._distance = distance
-        self._records = None if table is None else Records(self._layout, table, plausibility_sample)
+        names = tuple(model) if isinstance(model, Mapping) else ()
+        given = list(model.values()) if isinstance(model, Mapping) else model
+        schema, models, table = prepare(given, data, features)
+        layout = Layout(schema)
         self._data = table
+        self._prepared = Inquiry(
+            models=models,
+            model_names=names,
+            layout=layout,
+            equations=tuple(equations_of(causes, layout, table)),
+            records=None if table is None else Records(layout, table, plausibility_sample),
+            distance=distance,
+            can_prove=is_readable,
+        )
 
     def __getstate__(self) -> dict[str, Any]:
-        """Workers get the data encoded, and should not be sent it twice."""
+        """The data is pickled once, in its encoded form."""
         return vars(self) | {"_data": None}
 
     @property
     def schema(self) -> Schema:
         """What is known of the features. Save it for someone who may not see the data."""
-        return self._layout.schema
+        return self._prepared.schema
 
     def explain(
         self,
@@ -153,9 +149,8 @@ class Explainer:
         Result
             Also where the target is out of reach. Bad input raises `ValueError` or `TypeError`.
         """
-        return run(
-            self._explain(self._settings(constraints, objectives, method, seed), row, target)
-        )
+        inquiry = self._inquiry(constraints, objectives, method, seed)
+        return run(explain(inquiry, row, target))
 
     def explain_many(
         self,
@@ -187,10 +182,10 @@ class Explainer:
         progress : bool
             Show a progress bar on standard error.
         """
-        settings = replace(self._settings(constraints, objectives, method, seed), blockers=blockers)
-        fail = partial(assembly.failure, known=self._known(settings), own=list(settings.objectives))
-        answer = partial(self._explain, settings)
-        return Audit(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
+        inquiry = self._inquiry(constraints, objectives, method, seed)
+        inquiry = replace(inquiry, blockers_sought=blockers)
+        answer, fail = partial(explain, inquiry), partial(assembly.failure, inquiry)
+        return Audit(*self._each_row(answer, fail, rows, target, inquiry, n_jobs, progress))
 
     def advise(
         self,
@@ -227,7 +222,9 @@ class Explainer:
         1. Raise weekly visits from 3 to 7 or more.
         ...
         """
-        return run(self._adviser(constraints, k, margin, method, seed)[1](row, target))
+        inquiry = self._inquiry(constraints, method=method, seed=seed)
+        advise = advice_assembly.adviser(inquiry, k, margin)
+        return run(advise(row, target))
 
     def advise_many(
         self,
@@ -243,9 +240,10 @@ class Explainer:
         progress: bool = False,
     ) -> Caseload:
         """`advise` for each row, as `explain_many` is for `explain`."""
-        settings, answer = self._adviser(constraints, k, margin, method, seed)
-        fail = partial(advice_assembly.failure, known=self._known(settings))
-        return Caseload(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
+        inquiry = self._inquiry(constraints, method=method, seed=seed)
+        advise = advice_assembly.adviser(inquiry, k, margin)
+        fail = partial(advice_assembly.failure, inquiry)
+        return Caseload(*self._each_row(advise, fail, rows, target, inquiry, n_jobs, progress))
 
     def explain_group(
         self,
@@ -272,18 +270,8 @@ class Explainer:
         1. Raise visits by 1. (2 rows)
         2. Raise visits by 2. (1 row)
         """
-        settings, table = self._settings(constraints, seed=seed), self._table(rows)
-        max_actions = checks.whole("max_actions", max_actions, 1, MAX_ACTIONS)
-        checks.whole("The number of rows", len(table), 1, MAX_ROWS)
-        group = Group(
-            Mechanism(self._layout, table_cells(table, self.schema), self._equations),
-            judge_of(self._models, self._named, target),
-            settings.constraints,
-            self._distance,
-            self._records,
-        )
-        planned = find_plans(group, max_actions, settings.seed)
-        return Plans(plans_assembly.assemble(group, planned, table, self._known(settings)))
+        inquiry = self._inquiry(constraints, seed=seed)
+        return Plans(plans_assembly.plan(inquiry, self._table(rows), target, max_actions))
 
     def serve(
         self,
@@ -341,9 +329,7 @@ class Explainer:
 
         Its `decode(X)` turns solutions into rows, and its `result(X)` into a `Result`.
         """
-        settings = self._settings(constraints, objectives)
-        known = self._known(settings) | {"method": {"name": "pymoo"}}
-        return Problem(self._question(settings, row, target), known)
+        return Problem(self._inquiry(constraints, objectives), row, target)
 
     def robustness(
         self, result: Result, *, slip: float = 0.1, samples: int = 200, seed: int = 0
@@ -373,52 +359,20 @@ class Explainer:
 
         return plot_surface(self._question_of(result), result, result._picks(), x, y, ax)
 
-    def _settings(
+    def _inquiry(
         self,
         constraints: Constraints | None,
         objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
-    ) -> Settings:
-        settings = Settings(
-            Constraints() if constraints is None else constraints,
-            {} if objectives is None else objectives,
-            Evolution() if method is None else method,
-            checks.whole("seed", seed, 0),
+    ) -> Inquiry:
+        return replace(
+            self._prepared,
+            constraints=Constraints() if constraints is None else constraints,
+            objectives={} if objectives is None else objectives,
+            given_method=method,
+            seed=checks.whole("seed", seed, 0),
         )
-        check_names(settings.constraints, self.schema, self._parents)
-        if settings.constraints.exclude_records and self._records is None:
-            raise ValueError("exclude_records needs the data, and this explainer has none.")
-        return settings
-
-    def _explain(self, settings: Settings, row: Row, target: Target) -> Task[Result]:
-        known = self._known(settings)
-        problem = Problem(self._question(settings, row, target), known)
-        search = solve(problem, settings.method, settings.seed, seeks_blockers=settings.blockers)
-        return assembly.assemble((yield from search), known)
-
-    def _adviser(
-        self,
-        constraints: Constraints | None,
-        k: int,
-        margin: float | None,
-        method: Method | None,
-        seed: int,
-    ) -> tuple[Settings, Explain[Advice]]:
-        settings = self._settings(constraints, None, method, seed)
-        if settings.constraints.fill_missing is None:
-            limits = replace(settings.constraints, fill_missing=False)
-            settings = replace(settings, constraints=limits)
-        margin = None if margin is None else checks.at_least("margin", margin, 0)
-        k = checks.whole("k", k, 1, MAX_OPTIONS)
-        adviser = partial(Adviser, method=method, k=k, margin=margin, seed=settings.seed)
-        return settings, partial(self._advise, settings, adviser)
-
-    def _advise(
-        self, settings: Settings, adviser: Callable[[Question], Adviser], row: Row, target: Target
-    ) -> Task[Advice]:
-        counsel = yield from adviser(self._question(settings, row, target)).advise()
-        return advice_assembly.assemble(counsel, self._known(settings))
 
     def _study(
         self,
@@ -427,31 +381,17 @@ class Explainer:
         objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
-        advice: Mapping[str, Any] | None = None,
     ) -> Study:
-        """`advice` holds those of `advise`'s keywords that differ from `explain`'s."""
-        settings = self._settings(constraints, objectives, method, seed)
-        judge, known = judge_of(self._models, self._named, target), self._known(settings)
-        settings.method._check(
-            judge.models, self.schema, self._parents.keys() & self._layout.features
-        )
-        own = {"k": 3, "margin": None, "method": method, "seed": seed, **(advice or {})}
-        adviser: Callable[..., tuple[Settings, Explain[Advice]]] = partial(self._adviser, **own)
-        adviser(constraints)  # refuses a bad keyword now
-        under = partial(replace, settings)
+        inquiry = self._inquiry(constraints, objectives, method, seed)
+        options = {
+            "distance": inquiry.distance,
+            "plausibility_sample": inquiry.plausibility_sample,
+            "seed": inquiry.seed,
+            "features": self.schema.features,
+        }
+        rows = pd.DataFrame() if self._data is None else self._data
         return Study(
-            schema=self.schema,
-            rows=pd.DataFrame() if self._data is None else self._data,
-            judge=judge,
-            equations=tuple(self._equations),
-            has_data=self._records is not None,
-            settings=settings,
-            method=method,
-            options={key: known[key] for key in ("distance", "plausibility_sample", "seed")}
-            | {"features": self.schema.features},
-            question=lambda row, to, limits: self._question(under(constraints=limits), row, to),
-            explain=lambda row, to, limits: self._explain(under(constraints=limits), row, to),
-            advise=lambda row, to, limits: adviser(limits)[1](row, to),
+            inquiry=inquiry, target=target, rows=rows, advice_method=method, options=options
         )
 
     def _each_row(
@@ -460,7 +400,7 @@ class Explainer:
         fail: Fail[T],
         rows: Table,
         target: Target | Sequence[Target],
-        settings: Settings,
+        inquiry: Inquiry,
         n_jobs: int | None,
         progress: bool,
     ) -> tuple[pd.DataFrame, Iterable[T]]:
@@ -470,11 +410,9 @@ class Explainer:
         targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
         if len(targets) != len(table):
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
-        asked = [target] if isinstance(target, Target) else targets
-        models = [m for each in asked for m in judge_of(self._models, self._named, each).models]
-        settings.method._check(models, self.schema, self._parents.keys() & self._layout.features)
+        inquiry.check_targets([target] if isinstance(target, Target) else targets)
         # Rows in one group would spend each other's time.
-        size = GROUP_SIZE if settings.method.time_limit is None else 1
+        size = GROUP_SIZE if inquiry.method.time_limit is None else 1
         answers = explain_rows(answer, fail, table, targets, group_size=size, n_jobs=n_jobs)
         return table, tqdm(answers, total=len(table), unit="row") if progress else answers
 
@@ -483,29 +421,14 @@ class Explainer:
         require_columns("rows", table.columns, self.schema)
         return table
 
-    def _known(self, settings: Settings) -> dict[str, Any]:
-        sample = None if self._records is None else self._records.sample_size
-        return assembly.known(self.schema, self._equations, self._distance, sample, settings)
-
-    def _question(self, settings: Settings, row: Row, target: Target) -> Question:
-        return Question(
-            Mechanism(self._layout, row, self._equations),
-            judge_of(self._models, self._named, target),
-            settings.constraints,
-            self._distance,
-            self._records,
-            settings.objectives,
-            Deadline(settings.method.time_limit),
-        )
-
     def _question_of(self, result: Result) -> Question:
         checks.instance("result", result, Result, "a Result")
         if result.status == "failed":
             raise ValueError(f"This result has no row to work on. {result.error}")
-        if parents_of(result.graph) != self._parents:
+        if parents_of(result.graph) != self._prepared.parents:
             raise ValueError("This result was found under other causes than this explainer's.")
         # A slip ignores steps, unless only they free a number from its few values.
         features, steps = result.schema.features, result.constraints.steps
         steps = {name: steps[name] for name in steps if getattr(features[name], "values", None)}
         limits = replace(result.constraints, rules=(), steps=steps, exclude_records=False)
-        return self._question(self._settings(limits), result.row, result.target)
+        return self._inquiry(limits).question(result.row, result.target)

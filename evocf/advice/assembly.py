@@ -1,22 +1,26 @@
-"""Turns the options that the search left in arrays into advice."""
+"""Runs the search for advice, and turns the options that it left in arrays into tables."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from evocf.advice.advice import Advice
 from evocf.advice.contents import OPTION_COLUMNS, STEP_DTYPES
-from evocf.advice.search.advising import Counsel
+from evocf.advice.search.advising import MAX_OPTIONS, Adviser, Counsel
 from evocf.answer import assembly
 from evocf.answer.findings import Encoded
+from evocf.answer.inquiry import Inquiry
 from evocf.answer.result import Result
 from evocf.answer.tables import changes_by_row
 from evocf.arrays import Floats
+from evocf.question import checks
 from evocf.question.axis import as_read
+from evocf.question.frames.tables import Row
+from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 from evocf.question.target import Target
 
@@ -24,8 +28,30 @@ _BINS = 30
 _TAIL = 0.01  # left out of a histogram, so that a few extreme rows do not squeeze it
 
 
-def assemble(counsel: Counsel, known: dict[str, Any]) -> Advice:
-    result, options = assembly.assemble(counsel.outcome, known), counsel.options
+def adviser(
+    inquiry: Inquiry, k: int, margin: float | None
+) -> Callable[[Row, Target], Task[Advice]]:
+    """What advises a row. Bad arguments are refused now, before any row is read."""
+    margin = None if margin is None else checks.at_least("margin", margin, 0)
+    return partial(_advise, _for_advice(inquiry), checks.whole("k", k, 1, MAX_OPTIONS), margin)
+
+
+def _for_advice(inquiry: Inquiry) -> Inquiry:
+    """Advice fills a missing value only if it is asked to."""
+    if inquiry.constraints.fill_missing is not None:
+        return inquiry
+    return replace(inquiry, constraints=replace(inquiry.constraints, fill_missing=False))
+
+
+def _advise(
+    inquiry: Inquiry, k: int, margin: float | None, row: Row, target: Target
+) -> Task[Advice]:
+    search = Adviser(inquiry.question(row, target), inquiry.given_method, k, margin, inquiry.seed)
+    return _assemble((yield from search.advise()), inquiry)
+
+
+def _assemble(counsel: Counsel, inquiry: Inquiry) -> Advice:
+    result, options = assembly.assemble(counsel.outcome, inquiry), counsel.options
     if not options:
         return _without_options(result, counsel.margin)
     question, result = counsel.outcome.problem.question, replace(result, ranked=True)
@@ -57,8 +83,8 @@ def assemble(counsel: Counsel, known: dict[str, Any]) -> Advice:
     )
 
 
-def failure(error: Exception, target: Target, known: dict[str, Any]) -> Advice:
-    return _without_options(assembly.failure(error, target, known), np.nan)
+def failure(inquiry: Inquiry, error: Exception, target: Target) -> Advice:
+    return _without_options(assembly.failure(_for_advice(inquiry), error, target), np.nan)
 
 
 def _without_options(result: Result, margin: float) -> Advice:

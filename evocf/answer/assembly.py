@@ -1,77 +1,25 @@
 """Turns what the search left in arrays into a result's frames."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
 from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, TAKEN_NAMES, Names, Status
+from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Names, Status
+from evocf.answer.inquiry import Inquiry
 from evocf.answer.result import Result
 from evocf.arrays import Floats, Ints
-from evocf.proofs.reading import is_readable
-from evocf.question import checks, constraints, schema
-from evocf.question.causes.equations import Equation
+from evocf.question import checks
 from evocf.question.frames.encoding import differs
-from evocf.question.question import Objectives, Question
+from evocf.question.question import Question
 from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated
-from evocf.search.method import Method
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import Outcome
 
-MAX_OWN_OBJECTIVES = 10
 
-
-@dataclass(frozen=True)
-class Settings:
-    """What is asked of every row alike."""
-
-    constraints: constraints.Constraints
-    objectives: Objectives
-    method: Method
-    seed: int
-    blockers: bool = True
-
-    def __post_init__(self) -> None:
-        checks.instance(
-            "constraints", self.constraints, constraints.Constraints, "a Constraints(...)"
-        )
-        checks.instance("method", self.method, Method, "Exact(), Evolution() or Wachter()")
-        checks.instance("objectives", self.objectives, Mapping, "a dict of functions by name")
-        checks.instance("blockers", self.blockers, bool, "True or False")
-        checks.whole("The number of objectives", len(self.objectives), 0, MAX_OWN_OBJECTIVES)
-        for name, objective in self.objectives.items():
-            checks.instance("An objective's name", name, str, "text")
-            if name in TAKEN_NAMES:
-                raise ValueError(f"Results have a column {name!r} already. Rename the objective.")
-            if not callable(objective):
-                raise TypeError(f"The objective {name!r} must be a function, f(candidates, row).")
-
-
-def known(
-    of: schema.Schema,
-    equations: Sequence[Equation],
-    distance: str,
-    plausibility_sample: int | None,
-    settings: Settings,
-) -> dict[str, Any]:
-    """The fields of a result that are known before any row is read."""
-    return {
-        "schema": schema.without_code(of),
-        "graph": tuple((e.name, e.parents, e.kind, e.fit, e.rows) for e in equations),
-        "distance": distance,
-        "plausibility_sample": plausibility_sample,
-        "constraints": constraints.without_code(settings.constraints),
-        "method": {"name": type(settings.method).__name__, **asdict(settings.method)},
-        "seed": settings.seed,
-        "blockers_sought": settings.blockers,
-    }
-
-
-def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
+def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
     problem, entries = outcome.problem, outcome.entries
     question, evaluations = problem.question, problem.evaluations
     names = list(question.layout.features)
@@ -103,7 +51,7 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         blockers=outcome.blockers.found,
         untested=outcome.blockers.untested,
         lower_bound=outcome.lower_bound,
-        provable=status == "not_found" and _is_provable(outcome),
+        provable=status == "not_found" and _is_provable(outcome, inquiry),
         row=question.decoder.row.copy(),
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
@@ -117,7 +65,7 @@ def assemble(outcome: Outcome, known: dict[str, Any]) -> Result:
         evaluations=outcome.evaluations,
         stop_reason=outcome.history.stop_reason,
         history=_history(outcome),
-        **known,
+        **inquiry.recorded(),
     )
 
 
@@ -129,19 +77,17 @@ def _effects(question: Question, X: Floats) -> tuple[Names, ...]:
     return tuple(tuple(compress(names, cells)) for cells in followed)
 
 
-def _is_provable(outcome: Outcome) -> bool:
+def _is_provable(outcome: Outcome, inquiry: Inquiry) -> bool:
     question = outcome.problem.question
     if not np.isnan(outcome.lower_bound) or question.deadline.has_passed:  # reading takes a while
         return False
-    return not question.decoder.effects and is_readable(question)
+    return not question.decoder.effects and inquiry.can_prove(question)
 
 
-def failure(
-    error: Exception, target: Target, known: dict[str, Any], own: Iterable[str] = ()
-) -> Result:
-    """The result of a row whose explanation raised `error`. `own` names the user's objectives."""
-    measures = _empty(OBJECTIVE_DTYPES | dict.fromkeys(own, "float64"))
-    rows = _empty(known["schema"].dtypes)
+def failure(inquiry: Inquiry, error: Exception, target: Target) -> Result:
+    """The result of a row whose explanation raised `error`."""
+    measures = _empty(OBJECTIVE_DTYPES | dict.fromkeys(inquiry.objectives, "float64"))
+    rows = _empty(inquiry.schema.dtypes)
     return Result(
         status="failed",
         error=f"{type(error).__name__}: {error}",
@@ -157,7 +103,7 @@ def failure(
         evaluations=0,
         stop_reason="failed",
         history=_empty(HISTORY_DTYPES),
-        **known,
+        **inquiry.recorded(),
     )
 
 

@@ -1,19 +1,21 @@
-"""The problem as users get it: any pymoo algorithm's work on it becomes a result."""
+"""One row's problem as users get it. The work of a method, or of any algorithm, makes a result."""
 
 from copy import copy
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from evocf.answer.assembly import assemble
+from evocf.answer.inquiry import Inquiry
 from evocf.answer.result import Result
 from evocf.arrays import Floats
-from evocf.question.judging.calls import run
-from evocf.question.question import Question
+from evocf.question.frames.tables import Row
+from evocf.question.judging.calls import Task, run
+from evocf.question.target import Target
 from evocf.search.archive import Archive
 from evocf.search.history import History
 from evocf.search.problem import CounterfactualProblem
-from evocf.search.solving import Outcome, conclude
+from evocf.search.solving import Outcome, conclude, solve
 
 _FOR_CHECKS = 1200  # rows; the most that `Evolution()` keeps for them
 
@@ -21,9 +23,9 @@ _FOR_CHECKS = 1200  # rows; the most that `Evolution()` keeps for them
 class Problem(CounterfactualProblem):
     __doc__ = CounterfactualProblem.__doc__
 
-    def __init__(self, question: Question, known: dict[str, Any]) -> None:
-        super().__init__(question)
-        self._known = known
+    def __init__(self, inquiry: Inquiry, row: Row, target: Target) -> None:
+        super().__init__(inquiry.question(row, target))
+        self._inquiry = inquiry
 
     def result(self, X: Floats | None = None) -> Result:
         """A `Result` from the solutions `X`, or else from every row that was evaluated.
@@ -34,10 +36,20 @@ class Problem(CounterfactualProblem):
         searched = np.arange(len(self.evaluations)) if X is None else np.unique(self.find(X)[1])
         searched = searched[searched > 0]
         if self.question.is_met(run(self.start())):
-            return assemble(Outcome(self, History("already_met")), self._known)
+            return self._assemble(Outcome(self, History("already_met")))
         checked = copy(self)
         checked.evaluations = copy(self.evaluations)
         checked.budget = len(self.evaluations) + _FOR_CHECKS
         history = History("external", chosen=Archive(self.evaluations, searched).entries)
         outcome = run(conclude(checked, history, searched, np.random.default_rng(0)))
-        return assemble(outcome, self._known)
+        return self._assemble(outcome)
+
+    def _assemble(self, outcome: Outcome) -> Result:
+        return replace(assemble(outcome, self._inquiry), method={"name": "pymoo"})
+
+
+def explain(inquiry: Inquiry, row: Row, target: Target) -> Task[Result]:
+    """Solves the row's problem with the inquiry's method."""
+    problem = Problem(inquiry, row, target)
+    search = solve(problem, inquiry.method, inquiry.seed, seeks_blockers=inquiry.blockers_sought)
+    return assemble((yield from search), inquiry)

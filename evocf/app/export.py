@@ -32,8 +32,10 @@ _USUAL_EQUATIONS = ("least squares", "derived")
 
 def toml(study: Study, asked: Asked) -> str:
     options = study.options | {"row": _row(study, asked)} | _target(asked.target)
-    options["causes"] = {e.name: e.parents for e in study.equations if e.kind != "derived"} or None
-    options |= _constraints(asked.constraints) | _method(study.method)
+    options["causes"] = {
+        e.name: e.parents for e in study.inquiry.equations if e.kind != "derived"
+    } or None
+    options |= _constraints(asked.constraints) | _method(study.inquiry.given_method)
     if isinstance(options["row"], dict):
         options.pop("rows", None)
     if options.get("plausibility_sample", 0) is None:
@@ -81,12 +83,14 @@ def _method(method: Method | None) -> dict[str, Any]:
 
 def _lost(study: Study, asked: Asked) -> Iterator[str]:
     """What only Python can state."""
-    method = study.settings.method
+    method = study.inquiry.method
     named: dict[str, list[Any]] = {
         "the rules": rule_names(asked.constraints),
         "the derived features": list(of_kind(study.schema, Derived)),
-        "the objectives": list(study.settings.objectives),
-        "the equations of": [e.name for e in study.equations if e.kind not in _USUAL_EQUATIONS],
+        "the objectives": list(study.inquiry.objectives),
+        "the equations of": [
+            e.name for e in study.inquiry.equations if e.kind not in _USUAL_EQUATIONS
+        ],
         "the target for each of": [key for key, _ in asked.target.parts],
         "the method": [type(method).__name__] if type(method) not in _METHODS else [],
     }

@@ -86,7 +86,7 @@ class Service:
     async def _with_progress(
         self, name: str, verb: Verb[T], describe: Callable[[T], Message], fields: Fields
     ) -> AsyncIterator[Message]:
-        budget = self._study.settings.method.max_evaluations
+        budget = self._study.inquiry.method.max_evaluations
         async for step in self._steps(verb, fields):
             if isinstance(step, Done):
                 yield {name: await self._runner.do(partial(describe, step.value))}
@@ -105,7 +105,9 @@ class Service:
         asked = await runner.do(partial(self._form.read, fields))
         task = verb(asked.row.cells, asked.target, asked.constraints)
         try:
-            async for step in runner.steps(task, solves=isinstance(self._study.method, Exact)):
+            async for step in runner.steps(
+                task, solves=isinstance(self._study.inquiry.given_method, Exact)
+            ):
                 if isinstance(step, Done):
                     self._kept.pop(key, None)
                     self._kept = dict([*self._kept.items(), (key, step.value)][-_MOST_KEPT:])

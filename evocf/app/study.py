@@ -1,16 +1,18 @@
 """All that the app gets from an explainer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
 from evocf.advice.advice import Advice
-from evocf.answer.assembly import Settings
+from evocf.advice.assembly import adviser
+from evocf.answer.inquiry import Inquiry
+from evocf.answer.problem import explain
 from evocf.answer.result import Result
 from evocf.question import checks
-from evocf.question.causes.equations import Equation
 from evocf.question.constraints import Constraints
 from evocf.question.frames.tables import Row
 from evocf.question.judging.calls import Task
@@ -26,7 +28,7 @@ Verb: TypeAlias = Callable[[Row, Target, Constraints], Task[T]]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Study:
-    """A model, and the question that the page starts with.
+    """The inquiry and the target that the page starts with, and the rows that it offers.
 
     Attributes
     ----------
@@ -35,29 +37,45 @@ class Study:
     row
         The first one shown: a position in `rows` or a row of its own. With None, the page offers
         `rows` to choose from, or starts a new one.
-    judge
-        Of the first target.
-    method
-        As the user gave it. Without one, each verb has its own.
+    k, margin, advice_method
+        The arguments of `advise`.
     model_flags, options
         For the TOML file: the flags that name the model, and the keys that no field changes.
-    question, explain, advise
-        The explainer's, for a row, a target and constraints.
     """
 
-    schema: Schema
+    inquiry: Inquiry
+    target: Target
     rows: pd.DataFrame
     row: "int | Row | None" = None
-    judge: Judge
-    equations: tuple[Equation, ...]
-    has_data: bool
-    settings: Settings
-    method: Method | None
+    k: int = 3
+    margin: float | None = None
+    advice_method: Method | None
     model_flags: Sequence[str] = ("--model", "MODEL", "--data", "FILE")
     options: dict[str, Any]
-    question: Callable[[Row, Target, Constraints], Question]
-    explain: Verb[Result]
-    advise: Verb[Advice]
+
+    def __post_init__(self) -> None:
+        self.inquiry.check_targets([self.target])
+        adviser(self.inquiry, self.k, self.margin)  # refuses a bad argument now
+
+    @property
+    def schema(self) -> Schema:
+        return self.inquiry.schema
+
+    @cached_property
+    def judge(self) -> Judge:
+        return self.inquiry.judge(self.target)
+
+    def question(self, row: Row, target: Target, constraints: Constraints) -> Question:
+        return replace(self.inquiry, constraints=constraints).question(row, target)
+
+    def explain(self, row: Row, target: Target, constraints: Constraints) -> Task[Result]:
+        return explain(replace(self.inquiry, constraints=constraints), row, target)
+
+    def advise(self, row: Row, target: Target, constraints: Constraints) -> Task[Advice]:
+        inquiry = replace(
+            self.inquiry, constraints=constraints, objectives={}, given_method=self.advice_method
+        )
+        return adviser(inquiry, self.k, self.margin)(row, target)
 
 
 def first_row(row: "int | Row | None", rows: pd.DataFrame) -> "int | Row | None":

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import pandas as pd
 
+from evocf.answer.inquiry import RECORDED
 from evocf.answer.result import Result
 from evocf.answer.storage import dump_findings, load_findings
 from evocf.files import documents
@@ -17,10 +18,7 @@ A = TypeVar("A")
 
 FORMAT = Format("evocf-audit-results", 1)
 # Stated once. A result repeats only those in which it differs, such as a target of its own.
-_QUESTION = (
-    *("schema", "graph", "target", "constraints"),
-    *("distance", "plausibility_sample", "method", "seed", "blockers_sought"),
-)
+_QUESTION = (*RECORDED, "target")
 _ENVELOPE = 200  # bytes; more than the format's name, its version and the keys take
 
 

@@ -1,4 +1,4 @@
-"""Turns what the search for plans left in arrays into their plain data."""
+"""Runs the search for plans, and turns what it left in arrays into their plain data."""
 
 from collections.abc import Iterator
 from dataclasses import fields
@@ -7,15 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evocf.answer.inquiry import Inquiry
 from evocf.plans.contents import POOL_DTYPES, Contents
 from evocf.plans.search.group import Group
-from evocf.plans.search.planning import Planned
+from evocf.plans.search.planning import MAX_ACTIONS, MAX_ROWS, Planned, find_plans
 from evocf.plans.search.shifts import SharedNumber
+from evocf.question import checks
+from evocf.question.causes.mechanism import Mechanism
 from evocf.question.features import levels_of
+from evocf.question.frames.tables import table_cells
+from evocf.question.target import Target
 
 
-def assemble(group: Group, planned: Planned, rows: pd.DataFrame, known: dict[str, Any]) -> Contents:
-    """`known` holds what a result knows before any row is read."""
+def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int) -> Contents:
+    max_actions = checks.whole("max_actions", max_actions, 1, MAX_ACTIONS)
+    checks.whole("The number of rows", len(rows), 1, MAX_ROWS)
+    group = Group(
+        Mechanism(inquiry.layout, table_cells(rows, inquiry.schema), inquiry.equations),
+        inquiry.judge(target),
+        inquiry.constraints,
+        inquiry.distance,
+        inquiry.records,
+    )
+    planned, asked = find_plans(group, max_actions, inquiry.seed), inquiry.recorded()
     lines = pd.DataFrame(list(_lines(group, planned)), columns=list(POOL_DTYPES), dtype=object)
     return Contents(
         rows=rows.copy(),
@@ -25,7 +39,7 @@ def assemble(group: Group, planned: Planned, rows: pd.DataFrame, known: dict[str
         plans=tuple(_busiest_first(planned, plan) for plan in planned.plans),
         sample=planned.sample,
         target=group.target,
-        **{field.name: known[field.name] for field in fields(Contents) if field.name in known},
+        **{field.name: asked[field.name] for field in fields(Contents) if field.name in asked},
     )
 
 

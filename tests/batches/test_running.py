@@ -159,7 +159,7 @@ def test_the_model_and_the_data_travel_once_per_chunk(monkeypatch):
         return vars(self)
 
     explainer = Explainer(Spy(lambda rows: rows["n"] >= 0), SMALL)
-    for kind in (Spy, type(explainer._records)):
+    for kind in (Spy, type(explainer._prepared.records)):
         monkeypatch.setattr(kind, "__getstate__", note, raising=False)
     assert len(explainer.explain_many(SMALL, TRUE, n_jobs=2)) == 60
     assert (pickled.count("Spy"), pickled.count("Records")) == (6, 6)

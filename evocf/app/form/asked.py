@@ -28,14 +28,14 @@ class Questionnaire:
 
     def layout(self) -> dict[str, Any]:
         """The controls, and the fields that they start with."""
-        study, first = self._study, self._study.settings.constraints
+        study, first = self._study, self._study.inquiry.constraints
         return {
             "features": row.controls(study),
             "targets": target.controls(study.judge),
             "rules": list(map(printable, rule_names(first))),
             "nRows": len(study.rows),
             "offersRows": study.row is None and len(study.rows) > 0,
-            "hasData": study.has_data,
+            "hasData": study.inquiry.records is not None,
             "row": self.row_fields(row.first_source(study)),
             "fields": target.fields_of(study.judge) | limits.fields_of(study.schema, first),
         }
@@ -52,7 +52,7 @@ class Questionnaire:
         """The row and the target alone, so that a bad limit does not hide the decision."""
         typed, wanted = self._row_and_target(form := Form(fields))
         form.check()
-        rules = Constraints(rules=self._study.settings.constraints.rules)
+        rules = Constraints(rules=self._study.inquiry.constraints.rules)
         return self._study.question(typed.cells, wanted, rules).without_effects()
 
     def read(self, fields: Fields) -> Asked:

@@ -78,7 +78,7 @@ def read(form: Form, study: Study) -> Constraints:
         max_changed=max_changed,
         fill_missing={text: fills for fills, text in _FILLING.items()}.get(form["fill_missing"]),
         exclude_records=bool(form["exclude_records"]),
-        rules=study.settings.constraints.rules,
+        rules=study.inquiry.constraints.rules,
     )
 
 

@@ -64,7 +64,7 @@ def _control(study: Study, name: Hashable, feature: Feature) -> dict[str, Any]:
         "mayBeMissing": _has_gaps(study, name),
         "hasOrder": is_number or bool(getattr(feature, "ordered", False)),
         "hasAmounts": is_number or has_number_levels(feature),
-        "isEffect": any(equation.name == name for equation in study.equations),
+        "isEffect": any(equation.name == name for equation in study.inquiry.equations),
     }
 
 

@@ -17,10 +17,7 @@ def serve(flags: Options) -> int:
     options = with_config(flags)
     prepared = prepare(options, lambda _: None)
     advice: Options = {key: options[key] for key in ("k", "margin") if key in options}
-    advice["method"] = asking.method_of(options, advises=True)
-    study = prepared.explainer._study(
-        **prepared.question, method=asking.method_of(options), advice=advice
-    )
+    study = prepared.explainer._study(**prepared.question, method=asking.method_of(options))
     unchanging = given(options, (*INPUT, *SEARCH, *ADVICE))
     unchanging |= {key: options[key] for key in _WITHOUT_A_FLAG if key in options}
     study = replace(
@@ -34,6 +31,8 @@ def serve(flags: Options) -> int:
             for word in (f"--{key}", each)
         ],
         options=unchanging,
+        advice_method=asking.method_of(options, advises=True),
+        **advice,
     )
     prepared.tell_notes()
     return run_server(study, flags)
