@@ -1,18 +1,17 @@
 """Advice for one row, and for many."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from evocf.advice import contents, letter
 from evocf.advice.contents import Contents
 from evocf.answer.findings import Status
-from evocf.audits.audit import Audit
-from evocf.files.atomic import PathLike, write_text
-from evocf.files.text import write_csv
+from evocf.answer.result import Result
+from evocf.batches.batch import Batch
+from evocf.files.atomic import PathLike
+from evocf.files.writers import save_as
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,49 +78,26 @@ class Advice(Contents):
         `.txt` and `.html` are the letter, `.json` is what `evocf.load` reads, and `.csv` holds
         the steps for a spreadsheet.
         """
-        suffix = Path(path).suffix.lower()
-        if suffix == ".html":
-            write_text(path, letter.page(letter.compose(self, details)))
-        elif suffix == ".txt":
-            write_text(path, self.letter(details=details) + "\n")
-        elif suffix == ".json":
-            contents.FORMAT.write(path, contents.dump_contents(self))
-        elif suffix == ".csv":
-            write_csv(path, self.steps)
-        else:
-            known = ", ".join(LETTER_SUFFIXES)
-            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be one of {known}.")
+        formats = {
+            ".html": lambda: letter.page(letter.compose(self, details)),
+            ".txt": lambda: self.letter(details=details) + "\n",
+            ".json": lambda: contents.FORMAT.document(contents.dump_contents(self)),
+            ".csv": lambda: self.steps,
+        }
+        save_as(path, formats)
 
     def __repr__(self) -> str:
         return self.letter()
 
 
-class Caseload(Sequence[Advice]):
-    """One `Advice` per row given to `advise_many`, in their order."""
+class Caseload(Batch[Advice]):
+    """One `Advice` per row given to `advise_many`, in their order.
 
-    def __init__(self, rows: pd.DataFrame, advice: Iterable[Advice]) -> None:
-        self._rows, self._advice = rows, tuple(advice)
-        self._audit = Audit(rows, (each._result for each in self._advice))
+    Its summary and its plot are those of an `Audit`, over the options.
+    """
 
-    def __len__(self) -> int:
-        return len(self._advice)
+    _HEADING = "Advice for"
 
-    @overload
-    def __getitem__(self, position: int) -> Advice: ...
-    @overload
-    def __getitem__(self, position: slice) -> "Caseload": ...
-    def __getitem__(self, position: int | slice) -> "Advice | Caseload":
-        if isinstance(position, slice):
-            return Caseload(self._rows.iloc[position], self._advice[position])
-        return self._advice[position]
-
-    def summary(self, by: Any = None) -> pd.DataFrame:
-        """As `Audit.summary`, over the options."""
-        return self._audit.summary(by)
-
-    def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
-        """As `Audit.plot`, over the options."""
-        return self._audit.plot(by, figure=figure)
-
-    def __repr__(self) -> str:
-        return repr(self._audit).replace("Audit of", "Advice for", 1)
+    @staticmethod
+    def _result_of(answer: Advice) -> Result:
+        return answer._result

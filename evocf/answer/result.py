@@ -1,7 +1,6 @@
 """The answer to one question."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,8 +10,8 @@ from evocf.answer.findings import Encoded, Findings
 from evocf.answer.ranking import Ranking, best_positions
 from evocf.answer.text import notes, wording
 from evocf.answer.text.proofs import on_the_proof
-from evocf.files.atomic import PathLike, write_text
-from evocf.files.text import write_csv
+from evocf.files.atomic import PathLike
+from evocf.files.writers import save_as
 
 SUFFIXES = (".html", ".json", ".csv")
 
@@ -163,17 +162,17 @@ class Result(Findings):
         `.html` is an interactive report that works offline, `.json` is what `evocf.load` reads,
         and `.csv` holds the counterfactuals and their objectives for a spreadsheet.
         """
-        suffix = Path(path).suffix.lower()
-        if suffix == ".html":
-            from evocf.answer.display.report import report
+        contents = {
+            ".html": self._report,
+            ".json": lambda: storage.FORMAT.document(storage.dump_findings(self)),
+            ".csv": lambda: storage.spreadsheet(self),
+        }
+        save_as(path, contents)
 
-            write_text(path, report(self, self._picks()))
-        elif suffix == ".json":
-            storage.FORMAT.write(path, storage.dump_findings(self))
-        elif suffix == ".csv":
-            write_csv(path, storage.spreadsheet(self))
-        else:
-            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be .html, .json or .csv.")
+    def _report(self) -> str:
+        from evocf.answer.display.report import report
+
+        return report(self, self._picks())
 
     def _picks(self) -> "Result":
         """The rows to show first: those that `best` chose, or else the best three."""

@@ -1,28 +1,23 @@
 """The answers for many rows, and who among them has recourse."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from evocf.answer.result import Result
 from evocf.audits import comparison, reasons
 from evocf.audits.comparison import Terms
-from evocf.audits.storage import save_audit
-from evocf.batches.groups import Groups, groups_of
-from evocf.batches.summary import STATUSES, Summary, summarise
-from evocf.files.atomic import PathLike, write_text
-from evocf.files.text import write_csv
+from evocf.audits.storage import audit_document
+from evocf.batches.batch import Batch
+from evocf.files.atomic import PathLike
+from evocf.files.writers import save_as
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
-class Audit(Sequence[Result]):
+class Audit(Batch[Result]):
     """One `Result` per row given to `explain_many`, in their order.
 
     Its methods take groups as `by`: a column of the rows, which need not be a feature; a list of
@@ -30,35 +25,14 @@ class Audit(Sequence[Result]):
     are matched by their index if it has the rows' labels. A missing value is a group of its own.
     """
 
+    _HEADING = "Audit of"
+
     def __init__(self, rows: pd.DataFrame, results: Iterable[Result]) -> None:
-        self._rows, self._results = rows.copy(), tuple(results)
+        super().__init__(rows, results)
 
-    def __len__(self) -> int:
-        return len(self._results)
-
-    @overload
-    def __getitem__(self, position: int) -> Result: ...
-    @overload
-    def __getitem__(self, position: slice) -> "Audit": ...
-    def __getitem__(self, position: int | slice) -> "Result | Audit":
-        if isinstance(position, slice):
-            return Audit(self._rows.iloc[position], self._results[position])
-        return self._results[position]
-
-    def summary(self, by: Any = None) -> pd.DataFrame:
-        """One line per row, or per group of rows.
-
-        Returns
-        -------
-        DataFrame
-            Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
-            `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers` and
-            `untested`. Per group: `rows`, a count of each status, `way_out` (found, over found
-            and not found), the medians of `nearest` and `fewest_changes`, the `features` that the
-            best picks change most often, and how many of the found and not found are
-            `proven_nearest` and `proven_impossible`.
-        """
-        return self._summary.by_row() if by is None else self._summary.by_group(self._groups(by))
+    @staticmethod
+    def _result_of(answer: Result) -> Result:
+        return answer
 
     def compare(
         self, by: Any, *, reference: Any = None, budget: float | None = None, seed: int = 0
@@ -111,22 +85,13 @@ class Audit(Sequence[Result]):
         lines = reasons.blocking_constraints(self._summary, groups)
         return reasons.as_table(reasons.Blocking, lines, groups)
 
-    def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
-        """Who has recourse, at what cost and through which features, for the 20 largest groups.
-
-        Without a `figure`, pyplot makes one. It is returned, and neither shown nor written.
-        """
-        from evocf.audits.plots import plot_audit
-
-        return plot_audit(self._summary, self._groups(by), figure)
-
     def plot_recourse(self, by: Any = None, *, ax: "Axes | None" = None) -> "Axes":
         """The share with an answer within each distance, for the 7 largest groups.
 
         Rows without an answer count, so a curve ends below 100%. Up to three curves get a band,
         the 95% interval at each distance. Without an `ax`, pyplot makes one. It is returned.
         """
-        from evocf.audits.plots import plot_recourse
+        from evocf.audits.plot import plot_recourse
 
         return plot_recourse(self._summary, self._groups(by), ax)
 
@@ -147,31 +112,16 @@ class Audit(Sequence[Result]):
         the same arguments. It leaves out groups, changes and blockers of fewer than five rows,
         unless `details` asks for those and for a line per row.
         """
-        suffix, groups = Path(path).suffix.lower(), self._groups(by)
-        terms = Terms(reference, budget, seed)
-        if suffix == ".html":
-            from evocf.audits.report import report
+        groups, terms = self._groups(by), Terms(reference, budget, seed)
 
-            write_text(path, report(self._summary, groups, terms, details=details))
-        elif suffix == ".json":
-            save_audit(path, self._rows, self._results)
-        elif suffix == ".csv":
-            write_csv(path, self._summary.spreadsheet(groups))
-        else:
-            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be .html, .json or .csv.")
+        def page() -> str:
+            from evocf.audits.report import report  # it loads matplotlib
 
-    @cached_property
-    def _summary(self) -> Summary:
-        return summarise(self._results, self._rows.index)
+            return report(self._summary, groups, terms, details=details)
 
-    def _groups(self, by: Any) -> Groups:
-        return groups_of(by, self._rows)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the summary, so that a pickle does not depend on its private form."""
-        return {"_rows": self._rows, "_results": self._results}
-
-    def __repr__(self) -> str:
-        counts = Counter[str](result.status for result in self._results)
-        statuses = "".join(f", {counts[s]:,} {s}" for s in STATUSES if s in counts)
-        return f"<Audit of {len(self):,} rows{statuses}>"
+        contents: dict[str, Callable[[], object]] = {
+            ".html": page,
+            ".json": lambda: audit_document(path, self._rows, self),
+            ".csv": lambda: self._summary.spreadsheet(groups),
+        }
+        save_as(path, contents)

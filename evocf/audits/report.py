@@ -15,12 +15,13 @@ from evocf.answer.text.captions import cell_text
 from evocf.answer.text.glossary import DISTANCES
 from evocf.answer.text.wording import conditions, counted, joined
 from evocf.answer.text.words import clause_text, difference_text, feature_text, target_text
-from evocf.audits import comparison, intervals, plots, reasons, wording
+from evocf.audits import comparison, intervals, reasons, wording
 from evocf.audits.comparison import SMALL_BELOW, Measured, Terms
 from evocf.audits.intervals import Estimate
-from evocf.audits.recourse_drawing import COLOURS, LINES, draw_curves
+from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
 from evocf.audits.wording import Finding, percent
-from evocf.batches.groups import Groups
+from evocf.batches.groups import Groups, largest
+from evocf.batches.plot import MOST_GROUPS
 from evocf.batches.summary import Summary
 from evocf.files.pictures import picture_bytes
 from evocf.files.text import printable
@@ -88,7 +89,7 @@ class _Report:
     def _compared(self, sizes: list[int]) -> list[int]:
         """The reference, or the largest group if it is too small; then the largest others."""
         first = self.reference if sizes[self.reference] >= self.fewest else int(np.argmax(sizes))
-        others = [n for n in plots.largest(sizes, plots.MOST_GROUPS) if n != first]
+        others = [n for n in largest(sizes, MOST_GROUPS) if n != first]
         return [n for n in (first, *others) if sizes[n] >= self.fewest]
 
     @cached_property
@@ -265,13 +266,13 @@ class _Report:
     def curves(self) -> dict[str, Any] | None:
         """The legend is left to the page, whose fonts have every script."""
         sizes = [len(self.distances[number]) for number in self.others]
-        drawn = [*self.shown[:1], *(self.others[n] for n in plots.largest(sizes, len(COLOURS) - 1))]
+        drawn = [*self.shown[:1], *(self.others[n] for n in largest(sizes, len(COLOURS) - 1))]
         if not any(np.isfinite(self.distances[number]).any() for number in drawn):
             return None
-        curves = plots.curves([self.distances[number] for number in drawn])
+        distances = [self.distances[number] for number in drawn]
 
         def draw(figure: Any) -> None:
-            draw_curves(figure.add_subplot(), curves, self.terms.budget)
+            draw_curves(figure.add_subplot(), distances, self.terms.budget)
 
         return {
             **{key: picture_bytes(draw, "png", inches, dpi=220) for key, inches in _INCHES.items()},
@@ -279,7 +280,7 @@ class _Report:
                 (self._name(number), COLOURS[place], LINES[place % len(LINES)])
                 for place, number in enumerate(drawn)
             ],
-            "has_bands": bool(curves[0].band),
+            "has_bands": len(drawn) <= MOST_BANDS,
             "is_cut": len(drawn) < len(self.shown),
         }
 

@@ -22,8 +22,8 @@ _QUESTION = (*RECORDED, "target")
 _ENVELOPE = 200  # bytes; more than the format's name, its version and the keys take
 
 
-def save_audit(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) -> None:
-    """Stops as soon as the file would be too large to load."""
+def audit_document(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) -> Json:
+    """Stops as soon as the file at `path` would be too large to load."""
     first = dump_findings(results[0]) if results else {}
     question = {key: first[key] for key in _QUESTION if key in first}
     texts = {key: json.dumps(value) for key, value in question.items()}  # since True == 1
@@ -39,7 +39,7 @@ def save_audit(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) ->
                 "slices of the audit, or its .csv and .html."
             )
         body["results"].append(own)
-    FORMAT.write(path, body)
+    return FORMAT.document(body)
 
 
 def load_audit(kind: Callable[[pd.DataFrame, list[Result]], A], stored: Json) -> A:

@@ -1,6 +1,6 @@
 """Which group each row of an audit belongs to."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -88,6 +88,11 @@ class Groups:
     def _text(self, schema: Schema, column: Hashable, cell: Any) -> str:
         is_feature = self.are_columns and column in schema.features
         return amount_text(schema, column, cell) if is_feature else cell_text(checks.plain(cell))
+
+
+def largest(sizes: Iterable[int], most: int) -> list[int]:
+    """The numbers of the `most` largest groups, in their order."""
+    return sorted(np.argsort([-size for size in sizes], kind="stable")[:most].tolist())
 
 
 def _comparable(cells: Sequence[Any]) -> list[Any]:

@@ -15,7 +15,7 @@ from evocf.batches.groups import Groups
 from evocf.batches.summary import Summary, readable, summarise
 from evocf.cli.folder import Answer
 from evocf.files.atomic import write_text
-from evocf.files.pictures import save_picture
+from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import write_csv
 
 SUMMARY, GROUPS, PICTURE, REPORT = NAMES = "summary.csv", "groups.csv", "groups.png", "report.html"
@@ -37,12 +37,12 @@ def write_handouts(
     lines = readable(summary.by_row()).join(pd.DataFrame(options))
     write_csv(folder / SUMMARY, lines.reset_index(names="row"))
     if groups.table.columns.size:
-        from evocf.audits.plots import plot_audit  # it loads matplotlib
+        from evocf.batches.plot import plot_groups  # it loads matplotlib
 
         table = readable(summary.by_group(groups))
         write_csv(folder / GROUPS, table.reset_index(allow_duplicates=True))
         inches = 12, min(12, 3 + 0.45 * len(table))
-        save_picture(partial(plot_audit, summary, groups), folder / PICTURE, inches)
+        write_picture(folder / PICTURE, Picture(partial(plot_groups, summary, groups), inches))
     if not options:  # the cost of advice includes its margin, so it is no measure of recourse
         from evocf.audits.report import report
 

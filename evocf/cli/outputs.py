@@ -7,12 +7,12 @@ from pathlib import Path
 from evocf.advice.advice import Advice
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
-from evocf.files.pictures import save_picture
+from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable
+from evocf.files.writers import PICTURE_SUFFIXES, suffix_of
 from evocf.plans.plans import Plans
 
 EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}
-_PICTURES = (".png", ".svg", ".pdf")
 
 
 def tell(message: str) -> None:
@@ -24,12 +24,8 @@ def check_outputs(
     paths: Iterable[Path], inputs: Sequence[Path] = (), suffixes: Sequence[str] = SUFFIXES
 ) -> None:
     """`suffixes` are those that the answer saves. Any answer also has a picture."""
-    known = (*suffixes, *_PICTURES)
     for path in paths:
-        if path.suffix.lower() not in known:
-            raise ValueError(
-                f"Cannot write {str(path)!r}: its suffix must be one of {', '.join(known)}."
-            )
+        suffix_of(path, (*suffixes, *PICTURE_SUFFIXES))
         require_writable(path, inputs)
 
 
@@ -44,19 +40,17 @@ def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = Fals
 
 def save_all(answer: Result | Advice | Plans, paths: Iterable[Path], details: bool = False) -> None:
     for path in paths:
-        _save(answer, path, details)
+        if path.suffix.lower() in PICTURE_SUFFIXES:
+            write_picture(path, _picture(answer))
+        elif isinstance(answer, Advice):
+            answer.save(path, details=details)
+        else:
+            answer.save(path)
         tell(f"Wrote {path}")
 
 
-def _save(answer: Result | Advice | Plans, path: Path, details: bool) -> None:
-    is_picture = path.suffix.lower() in _PICTURES
-    if not isinstance(answer, Advice):
-        if is_picture:
-            save_picture(lambda figure: answer.plot(ax=figure.subplots()), path, (8, 5.5))
-        else:
-            answer.save(path)
-    elif is_picture:
+def _picture(answer: Result | Advice | Plans) -> Picture:
+    if isinstance(answer, Advice):
         inches = 11, 0.7 + 1.9 * max(1, len(answer.options))
-        save_picture(lambda figure: answer.plot(figure=figure), path, inches)
-    else:
-        answer.save(path, details=details)
+        return Picture(lambda figure: answer.plot(figure=figure), inches)
+    return Picture(lambda figure: answer.plot(ax=figure.subplots()))

@@ -26,15 +26,11 @@ class Format:
     version: int
     migrations: Mapping[int, Callable[[Json], Json]] = field(default_factory=dict)
 
+    def document(self, body: Json) -> Json:
+        return {"format": self.name, "version": self.version, **body}
+
     def write(self, path: PathLike, body: Json) -> None:
-        document = {"format": self.name, "version": self.version, **body}
-        text = json.dumps(document, allow_nan=False) + "\n"  # ASCII, so a byte per character
-        if len(text) > MAX_BYTES:
-            raise ValueError(
-                f"Cannot save {str(path)!r}: it would pass the limit of {MAX_BYTES:,} bytes, and "
-                "could not be loaded."
-            )
-        write_text(path, text)
+        write_document(path, self.document(body))
 
     def read(self, path: PathLike, build: Callable[[Json], T]) -> T:
         """Check the file's format and version, then `build` an object from its content."""
@@ -57,6 +53,16 @@ class Format:
             raise ValueError(f"{shown} needs a package that is missing: {error}") from error
         except Exception as error:  # pandas and NumPy answer nonsense with errors of any kind
             raise ValueError(f"{shown} is damaged: {type(error).__name__}: {error}") from error
+
+
+def write_document(path: PathLike, document: Json) -> None:
+    text = json.dumps(document, allow_nan=False) + "\n"  # ASCII, so a byte per character
+    if len(text) > MAX_BYTES:
+        raise ValueError(
+            f"Cannot save {str(path)!r}: it would pass the limit of {MAX_BYTES:,} bytes, and "
+            "could not be loaded."
+        )
+    write_text(path, text)
 
 
 def read_one_of(path: PathLike, *kinds: tuple[Format, Callable[[Json], T]]) -> T:

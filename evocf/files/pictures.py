@@ -3,9 +3,9 @@
 import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from evocf.files.atomic import write_bytes
+from evocf.files.atomic import PathLike, write_bytes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -13,8 +13,16 @@ if TYPE_CHECKING:
 Draw = Callable[["Figure"], object]
 
 
-def save_picture(draw: Draw, path: Path, inches: tuple[float, float]) -> None:
-    write_bytes(path, picture_bytes(draw, path.suffix[1:].lower(), inches))
+class Picture(NamedTuple):
+    """`draw` fills a figure of so many `inches`."""
+
+    draw: Draw
+    inches: tuple[float, float] = (8, 5.5)
+
+
+def write_picture(path: PathLike, picture: Picture) -> None:
+    kind = Path(path).suffix[1:].lower()
+    write_bytes(path, picture_bytes(picture.draw, kind, picture.inches))
 
 
 def picture_bytes(draw: Draw, kind: str, inches: tuple[float, float], dpi: int = 150) -> bytes:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from evocf.answer.findings import Status
 from evocf.batches.groups import Groups
 from evocf.files.atomic import PathLike
-from evocf.files.text import write_csv
+from evocf.files.writers import save_as
 from evocf.plans import wording
 from evocf.plans.contents import FORMAT, Contents, dump_contents
 from evocf.plans.plan import Plan
@@ -89,14 +88,11 @@ class Plans(Sequence[Plan]):
         `.json` is what `evocf.load` reads, and holds the rows. `.csv` has a line per plan, action
         and feature, and no row.
         """
-        suffix = Path(path).suffix.lower()
-        if suffix == ".json":
-            FORMAT.write(path, dump_contents(self._contents))
-        elif suffix == ".csv":
-            write_csv(path, self._spreadsheet())
-        else:
-            known = " or ".join(PLAN_SUFFIXES)
-            raise ValueError(f"Cannot save {str(path)!r}: its suffix must be {known}.")
+        contents = {
+            ".json": lambda: FORMAT.document(dump_contents(self._contents)),
+            ".csv": self._spreadsheet,
+        }
+        save_as(path, contents)
 
     @cached_property
     def _objectives(self) -> pd.DataFrame:

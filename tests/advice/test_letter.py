@@ -66,7 +66,7 @@ def test_the_page_is_small_and_has_no_script_and_no_markup_of_the_users(advice, 
     assert "to &lt;b&gt;$5 &amp; $6" in page
     advice.save(tmp_path / "letter.txt")
     assert (tmp_path / "letter.txt").read_text(encoding="utf-8") == f"{advice}\n"
-    with pytest.raises(ValueError, match="suffix must be one of"):
+    with pytest.raises(ValueError, match=r"must be \.html, \.txt, \.json or \.csv"):
         advice.save(tmp_path / "letter.doc")
 
 

@@ -55,7 +55,7 @@ def test_version_1_opens():
 def test_a_pickle_holds_only_what_earlier_ones_do(audit):
     summary = audit.summary()
     copy = pickle.loads(pickle.dumps(audit))
-    assert set(vars(copy)) == {"_rows", "_results"}
+    assert set(vars(copy)) == {"_rows", "_answers"}
     assert copy.summary().equals(summary)
 
 

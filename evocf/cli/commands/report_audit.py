@@ -19,24 +19,23 @@ from evocf.cli.auditing import conclude, terms_of
 from evocf.cli.folder import Grouping, question_of, saved_results
 from evocf.cli.manifest import digest
 from evocf.cli.options import Options
-from evocf.cli.outputs import tell
-from evocf.cli.paths import require_file, require_writable
+from evocf.cli.outputs import check_outputs, tell
+from evocf.cli.paths import require_file
 from evocf.cli.reading.inputs import group_columns
 from evocf.cli.reading.levels import Wanted
 from evocf.cli.reading.reader import opened
-from evocf.files.atomic import write_text
-from evocf.files.pictures import save_picture
-from evocf.files.text import write_csv
+from evocf.files.pictures import Picture
+from evocf.files.writers import PICTURE_SUFFIXES, save_as
 from evocf.question.schema import Schema
 
-_SUFFIXES = (".html", ".csv", ".png", ".svg", ".pdf")
+_SUFFIXES = (".html", ".csv")
 _HOW_TO_GROUP = "Give --group COLUMN, with the audit's --rows FILE if that is not a feature."
 
 
 def report_audit(audit: Audit, source: Path, out: Sequence[Path], flags: Options) -> int:
     if "rows" in flags:
         raise ValueError(f"--rows is for a folder: {str(source)!r} holds its own rows.")
-    _check_outputs(out, [source])
+    check_outputs(out, [source], _SUFFIXES)
     groups = Groups(audit._rows[group_columns(flags, audit._rows)])
     return _deliver(audit._summary, groups, terms_of(flags, groups), out, flags)
 
@@ -44,7 +43,8 @@ def report_audit(audit: Audit, source: Path, out: Sequence[Path], flags: Options
 def report_folder(folder: Path, flags: Options) -> int:
     """Reads one result at a time, and changes nothing that a running audit relies on."""
     question, out = question_of(folder), flags.get("out", [folder / handouts.REPORT])
-    _check_outputs(out, [folder / handouts.SUMMARY, *([flags["rows"]] if "rows" in flags else [])])
+    inputs = [folder / handouts.SUMMARY, *([flags["rows"]] if "rows" in flags else [])]
+    check_outputs(out, inputs, _SUFFIXES)
     if (first := next(saved_results(folder), None)) is None:
         raise ValueError(f"{str(folder)!r} holds no finished row yet.")
     schema, stored = first[1].schema, Grouping.load(folder)
@@ -127,16 +127,6 @@ def _terms(flags: Options, groups: Groups, stored: Grouping | None) -> Terms:
     return terms
 
 
-def _check_outputs(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
-    for path in paths:
-        if path.suffix.lower() not in _SUFFIXES:
-            raise ValueError(
-                f"Cannot write {str(path)!r}: for an audit, its suffix must be one of "
-                f"{', '.join(_SUFFIXES)}."
-            )
-        require_writable(path, inputs)
-
-
 def _deliver(
     summary: Summary,
     groups: Groups,
@@ -145,17 +135,18 @@ def _deliver(
     flags: Options,
     warning: str = "",
 ) -> int:
-    from evocf.audits.plots import plot_recourse  # these load matplotlib
+    from evocf.audits.plot import plot_recourse  # these load matplotlib
     from evocf.audits.report import report
 
+    details = flags.get("details", False)
+    picture = Picture(lambda figure: plot_recourse(summary, groups, figure.subplots()))
+    contents = {
+        ".html": lambda: report(summary, groups, terms, details=details, warning=warning),
+        ".csv": lambda: summary.spreadsheet(groups),
+        **dict.fromkeys(PICTURE_SUFFIXES, lambda: picture),
+    }
     for path in paths:
-        if path.suffix.lower() == ".html":
-            details = flags.get("details", False)
-            write_text(path, report(summary, groups, terms, details=details, warning=warning))
-        elif path.suffix.lower() == ".csv":
-            write_csv(path, summary.spreadsheet(groups))
-        else:
-            save_picture(lambda f: plot_recourse(summary, groups, f.subplots()), path, (8, 5.5))
+        save_as(path, contents)
         tell(f"Wrote {path}")
     if warning:
         tell(f"evocf: note: {warning}")

@@ -1,5 +1,6 @@
 """Who has recourse, at what cost and through which features."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from evocf.answer.text.words import feature_text
 from evocf.arrays import Floats
+from evocf.batches.groups import Groups, largest
+from evocf.batches.summary import Summary
+from evocf.files.text import printable
+from evocf.question.schema import Schema
 from evocf.views.labels import number_text, short
 from evocf.views.palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
 from evocf.views.plots import style
@@ -22,21 +28,57 @@ _STATUSES = {
     "already_met": ("Already met", FAINT),
     "failed": ("Failed", MUTED),
 }
+MOST_GROUPS = 20
 _MOST_FEATURES = 8
 _GOLDEN_RATIO = 0.618034
 
 
-def draw_audit(
+def plot_groups(summary: Summary, groups: Groups, figure: Figure | None) -> Figure:
+    """Three panels with one line per group."""
+    table, found = summary.by_group(groups), summary.has("found")
+    shown = largest(table["rows"], MOST_GROUPS)
+    nearest, picks = (groups.split(summary.lines[key], found) for key in ("nearest", "features"))
+    return _draw(
+        plot_title(summary, groups, len(shown), len(table)),
+        table.iloc[shown].set_axis([groups.name(summary.schema, number) for number in shown]),
+        [nearest[number] for number in shown],
+        _feature_shares(summary.schema, [list(picks[number]) for number in shown]),
+        figure,
+    )
+
+
+def plot_title(summary: Summary, groups: Groups, shown: int, count: int) -> str:
+    found, needing = summary.has("found").sum(), summary.has("found", "not_found").sum()
+    title = f"Recourse was found for {found:,} of the {needing:,} rows that need it"
+    if summary.target and summary.target.outcome:
+        title += f" to reach {printable(summary.target.outcome)}"
+    if by := groups.title(summary.schema):
+        title += f", by {by}"
+    return title + f" (the {shown} largest of {count:,} groups)" * (shown < count)
+
+
+def _feature_shares(schema: Schema, picks: list[list[Any]]) -> pd.DataFrame:
+    """Per group, the share of best picks that change each feature, the most changed first."""
+    counts = [Counter(name for names in own for name in names) for own in picks]
+    names = [name for name, _ in sum(counts, Counter()).most_common()]
+    shares = [
+        [count[name] / max(1, len(own)) for name in names]
+        for count, own in zip(counts, picks, strict=True)
+    ]
+    return pd.DataFrame(shares, columns=[feature_text(schema, name) for name in names], dtype=float)
+
+
+def _draw(
     title: str,
     groups: pd.DataFrame,
     nearest: Sequence[Floats],
     features: pd.DataFrame,
     figure: Figure | None,
 ) -> Figure:
-    """Three panels with one line per group.
+    """`groups` is a summary by group under the groups' names.
 
-    `groups` is a summary by group under the groups' names. In its order, `nearest` holds each
-    group's distances, and `features` the share of its best picks that change each feature.
+    In its order, `nearest` holds each group's distances, and `features` the share of its best
+    picks that change each feature.
     """
     figure = style.figure_for(figure, 12, 3 + 0.45 * len(groups))
     if groups.empty:

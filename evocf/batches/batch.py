@@ -1,0 +1,89 @@
+"""What the answers for many rows have in common, be they results or advice."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+
+import pandas as pd
+
+from evocf.answer.result import Result
+from evocf.batches.groups import Groups, groups_of
+from evocf.batches.summary import STATUSES, Summary, summarise
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+A = TypeVar("A")
+
+
+class Batch(Sequence[A]):
+    """One answer per row, in the rows' order."""
+
+    _HEADING: ClassVar[str]  # printed before the number of rows
+
+    def __init__(self, rows: pd.DataFrame, answers: Iterable[A]) -> None:
+        self._rows, self._answers = rows.copy(), tuple(answers)
+
+    @staticmethod
+    @abstractmethod
+    def _result_of(answer: A) -> Result:
+        """The part of an answer that the summary describes."""
+
+    def __len__(self) -> int:
+        return len(self._answers)
+
+    @overload
+    def __getitem__(self, position: int) -> A: ...
+    @overload
+    def __getitem__(self, position: slice) -> Self: ...
+    def __getitem__(self, position: int | slice) -> A | Self:
+        if isinstance(position, slice):
+            return type(self)(self._rows.iloc[position], self._answers[position])
+        return self._answers[position]
+
+    def summary(self, by: Any = None) -> pd.DataFrame:
+        """One line per row, or per group of rows.
+
+        Returns
+        -------
+        DataFrame
+            Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
+            `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers` and
+            `untested`. Per group: `rows`, a count of each status, `way_out` (found, over found
+            and not found), the medians of `nearest` and `fewest_changes`, the `features` that the
+            best picks change most often, and how many of the found and not found are
+            `proven_nearest` and `proven_impossible`.
+        """
+        return self._summary.by_row() if by is None else self._summary.by_group(self._groups(by))
+
+    def plot(self, by: Any = None, *, figure: "Figure | None" = None) -> "Figure":
+        """Who has recourse, at what cost and through which features, for the 20 largest groups.
+
+        Without a `figure`, pyplot makes one. It is returned, and neither shown nor written.
+        """
+        from evocf.batches.plot import plot_groups
+
+        return plot_groups(self._summary, self._groups(by), figure)
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return summarise(map(self._result_of, self._answers), self._rows.index)
+
+    def _groups(self, by: Any) -> Groups:
+        return groups_of(by, self._rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the summary, so that a pickle does not depend on its private form."""
+        return {"_rows": self._rows, "_answers": self._answers}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Earlier releases named the answers by their kind.
+        (key,) = state.keys() & {"_answers", "_results", "_advice"}
+        Batch.__init__(self, state["_rows"], state[key])
+
+    def __repr__(self) -> str:
+        counts = Counter[str](self._result_of(answer).status for answer in self._answers)
+        statuses = "".join(f", {counts[s]:,} {s}" for s in STATUSES if s in counts)
+        return f"<{self._HEADING} {len(self):,} rows{statuses}>"

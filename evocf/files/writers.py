@@ -1,0 +1,39 @@
+"""Saves an answer in the format that the file's suffix names."""
+
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from evocf.files.atomic import PathLike, write_text
+from evocf.files.documents import write_document
+from evocf.files.pictures import write_picture
+from evocf.files.text import write_csv
+
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+WRITERS: dict[str, Callable[[PathLike, Any], None]] = {
+    ".html": write_text,  # takes a str
+    ".txt": write_text,
+    ".json": write_document,  # takes what `Format.document` gives
+    ".csv": write_csv,  # takes a DataFrame
+    **dict.fromkeys(PICTURE_SUFFIXES, write_picture),  # takes a `Picture`
+}
+
+
+def save_as(path: PathLike, contents: Mapping[str, Callable[[], Any]]) -> None:
+    """Write the file whole or not at all.
+
+    For each suffix on offer, `contents` makes what its writer takes. Only one of them is called.
+    """
+    suffix = suffix_of(path, contents)
+    WRITERS[suffix](path, contents[suffix]())
+
+
+def suffix_of(path: PathLike, offered: Collection[str]) -> str:
+    """In lower case. A suffix that is not `offered` is refused."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in offered:
+        *others, last = offered
+        raise ValueError(
+            f"Cannot save {str(path)!r}: its suffix must be {', '.join(others)} or {last}."
+        )
+    return suffix
