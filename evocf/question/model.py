@@ -10,8 +10,11 @@ import pandas as pd
 from evocf.arrays import Array
 from evocf.question import checks
 from evocf.question.fitted.expectations import INTERCEPT, expectations_of
+from evocf.question.fitted.wrappers import is_a, steps_of
 from evocf.question.frames.dtypes import to_array
 from evocf.question.frames.tables import as_table
+
+_OUTLIER, _INLIER = -1, 1  # the labels of scikit-learn's outlier detectors
 
 
 def per_record(function: Callable[[dict[Any, Any]], Any]) -> Callable[[pd.DataFrame], Any]:
@@ -52,6 +55,7 @@ class Model:
         if any(isinstance(item, np.ndarray) for item in self.classes):
             self.classes = []  # one list for each of several outputs
         self.has_probabilities = bool(self.classes) and hasattr(model, "predict_proba")
+        self.margin_labels = [] if self.has_probabilities else _margin_labels(model, self.classes)
         self._expects = expectations_of(model, columns)
         names, width = self._expects.names, self._expects.width
         if width and width != len(columns):
@@ -108,6 +112,17 @@ class Model:
             )
         return output
 
+    def margins(self, rows: pd.DataFrame) -> Array:
+        """One column for each of the `margin_labels`, of which the highest is expected to win."""
+        labels = self.margin_labels
+        output = np.asarray(self.given.decision_function(self.input(rows)))
+        if len(labels) == 2 and output.size == len(rows):
+            return np.column_stack([np.zeros_like(output), output])
+        if output.shape == (len(rows), len(labels)):
+            return output
+        # Margins only steer, so a function that follows another convention is no error.
+        return np.asarray(self.predict(rows)[:, None] == np.array(labels, object), float)
+
     def input(self, rows: pd.DataFrame) -> pd.DataFrame | Array:
         """`rows` in the form that the model was fitted on."""
         if self._takes_array:
@@ -134,6 +149,20 @@ def adapt_models(models: Any, columns: list[Hashable], from_array: bool) -> list
             "on. Drop it from the data."
         )
     return adapted
+
+
+def _margin_labels(model: Any, classes: list[Any]) -> list[Any]:
+    """The labels between which `decision_function` decides; none if it does not tell."""
+    if not hasattr(model, "decision_function"):
+        return []
+    if is_a(model, "Pipeline"):
+        return _margin_labels(steps_of(model)[-1], classes)
+    if is_a(model, "BaseSearchCV"):
+        return _margin_labels(model.best_estimator_, classes)
+    if len(classes) > 2 and getattr(model, "decision_function_shape", None) == "ovo":
+        return []  # its columns are pairs of classes
+    # A detector's decision_function is its score_samples less this offset.
+    return classes or ([_OUTLIER, _INLIER] if hasattr(model, "offset_") else [])
 
 
 def _as_array(output: Any) -> Array:

@@ -1,6 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import IsolationForest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from evocf import Target
 from evocf.question.judging.calls import run
@@ -43,6 +47,56 @@ def test_a_labels_gap_is_the_shortfall_to_the_leader():
 
 def test_without_probabilities_the_gap_is_zero_or_one():
     assert read(echo, Target.label("b"), ["a", "b", None]).gap.tolist() == [1, 0, np.inf]
+
+
+LINE = pd.DataFrame({"x": np.linspace(0, 12, 60)})
+
+
+@pytest.mark.parametrize(
+    ("estimator", "classes", "label"),
+    [
+        (SVC(), 2, 0),
+        (SVC(), 2, 1),
+        (SVC(), 3, 2),
+        (IsolationForest(n_estimators=20, random_state=0), 2, -1),
+    ],
+)
+def test_a_margin_gives_the_signal_and_leaves_the_label_and_the_gap(estimator, classes, label):
+    model = make_pipeline(StandardScaler(), estimator).fit(
+        LINE, np.repeat(range(classes), 60 // classes)
+    )
+    reading, labels = read(model, Target.label(label), LINE["x"]), model.predict(LINE)
+    assert reading.prediction.tolist() == labels.tolist()
+    assert reading.gap.tolist() == (labels != label).tolist()
+    assert ((reading.signal > 0.5) == (labels == label)).all()
+    assert len(set(reading.signal[labels != label])) > 10
+
+
+def test_margins_between_pairs_of_classes_are_not_used():
+    model = SVC(decision_function_shape="ovo").fit(LINE, np.repeat(range(3), 20))
+    assert read(model, Target.label(2), [1, 6, 11]).signal.tolist() == [0, 0, 1]
+
+
+class Wary:
+    """Its rows are its margins, yet `predict` asks for more than 0."""
+
+    classes_ = ("no", "yes")
+
+    def decision_function(self, rows):
+        return np.array(rows["x"].tolist())
+
+    def predict(self, rows):
+        return np.where(self.decision_function(rows).reshape(len(rows), -1)[:, 0] > 2, "yes", "no")
+
+
+def test_the_label_decides_where_the_margin_disagrees():
+    reading = read(Wary(), Target.label("yes"), [-1.0, 1, 3], exact=True)
+    assert (reading.prediction.tolist(), reading.gap.tolist()) == (["no", "no", "yes"], [1, 1, 0])
+    assert reading.signal.tolist() == [-0.5, 1.5, 3.5]
+
+
+def test_margins_of_an_unknown_shape_give_way_to_the_labels():
+    assert read(Wary(), Target.label("yes"), [[1, 0, 0], [3, 0, 0]]).gap.tolist() == [1, 0]
 
 
 def test_of_several_models_the_least_margin_is_reported():

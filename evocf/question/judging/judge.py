@@ -29,16 +29,21 @@ class Reading(NamedTuple):
 class Judge:
     """Asks the models about rows and measures their gap.
 
-    For a label, the leading probability stands in for `predict` until `distrust` is called.
+    For a label, the leading probability or margin stands in for `predict` until `distrust` is
+    called. The signal then passes one half where the label is expected to turn.
     """
 
     needs_own = False  # whether a gap can be measured only after `read_own`
 
-    def __init__(self, models: list[Model], target: Target) -> None:
+    def __init__(self, models: list[Model], target: Target, *, margins: bool = True) -> None:
+        """Without `margins`, a model that has no probabilities is asked only for its labels."""
         for model in models:
             _check_fit(model, target)
         self.models, self.target = models, target
-        self.presumes = target.kind == "label" and any(m.has_probabilities for m in models)
+        self._takes_margins = margins and target.kind == "label"
+        self.presumes = target.kind == "label" and any(
+            model.has_probabilities or self._has_margins(model) for model in models
+        )
 
     @property
     def band(self) -> tuple[float, float]:
@@ -84,14 +89,20 @@ class Judge:
             return (yield from self.confirm(rows))
         return np.asarray((yield from self.read(rows)).gap <= self.target.tolerance)
 
+    def _has_margins(self, model: Model) -> bool:
+        return self._takes_margins and self.target.name in model.margin_labels
+
     def _calls(self, model: Model, rows: pd.DataFrame, exact: bool) -> list[Call]:
-        if not model.has_probabilities:
+        if not (model.has_probabilities or self._has_margins(model)):
             return [Call(model.predict, rows)]
+        scores = Call(model.probabilities if model.has_probabilities else model.margins, rows)
         if self.target.kind == "label" and (exact or not self.presumes):
-            return [Call(model.probabilities, rows), Call(model.predict, rows)]
-        return [Call(model.probabilities, rows)]
+            return [scores, Call(model.predict, rows)]
+        return [scores]
 
     def measure(self, model: Model, output: Array, labels: Array | None = None) -> Reading:
+        if self._has_margins(model):
+            return self._read_margins(model, output, labels)
         if not model.has_probabilities:
             return self._read_labels(output) if self.target.kind == "label" else self._gaps(output)
         wanted = model.classes.index(self.target.name)
@@ -104,6 +115,20 @@ class Judge:
         gap[~np.isfinite(own + rival)] = np.inf
         signal = own / np.maximum(own + rival, np.finfo(float).tiny)
         return Reading(own, gap, signal, wins & (abs(own - rival) <= _noise(output)))
+
+    def _read_margins(self, model: Model, margins: Array, labels: Array | None) -> Reading:
+        """As for the labels alone, but that the signal follows the wanted label's lead."""
+        wanted = model.margin_labels.index(self.target.name)
+        lead = margins[:, wanted].astype(float) - np.delete(margins, wanted, axis=1).max(axis=1)
+        known = np.isfinite(lead)
+        if labels is None:
+            leaders = np.array(model.margin_labels, object)[margins.argmax(axis=1)]
+            labels = np.where(np.isnan(margins).any(axis=1), np.nan, leaders)
+        plain = self._read_labels(labels)
+        return plain._replace(
+            signal=np.where(known, 0.5 + lead, plain.signal),
+            on_edge=(plain.gap == 0) & (abs(lead) <= _noise(margins)),
+        )
 
     def _read_labels(self, labels: Array) -> Reading:
         wins = self._is_wanted(labels)

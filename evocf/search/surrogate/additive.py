@@ -14,7 +14,6 @@ from evocf.search.surrogate.curves import Curves
 _RIDGE = 0.25  # a knot's last height counts as much as one row with four changes
 _SOLVER_STEPS = 10  # each refit starts from the last, so a rough solution will do
 _MOST_ROWS_FITTED = 2000  # the newest, which lie where the search now is
-_LEAST_PROBABILITY = 1e-6  # keeps the log-odds finite
 _SPREAD = 0.72  # a logistic distribution's scale over its mean absolute error: 1 / (2 ln 2)
 
 
@@ -117,12 +116,14 @@ class Surrogate:
         evaluations, band = self._evaluations, np.array(self.question.judge.band)
         signal, known = evaluations.signal, np.isfinite(evaluations.gap)
         if self.question.target.kind == "label":  # `predict` may have a threshold of its own
-            missed = signal[known & (evaluations.gap > 0)].max(initial=0)
-            band[0] = min(max(0.5, missed), signal[evaluations.valid].min(initial=1))
+            missed = signal[known & (evaluations.gap > 0)].max(initial=0.5)
+            band[0] = signal[evaluations.valid].min(initial=missed)
         seen = signal[known]
         if ((seen >= 0) & (seen <= 1)).all() and (seen % 1).any():
-            signal = logit(signal.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
-            inner = logit(band.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+            # An exact 0 or 1 counts as just beyond the most extreme probability that was seen.
+            odds = logit(np.append(seen, band))
+            ends = odds[np.isfinite(odds)].min() - 1, odds[np.isfinite(odds)].max() + 1
+            signal, inner = logit(signal).clip(*ends), logit(band.clip(0, 1)).clip(*ends)
             band = np.where([band[0] <= 0, band[1] >= 1], [-np.inf, np.inf], inner)
         if signal[0] > band[1] or band[0] == -np.inf:
             signal, band = -signal, -band[::-1]
