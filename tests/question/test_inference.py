@@ -78,3 +78,23 @@ def test_a_group_learns_its_levels_and_its_dropped_one():
 def test_a_declaration_that_does_not_fit_the_data_is_refused(declared, message):
     with pytest.raises(ValueError, match=message):
         infer_schema(pd.DataFrame({"n": [0, 1], "t": ["a", "b"]}), declared)
+
+
+AGES = np.arange(1000) % 70 + 1.0
+
+
+@pytest.mark.parametrize(
+    ("column", "decimals"),
+    [
+        ([*AGES, *[36.5] * 30, *[0.916700006, 0.166700006, 0.833299994] * 3], 1),
+        ([*AGES, 36.125], 0),
+        ([*AGES[:20], 0.123456789], 4),  # in so small a table, one cell is not a few
+        ([*AGES, *[29.69911765] * 200], 3),  # gaps filled with the mean
+        ([float(f"{age:.9g}") for age in np.float32(AGES + 0.35)], 2),  # once stored as float32
+        ([*[0.0] * 1000, 0.25, 0.5, 0.75], 2),  # rare values are all that this column has
+        (52.52 + AGES / 1e7, 7),
+        (np.round(AGES / 7, 6), 6),
+    ],
+)
+def test_a_few_odd_cells_do_not_set_the_decimals(column, decimals):
+    assert inferred(column).decimals == decimals

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from evocf.arrays import Floats
+from evocf.arrays import Bools, Floats
 from evocf.question import checks
 from evocf.question.features import (
     Categorical,
@@ -34,8 +34,11 @@ MAX_COLUMNS = 2_000
 MIN_ROWS_FOR_IDENTIFIER = 100
 # After 30 rows, a third value of one row in ten would have shown 19 times out of 20.
 MIN_ROWS_FOR_TWO_VALUES = 30
-_DIGITS_RESOLVED = 4
-_MOST_DIGITS = 9
+_DIGITS_RESOLVED = 4  # below a number's spread; no reader acts on a finer change
+_MOST_DIGITS = 9  # below its spread; data with more was never rounded
+_ODD_SHARE = 0.01  # of a column's cells; so few are taken for slips or for computed values
+_FLOAT32_ERROR = 2.0**-23  # relative; data often passed through float32 before it was saved
+_NOISE_IN_STEPS = 0.01  # at most; a larger error may be a further decimal
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
@@ -220,17 +223,32 @@ def _mad(values: Floats) -> float:
 
 
 def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float) -> int:
-    """The decimal places that the data uses or, for unrounded data, enough to resolve `spread`."""
+    """The decimal places that the data uses or, for unrounded data, enough to resolve `spread`.
+
+    A few cells do not set them, and it takes most cells to set more than resolve `spread`.
+    """
     if storage.kind != "f":
         return 0
     magnitude = math.floor(math.log10(spread))
+    resolving = min(100, max(0, _DIGITS_RESOLVED - magnitude))
+    if not len(values):
+        return resolving
+    # Where nearly all cells are 0, the others are not odd: they are what the column is about.
+    varying = np.count_nonzero(values != np.median(values))
     unrounded = values
     for decimals in range(min(100, max(0, _MOST_DIGITS - magnitude)) + 1):
-        rounded = np.round(unrounded, decimals).astype(storage)
-        unrounded = unrounded[~np.isclose(rounded, unrounded, rtol=1e-14, atol=0)]
-        if len(values) and not len(unrounded):
+        unrounded = unrounded[~_is_rounded(unrounded, decimals, storage)]
+        share = _ODD_SHARE if decimals < resolving else 0.5
+        if len(unrounded) <= share * varying:
             return decimals
-    return min(100, max(0, _DIGITS_RESOLVED - magnitude))
+    return resolving
+
+
+def _is_rounded(values: Floats, decimals: int, storage: "np.dtype[Any]") -> Bools:
+    """Whether each value has at most these `decimals`, but for float noise."""
+    rounded = np.round(values, decimals).astype(storage)
+    noise = np.minimum(_FLOAT32_ERROR * abs(values), _NOISE_IN_STEPS * 10.0**-decimals)
+    return np.asarray(np.isclose(rounded, values, rtol=1e-14, atol=noise))
 
 
 def _complete_categorical(name: Hashable, feature: Categorical, column: Column) -> Categorical:
