@@ -1,6 +1,6 @@
 """The Pareto front of counterfactual explanations. Only the names listed here are public."""
 
-from evocf.advice.advice import Advice
+from evocf.advice.advice import Advice, AdviceList
 from evocf.answer.result import Result
 from evocf.audits.audit import Audit
 from evocf.explainer import Explainer
@@ -19,6 +19,7 @@ from evocf.search.wachter import Wachter
 
 __all__ = [
     "Advice",
+    "AdviceList",
     "Audit",
     "Categorical",
     "Causes",

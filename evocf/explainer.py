@@ -10,7 +10,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from evocf.advice import assembly as advice_assembly
-from evocf.advice.advice import Advice, Caseload
+from evocf.advice.advice import Advice, AdviceList
 from evocf.answer import assembly
 from evocf.answer.findings import parents_of
 from evocf.answer.inquiry import Inquiry
@@ -238,12 +238,12 @@ class Explainer:
         seed: int = 0,
         n_jobs: int | None = None,
         progress: bool = False,
-    ) -> Caseload:
+    ) -> AdviceList:
         """`advise` for each row, as `explain_many` is for `explain`."""
         inquiry = self._inquiry(constraints, method=method, seed=seed)
         advise = advice_assembly.adviser(inquiry, k, margin)
         fail = partial(advice_assembly.failure, inquiry)
-        return Caseload(*self._each_row(advise, fail, rows, target, inquiry, n_jobs, progress))
+        return AdviceList(*self._each_row(advise, fail, rows, target, inquiry, n_jobs, progress))
 
     def explain_group(
         self,

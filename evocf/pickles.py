@@ -3,7 +3,7 @@
 import sys
 from types import ModuleType
 
-from evocf.advice.advice import Advice, Caseload
+from evocf.advice.advice import Advice, AdviceList
 from evocf.audits.audit import Audit
 from evocf.plans.contents import Contents
 from evocf.plans.plan import Plan
@@ -12,7 +12,7 @@ from evocf.plans.plans import Plans
 # A pickle names a class by the module and the name that it had at the time.
 MOVED: dict[str, dict[str, type]] = {
     "evocf.answer.advice": {},
-    "evocf.answer.advice.advice": {"Advice": Advice, "Caseload": Caseload},
+    "evocf.answer.advice.advice": {"Advice": Advice, "Caseload": AdviceList},
     "evocf.answer.audit": {"Audit": Audit},
     "evocf.answer.plans": {},
     "evocf.answer.plans.contents": {"Contents": Contents},

@@ -90,7 +90,7 @@ class Advice(Contents):
         return self.letter()
 
 
-class Caseload(Batch[Advice]):
+class AdviceList(Batch[Advice]):
     """One `Advice` per row given to `advise_many`, in their order.
 
     Its summary and its plot are those of an `Audit`, over the options.

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from evocf.advice.search.standard import Standard
+from evocf.advice.search.requirements import Qualities
 from evocf.answer import storage
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result
@@ -68,7 +68,7 @@ def load_contents(kind: type[C], stored: Json) -> C:
     ends = steps[["low", "high"]].to_numpy().T
     if not np.allclose(aims[ranged].clip(*ends[:, ranged]), aims[ranged], rtol=1e-3):
         raise ValueError("a range does not hold its aim")
-    if not set(contents.given_up) <= set(Standard._fields):
+    if not set(contents.given_up) <= set(Qualities._fields):
         raise ValueError("given_up names something unknown")
     for bins, shares in contents._histograms.values():
         if not (np.isfinite([*bins, *shares]).all() and 0 <= len(bins) - len(shares) <= 1):

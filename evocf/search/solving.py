@@ -58,7 +58,7 @@ def check(method: Method, question: Question) -> None:
 def solve(
     problem: CounterfactualProblem,
     method: Method,
-    seed: int,
+    seed: int | Generator,
     starts: Floats | None = None,
     *,
     seeks_blockers: bool = True,

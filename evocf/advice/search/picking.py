@@ -6,7 +6,7 @@ from evocf.arrays import Bools, Floats
 from evocf.question.question import Question
 
 # An alternative is worth a line only if people are like that, and if it can be kept in mind.
-_RARE, _ROWS_TO_TELL = 0.05, 100
+_RARE, _LEAST_ROWS = 0.05, 100
 _MOST_CHANGES = 3
 
 
@@ -16,8 +16,9 @@ class Shortlist:
     def __init__(self, question: Question, X: Floats) -> None:
         self.X, self.open = X, np.ones(len(X), bool)
         self._changed = question.space.changed(X)
-        self._telling = self._changed & ~self._changed.all(axis=0)
-        self._rare = np.asarray((_is_rare(question, X) & self._telling).any(axis=1))
+        # The changes that not every row needs.
+        self._optional = self._changed & ~self._changed.all(axis=0)
+        self._rare = np.asarray((_is_rare(question, X) & self._optional).any(axis=1))
 
     def picks(self, k: int, among: Bools | None = None) -> list[int]:
         """The first `k` that share no feature, but those that every row changes."""
@@ -26,7 +27,7 @@ class Shortlist:
         while len(left) and len(picks) < k:
             picks.append(pick := int(left[0]))
             adds_to_it = self._changed[left][:, self._changed[pick]].all(axis=1)
-            overlaps = (self._telling[left] & self._telling[pick]).any(axis=1)
+            overlaps = (self._optional[left] & self._optional[pick]).any(axis=1)
             too_long = sizes[left] > max(_MOST_CHANGES, sizes[picks[0]])
             left = left[~(adds_to_it | overlaps | too_long | self._rare[left])]
         return picks
@@ -40,7 +41,7 @@ def _is_rare(question: Question, X: Floats) -> Bools:
     """Which changes lead a number out into a tail of the data."""
     space, rare = question.space, np.zeros(X.shape, bool)
     for j in np.flatnonzero(space.changed(X).any(axis=0) & space.numeric).tolist():
-        if question.records and len(known := question.records.known(j)) >= _ROWS_TO_TELL:
+        if question.records and len(known := question.records.known(j)) >= _LEAST_ROWS:
             low, high = np.quantile(known, [_RARE, 1 - _RARE])
             rare[:, j] = np.where(X[:, j] < space.origin[j], X[:, j] < low, X[:, j] > high)
     return rare

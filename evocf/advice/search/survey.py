@@ -20,7 +20,7 @@ JITTER, _JITTER_PAIRS = 0.5, 4  # in MADs, after Dutta et al. (2022)
 IN_LOG_ODDS, OF_SPREAD, OF_ROUGHNESS = 0.5, 0.25, 0.3
 _NO_TREND = 0.002  # standard deviations; a mean response this small is no trend either way
 
-Step = tuple[int, float]  # a feature and its new value
+NewValue = tuple[int, float]  # a feature and its new value
 
 
 class Survey:
@@ -46,7 +46,7 @@ class Survey:
         self._shifts = np.vstack([shifts, -shifts])
         self.low, self.high = question.judge.band
         self.margin = self._spread = 0.0
-        self._responses: dict[tuple[Step, ...], Floats] = {}
+        self._responses: dict[tuple[NewValue, ...], Floats] = {}
 
     def take(self) -> Task[None]:
         question, space, rng = self._question, self._free, self._rng
@@ -109,7 +109,7 @@ class Survey:
         signal = signal.reshape(len(X), -1)
         return np.asarray(np.where(np.isnan(signal), own[:, None], signal).mean(axis=1))
 
-    def against_trend(self, steps: Iterable[Step]) -> Task[set[Step]]:
+    def against_trend(self, steps: Iterable[NewValue]) -> Task[set[NewValue]]:
         """Those of `steps` that move the data's mean signal away from the target.
 
         A step is taken together with the effects that it has in the row.
@@ -131,7 +131,7 @@ class Survey:
         least = -_NO_TREND * self._spread * len(self._rows)
         return {step for step, rise in rises.items() if towards * np.nansum(rise) < least}
 
-    def _before_and_after(self, step: Step) -> list[tuple[Step, ...]]:
+    def _before_and_after(self, step: NewValue) -> list[tuple[NewValue, ...]]:
         """The cells that `step` changes, with their old values and with their new ones."""
         space, (feature, value) = self._asked.space, step
         (after,) = self._asked.outcomes(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evocf.advice.search.standard import WITHIN_RANGE, Demands
+from evocf.advice.search.requirements import WITHIN_RANGE, Requirements
 from evocf.arrays import Floats
 from evocf.question.judging.calls import Task
 from evocf.question.space import Space
@@ -17,7 +17,7 @@ _MOST_ROUNDS = 12
 _AT_AN_END = 0.3  # of the cells: an additive model is worst in a corner
 
 
-class Option(NamedTuple):
+class OptionRanges(NamedTuple):
     """The ranges run from `aim` to `far`, which are equal in every other cell."""
 
     aim: Floats
@@ -27,26 +27,26 @@ class Option(NamedTuple):
 
 
 def widen(
-    demands: Demands, aim: Floats, rng: Generator, prove: ProveBox | None = None
-) -> Task[Option | None]:
+    requirements: Requirements, aim: Floats, rng: Generator, prove: ProveBox | None = None
+) -> Task[OptionRanges | None]:
     """From the widest ranges, cut off each point that fails. None if too little room is left."""
-    grid, checked = demands.grid, 0
-    directions, least = grid.directions(aim[None])[0], demands.least_ends(aim[None])[0]
+    grid, checked = requirements.grid, 0
+    directions, least = grid.directions(aim[None])[0], requirements.least_ends(aim[None])[0]
     ends = np.array([(axis.low, axis.high) for axis in grid.round]).T
     far = np.select([directions < 0, directions > 0], list(ends), aim)
     for round_number in range(_MOST_ROUNDS):
         far = least if round_number == _MOST_ROUNDS - 1 else far
-        X, proven = _points(demands, aim, far, rng)
-        depths = yield from demands.depths(X, exact=True)
-        checked, failed = checked + len(X), X[depths < WITHIN_RANGE * demands.margin]
+        X, proven = _points(requirements, aim, far, rng)
+        depths = yield from requirements.depths(X, exact=True)
+        checked, failed = checked + len(X), X[depths < WITHIN_RANGE * requirements.margin]
         if not len(failed) and prove is not None and not proven:
             verdict = yield from prove(X, np.minimum(aim, far), np.maximum(aim, far))
             proven, failed = (
                 (verdict, failed) if isinstance(verdict, bool) else (False, verdict[None])
             )
         if not len(failed):
-            return Option(aim, far, checked, proven)
-        excess = np.nan_to_num(directions * (failed - least)) / demands.question.layout.mad
+            return OptionRanges(aim, far, checked, proven)
+        excess = np.nan_to_num(directions * (failed - least)) / requirements.question.layout.mad
         if (excess <= 0).all(axis=1).any():
             return None
         # A point that is too far in one range alone shows which range to cut.
@@ -60,11 +60,13 @@ def widen(
     return None
 
 
-def _points(demands: Demands, aim: Floats, far: Floats, rng: Generator) -> tuple[Floats, bool]:
+def _points(
+    requirements: Requirements, aim: Floats, far: Floats, rng: Generator
+) -> tuple[Floats, bool]:
     """Rows within the ranges, and whether they are all that there are."""
-    question, ranged = demands.question, np.flatnonzero(abs(far - aim) > 0)
+    question, ranged = requirements.question, np.flatnonzero(abs(far - aim) > 0)
     low, high = np.minimum(aim, far), np.maximum(aim, far)
-    axes = [demands.grid.fine[j].between(low[j], high[j]) for j in ranged]
+    axes = [requirements.grid.fine[j].between(low[j], high[j]) for j in ranged]
     if np.prod([axis.size for axis in axes]) <= _MOST_ENUMERATED:
         values = [grid.ravel() for grid in np.meshgrid(*(axis.values() for axis in axes))]
         X = np.tile(aim, (len(values[0]) if values else 1, 1))
@@ -80,5 +82,5 @@ def _points(demands: Demands, aim: Floats, far: Floats, rng: Generator) -> tuple
     )
     X = np.tile(aim, (len(shares), 1))
     X[:, ranged] += shares * (far - aim)[ranged]
-    fine = Space(question.decoder, question.constraints, demands.grid.fine)
+    fine = Space(question.decoder, question.constraints, requirements.grid.fine)
     return np.unique(np.where(np.isnan(X), X, fine.repair(X).clip(low, high)), axis=0), False

@@ -1,4 +1,4 @@
-"""The question that advice puts to the search."""
+"""What an option must meet, and the question that puts this to the search."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.advice.search.grid import Grid
-from evocf.advice.search.survey import Step, Survey
+from evocf.advice.search.survey import NewValue, Survey
 from evocf.arrays import Floats
 from evocf.question.judging.calls import Task, each
 from evocf.question.judging.judge import Judge, Reading
@@ -20,8 +20,8 @@ _LEAST_GAP = 1e-9
 WITHIN_RANGE = 0.5
 
 
-class Standard(NamedTuple):
-    """What an option must meet beside the target. `margin` is a share of the margin."""
+class Qualities(NamedTuple):
+    """What an option keeps, besides reaching the target. `margin` is a share of the margin."""
 
     margin: float = 1.0
     room: bool = True
@@ -34,8 +34,8 @@ class Standard(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Demands:
-    """A standard as it applies to one question. With `smooth`, a bump does not count as margin."""
+class Requirements:
+    """The qualities as tests for one question. With `smooth`, a bump does not count as margin."""
 
     question: Question
     survey: Survey
@@ -64,13 +64,13 @@ class AdviceQuestion(Question):
     Its signal is that of whichever of these fares worst.
     """
 
-    def __init__(self, demands: Demands, banned: Collection[Step]) -> None:
-        asked, survey, self._demands = demands.question, demands.survey, demands
+    def __init__(self, requirements: Requirements, banned: Collection[NewValue]) -> None:
+        asked, survey, self._requirements = requirements.question, requirements.survey, requirements
         super().__init__(*(getattr(asked, field.name) for field in fields(asked)))
-        low, high = survey.low + demands.margin, survey.high - demands.margin
+        low, high = survey.low + requirements.margin, survey.high - requirements.margin
         self.target = Target.between(min(low, high), high)
         self.judge = Judge([], self.target)  # it only tells the search which signals are valid
-        axes = list(demands.grid.round)
+        axes = list(requirements.grid.round)
         for feature, value in banned:
             own = asked.space.origin[feature]
             values = axes[feature].values() if axes[feature].size < 1e4 else np.array([value])
@@ -83,10 +83,10 @@ class AdviceQuestion(Question):
         return self.read(self.space.origin[None])
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Reading]:
-        demands, survey = self._demands, self._demands.survey
-        own = yield from demands.question.read(X)
-        clearance = survey.depth(own.signal) - demands.margin
-        missed = own.gap > demands.question.target.tolerance
+        requirements, survey = self._requirements, self._requirements.survey
+        own = yield from requirements.question.read(X)
+        clearance = survey.depth(own.signal) - requirements.margin
+        missed = own.gap > requirements.question.target.tolerance
         clearance = np.where(missed, np.fmin(clearance, -_LEAST_GAP), clearance)
         # Only rows that pass by themselves are worth the further predictions.
         if len(rows := np.flatnonzero(clearance >= 0)):
@@ -103,18 +103,20 @@ class AdviceQuestion(Question):
 
     def _corners(self, X: Floats) -> Task[Floats]:
         """The ranges' far ends: all at once, and every other one, each way."""
-        demands = self._demands
-        far = demands.least_ends(X)
+        requirements = self._requirements
+        far = requirements.least_ends(X)
         odd = np.cumsum(abs(far - X) > 0, axis=1) % 2 == 1
         corners = np.stack([far, np.where(odd, far, X), np.where(odd, X, far)], axis=1)
         new = (abs(corners - X[:, None]) > 0).any(axis=2)
         new[:, 1] &= new[:, 2]
         depths = np.full(new.shape, np.inf)
-        depths[new] = yield from demands.depths(corners[new])
-        least = depths.min(axis=1) - WITHIN_RANGE * demands.margin
-        return np.where(np.isneginf(least), -max(demands.margin, _LEAST_GAP), least)
+        depths[new] = yield from requirements.depths(corners[new])
+        least = depths.min(axis=1) - WITHIN_RANGE * requirements.margin
+        return np.where(np.isneginf(least), -max(requirements.margin, _LEAST_GAP), least)
 
     def _surroundings(self, X: Floats, own: Floats) -> Task[Floats]:
-        demands, rows = self._demands, self.outcomes(X)
-        signal = (yield from demands.survey.smoothed(rows, own)) if demands.smooth else own
-        return demands.survey.depth(signal) - demands.margin
+        requirements, rows = self._requirements, self.outcomes(X)
+        signal = (
+            (yield from requirements.survey.smoothed(rows, own)) if requirements.smooth else own
+        )
+        return requirements.survey.depth(signal) - requirements.margin
