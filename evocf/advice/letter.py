@@ -1,20 +1,18 @@
 """Advice in a person's words. All text that leaves here is safe to print."""
 
 import math
-from collections.abc import Hashable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
 from evocf.advice.contents import Contents
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.tables import Change, effects_by_row
-from evocf.answer.text import notes, wording
+from evocf.answer.text import notes, phrases, wording
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.words import (
     amount_text,
     clause_text,
     difference_text,
-    feature_text,
     present_text,
     target_text,
     value_text,
@@ -23,7 +21,6 @@ from evocf.files.text import printable
 from evocf.question.axis import as_read
 from evocf.question.features import Numeric, range_of
 from evocf.question.frames import dtypes
-from evocf.question.schema import Schema
 
 _MOST_LISTED = 5
 _GIVEN_UP = {
@@ -90,42 +87,27 @@ def _outcome(result: Findings) -> str:
     return target_text(target)
 
 
-def name_of(schema: Schema, name: Hashable) -> str:
-    """A column's name reads as words without its underscores, and its number not as an amount."""
-    named = feature_text(schema, name)
-    if schema.features[name].label:
-        return named
-    return f"column {named}" if named.isdigit() else named.replace("_", " ").strip() or named
-
-
 def _option(result: Findings, steps: list[Any], effects: list[Change]) -> str:
     """What to do, and then what follows. Effects are those of the values to aim for."""
-    schema, text = result.schema, sentence([instruction(result, step) for step in steps])
+    schema, text = result.schema, phrases.sentence([instruction(result, step) for step in steps])
     if not effects:
         return text
     aims = [amount_text(schema, step.feature, step.new) for step in steps if step.low < step.high]
     at = f"At {wording.joined(aims)}, that" if aims else "That"
-    moves = wording.joined([_movement(schema, effect) for effect in effects])
+    moves = wording.joined([phrases.movement(schema, effect) for effect in effects])
     return f"{text} {at} is expected to take {moves}, with nothing more to do."
-
-
-def _movement(schema: Schema, change: Change) -> str:
-    old = present_text(schema, change.feature, change.old, change.new, quoted=True)
-    new = amount_text(schema, change.feature, change.new, quoted=True)
-    return f"{name_of(schema, change.feature)} from {old} to {new}"
 
 
 def instruction(result: Findings, step: Any) -> str:
     """Such as "raise income from €800 to between €1,000 and €1,600"."""
     schema = result.schema
-    name, feature = name_of(schema, step.feature), schema.features[step.feature]
     old = present_text(schema, step.feature, step.old, step.new, quoted=True)
     if dtypes.is_missing(step.old):
-        return f"show that {name} is {goal(result, step)}"
-    verb = "change"
-    if isinstance(feature, Numeric):
-        verb = "raise" if step.new > step.old else "lower"
-    return f"{verb} {name} from {old} to {goal(result, step)}"
+        return f"show that {phrases.spoken_name(schema, step.feature)} is {goal(result, step)}"
+    direction = "to"
+    if isinstance(schema.features[step.feature], Numeric):
+        direction = "up" if step.new > step.old else "down"
+    return phrases.instruction(schema, step.feature, direction, old=old, new=goal(result, step))
 
 
 def goal(result: Findings, step: Any) -> str:
@@ -161,12 +143,6 @@ def _open_end(result: Findings, step: Any) -> float | None:
     return float(far) if reaches and bound in (None, -math.inf, math.inf, end) else None
 
 
-def sentence(parts: list[str]) -> str:
-    # A range has an "and" of its own.
-    whole = ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"{whole[0].upper()}{whole[1:]}."
-
-
 def _assumptions(advice: Contents) -> list[str]:
     result, steps = advice._result, advice.steps
     lines = [_GIVEN_UP[what] for what in advice.given_up]
@@ -195,7 +171,7 @@ def _checked_up_to(result: Findings, step: Any) -> str:
     )
     end = short if step.low <= short <= step.high else end
     schema, name = result.schema, step.feature
-    return f"{amount_text(schema, name, end)} for {name_of(schema, name)}"
+    return f"{amount_text(schema, name, end)} for {phrases.spoken_name(schema, name)}"
 
 
 def _obstacles(result: Findings) -> list[str]:

@@ -9,6 +9,7 @@ from evocf.advice import letter
 from evocf.advice.contents import Contents
 from evocf.advice.drawing import Panel, draw_advice
 from evocf.answer.findings import Encoded
+from evocf.answer.text.phrases import spoken_name
 from evocf.answer.text.words import amount_text
 from evocf.question.features import levels_of
 
@@ -30,7 +31,7 @@ def plot_advice(advice: Contents, figure: Figure | None) -> Figure:
 
 def _panel(advice: Contents, encoded: Encoded, step: Any) -> Panel:
     schema, j = advice._result.schema, encoded.names.index(step.feature)
-    title = f"{letter.name_of(schema, step.feature)}: {letter.goal(advice._result, step)}"
+    title = f"{spoken_name(schema, step.feature)}: {letter.goal(advice._result, step)}"
     bins, shares = advice._histograms.get(step.feature, ([], []))
     own, aim = encoded.origin[j], encoded.X[step.option, j]
     if encoded.layout.numeric[j]:

@@ -19,7 +19,7 @@ from evocf.audits import comparison, intervals, reasons, wording
 from evocf.audits.comparison import SMALL_BELOW, Measured, Terms
 from evocf.audits.intervals import Estimate
 from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
-from evocf.audits.wording import Finding, percent
+from evocf.audits.wording import Finding
 from evocf.batches.groups import Groups, largest
 from evocf.batches.plot import MOST_GROUPS
 from evocf.batches.summary import Summary
@@ -27,6 +27,7 @@ from evocf.files.pictures import picture_bytes
 from evocf.files.text import printable
 from evocf.question.metric import build_metric
 from evocf.question.schema import Layout
+from evocf.views.labels import percent
 from evocf.views.web import pages
 
 FEWEST_SHOWN = 5  # rows; the typical change or the blocker of one row is that person's own

@@ -4,31 +4,21 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from evocf.answer.text import phrases
 from evocf.answer.text.wording import counted, joined, listed
-from evocf.answer.text.words import amount_text, difference_text, feature_text
+from evocf.answer.text.words import amount_text, difference_text
 from evocf.audits.comparison import SMALL_BELOW, Measured
 from evocf.audits.intervals import Estimate
 from evocf.audits.reasons import Typical
 from evocf.question.schema import Schema
-from evocf.views.labels import number_text
+from evocf.views.labels import number_text, percent
 
 _MOST_SPELLED_OUT = 3  # differences that may be chance; more are said together
-_VERBS = {
-    "action": {"up": "raise {} by {}", "down": "lower {} by {}", "to": "change {} to {}"},
-    "effect": {"up": "{} rises by {}", "down": "{} falls by {}", "to": "{} becomes {}"},
-}
 
 
 class Finding(NamedTuple):
     claim: str
     evidence: str
-
-
-def percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    if 0 < share < 0.005 or 0.995 <= share < 1:
-        return "<1%" if share < 0.5 else ">99%"
-    return f"{share:.0%}"
 
 
 def cost(distance: float) -> str:
@@ -104,7 +94,11 @@ def change_text(schema: Schema, change: Typical) -> str:
         amount = "a value where it is missing"
     else:
         amount = amount_text(schema, name, change.level, quoted=True)
-    return _VERBS[change.role][change.direction].format(feature_text(schema, name), amount)
+    if change.role == "effect":
+        return phrases.effect(schema, name, change.direction, amount)
+    if change.direction == "to":
+        return phrases.instruction(schema, name, "to", new=amount)
+    return phrases.instruction(schema, name, change.direction, by=amount)
 
 
 def on_all_rows(counts: Mapping[str, int], target: str) -> Finding:

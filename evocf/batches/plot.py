@@ -17,7 +17,7 @@ from evocf.batches.groups import Groups, largest
 from evocf.batches.summary import Summary
 from evocf.files.text import printable
 from evocf.question.schema import Schema
-from evocf.views.labels import number_text, short
+from evocf.views.labels import number_text, percent, short
 from evocf.views.palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
 from evocf.views.plots import style
 
@@ -145,7 +145,7 @@ def _features(ax: Axes, shares: pd.DataFrame) -> None:
     xs, ys = (np.arange(n + 1) - 0.5 for n in shares.shape[::-1])
     ax.pcolormesh(xs, ys, shares, cmap=style.WASH, vmin=0, edgecolors="white", linewidth=2)
     for line, column in np.argwhere(shares.to_numpy() > 0):
-        text = f"{shares.to_numpy()[line, column]:.0%}"
+        text = percent(shares.to_numpy()[line, column])
         ax.text(
             column, line, text, ha="center", va="center", **dict[str, Any](style.SMALL, color=INK)
         )

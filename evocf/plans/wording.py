@@ -6,21 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.advice.letter import name_of, sentence
-from evocf.answer.text import notes
+from evocf.answer.text import notes, phrases
 from evocf.answer.text.wording import counted
 from evocf.answer.text.words import amount_text, difference_text, target_text
 from evocf.batches.groups import Groups
 from evocf.plans.contents import Contents
 from evocf.question.schema import Schema
+from evocf.views.labels import percent
 
 _MOST_GROUPS = 20
-
-
-def percent(share: float) -> str:
-    """Rounded down, so that 100% means every row."""
-    tenths = math.floor(round(share * 1000, 6))
-    return "under 0.1%" if share and not tenths else f"{tenths / 10:g}%"
 
 
 def headline(contents: Contents) -> str:
@@ -90,16 +84,18 @@ def _outcome(covered: int, rows: int, distance: float) -> str:
 
 
 def action(schema: Schema, lines: pd.DataFrame) -> str:
-    return sentence([_instruction(schema, line) for line in lines.itertuples()])
+    return phrases.sentence([_instruction(schema, line) for line in lines.itertuples()])
 
 
 def _instruction(schema: Schema, line: Any) -> str:
-    name = name_of(schema, line.feature)
+    name = line.feature
     if math.isnan(line.shift):
-        return f"change {name} to {amount_text(schema, line.feature, line.level, quoted=True)}"
-    verb, beyond = ("raise", "more") if line.shift > 0 else ("lower", "less")
-    stop = amount_text(schema, line.feature, line.stop)
+        level = amount_text(schema, name, line.level, quoted=True)
+        return phrases.instruction(schema, name, "to", new=level)
+    direction, beyond = ("up", "more") if line.shift > 0 else ("down", "less")
+    stop = amount_text(schema, name, line.stop)
     if line.stops_all:
-        return f"{verb} {name} to {stop}"
+        return phrases.instruction(schema, name, direction, new=stop)
+    size = difference_text(schema, name, abs(line.shift))
     limit = "" if math.isnan(line.stop) else f" (to no {beyond} than {stop})"
-    return f"{verb} {name} by {difference_text(schema, line.feature, abs(line.shift))}{limit}"
+    return phrases.instruction(schema, name, direction, by=size) + limit

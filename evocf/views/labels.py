@@ -1,4 +1,4 @@
-"""How all views shorten names, round objectives and choose a scale."""
+"""How all views shorten names, round objectives and shares, and choose a scale."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,14 @@ def number_text(value: float) -> str:
     if abs(value) >= 999.5:
         return f"{value:,.0f}"
     return np.format_float_positional(float(value), 3, fractional=False, trim="-")
+
+
+def percent(share: float) -> str:
+    """A share as a whole percentage. Only none is 0%, and only all is 100%."""
+    text = f"{share:.0%}"
+    if text == "0%" and share > 0:
+        return "<1%"
+    return ">99%" if text == "100%" and share < 1 else text
 
 
 def is_wide(*parts: ArrayLike) -> bool:

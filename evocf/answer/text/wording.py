@@ -12,7 +12,8 @@ from evocf.answer.findings import Encoded, Findings, Names, own_objectives
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import Output, outputs_of
-from evocf.answer.text.words import amount_text, feature_text, present_text, target_text, value_text
+from evocf.answer.text.phrases import condition
+from evocf.answer.text.words import feature_text, target_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
 
@@ -54,16 +55,10 @@ def features_listed(schema: Schema, names: Sequence[Hashable], most: int) -> str
     return listed(names, partial(feature_text, schema), most)
 
 
-def _condition(schema: Schema, change: Change) -> str:
-    new = amount_text(schema, change.feature, change.new, quoted=True)
-    old = present_text(schema, change.feature, change.old, change.new, quoted=True)
-    return f"{feature_text(schema, change.feature)} were {new} instead of {old}"
-
-
 def conditions(
     schema: Schema, changes: Sequence[Change], effects: Sequence[Change], most: int
 ) -> str:
-    return _conditions(partial(_condition, schema), changes, effects, most)
+    return _conditions(partial(condition, schema), changes, effects, most)
 
 
 def _conditions(
@@ -80,7 +75,7 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
     """`for_display` cuts long lists short, and says where the needed changes are unknown."""
     encoded = Encoded(findings)
     most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
-    describe = cache(partial(_condition, findings.schema))  # rows have many changes in common
+    describe = cache(partial(condition, findings.schema))  # rows have many changes in common
     texts = []
     for line, is_record, changes, effects, needed in zip(
         findings.objectives.to_dict("records"),

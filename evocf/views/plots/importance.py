@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from evocf.views.labels import percent
 from evocf.views.palette import BLUE
 from evocf.views.plots import style
 
@@ -18,7 +19,7 @@ def draw_importance(title: str, shares: "pd.Series[float]", ax: Axes | None) -> 
     if shown.empty:
         return style.say(ax, title)
     bars = ax.barh(range(len(shown)), shown.to_numpy(), height=0.66, color=BLUE)
-    ax.bar_label(bars, [f"{share:.0%}" for share in shown], padding=4, **style.SMALL)
+    ax.bar_label(bars, [percent(share) for share in shown], padding=4, **style.SMALL)
     style.name_ticks(ax.yaxis, range(len(shown)), shown.index)
     ax.set(xlim=(0, 1.08 * shown.max()), ylim=(len(shown) - 0.4, -0.6))
     style.number_ticks(ax.xaxis)
