@@ -18,9 +18,9 @@ from evocf.answer.text.words import (
     value_text,
 )
 from evocf.files.text import printable
-from evocf.question.axis import as_read
 from evocf.question.features import Numeric, range_of
 from evocf.question.frames import dtypes
+from evocf.question.ranges import as_read
 
 _MOST_LISTED = 5
 _GIVEN_UP = {

@@ -10,10 +10,10 @@ import pandas as pd
 from evocf.answer.findings import Encoded, Findings, Names
 from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
 from evocf.arrays import Bools
-from evocf.question.axis import as_read
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import encode_feature
+from evocf.question.ranges import as_read
 from evocf.search.archive import minimal
 
 

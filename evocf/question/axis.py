@@ -1,7 +1,7 @@
 """The values that one feature may take, given the row and the constraints."""
 
 import math
-from collections.abc import Container, Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -19,10 +19,10 @@ from evocf.question.features import (
     columns_of,
     has_number_levels,
     levels_of,
-    range_of,
 )
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder
+from evocf.question.ranges import Ends, NumberLimits, as_read, bounds_of, course_of, reach_of
 from evocf.question.schema import Schema
 
 _MOST_DECIMALS = 100
@@ -73,6 +73,13 @@ class Axis:
             return replace(self, low=low, high=high)
         return self.among(self.choices[(self.choices >= low) & (self.choices <= high)])
 
+    def rounded(self, mad: float) -> "Axis":
+        """With round steps, unless its own are coarser: the largest 1 or 5 × 10ᵏ up to ¼ MAD."""
+        most = mad / _STEPS_PER_MAD
+        power = math.floor(math.log10(most))
+        step = 10.0**power * (5 if 5 * 10.0**power <= most else 1)
+        return replace(self, step=step, decimals=-power) if step > self.step else self
+
     def on_grid(self, values: Any) -> Floats:
         snapped = snap(values, self.anchor, self.step, self.decimals)
         if self.storage.kind == "f":
@@ -84,12 +91,6 @@ def snap(values: Any, anchor: Any, step: Any, decimals: Any) -> Floats:
     """The nearest grid values, free of float dust such as 71.30000000000001."""
     scale = 10.0 ** np.maximum(decimals, 0)
     return np.asarray(np.rint((anchor + np.rint((values - anchor) / step) * step) * scale) / scale)
-
-
-def round_step(mad: float) -> tuple[float, int]:
-    """The largest 1 or 5 × 10ᵏ up to a quarter of the MAD, and its decimals."""
-    power = math.floor(math.log10(mad / _STEPS_PER_MAD))
-    return 10.0**power * (5 if 5 * 10.0**power <= mad / _STEPS_PER_MAD else 1), -power
 
 
 def feature_named(argument: str, name: Hashable, schema: Schema) -> Feature:
@@ -145,17 +146,13 @@ def axis_of(
 ) -> Axis:
     """`own` is the row's encoded value, and `column` holds its cell. A one-hot group has none."""
     if isinstance(feature, Numeric):
-        storage = dtypes.storage_of(column.dtype)
-        read = as_read(storage, own)
-        course, reach = _course(name, read, constraints), reach_of(name, read, constraints)
-        low, high = as_stored(storage, (max(course[0], reach[0]), min(course[1], reach[1])))
-        axis = _fitted(_number_axis(name, feature, own, storage, (low, high), constraints), name)
-        if name in constraints.allowed:
-            axis = _allowed_numbers(axis, name, own, column.dtype, constraints)
-        elif feature.values and name not in constraints.bounds and name not in constraints.steps:
-            axis = replace(axis, choices=in_dtype(name, feature.values, column.dtype))
+        number = NumberLimits(name, feature, column.dtype, constraints)
+        course = course_of(name, own, constraints)
+        reach = number.reach(as_read(number.storage, own))
+        low, high = max(course[0], reach[0]), min(course[1], reach[1])
+        axis = _number_axis(name, feature, own, number, (low, high), constraints)
     else:
-        low, high = _course(name, math.nan if own == UNKNOWN_LEVEL else own, constraints)
+        low, high = course_of(name, math.nan if own == UNKNOWN_LEVEL else own, constraints)
         cell = None if column is None else column.iloc[0]
         axis = _level_axis(name, feature, own, cell, constraints)
         if any(name in getattr(constraints, kind) for kind in _BY_VALUE):
@@ -184,81 +181,57 @@ def _contradiction(name: Hashable, limits: Constraints, too_coarse: Axis | None)
     return ValueError(cause)
 
 
-def _course(name: Hashable, own: float, limits: Constraints) -> tuple[float, float]:
-    """The interval left by holding the feature, or by its direction. `own` is NaN if unplaced."""
-    rises, falls = name in limits.increase_only, name in limits.decrease_only
-    if is_held(name, limits) or (math.isnan(own) and (rises or falls)):
-        return math.inf, -math.inf
-    return own if rises else -math.inf, own if falls else math.inf
-
-
-def reach_of(name: Hashable, own: float, limits: Constraints) -> tuple[float, float]:
-    """The interval left by `bounds` and `within`."""
-    low, high = bounds_of(name, limits)
-    if name in limits.within:
-        if math.isnan(own):
-            return math.inf, -math.inf
-        # In floats, 0.7 + 0.1 falls short of 0.8.
-        amount, start = str(limits.within[name]), Decimal(own if own.is_integer() else str(own))
-        room = abs(start) * Decimal(amount[:-1]) / 100 if "%" in amount else Decimal(amount)
-        if abs(own) > checks.EXACT_WHOLES:  # the row's own value and the ends are both rounded
-            room = max(Decimal(0), room - 2 * Decimal(math.ulp(abs(own) + float(room))))
-        low, high = (
-            max(low, min(own, float(start - room))),
-            min(high, max(own, float(start + room))),
-        )
-    return low, high
-
-
-def bounds_of(name: Hashable, limits: Constraints) -> tuple[float, float]:
-    low, high = limits.bounds.get(name, (None, None))
-    return -math.inf if low is None else low, math.inf if high is None else high
-
-
-def as_read(storage: "np.dtype[Any]", value: float) -> float:
-    """The 0.3 that a float32 stands for, not the 0.30000001 that it is."""
-    return float(str(storage.type(value))) if dtypes.is_narrow(storage) else value
-
-
-def as_stored(storage: "np.dtype[Any]", ends: tuple[float, float]) -> tuple[float, float]:
-    """`ends` at the column's precision, as pandas compares them, so that 0.3 is at most 0.3."""
-    if not dtypes.is_narrow(storage):
-        return ends
-    most = dtypes.limits_of(storage)[1]
-    low, high = (float(storage.type(end)) if abs(end) <= most else end for end in ends)
-    return low, high
-
-
 def _number_axis(
     name: Hashable,
     feature: Numeric,
     own: float,
-    storage: "np.dtype[Any]",
-    reach: tuple[float, float],
+    number: NumberLimits,
+    permitted: Ends,
     limits: Constraints,
 ) -> Axis:
-    floor, ceiling = as_stored(storage, bounds_of(name, limits))
-    may_stay = name not in limits.bounds or floor <= own <= ceiling
-    known = [x for x in (*range_of(feature), own, floor, ceiling) if math.isfinite(x)]
-    axis = Axis(max(reach[0], min(known)), min(reach[1], max(known)), may_stay, storage=storage)
-    if name not in limits.steps:
-        decimals = feature.decimals or 0
-        return replace(axis, step=10.0**-decimals, decimals=decimals)
-    step, anchor = limits.steps[name], 0.0 if math.isnan(own) else as_read(storage, own)
-    if storage.kind != "f" and step != 1 and max(-axis.low, axis.high) > checks.EXACT_WHOLES:
+    """The search range, stretched to the row's own value and cut to what is `permitted`."""
+    lowest, highest = number.search_range
+    if math.isfinite(own):
+        lowest, highest = min(lowest, own), max(highest, own)
+    decimals = feature.decimals or 0
+    axis = Axis(
+        low=max(permitted[0], lowest),
+        high=min(permitted[1], highest),
+        may_stay=bool(number.may_stay(np.array([own]))[0]),
+        step=10.0**-decimals,
+        decimals=decimals,
+        storage=number.storage,
+        choices=number.choices,
+    )
+    if name in limits.steps:
+        axis = _in_steps(axis, name, own, limits.steps[name])
+    check_step(name, axis.step, axis.storage)
+    return _fitted(axis)
+
+
+def _in_steps(axis: Axis, name: Hashable, own: float, step: float) -> Axis:
+    """`axis` with only the values that lie whole steps from the row's own."""
+    if axis.storage.kind != "f" and step != 1 and max(-axis.low, axis.high) > checks.EXACT_WHOLES:
         raise ValueError(f"steps cannot be kept exactly in {name!r}, which runs past 2**53.")
+    anchor = 0.0 if math.isnan(own) else as_read(axis.storage, own)
     decimals = max(decimals_of(step), decimals_of(anchor))
-    return replace(axis, step=step, anchor=anchor, decimals=decimals)
+    axis = replace(axis, step=step, anchor=anchor, decimals=decimals)
+    if axis.choices is None:
+        return axis
+    return replace(axis, choices=axis.choices[axis.on_grid(axis.choices) == axis.choices])
+
+
+def check_step(name: Hashable, step: float, storage: "np.dtype[Any]") -> None:
+    if storage.kind != "f" and step % 1:
+        raise ValueError(f"{name!r} holds whole numbers, so it has no steps of {step:g}.")
 
 
 def decimals_of(value: Any) -> int:
     return min(_MOST_DECIMALS, -int(Decimal(str(value)).normalize().as_tuple().exponent))
 
 
-def _fitted(axis: Axis, name: Hashable) -> Axis:
+def _fitted(axis: Axis) -> Axis:
     """`axis` with both ends moved inwards to values that its grid and its dtype have."""
-    if axis.storage.kind != "f" and axis.step % 1:
-        raise ValueError(f"{name!r} holds whole numbers, so it has no steps of {axis.step:g}.")
     least, most = dtypes.limits_of(axis.storage)
     low, high = max(axis.low, least), min(axis.high, most)
     if low <= high:
@@ -274,21 +247,6 @@ def _inwards(axis: Axis, end: float, direction: int) -> float:
     # The step is finer than the dtype can tell apart.
     kind = axis.storage.type if axis.storage.kind == "f" else np.float64
     return float(np.nextafter(kind(end), kind(direction * math.inf)))
-
-
-def _allowed_numbers(
-    axis: Axis, name: Hashable, own: float, dtype: Any, limits: Constraints
-) -> Axis:
-    stated = checks.exact_numbers(f"allowed[{name!r}]", limits.allowed[name])
-    values = in_dtype(name, stated, dtype)
-    may_stay = axis.may_stay and own in values
-    if name in limits.steps:
-        values = values[axis.on_grid(values) == values]
-    return replace(axis, may_stay=may_stay, choices=values)
-
-
-def in_dtype(name: Hashable, values: Sequence[float], dtype: Any) -> Floats:
-    return np.unique(dtypes.as_floats(dtypes.as_column(name, values, dtype)))
 
 
 def _level_axis(

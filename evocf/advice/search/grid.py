@@ -1,11 +1,9 @@
 """The values that advice may name, and how far a range must reach from each."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from evocf.arrays import Floats, Ints
-from evocf.question.axis import Axis, round_step
+from evocf.question.axis import Axis
 from evocf.question.features import range_of
 from evocf.question.question import Question
 
@@ -40,9 +38,7 @@ class Grid:
         axis, own, mad = self.fine[j], self._space.origin[j], self._mad[j]
         if axis.choices is not None:
             return axis
-        step, decimals = round_step(mad)
-        if step > axis.step:
-            axis = replace(axis, step=step, decimals=decimals)
+        axis = axis.rounded(mad)
         start = np.clip(np.nan_to_num(own, nan=axis.low), axis.low, axis.high)
         counts = np.geomspace(1, (axis.high - axis.low) / axis.step + 1, _MOST_VALUES).round()
         counts = np.union1d(np.arange(min(_MOST_VALUES, counts[-1] + 1)), counts)

@@ -12,8 +12,9 @@ from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import conditions, counted, features_listed, joined, listed
 from evocf.answer.text.words import amount_text, clause_text, difference_text, feature_text
 from evocf.files.text import printable
-from evocf.question.axis import Axis, as_read
+from evocf.question.axis import Axis
 from evocf.question.features import Categorical, Fixed, Numeric, columns_of, levels_of
+from evocf.question.ranges import as_read
 from evocf.question.schema import Schema, of_kind
 
 _MOST_LISTED = 6

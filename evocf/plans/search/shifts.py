@@ -14,27 +14,22 @@ import pandas as pd
 from evocf.arrays import Bools, Floats, Ints
 from evocf.question import axis
 from evocf.question.axis import Axis
-from evocf.question.constraints import Constraints, is_held
-from evocf.question.features import Feature, Numeric, levels_of, range_of
+from evocf.question.constraints import Constraints
+from evocf.question.features import Feature, Numeric, levels_of
 from evocf.question.frames import dtypes
+from evocf.question.ranges import Ends, NumberLimits, as_read, as_stored, course_of
 
 STAY = -1.0
 _MOST_PAIRED = 300  # listed values whose differences are all shifts; of more, a spread sample
 
 
-def search_range(
-    name: Hashable, feature: Feature, dtype: Any, limits: Constraints
-) -> tuple[float, float]:
-    """Where a shift stops: at the feature's ends, or those that `bounds` or `allowed` give it."""
-    floor, ceiling = axis.bounds_of(name, limits)
-    known = limits.allowed.get(name) or (*range_of(feature), floor, ceiling)
-    known = [float(value) for value in known if math.isfinite(value)]
-    storage = dtypes.storage_of(dtype)
-    least, most = dtypes.limits_of(storage)
-    low, high = max(floor, min(known), least), min(ceiling, max(known), most)
-    if storage.kind != "f":
+def _held_ends(number: NumberLimits) -> Ends:
+    """The search range, moved in to values that the column can hold, as they are read."""
+    least, most = dtypes.limits_of(number.storage)
+    low, high = max(number.search_range[0], least), min(number.search_range[1], most)
+    if number.storage.kind != "f":
         return float(math.ceil(low)), float(math.floor(high))
-    return axis.as_read(storage, low), axis.as_read(storage, high)
+    return as_read(number.storage, low), as_read(number.storage, high)
 
 
 class SharedNumber:
@@ -51,31 +46,23 @@ class SharedNumber:
     def __init__(
         self, name: Hashable, feature: Numeric, own: Floats, column: Any, limits: Constraints
     ) -> None:
-        storage = self._storage = dtypes.storage_of(column.dtype)
+        number = NumberLimits(name, feature, column.dtype, limits)
+        storage = self._storage = number.storage
         positions, distinct = pd.factorize(own, use_na_sentinel=False)
-        read = [axis.as_read(storage, value) for value in distinct.tolist()]
+        read = [as_read(storage, value) for value in distinct.tolist()]
         self._own, self._read = own, np.array(read)[positions]
-        bounds = axis.as_stored(storage, axis.bounds_of(name, limits))
-        reaches = [bounds] * len(read)
-        if name in limits.within:
-            reaches = [axis.as_stored(storage, axis.reach_of(name, x, limits)) for x in read]
-        self._reach = np.array(reaches)[positions].T
+        self._reach = np.array([number.reach(value) for value in read])[positions].T
+        self._choices, self.may_stay = number.choices, number.may_stay(own)
 
-        declared = None if name in limits.bounds or name in limits.steps else feature.values
-        listed = limits.allowed.get(name, declared)
-        self._choices = None if listed is None else axis.in_dtype(name, [*listed], column.dtype)
-        self.may_stay = (bounds[0] <= own) & (own <= bounds[1]) | (name not in limits.bounds)
-        if self._choices is not None and name in limits.allowed:
-            self.may_stay &= np.isin(own, self._choices)
-
-        low, high = self._range = search_range(name, feature, column.dtype, limits)
+        low, high = self._range = _held_ends(number)
         self._ends = np.fmin(low, self._read), np.fmax(high, self._read)
         self._decimals = feature.decimals or 0
-        finest = 10.0**-self._decimals, self._decimals
-        step, decimals = max(axis.round_step(feature.mad or 1), finest)
+        grid = Axis(0, 0, True, 10.0**-self._decimals, decimals=self._decimals)
+        grid = grid.rounded(feature.mad or 1)
         if name in limits.steps:
             step, decimals = self._in_steps(name, limits.steps[name])
-        self.axis = self._shifts(name, Axis(0, 0, True, step, decimals=decimals), limits)
+            grid = Axis(0, 0, True, step, decimals=decimals)
+        self.axis = self._shifts(name, grid, limits)
 
     def moved(self, shifts: Floats, rows: Ints) -> tuple[Floats, Bools]:
         """Each of the `rows` after its shift, and whether it may take that value."""
@@ -94,7 +81,7 @@ class SharedNumber:
         end, shifts = self._range[int(shift > 0)], np.full(len(rows), shift)
         if not ((self._sum(self._read[rows], shifts) - end) * shift > 0).any():
             return math.nan, False
-        stored = axis.as_stored(self._storage, (end, end))[0]
+        stored = as_stored(self._storage, (end, end))[0]
         return end, bool((self.moved(shifts, rows)[0] == stored).all())
 
     def _sum(self, values: Floats, shifts: Floats) -> Floats:
@@ -105,8 +92,7 @@ class SharedNumber:
 
     def _in_steps(self, name: Hashable, step: float) -> tuple[float, int]:
         """Moves each row's ends in to its last whole step."""
-        if self._storage.kind != "f" and step % 1:
-            raise ValueError(f"{name!r} holds whole numbers, so it has no steps of {step:g}.")
+        axis.check_step(name, step, self._storage)
         self._decimals = max(self._decimals, axis.decimals_of(step))
         counts = np.trunc(np.round((np.array(self._ends) - self._read) / step, 9))
         self._ends = tuple(self._sum(self._read, counts * step))
@@ -115,15 +101,16 @@ class SharedNumber:
     def _shifts(self, name: Hashable, grid: Axis, limits: Constraints) -> Axis:
         ends = np.array(self._ends).clip(*self._reach) - self._read
         ends = np.round(np.nan_to_num(ends, posinf=0, neginf=0) / grid.step, 9)
-        fall = 0 if name in limits.increase_only else np.floor(ends.min(initial=0))
-        rise = 0 if name in limits.decrease_only else np.ceil(ends.max(initial=0))
-        if is_held(name, limits) or name in limits.indirect:
+        least, most = course_of(name, 0.0, limits)  # from 0, a value is a shift
+        fall = max(least, np.floor(ends.min(initial=0)))
+        rise = min(most, np.ceil(ends.max(initial=0)))
+        if least > most or name in limits.indirect:
             fall = rise = 0
         grid = grid.between(*grid.on_grid(np.array([fall, rise]) * grid.step))
         if self._choices is None or name in limits.steps:
             return grid
         values = np.unique(self._read[~np.isnan(self._read)])
-        choices = np.array([axis.as_read(self._storage, value) for value in self._choices])
+        choices = np.array([as_read(self._storage, value) for value in self._choices])
         values, choices = (x[:: len(x) // _MOST_PAIRED + 1] for x in (values, choices))
         shifts = np.unique(np.append(0, self._sum(choices[:, None], -values)))
         return grid.among(shifts[(grid.low <= shifts) & (shifts <= grid.high)])

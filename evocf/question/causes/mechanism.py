@@ -12,7 +12,7 @@ import pandas as pd
 
 from evocf.arrays import Bools, Floats
 from evocf.question import checks
-from evocf.question.axis import Axis, as_read, build_axis
+from evocf.question.axis import Axis, build_axis
 from evocf.question.causes.equations import Equation
 from evocf.question.causes.regression import Regression
 from evocf.question.constraints import Constraints
@@ -21,6 +21,7 @@ from evocf.question.frames import dtypes
 from evocf.question.frames.dtypes import Column
 from evocf.question.frames.encoding import Decoder, differs
 from evocf.question.frames.tables import Row, row_cells
+from evocf.question.ranges import as_read
 from evocf.question.schema import Layout, Schema, of_kind
 
 _SHIFT_DECIMALS = 6  # of a step, so that float noise never decides which way a half is rounded
