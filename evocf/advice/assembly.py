@@ -18,10 +18,10 @@ from evocf.answer.result import Result
 from evocf.answer.tables import changes_by_row
 from evocf.arrays import Floats
 from evocf.question import checks
-from evocf.question.axis import as_read
 from evocf.question.frames.tables import Row
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
+from evocf.question.ranges import as_read
 from evocf.question.target import Target
 
 _BINS = 30

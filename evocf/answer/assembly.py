@@ -55,6 +55,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
         row=question.decoder.row.copy(),
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
+        accepted=bool(evaluations.gap[0] <= question.target.tolerance),
         has_probability=any(model.has_probabilities for model in question.judge.models),
         probability_parts=tuple(
             key

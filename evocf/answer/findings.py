@@ -12,6 +12,7 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.question.causes.limits import action_axes
 from evocf.question.constraints import Constraints
+from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.question.schema import Layout, Schema
 from evocf.question.space import Space
@@ -22,6 +23,8 @@ Status = Literal["found", "already_met", "not_found", "failed"]
 Names = tuple[Hashable, ...]
 # Per equation, the fields of an `Equation` but its code: name, parents, kind, fit and rows.
 Graph = tuple[tuple[Hashable, Names, str, float | None, int], ...]
+
+_MAJORITY = 0.5  # above this probability, a class is the likeliest
 
 OBJECTIVE_DTYPES = {
     "prediction": "float64",
@@ -74,6 +77,7 @@ class Findings:
     near_miss_effects: tuple[Names, ...] = ()
     stuck: Names = ()
     blockers_sought: bool = True
+    accepted: bool | None = None
 
     row: pd.DataFrame
     prediction: Any
@@ -111,6 +115,50 @@ class Findings:
 def nearest_distance(findings: Findings) -> float:
     """Infinite without a counterfactual."""
     return float(findings.objectives["distance"].to_numpy().min(initial=math.inf))
+
+
+def is_accepted_but_breaks_a_constraint(findings: Findings) -> bool:
+    """Whether the row reaches the target as it is, so that only a constraint calls for a change.
+
+    Such a row does not lack recourse, whether or not an answer was found.
+    """
+    if findings.status in ("already_met", "failed"):
+        return False
+    if findings.accepted is not None:
+        return findings.accepted
+    # An older result holds only the prediction.
+    if not _seems_accepted(findings, findings.prediction):
+        return False
+    if not any(part.kind == "label" and is_chance for _, part, is_chance in _parts(findings)):
+        return True
+    # A model may ask more of a label than to be the likeliest. So the row must be seen to break
+    # a constraint, and no near miss may show that the model does ask more.
+    misses = findings.near_miss_objectives["prediction"]
+    is_refuted = any(_seems_accepted(findings, prediction) for prediction in misses)
+    return not is_refuted and bool(Encoded(findings).space().forced.any())
+
+
+def _seems_accepted(findings: Findings, prediction: Any) -> bool:
+    is_joint = findings.target.kind == "all"
+    return all(
+        _seems_reached(part, prediction[key] if is_joint else prediction, is_chance)
+        for key, part, is_chance in _parts(findings)
+    )
+
+
+def _seems_reached(target: Target, output: Any, is_chance: bool) -> bool:
+    if dtypes.is_missing(output):
+        return False
+    if target.kind == "label":
+        return bool(output > _MAJORITY if is_chance else output == target.name)
+    return bool(max(target.low - output, output - target.high) <= target.tolerance)
+
+
+def _parts(findings: Findings) -> list[tuple[Hashable, Target, bool]]:
+    """Per output: its key, its target, and whether the prediction holds a probability for it."""
+    if findings.target.kind != "all":
+        return [(None, findings.target, findings.has_probability)]
+    return [(key, part, key in findings.probability_parts) for key, part in findings.target.parts]
 
 
 def own_objectives(findings: Findings) -> list[str]:

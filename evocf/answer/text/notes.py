@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.findings import Encoded, Findings, Graph, Names
+from evocf.answer.findings import (
+    Encoded,
+    Findings,
+    Graph,
+    Names,
+    is_accepted_but_breaks_a_constraint,
+)
 from evocf.answer.tables import cells, changes_by_row, effects_by_row, needed_by_strategy
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import conditions, counted, features_listed, joined, listed
@@ -68,15 +74,13 @@ def _closest(findings: Findings) -> str:
 
 def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
     own, output = findings.prediction, outputs_of(findings)[0]
+    if is_accepted_but_breaks_a_constraint(findings):
+        return False  # nothing is closer than the row, so the closest that may be taken is named
     if output.is_part:
-        return bool(prediction == own) and not _reaches_as_it_is(findings)
+        return bool(prediction == own)
     if output.target.kind == "label":
         return bool(prediction <= own if output.has_probability else not output.is_missing(own))
     return bool(output.target.tolerance < output.beyond(own) <= gap)
-
-
-def _reaches_as_it_is(findings: Findings) -> bool:
-    return all(output.is_reached(findings.prediction) for output in outputs_of(findings))
 
 
 def _grid(findings: Findings) -> str:
@@ -137,7 +141,7 @@ def _on_the_row(findings: Findings) -> Iterator[str]:
         empty = [name for name, f in schema.features.items() if lacking & {*columns_of(name, f)}]
         if empty:
             yield f"The row has no value for {features_listed(schema, empty, _MOST_LISTED)}."
-    if findings.status != "already_met" and _reaches_as_it_is(findings):
+    if is_accepted_but_breaks_a_constraint(findings):
         yield "The row reaches the target as it is, but breaks a constraint."
 
 

@@ -83,14 +83,6 @@ class Output:
         value = self.of(prediction)
         return float(max(self.target.low - value, value - self.target.high))
 
-    def is_reached(self, prediction: Any) -> bool:
-        """False also where a probability alone cannot tell."""
-        if self.is_label_with_probability or self.is_missing(prediction):
-            return False
-        if self.gives_labels:
-            return bool(self.of(prediction) == self.target.name)
-        return self.beyond(prediction) <= self.target.tolerance
-
 
 def _side(value: float, edge: float) -> int:
     return (value > edge) - (value < edge)
