@@ -15,7 +15,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from evocf.proofs.solver import while_solving
+from evocf.proofs.program.solver import while_solving
 from evocf.question.judging.calls import Call, Output, Task, run
 
 T = TypeVar("T")

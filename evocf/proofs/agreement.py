@@ -3,7 +3,7 @@
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.proofs.conditions import standing
+from evocf.proofs.program.conditions import side_of_target
 from evocf.proofs.reading import ReadModel
 from evocf.question.judging.calls import Call, Task, ask
 
@@ -25,11 +25,11 @@ def _agrees(read: ReadModel, X: Floats) -> Task[bool]:
     methods = [model.predict, model.probabilities] if model.has_probabilities else [model.predict]
     answers = yield from ask([Call(method, rows) for method in methods])
     if read.target.kind == "label":
-        wins, expected = answers[0].astype(object) == read.target.name, standing(read, scores)
+        wins, expected = answers[0].astype(object) == read.target.name, side_of_target(read, scores)
         if (expected[wins] < 0).any() or (expected[~wins] > 0).any():
             return False
     if model.classes and not model.has_probabilities:
         return True
-    outputs, room = read.estimator.outputs(scores), 2 * read.noise
+    outputs, room = read.estimator.outputs(scores), 2 * read.rounding_error
     share = room if read.estimator.link == "log" else 0
     return bool(np.allclose(answers[-1].reshape(outputs.shape), outputs, rtol=share, atol=room))

@@ -11,12 +11,12 @@ import numpy as np
 
 from evocf.arrays import Floats
 from evocf.proofs.agreement import agree
-from evocf.proofs.conditions import conditions_of, standing_of_row
-from evocf.proofs.formulation import Formulation
-from evocf.proofs.goal import Goal
-from evocf.proofs.leaves import Exclusion, Walker
+from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row
+from evocf.proofs.program.formulation import Formulation
+from evocf.proofs.program.goal import Goal
+from evocf.proofs.program.leaves import Exclusion, TreeWalker
+from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel, read_models
-from evocf.proofs.solver import minimise, require_solver
 from evocf.question.axis import Axis
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
@@ -87,10 +87,10 @@ def check_box(
     linear = any(read.is_linear for read in models)
     with suppress(TimeoutError):
         for _ in range(_MOST_ROUNDS):
-            walker = Walker(models, axes, cleared, len(axes), deadline)
-            if walker.floor == math.inf:
+            walker = TreeWalker(models, axes, cleared, len(axes), deadline)
+            if walker.forced_cost == math.inf:
                 raise ValueError("The box holds no row of the search space.")
-            _, trees = walker.widest(math.inf, math.inf)
+            _, trees = walker.leaves_within(math.inf, math.inf)
             while failures:
                 goal = Goal(failures[-1:], walker.cells, trees)
                 if goal.in_reach:
@@ -104,8 +104,8 @@ def check_box(
             if not solutions:
                 break
             row = formulation.row(solutions[-1])
-            if (standing := standing_of_row(models, row)) < 1:
-                return Verdict(False if standing < 0 else None, row)
+            if (side := side_of_row(models, row)) != REACHES:
+                return Verdict(False if side == MISSES else None, row)
             cleared.append(Exclusion(row, alike=True))
     return Verdict(None)
 

@@ -10,10 +10,10 @@ from numpy.random import Generator
 
 from evocf.proofs.agreement import agree
 from evocf.proofs.boxes import BoxProver
-from evocf.proofs.chain import take_apart
-from evocf.proofs.prover import Prover
+from evocf.proofs.nearest import NearestProver
+from evocf.proofs.program.solver import require_solver
+from evocf.proofs.readers.pipelines import take_apart
 from evocf.proofs.reading import read_models
-from evocf.proofs.solver import require_solver
 from evocf.question import checks
 from evocf.question.judging.calls import Task
 from evocf.question.model import Model
@@ -69,7 +69,7 @@ class Exact(Evolution):
     def _search(
         self, problem: CounterfactualProblem, history: History, rng: Generator
     ) -> Task[None]:
-        prover = Prover(read_models(problem.question))
+        prover = NearestProver(read_models(problem.question))
         evolution = replace(self, time_limit=self.time_limit and _EVOLVING * self.time_limit)
         kept = min(_KEPT_ROWS, problem.remaining // 2)
         problem.budget -= kept
@@ -83,7 +83,7 @@ class Exact(Evolution):
 
 
 def _prove(
-    prover: Prover, problem: CounterfactualProblem, history: History, deadline: float
+    prover: NearestProver, problem: CounterfactualProblem, history: History, deadline: float
 ) -> Task[None]:
     """Solves, and lets the real models and the rules judge the rows, until one meets the bound."""
     evaluations, bound, checked = problem.evaluations, math.nan, 0

@@ -8,9 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from evocf.arrays import Floats, Ints
-from evocf.proofs.chain import take_apart
-from evocf.proofs.estimator import SINGLE, Estimator
-from evocf.proofs.steps import Shape, Source
+from evocf.proofs.readers.estimator import SINGLE, Estimator
+from evocf.proofs.readers.pipelines import InputSource, Shape, take_apart
 from evocf.question.features import Derived, columns_of
 from evocf.question.frames.dtypes import is_narrow, storage_of
 from evocf.question.model import Model
@@ -20,7 +19,7 @@ from evocf.question.target import Target
 
 CONSTANT = -1
 ROUNDINGS = 16  # in computing an output, beside one for each term of its sum
-MOST_LISTED = 1_000_000
+MOST_VALUES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,7 @@ class ReadModel:
     target: Target
     at_least: float | None
     steps: list[Any]
-    sources: list[Source]
+    sources: list[InputSource]
     estimator: Estimator
 
     @property
@@ -53,7 +52,7 @@ class ReadModel:
         following = np.flatnonzero(self.features == feature).tolist()
         return [at for at in following if at in self.estimator.thresholds]
 
-    def must_list(self, feature: int) -> bool:
+    def needs_every_value(self, feature: int) -> bool:
         """Whether two values of `feature` tell nothing of those between, so that all are tried."""
         simple = Shape.AFFINE if self.is_linear else Shape.MONOTONE
         return any(
@@ -88,7 +87,7 @@ class ReadModel:
         return estimator.scores(self.own_inputs[None])[0] if self.is_linear else estimator.intercept
 
     @cached_property
-    def noise(self) -> float:
+    def rounding_error(self) -> float:
         """The most by which rounding, in the model or here, moves a score."""
         estimator, space = self.estimator, self.question.space
         sizes = [abs(tree.values).max(axis=0) for tree in estimator.trees]
@@ -125,9 +124,9 @@ def _read(question: Question, model: Model, target: Target) -> ReadModel:
     at_least = target.low if target.kind == "probability" else cutoffs.get(target.name)
     read = ReadModel(question, model, target, at_least, steps, sources, estimator)
     for feature, name in enumerate(question.layout.features):
-        if question.space.axes[feature].size > MOST_LISTED and read.must_list(feature):
+        if question.space.axes[feature].size > MOST_VALUES and read.needs_every_value(feature):
             raise ValueError(
                 f"Exact must pass each value of {name!r} through the model's steps, and there "
-                f"are over {MOST_LISTED:,}. Give it steps, bounds or fewer decimals."
+                f"are over {MOST_VALUES:,}. Give it steps, bounds or fewer decimals."
             )
     return read

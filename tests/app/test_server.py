@@ -19,7 +19,7 @@ from sklearn.linear_model import LinearRegression
 
 import evocf
 from evocf.cli.main import main
-from evocf.proofs import solver
+from evocf.proofs.program import solver
 from tests.app.support import DATA, EXPLAINER, INCOME, ROW, TARGET, Client, Gate, score
 from tests.browsers import PATIENCE
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evocf import load
-from evocf.proofs import solver
+from evocf.proofs.program import solver
 from tests.proofs.test_exact import DATA, LINEAR, NEIGHBOURS
 
 ASK = "explain --data data.csv --method exact --max-evaluations 200 --model"

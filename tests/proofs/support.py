@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
 import evocf
-from evocf.proofs.prover import Prover
+from evocf.proofs.nearest import NearestProver
 from evocf.proofs.reading import read_models
 from evocf.question.judging.calls import run
 from evocf.search import objectives
@@ -261,7 +261,7 @@ def prove(question, **settings):
 def assert_proven(question):
     truth = distances(question, valid_rows(question)).min(initial=math.inf)
     # With no known row to cap it, the program must hold the nearest one too.
-    rows, alone = Prover(read_models(question)).solve(math.inf, soon())
+    rows, alone = NearestProver(read_models(question)).solve(math.inf, soon())
     assert np.array_equal(question.space.repair(rows), rows, equal_nan=True)
     assert alone <= truth
     if not question.is_met(run(question.read_own())):

@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 
 import evocf
 from evocf import Constraints, Exact, Explainer, Target
-from evocf.proofs import solver
-from evocf.proofs.prover import Prover
+from evocf.proofs.nearest import NearestProver
+from evocf.proofs.program import solver
 from tests.proofs.support import assert_proven, fitted, question_of
 
 DATA = pd.DataFrame(np.random.default_rng(0).integers(0, 101, (200, 3)), columns=[*"abc"])
@@ -147,7 +147,7 @@ def test_nothing_is_claimed_of_a_model_that_answers_otherwise_than_read(differs)
 
 
 def test_a_bound_that_a_valid_row_refutes_is_dropped(monkeypatch):
-    monkeypatch.setattr(Prover, "solve", lambda *_: (np.empty((0, 3)), 1000.0))
+    monkeypatch.setattr(NearestProver, "solve", lambda *_: (np.empty((0, 3)), 1000.0))
     result = explain()
     assert not result.proven
     assert math.isnan(result.lower_bound)

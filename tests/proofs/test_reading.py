@@ -20,8 +20,8 @@ from sklearn.utils import all_estimators
 from xgboost import XGBClassifier
 
 import evocf
-from evocf.proofs import scikit
 from evocf.proofs.agreement import agree
+from evocf.proofs.readers import scikit
 from evocf.proofs.reading import is_readable, read_models
 from evocf.question.judging.calls import run
 from tests.proofs.support import CAT, LGBM, MODELS, XGB, fitted, question_of, scaled, seeded, table

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from evocf.proofs import solver
-from evocf.proofs.solver import Program, minimise, require_solver
+from evocf.proofs.program import solver
+from evocf.proofs.program.solver import Program, minimise, require_solver
 from tests.proofs.support import soon
 
 # 3x + 5y ≥ 11 at the least 2x + 3y
@@ -33,7 +33,7 @@ def test_the_optimum_comes_last_and_meets_the_bound(monkeypatch, small):
 
 
 def test_a_program_without_solutions_has_an_infinite_bound():
-    assert minimise(PROGRAM._replace(tops=[1, 1]), soon()) == ([], math.inf)
+    assert minimise(PROGRAM._replace(upper_bounds=[1, 1]), soon()) == ([], math.inf)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="signal 0 probes a process only on POSIX")

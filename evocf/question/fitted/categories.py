@@ -14,7 +14,7 @@ from evocf.question.fitted.wrappers import is_a, is_from, parts_of, steps_of
 from evocf.question.frames.dtypes import Column, is_missing, is_number_dtype
 
 # For each column that a part receives, the user's column that it copies; None if it copies none.
-Sources = Sequence[Hashable | None]
+InputColumns = Sequence[Hashable | None]
 
 # Text, Parquet's DECIMAL, and true and false with gaps all reach pandas as objects.
 _FOR_OBJECTS = {"string": "category", "decimal": "float64", "boolean": "boolean"}
@@ -29,10 +29,10 @@ class Category(NamedTuple):
     certain: bool = True  # no code of the user's can have altered the cells on their way to it
 
 
-Found = Iterator[tuple[Hashable | None, Category]]
+_Found = Iterator[tuple[Hashable | None, Category]]
 
 
-def categories_of(model: Any, columns: Sources) -> dict[Hashable, Category]:
+def categories_of(model: Any, columns: InputColumns) -> dict[Hashable, Category]:
     """By column. `columns` are in the order that `model` was fitted on."""
     return merged(_search(model, columns))
 
@@ -74,7 +74,7 @@ def has_own_order(column: Column) -> bool:
     return column.dtype == "category" and not is_number_dtype(column.cat.categories.dtype)
 
 
-def _search(part: Any, columns: Sources) -> Found:
+def _search(part: Any, columns: InputColumns) -> _Found:
     if is_a(part, "Pipeline"):
         for step in steps_of(part):
             yield from _search(step, columns)
@@ -90,8 +90,8 @@ def _search(part: Any, columns: Sources) -> Found:
             yield from _read(part, columns)
 
 
-def _copied(step: Any, columns: Sources) -> Sources:
-    """The sources of a transformer's first outputs, as far as they are known."""
+def _copied(step: Any, columns: InputColumns) -> InputColumns:
+    """The columns that a transformer's first outputs copy, as far as they are known."""
     if is_a(step, "Pipeline"):
         return reduce(lambda given, each: _copied(each, given), steps_of(step), columns)
     if is_a(step, "SimpleImputer") and hasattr(step, "statistics_"):
@@ -106,7 +106,7 @@ def _copied(step: Any, columns: Sources) -> Sources:
     return columns if is_a(step, "FunctionTransformer") and step.func is None else []
 
 
-def _branches(transformer: Any, columns: Sources) -> Iterator[tuple[str, Any, Sources]]:
+def _branches(transformer: Any, columns: InputColumns) -> Iterator[tuple[str, Any, InputColumns]]:
     for name, branch, _ in getattr(transformer, "transformers_", ()):
         # The public record holds names, positions, masks or slices, as the user gave them.
         positions = getattr(transformer, "_transformer_to_input_indices", {}).get(name, ())
@@ -114,7 +114,7 @@ def _branches(transformer: Any, columns: Sources) -> Iterator[tuple[str, Any, So
             yield name, branch, [_at(columns, at) for at in positions]
 
 
-def _read(part: Any, columns: Sources) -> Found:
+def _read(part: Any, columns: InputColumns) -> _Found:
     if is_from(part, "catboost"):
         yield from ((_at(columns, at), Category()) for at in part.get_cat_feature_indices())
     elif is_from(part, "lightgbm"):
@@ -130,7 +130,7 @@ def _read(part: Any, columns: Sources) -> Found:
         yield from zip(columns, map(_category, part.categories_), strict=False)
 
 
-def _lightgbm(booster: Any, columns: Sources) -> Found:
+def _lightgbm(booster: Any, columns: InputColumns) -> _Found:
     positions = booster.params.get("categorical_column", ())
     # One list for each column of the category dtype, also for an ordered one, read as a number.
     lists = booster.pandas_categorical or []
@@ -139,7 +139,7 @@ def _lightgbm(booster: Any, columns: Sources) -> Found:
         yield _at(columns, at), _category(lists[place] if matched else (), matched)
 
 
-def _xgboost(model: Any, columns: Sources) -> Found:
+def _xgboost(model: Any, columns: InputColumns) -> _Found:
     booster, lists = model.get_booster(), {}
     # Levels are kept from version 3.1, and need pyarrow. Other text than ASCII comes back cut up.
     with suppress(AttributeError, ImportError, ValueError):
@@ -152,7 +152,7 @@ def _xgboost(model: Any, columns: Sources) -> Found:
             yield _at(columns, at), _category(lists.get(at, ()), model.feature_types is None)
 
 
-def _formula(data: Any, columns: Sources) -> Found:
+def _formula(data: Any, columns: InputColumns) -> _Found:
     design = getattr(data, "model_spec", None) or data.design_info  # renamed in statsmodels 0.15
     for factor, info in design.factor_infos.items():
         term = _FORMULA_TERM.fullmatch(factor.name())
@@ -164,5 +164,5 @@ def _category(levels: Iterable[Any], needs_dtype: bool = False) -> Category:
     return Category(tuple(checks.plain(x) for x in levels if not is_missing(x)), needs_dtype)
 
 
-def _at(columns: Sources, position: Any) -> Hashable | None:
+def _at(columns: InputColumns, position: Any) -> Hashable | None:
     return columns[position] if position < len(columns) else None

@@ -39,7 +39,7 @@ class Expectations:
 
 def expectations_of(model: Any, columns: Sequence[Hashable] = ()) -> Expectations:
     """`columns` are the user's. They settle what the model's own record leaves open."""
-    outermost, model = model, _speaker(model, columns)
+    outermost, model = model, _described(model, columns)
     parts = list(unwrapped(model))
     innermost = [part for part in parts if not parts_of(part)]
     names = _fitted_names(model, columns)
@@ -63,7 +63,7 @@ def expectations_of(model: Any, columns: Sequence[Hashable] = ()) -> Expectation
     )
 
 
-class Joint(NamedTuple):
+class JointExpectations(NamedTuple):
     """What several models expect of one file. `strict` ones take no column of objects."""
 
     names: list[Any]
@@ -72,10 +72,10 @@ class Joint(NamedTuple):
     strict: bool
 
 
-def joint_expectations(models: Sequence[Any], columns: Sequence[Hashable]) -> Joint:
+def joint_expectations(models: Sequence[Any], columns: Sequence[Hashable]) -> JointExpectations:
     each = [expectations_of(model, columns) for model in models]
-    parts = [part for model in models for part in unwrapped(_speaker(model, columns))]
-    return Joint(
+    parts = [part for model in models for part in unwrapped(_described(model, columns))]
+    return JointExpectations(
         list(dict.fromkeys(name for one in each for name in one.names or ())),
         all(one.names for one in each),
         merged(item for one in each for item in one.categories.items()),
@@ -83,7 +83,7 @@ def joint_expectations(models: Sequence[Any], columns: Sequence[Hashable]) -> Jo
     )
 
 
-def _speaker(model: Any, columns: Sequence[Hashable]) -> Any:
+def _described(model: Any, columns: Sequence[Hashable]) -> Any:
     """`model` or, for a wrapper of the user's own, an estimator in it that takes these columns.
 
     Such a wrapper may do anything to its input, so an estimator of other columns tells nothing.

@@ -16,7 +16,8 @@ from evocf.search.objectives import cell_distances
 
 _BATCH = 4_000_000  # numbers in one table
 _PROBES = 512  # new values of a feature in one round
-_BEND = 1e-6  # how far a linear model's term may leave a straight line, as a share of its range
+# How far a linear model's score may leave a straight line in a cell, as a share of its range.
+_MOST_CURVATURE = 1e-6
 
 
 def check_time(deadline: float) -> None:
@@ -24,7 +25,7 @@ def check_time(deadline: float) -> None:
         raise TimeoutError
 
 
-def price(question: Question, feature: int, values: Floats) -> Floats:
+def costs_of(question: Question, feature: int, values: Floats) -> Floats:
     """The term in the distance for each of a feature's `values`."""
     changed, costs = differs(values, question.space.origin[feature]), np.zeros(len(values))
     costs[changed] = cell_distances(question, np.full(changed.sum(), feature), values[changed])
@@ -32,16 +33,16 @@ def price(question: Question, feature: int, values: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class FeatureCells:
     """One feature's cells, cheapest first. Each runs from its cheapest value, `near`, to `far`.
 
     Attributes
     ----------
     inputs
         For each model, the inputs that follow this feature, as `inputs_of` lists them.
-    terms
+    score_changes
         For each linear model, how far the near and the far ends move each score.
-    bends
+    curvature
         For each linear model, the most that a score leaves the line between a cell's ends.
     """
 
@@ -50,23 +51,23 @@ class Cells:
     cost: Floats
     changed: Bools
     inputs: dict[ReadModel, Floats]
-    terms: dict[ReadModel, Floats]
-    bends: dict[ReadModel, float]
+    score_changes: dict[ReadModel, Floats]
+    curvature: dict[ReadModel, float]
 
 
 def find_cells(
-    models: list[ReadModel], axes: list[Axis], pins: Floats, deadline: float
-) -> list[Cells]:
-    """The cells of `axes`. Each value in the rows `pins`, and the row's own, is a cell alone.
+    models: list[ReadModel], axes: list[Axis], singled_out: Floats, deadline: float
+) -> list[FeatureCells]:
+    """The cells of `axes`. The row's own values, and those of `singled_out` rows, stand alone.
 
     Where a model's inputs are monotone, the borders are found by bisection. Since each input
     follows one feature, one table probes all features at once.
     """
     check_time(deadline)
     question = models[0].question
-    pins = np.vstack([question.space.origin, pins])
-    surveys = [_Survey(models, at, axis, pins[:, at]) for at, axis in enumerate(axes)]
-    wanted = [survey.first_probes() for survey in surveys]
+    singled_out = np.vstack([question.space.origin, singled_out])
+    finders = [_CellFinder(models, at, axis, singled_out[:, at]) for at, axis in enumerate(axes)]
+    wanted = [finder.first_probes() for finder in finders]
     height = max(1, _BATCH // max(len(axes), *(len(read.sources) for read in models)))
     while longest := max(map(len, wanted)):  # each round at least halves every open span
         for start in range(0, longest, height):
@@ -76,26 +77,34 @@ def find_cells(
             for at, values in enumerate(parts):
                 X[: len(values), at] = values
             inputs = {read: read.inputs(X) for read in models}
-            for survey, values in zip(surveys, parts, strict=True):
-                survey.add(values, inputs)
-        wanted = [s.next_probes() if len(w) else w for s, w in zip(surveys, wanted, strict=True)]
-    return [survey.cells() for survey in surveys]
+            for finder, values in zip(finders, parts, strict=True):
+                finder.add(values, inputs)
+        wanted = [s.next_probes() if len(w) else w for s, w in zip(finders, wanted, strict=True)]
+    return [finder.cells() for finder in finders]
 
 
-class _Survey:
+class _CellFinder:
     """The values of one feature that have been tried, in order, and the inputs that they gave."""
 
-    def __init__(self, models: list[ReadModel], feature: int, axis: Axis, pins: Floats) -> None:
+    def __init__(
+        self, models: list[ReadModel], feature: int, axis: Axis, singled_out: Floats
+    ) -> None:
         self.question, self.feature, self.axis = models[0].question, feature, axis
-        self.own, self.pins = pins[0], np.unique(pins[~np.isnan(pins)])
+        self.own, self.singled_out = singled_out[0], np.unique(singled_out[~np.isnan(singled_out)])
         self.columns = {read: read.inputs_of(feature) for read in models}
-        self.listed = axis.choices is not None or any(read.must_list(feature) for read in models)
+        self.tries_all = axis.choices is not None or any(
+            read.needs_every_value(feature) for read in models
+        )
         self.values = np.empty(0)
         self.inputs = {read: np.empty((0, len(at))) for read, at in self.columns.items()}
 
     def first_probes(self) -> Floats:
         axis = self.axis
-        return axis.values() if self.listed else self._on_grid([axis.low, axis.high, *self.pins])
+        return (
+            axis.values()
+            if self.tries_all
+            else self._on_grid([axis.low, axis.high, *self.singled_out])
+        )
 
     def add(self, values: Floats, inputs: dict[ReadModel, Floats]) -> None:
         if len(values):
@@ -106,16 +115,19 @@ class _Survey:
 
     def next_probes(self) -> Floats:
         """Values inside each span whose ends lie in different cells."""
-        if self.listed:
+        if self.tries_all:
             return np.empty(0)
         borders = self._borders()
         start, end = self.values[:-1][borders], self.values[1:][borders]
         parts = 2 * max(1, _PROBES // (2 * len(start) + 1))
         return np.setdiff1d(self._on_grid(np.linspace(start, end, parts + 1)), self.values)
 
-    def cells(self) -> Cells:
+    def cells(self) -> FeatureCells:
         first, last = np.array([*self._spans()], np.intp).reshape(-1, 2).T
-        bends = {read: _bend(self.values, terms, first, last) for read, terms in self._terms()}
+        curvature = {
+            read: _curvature(self.values, score_changes, first, last)
+            for read, score_changes in self._score_changes()
+        }
         below = self.values[first] < self.own
         moved = self.values[first] != self.own
         near, far = np.where(below, last, first)[moved], np.where(below, first, last)[moved]
@@ -126,20 +138,20 @@ class _Survey:
             read: np.vstack([self.inputs[read], read.own_inputs[columns]])
             for read, columns in self.columns.items()
         }
-        cost = price(self.question, self.feature, values[near])
+        cost = costs_of(self.question, self.feature, values[near])
         order = np.argsort(cost, kind="stable")
         near, far = near[order], far[order]
-        return Cells(
+        return FeatureCells(
             values[near],
             values[far],
             cost[order],
             near >= 0,
             {read: table[near] for read, table in inputs.items()},
             {
-                read: np.vstack([terms, 0 * read.start])[np.array([near, far])]
-                for read, terms in self._terms()
+                read: np.vstack([score_changes, 0 * read.start])[np.array([near, far])]
+                for read, score_changes in self._score_changes()
             },
-            bends,
+            curvature,
         )
 
     def _on_grid(self, values: ArrayLike) -> Floats:
@@ -147,8 +159,11 @@ class _Survey:
         return np.unique(self.axis.on_grid(np.clip(values, low, high)).clip(low, high))
 
     def _borders(self) -> Bools:
-        """Between which neighbours a pin or a threshold lies."""
-        places: list[Array] = [self.pins.searchsorted(self.values), np.isin(self.values, self.pins)]
+        """Which neighbouring values lie in different cells."""
+        places: list[Array] = [
+            self.singled_out.searchsorted(self.values),
+            np.isin(self.values, self.singled_out),
+        ]
         if self.axis.choices is not None:
             places.append(self.values)
         for read, columns in self.columns.items():
@@ -158,7 +173,7 @@ class _Survey:
                 places += [np.nan_to_num(place), np.isnan(x)]
         return np.asarray(np.diff(places).any(axis=0))
 
-    def _terms(self) -> Iterator[tuple[ReadModel, Floats]]:
+    def _score_changes(self) -> Iterator[tuple[ReadModel, Floats]]:
         for read, columns in self.columns.items():
             if read.estimator.weights is not None:
                 yield (
@@ -174,22 +189,28 @@ class _Survey:
         starts = np.flatnonzero(np.append(True, self._borders())).tolist()
         spans = [*zip(starts, [*starts[1:], len(self.values)], strict=True)]
         curves = [
-            (terms, _BEND * np.ptp(terms, axis=0).max() + read.noise)
-            for read, terms in self._terms()
-            if read.must_list(self.feature)
+            (
+                score_changes,
+                _MOST_CURVATURE * np.ptp(score_changes, axis=0).max() + read.rounding_error,
+            )
+            for read, score_changes in self._score_changes()
+            if read.needs_every_value(self.feature)
         ]
         while spans:
             start, end = spans.pop()
-            if any(_bend(self.values, terms, [start], [end - 1]) > most for terms, most in curves):
+            if any(
+                _curvature(self.values, score_changes, [start], [end - 1]) > most
+                for score_changes, most in curves
+            ):
                 spans += [(start, (start + end) // 2), ((start + end) // 2, end)]
             else:
                 yield start, end - 1
 
 
-def _bend(values: Floats, terms: Floats, first: ArrayLike, last: ArrayLike) -> float:
-    """The most that `terms` leave the lines from each `first` value to its `last`."""
+def _curvature(values: Floats, score_changes: Floats, first: ArrayLike, last: ArrayLike) -> float:
+    """The most that `score_changes` leave the lines from each `first` value to its `last`."""
     if not len(ends := np.union1d(first, last)):
         return 0.0
     inside = slice(ends[0], ends[-1] + 1)
-    lines = [np.interp(values[inside], values[ends], term[ends]) for term in terms.T]
-    return float(abs(terms[inside].T - lines).max())
+    lines = [np.interp(values[inside], values[ends], change[ends]) for change in score_changes.T]
+    return float(abs(score_changes[inside].T - lines).max())

@@ -13,10 +13,9 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import evocf
-from evocf.proofs import prover
-from evocf.proofs.prover import Prover
+from evocf.proofs.nearest import NearestProver
 from evocf.proofs.reading import read_models
-from evocf.search.history import meets_bound
+from evocf.search.history import PROOF_TOLERANCE, meets_bound
 from tests.proofs.support import (
     LGBM,
     MODELS,
@@ -94,7 +93,9 @@ def test_rejected_rows_give_way_to_the_next_nearest(name):
         return ~pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(banned))
 
     question = refused(name, 3, rules=[rule], exclude_records=True)
-    assert not question.admits(Prover(read_models(question)).solve(math.inf, soon()).rows[:1])[0]
+    assert not question.admits(
+        NearestProver(read_models(question)).solve(math.inf, soon()).rows[:1]
+    )[0]
     assert_proven(question)
 
 
@@ -121,7 +122,7 @@ def test_a_tie_goes_to_the_first_class_without_asking_the_model(name, label):
     model, data = fitted(name)
     for _, row in data[model.predict(data) != label][:6].iterrows():
         question = question_of(model, data, data.loc[[row.name]], evocf.Target.label(label))
-        rows, bound = Prover(read_models(question)).solve(math.inf, soon())
+        rows, bound = NearestProver(read_models(question)).solve(math.inf, soon())
         nearest = distances(question, rows)[0]
         assert reaches(question, rows)[0]
         assert nearest == pytest.approx(distances(question, valid_rows(question))[0])
@@ -139,10 +140,10 @@ def test_a_threshold_is_crossed_where_the_model_rounds_across_it(model, own):
     model.fit(data, data["x"] != own)
     features = {"x": evocf.Numeric(0, 1, decimals=12)}
     question = question_of(model, data, {"x": own}, at_least(0.5), features=features)
-    (row, *_), bound = Prover(read_models(question)).solve(math.inf, soon())
+    (row, *_), bound = NearestProver(read_models(question)).solve(math.inf, soon())
     back = row + 1e-12 * np.sign(own - row)
     assert reaches(question, np.array([row, back])).tolist() == [True, False]
-    assert bound == pytest.approx(distances(question, row[None])[0], rel=prover.TOLERANCE)
+    assert bound == pytest.approx(distances(question, row[None])[0], rel=PROOF_TOLERANCE)
 
 
 @pytest.mark.parametrize(("dtype", "decimals"), [("float64", 11), ("float64", 3), ("float32", 5)])
@@ -180,13 +181,13 @@ def test_a_deep_tree_is_proven():
 
 
 def test_a_program_with_too_many_leaves_is_approached_by_smaller_caps(monkeypatch):
-    monkeypatch.setattr(prover, "_FIRST_LEAVES", 1)
+    monkeypatch.setattr("evocf.proofs.nearest._FIRST_LEAVES", 1)
     for position in range(3):
         assert_proven(refused("votes", position, evocf.Target.label(1, 1)))
 
 
 def test_without_time_nothing_is_claimed():
-    rows, bound = Prover(read_models(refused("votes"))).solve(math.inf, time.monotonic() - 1)
+    rows, bound = NearestProver(read_models(refused("votes"))).solve(math.inf, time.monotonic() - 1)
     assert (rows.shape, bound) == ((0, 3), 0)
 
 
@@ -214,4 +215,4 @@ def test_a_derived_feature_that_the_model_ignores_is_no_obstacle():
     model = DecisionTreeClassifier().fit(data, [1, 0, 0, 0, 0, 1])
     features = {"ratio": evocf.Derived(lambda rows: 1 / rows["a"])}
     question = question_of(model, data, {"a": 1, "ratio": 1.0}, ONE, features=features)
-    assert Prover(read_models(question)).solve(math.inf, soon()).rows.tolist() == [[0]]
+    assert NearestProver(read_models(question)).solve(math.inf, soon()).rows.tolist() == [[0]]

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Bools, Floats
-from evocf.proofs.cells import check_time, find_cells
-from evocf.proofs.estimator import LEAF, Tree
+from evocf.proofs.program.cells import check_time, find_cells
+from evocf.proofs.readers.estimator import LEAF, Tree
 from evocf.proofs.reading import ReadModel
 from evocf.question.axis import Axis
 
 # For each feature that it limits, the cells that it allows, as the bits of an integer. The lowest
 # bit is the cheapest cell.
-Box = dict[int, int]
+Region = dict[int, int]
 _CUT = 0.7  # what is left of a cap that holds too many leaves
 _MOST_CUTS = 100
 
@@ -28,11 +28,11 @@ class Exclusion(NamedTuple):
     alike: bool
 
 
-class Leaves(NamedTuple):
-    """Of one tree: each leaf's box, the least distance to it, and what it adds to each score."""
+class TreeLeaves(NamedTuple):
+    """One tree: each leaf's region, the least distance to it, and what it adds to each score."""
 
     model: ReadModel
-    boxes: list[Box]
+    regions: list[Region]
     costs: Floats
     values: Floats
 
@@ -50,10 +50,10 @@ def _cheapest(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
 
 
-class Walker:
+class TreeWalker:
     """Walks down the trees of several models, over the cells of `axes`.
 
-    `floor` is the distance of the forced changes; infinite if some feature has no value.
+    `forced_cost` is the distance of the forced changes; infinite if some feature has no value.
     """
 
     def __init__(
@@ -64,30 +64,30 @@ class Walker:
         max_changed: int,
         deadline: float,
     ) -> None:
-        pins = np.reshape([row for row, _ in exclusions], (-1, len(axes)))
-        self.cells = cells = find_cells(models, axes, pins, deadline)
+        singled_out = np.reshape([row for row, _ in exclusions], (-1, len(axes)))
+        self.cells = cells = find_cells(models, axes, singled_out, deadline)
         self.models, self._exclusions = models, exclusions
         self.max_changed, self.deadline = max_changed, deadline
         self._costs = [feature.cost.tolist() for feature in cells]
         self._stays = [not feature.changed[:1].all() for feature in cells]
         self._splits: dict[tuple[object, ...], tuple[int, int]] = {}
-        self.floor = sum(min(costs, default=math.inf) for costs in self._costs)
+        self.forced_cost = sum(min(costs, default=math.inf) for costs in self._costs)
 
-    def widest(self, cap: float, most: float) -> tuple[float, list[Leaves]]:
+    def leaves_within(self, cap: float, most: float) -> tuple[float, list[TreeLeaves]]:
         """A distance up to `cap` that holds about `most` leaves or fewer, and those leaves."""
         for _ in range(_MOST_CUTS):
             if (trees := self._reach(cap, most)) is not None:
                 return cap, trees
-            dearest = sum(costs[-1] for costs in self._costs)
-            cap = self.floor + (min(cap, dearest) - self.floor) * _CUT
-        return self.floor, self._reach(self.floor, math.inf) or []
+            highest = sum(costs[-1] for costs in self._costs)
+            cap = self.forced_cost + (min(cap, highest) - self.forced_cost) * _CUT
+        return self.forced_cost, self._reach(self.forced_cost, math.inf) or []
 
-    def excluded(self, trees: list[Leaves]) -> list[Box]:
-        """The boxes of the exclusions that are within reach."""
-        boxes = [self._box(row, trees if alike else None) for row, alike in self._exclusions]
-        return [box for box in boxes if box is not None]
+    def excluded(self, trees: list[TreeLeaves]) -> list[Region]:
+        """The regions of the exclusions that are within reach."""
+        regions = [self._region(row, trees if alike else None) for row, alike in self._exclusions]
+        return [region for region in regions if region is not None]
 
-    def _box(self, row: Floats, trees: list[Leaves] | None) -> Box | None:
+    def _region(self, row: Floats, trees: list[TreeLeaves] | None) -> Region | None:
         own = {
             at: _as_bits(np.equal(cells.near, value) | (np.isnan(cells.near) & np.isnan(value)))
             for at, (cells, value) in enumerate(zip(self.cells, row, strict=True))
@@ -95,45 +95,45 @@ class Walker:
         if trees is None or not all(own.values()):
             return own if all(own.values()) else None
         linear = [read for read in self.models if read.is_linear]
-        box = {at: own[at] for at in own if any(read.inputs_of(at) for read in linear)}
+        region = {at: own[at] for at in own if any(read.inputs_of(at) for read in linear)}
         for tree in trees:
-            leaf = next((b for b in tree.boxes if all(b[at] & own[at] for at in b)), None)
+            leaf = next((b for b in tree.regions if all(b[at] & own[at] for at in b)), None)
             if leaf is None:
                 return None
-            box |= {at: bits & box.get(at, bits) for at, bits in leaf.items()}
-        return box
+            region |= {at: bits & region.get(at, bits) for at, bits in leaf.items()}
+        return region
 
-    def _reach(self, cap: float, most: float) -> list[Leaves] | None:
+    def _reach(self, cap: float, most: float) -> list[TreeLeaves] | None:
         trees = []
         for read in self.models:
             for tree in read.estimator.trees:
                 found = [*islice(self._walk(read, tree, cap), int(min(most + 2, sys.maxsize // 2)))]
                 if (most := most - len(found) + 1) < 0:
                     return None
-                nodes, boxes, costs = map(list, zip(*found, strict=True))
-                trees.append(Leaves(read, boxes, np.array(costs), tree.values[nodes]))
+                nodes, regions, costs = map(list, zip(*found, strict=True))
+                trees.append(TreeLeaves(read, regions, np.array(costs), tree.values[nodes]))
         return trees
 
-    def _walk(self, read: ReadModel, tree: Tree, cap: float) -> Iterator[tuple[int, Box, float]]:
+    def _walk(self, read: ReadModel, tree: Tree, cap: float) -> Iterator[tuple[int, Region, float]]:
         room = self.max_changed - self._stays.count(False)
-        stack: list[tuple[int, Box, float, int]] = [(0, {}, self.floor, room)]
+        stack: list[tuple[int, Region, float, int]] = [(0, {}, self.forced_cost, room)]
         while stack:
             check_time(self.deadline)
-            node, box, cost, room = stack.pop()
+            node, region, cost, room = stack.pop()
             if tree.input[node] == LEAF:
-                yield node, box, cost
+                yield node, region, cost
                 continue
             feature, left = self._split(read, tree, node)
-            prices = self._costs[feature]
-            allowed = box.get(feature, (1 << len(prices)) - 1)
+            costs = self._costs[feature]
+            allowed = region.get(feature, (1 << len(costs)) - 1)
             for child, side in (tree.left[node], left), (tree.right[node], ~left):
                 if (cells := allowed & side) == allowed:
-                    stack.append((child, box, cost, room))
+                    stack.append((child, region, cost, room))
                 elif cells:
-                    dearer = cost + (prices[_cheapest(cells)] - prices[_cheapest(allowed)])
+                    dearer = cost + (costs[_cheapest(cells)] - costs[_cheapest(allowed)])
                     spare = room - (self._stays[feature] and (allowed ^ cells) & 1)
                     if dearer <= cap and spare >= 0:
-                        stack.append((child, box | {feature: cells}, dearer, spare))
+                        stack.append((child, region | {feature: cells}, dearer, spare))
 
     def _split(self, read: ReadModel, tree: Tree, node: int) -> tuple[int, int]:
         """The feature that `node` asks about, and the cells that go left."""

@@ -11,69 +11,93 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Bools, Floats
-from evocf.proofs.cells import Cells, check_time, price
-from evocf.proofs.goal import Choice, Goal
-from evocf.proofs.leaves import Box, Walker, as_flags
-from evocf.proofs.solver import Program, Terms
+from evocf.proofs.program.cells import FeatureCells, check_time, costs_of
+from evocf.proofs.program.goal import Goal, TreeGains
+from evocf.proofs.program.leaves import Region, TreeWalker, as_flags
+from evocf.proofs.program.solver import LinearSum, Program
 
 _UNITS = 10**8  # in the cap, and in each condition's range, for each step of the longest cell
 _LARGEST = 2**60  # sums must fit in the solver's 64 bits
 _MOST_STEPS = 10**6  # a longer cell is crossed in strides
 
 
-class _Cell(NamedTuple):
+class _CellVariables(NamedTuple):
     """A cell in the program: terms that sum to 1 if it is chosen, and the steps taken in it."""
 
     near: float
     far: float
-    chosen: Terms
+    chosen: LinearSum
     steps: int | None
 
 
-class Formulation:
-    """The rows within `cap` that reach `goal` and lie in none of the `excluded` boxes."""
+class _Amount(NamedTuple):
+    """What each unit of a sum of variables costs, and adds to each condition."""
 
-    def __init__(self, walker: Walker, goal: Goal, excluded: list[Box], cap: float) -> None:
+    terms: LinearSum
+    cost: float
+    gains: Floats
+
+
+class Formulation:
+    """The rows within `cap` that reach `goal` and lie in none of the `excluded` regions."""
+
+    def __init__(self, walker: TreeWalker, goal: Goal, excluded: list[Region], cap: float) -> None:
         self.question, self.cap = walker.models[0].question, cap
-        self._tops = [1]  # the first variable is the number 1
-        self._rows: dict[frozenset[tuple[int, int]], int] = {frozenset([(0, 1)]): 1}
-        self._amounts: list[tuple[Terms, float, Floats]] = []  # with their cost and gains
-        self._needed, self._error = goal.needed.copy(), goal.bends.copy()
-        self._range, self._dearest = np.zeros(len(goal.needed)), 0.0
-        self._changes: Terms = []
-        self._cells: list[list[_Cell]] = []
+        self._upper_bounds = [1]  # the first variable is the number 1
+        self._constraints: dict[frozenset[tuple[int, int]], int] = {frozenset([(0, 1)]): 1}
+        self._amounts: list[_Amount] = []
+        self._needed, self._error = goal.needed.copy(), goal.curvature.copy()
+        self._range, self._highest_cost = np.zeros(len(goal.needed)), 0.0
+        self._changes: LinearSum = []
+        self._cells: list[list[_CellVariables]] = []
         self._flags: dict[tuple[int, int], Bools] = {}
         self._leaves: dict[object, int] = {}
         sets = defaultdict(set)
-        for box in (*excluded, *(box for choice in goal.choices for box in choice.boxes)):
-            for feature, bits in box.items():
+        for region in (
+            *excluded,
+            *(region for choice in goal.choices for region in choice.regions),
+        ):
+            for feature, bits in region.items():
                 sets[feature].add(bits)
-        for feature, (cells, lifts) in enumerate(zip(walker.cells, goal.lifts, strict=True)):
+        for feature, (cells, cell_gains) in enumerate(
+            zip(walker.cells, goal.cell_gains, strict=True)
+        ):
             check_time(walker.deadline)
-            self._add_feature(cells, lifts, sets[feature], cap - walker.floor)
+            self._add_feature(cells, cell_gains, sets[feature], cap - walker.forced_cost)
         for choice in goal.choices:
             check_time(walker.deadline)
             self._add_tree(choice)
-        for box in excluded:
-            outside = [self._among(item[0], ~self._flags[item]) for item in box.items()]
+        for region in excluded:
+            outside = [self._among(item[0], ~self._flags[item]) for item in region.items()]
             self._require([*chain(*outside)], 1)
         self._require(_times(self._changes, -1), -walker.max_changed)
-        self._terms = 2 * len(self._cells) + len(goal.choices)  # that are rounded in one row's sum
-        self._units = min(_UNITS * max(self._tops), _LARGEST // len(self._amounts))
-        dearest = max(min(cap, self._dearest), *(cost for _, cost, _ in self._amounts))
-        self._unit_cost = float(dearest or 1) / self._units
+        self._roundings = 2 * len(self._cells) + len(goal.choices)  # in one row's sum
+        self._units = min(_UNITS * max(self._upper_bounds), _LARGEST // len(self._amounts))
+        highest = max(min(cap, self._highest_cost), *(amount.cost for amount in self._amounts))
+        self._unit_cost = float(highest or 1) / self._units
 
     def nearest(self, spare: Floats | None = None) -> Program:
         """The program for the nearest row; with `spare`, for one that surely has so much more."""
-        costs = self._scaled([math.floor(cost / self._unit_cost) for _, cost, _ in self._amounts])
+        costs = self._scaled(
+            [math.floor(amount.cost / self._unit_cost) for amount in self._amounts]
+        )
         cap = math.ceil(min(self.cap / self._unit_cost, self._units)) + 1
-        rows = [*self._fixed_rows(), *self._conditions(spare), (_times(costs, -1), -cap)]
-        return Program(self._tops, rows, costs)
+        constraints = [
+            *self._fixed_constraints(),
+            *self._conditions(spare),
+            (_times(costs, -1), -cap),
+        ]
+        return Program(self._upper_bounds, constraints, costs)
 
     def furthest(self, *, first: bool) -> Program:
         """The program for the row that most exceeds the goal's only condition."""
-        (row,) = self._conditions(None)
-        return Program(self._tops, [*self._fixed_rows(), row], _times(row[0], -1), first)
+        (condition,) = self._conditions(None)
+        return Program(
+            self._upper_bounds,
+            [*self._fixed_constraints(), condition],
+            _times(condition[0], -1),
+            first,
+        )
 
     def distance(self, bound: float) -> float:
         """A bound of `nearest` as one on the distance."""
@@ -86,90 +110,102 @@ class Formulation:
                 c for c in cells if sum(solution[v] * k for v, k in c.chosen)
             )
             if steps is not None and solution[steps]:
-                value = axis.on_grid(near + (far - near) * solution[steps] / self._tops[steps])
+                value = axis.on_grid(
+                    near + (far - near) * solution[steps] / self._upper_bounds[steps]
+                )
                 near = float(np.clip(value, min(near, far), max(near, far)))
             row.append(near)
         return np.array([value + 0.0 for value in row])  # -0.0 would pass for a new row
 
-    def _fixed_rows(self) -> list[tuple[Terms, int]]:
-        return [(sorted(terms), least) for terms, least in self._rows.items()]
+    def _fixed_constraints(self) -> list[tuple[LinearSum, int]]:
+        return [(sorted(terms), least) for terms, least in self._constraints.items()]
 
-    def _conditions(self, spare: Floats | None) -> list[tuple[Terms, int]]:
+    def _conditions(self, spare: Floats | None) -> list[tuple[LinearSum, int]]:
         units, needed = np.where(self._range > 0, self._range, 1) / self._units, self._needed
         if spare is not None:
-            needed = needed + spare + 3 * self._error + units * self._terms * max(self._tops)
+            needed = (
+                needed + spare + 3 * self._error + units * self._roundings * max(self._upper_bounds)
+            )
         leasts = np.clip(needed / units, -2 * self._units, 2 * self._units)
-        gains = np.ceil(np.array([gains for *_, gains in self._amounts]) / units).astype(np.int64)
+        gains = np.ceil(np.array([amount.gains for amount in self._amounts]) / units).astype(
+            np.int64
+        )
         return [
             (self._scaled(column.tolist()), math.floor(least) - 1)
             for column, least in zip(gains.T, leasts, strict=True)
         ]
 
-    def _scaled(self, factors: list[int]) -> Terms:
+    def _scaled(self, factors: list[int]) -> LinearSum:
         pairs = zip(self._amounts, factors, strict=True)
-        return [term for (terms, *_), factor in pairs if factor for term in _times(terms, factor)]
+        scaled = (_times(amount.terms, factor) for amount, factor in pairs if factor)
+        return [*chain.from_iterable(scaled)]
 
-    def _variable(self, top: int = 1) -> int:
-        self._tops.append(top)
-        return len(self._tops) - 1
+    def _variable(self, upper_bound: int = 1) -> int:
+        self._upper_bounds.append(upper_bound)
+        return len(self._upper_bounds) - 1
 
-    def _require(self, terms: Terms, least: int) -> None:
+    def _require(self, terms: LinearSum, least: int) -> None:
         merged: dict[int, int] = defaultdict(int)
         for variable, coefficient in terms:
             merged[variable] += coefficient
         key = frozenset(merged.items())
-        self._rows[key] = max(least, self._rows.get(key, least))
+        self._constraints[key] = max(least, self._constraints.get(key, least))
 
-    def _one_of(self, terms: Terms) -> None:
+    def _one_of(self, terms: LinearSum) -> None:
         self._require(terms, 1)
         self._require(_times(terms, -1), -1)
 
-    def _add_feature(self, cells: Cells, lifts: Floats, sets: set[int], spare: float) -> None:
+    def _add_feature(
+        self, cells: FeatureCells, cell_gains: Floats, sets: set[int], spare: float
+    ) -> None:
         feature, size = len(self._cells), len(cells.cost)
         flags = {bits: as_flags(bits, size) for bits in sets}
-        sloped = (lifts[0] != lifts[1]).any(axis=1)
+        varies = (cell_gains[0] != cell_gains[1]).any(axis=1)
         # Of cells that nothing tells apart, only the cheapest is needed.
         packed = np.packbits(np.array([*flags.values()], bool).reshape(-1, size), axis=0).T
-        marks = np.column_stack([packed, lifts[0], sloped * np.arange(1, size + 1)])
+        marks = np.column_stack([packed, cell_gains[0], varies * np.arange(1, size + 1)])
         affordable = max(1, np.count_nonzero(cells.cost <= (cells.cost[0] + spare) * (1 + 1e-12)))
         kept = np.unique(marks[:affordable], axis=0, return_index=True)[1]
         kept = kept[np.argsort(cells.near[kept])]
         self._flags |= {(feature, bits): inside[kept] for bits, inside in flags.items()}
-        self._range += abs(lifts[:, kept]).max(axis=(0, 1))
-        self._dearest += price(self.question, feature, cells.far[kept]).max()
+        self._range += abs(cell_gains[:, kept]).max(axis=(0, 1))
+        self._highest_cost += costs_of(self.question, feature, cells.far[kept]).max()
         self._cells.append([])
         errors = [np.zeros_like(self._error)]
         for cell, chosen in zip(kept, self._choose(feature, len(kept)), strict=True):
             ends, steps = np.array([cells.near[cell], cells.far[cell]]), None
-            self._amounts.append((chosen, cells.cost[cell], lifts[0, cell]))
+            self._amounts.append(_Amount(chosen, cells.cost[cell], cell_gains[0, cell]))
             self._changes += chosen * int(cells.changed[cell])
-            if sloped[cell]:
+            if varies[cell]:
                 steps, error = self._add_steps(
-                    feature, ends, chosen, lifts[1, cell] - lifts[0, cell]
+                    feature, ends, chosen, cell_gains[1, cell] - cell_gains[0, cell]
                 )
                 errors.append(error)
-            self._cells[feature].append(_Cell(ends[0], ends[1], chosen, steps))
+            self._cells[feature].append(_CellVariables(ends[0], ends[1], chosen, steps))
         self._needed -= np.max(errors, axis=0)
         self._error += np.max(errors, axis=0)
 
     def _add_steps(
-        self, feature: int, ends: Floats, chosen: Terms, gains: Floats
+        self, feature: int, ends: Floats, chosen: LinearSum, gains: Floats
     ) -> tuple[int, Floats]:
         """The variable for the steps taken across a cell, and how far its gains can be off."""
-        axis, cost = self.question.space.axes[feature], np.ptp(price(self.question, feature, ends))
+        axis, cost = (
+            self.question.space.axes[feature],
+            np.ptp(costs_of(self.question, feature, ends)),
+        )
         count = max(1, round(np.ptp(ends) / axis.step))
-        steps = self._variable(top := min(count, _MOST_STEPS))
-        self._require([*_times(chosen, top), (steps, -1)], 0)
+        steps = self._variable(upper_bound := min(count, _MOST_STEPS))
+        self._require([*_times(chosen, upper_bound), (steps, -1)], 0)
         # Stored as floats, the values of a grid are not quite evenly spaced.
         stored = abs(ends).max().astype(axis.storage if axis.storage.kind == "f" else float)
         uneven = min(1, 2 * float(np.spacing(stored)) / np.ptp(ends))
         self._amounts += [
-            ([(steps, 1)], cost / top, gains / top),
-            (chosen, -cost * uneven, 0 * gains),
+            _Amount([(steps, 1)], cost / upper_bound, gains / upper_bound),
+            _Amount(chosen, -cost * uneven, 0 * gains),
         ]
-        return steps, abs(gains) * (uneven + (top < count) / top)
+        return steps, abs(gains) * (uneven + (upper_bound < count) / upper_bound)
 
-    def _choose(self, feature: int, count: int) -> list[Terms]:
+    def _choose(self, feature: int, count: int) -> list[LinearSum]:
         if not self.question.space.numeric[feature]:
             levels = [(self._variable(), 1) for _ in range(count)]
             self._one_of(levels)
@@ -181,38 +217,38 @@ class Formulation:
             self._require(terms, 0)
         return [*chosen, [(at_least[-1], 1)]]
 
-    def _among(self, feature: int, flags: Bools) -> Terms:
-        """Terms that sum to 1 if the chosen cell is one of `flags`, and else to 0."""
+    def _among(self, feature: int, flags: Bools) -> LinearSum:
+        """A sum that is 1 if the chosen cell is one of `flags`, and else 0."""
         cells = self._cells[feature]
         if not self.question.space.numeric[feature]:
             return [(0, 1), *((cells[at].chosen[0][0], -1) for at in np.flatnonzero(~flags))]
         edges = np.diff(flags.astype(int), prepend=0)
         return [(cells[at].chosen[0][0], int(edges[at])) for at in np.flatnonzero(edges)]
 
-    def _add_tree(self, choice: Choice) -> None:
+    def _add_tree(self, choice: TreeGains) -> None:
         best = choice.gains.max(axis=0)
         self._needed -= best
         self._range += np.ptp(choice.gains, axis=0)
         leaves, limits = [], defaultdict(list)
-        for box, gains in zip(choice.boxes, choice.gains, strict=True):
+        for region, gains in zip(choice.regions, choice.gains, strict=True):
             flags = {
-                item[0]: self._flags[item] for item in box.items() if not self._flags[item].all()
+                item[0]: self._flags[item] for item in region.items() if not self._flags[item].all()
             }
             key = frozenset((feature, inside.tobytes()) for feature, inside in flags.items())
-            if key not in self._leaves:  # equal boxes in several trees are one variable
+            if key not in self._leaves:  # equal regions in several trees are one variable
                 self._leaves[key] = self._variable()
             leaves.append((self._leaves[key], 1))
-            self._amounts.append((leaves[-1:], 0, gains - best))
+            self._amounts.append(_Amount(leaves[-1:], 0, gains - best))
             for feature, inside in flags.items():
                 limits[feature].append((self._leaves[key], inside))
         self._one_of(leaves)
         for feature, limited in limits.items():
             variables, allowed = (np.array(part) for part in zip(*limited, strict=True))
             for inside in {flags.tobytes(): flags for flags in allowed}.values():
-                # One row for all leaves that need these cells is tighter than one for each.
+                # One constraint for all leaves that need these cells is tighter than one for each.
                 within = variables[~(allowed & ~inside).any(axis=1)].tolist()
                 self._require([*self._among(feature, inside), *((leaf, -1) for leaf in within)], 0)
 
 
-def _times(terms: Terms, factor: int) -> Terms:
+def _times(terms: LinearSum, factor: int) -> LinearSum:
     return [(variable, coefficient * factor) for variable, coefficient in terms]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.proofs.estimator import (
+from evocf.proofs.readers.estimator import (
     LEAF,
     Estimator,
     Link,

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 from evocf.arrays import Floats
-from evocf.proofs.estimator import (
+from evocf.proofs.readers.estimator import (
     LEAF,
     SINGLE,
     Estimator,

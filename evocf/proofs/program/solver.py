@@ -17,7 +17,7 @@ from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-Terms = list[tuple[int, int]]  # each a variable and its coefficient
+LinearSum = list[tuple[int, int]]  # each a variable and its coefficient
 _SMALL = 10_000  # terms; in such a program, no step of the solver takes long
 _SETTINGS = {
     "num_workers": 1,
@@ -41,18 +41,18 @@ while_solving = ContextVar[Callable[[], AbstractContextManager[None]]](
 
 
 class Program(NamedTuple):
-    """Whole numbers from 0 to `tops`, with the sum of each of `rows` at least its number.
+    """Whole numbers from 0 to `upper_bounds`. Each constraint is a sum, and its least value.
 
     With `first`, any solution will do, and `costs` only guide the search.
     """
 
-    tops: list[int]
-    rows: list[tuple[Terms, int]]
-    costs: Terms
+    upper_bounds: list[int]
+    constraints: list[tuple[LinearSum, int]]
+    costs: LinearSum
     first: bool = False
 
 
-class Outcome(NamedTuple):
+class Minimum(NamedTuple):
     """The solutions found, best last, and a lower bound that is infinite if there is none."""
 
     solutions: list[list[int]]
@@ -64,17 +64,17 @@ def require_solver() -> None:
         raise ImportError("Exact needs the solver of OR-Tools: pip install 'evocf[exact]'")
 
 
-def minimise(program: Program, deadline: float) -> Outcome:
+def minimise(program: Program, deadline: float) -> Minimum:
     """What is known by `deadline`, on the clock of `time.monotonic`."""
     reports: list[Any] = []
     with while_solving.get()():
-        if sum(len(terms) for terms, _ in program.rows) <= _SMALL:
+        if sum(len(terms) for terms, _ in program.constraints) <= _SMALL:
             _run(program, deadline, reports.append)
         else:
             reports = _run_apart(program, deadline)
     bounds = [report for report in reports if not isinstance(report, list)]
     solutions = [report for report in reports if isinstance(report, list)]
-    return Outcome(solutions, max(bounds, default=-math.inf))
+    return Minimum(solutions, max(bounds, default=-math.inf))
 
 
 def _run_apart(program: Program, deadline: float) -> list[Any]:
@@ -101,9 +101,9 @@ def _run(program: Program, deadline: float, report: Callable[[Any], None]) -> No
     from ortools.sat.python import cp_model
 
     model = cp_model.CpModel()
-    variables = [model.new_int_var(0, top, "") for top in program.tops]
+    variables = [model.new_int_var(0, most, "") for most in program.upper_bounds]
 
-    def total(terms: Terms) -> Any:
+    def total(terms: LinearSum) -> Any:
         return cp_model.LinearExpr.weighted_sum(
             [variables[at] for at, _ in terms], [coefficient for _, coefficient in terms]
         )
@@ -112,7 +112,7 @@ def _run(program: Program, deadline: float, report: Callable[[Any], None]) -> No
         def on_solution_callback(self) -> None:
             report([*self.response_proto.solution])
 
-    for terms, least in program.rows:
+    for terms, least in program.constraints:
         model.add(total(terms) >= least)
     model.minimize(total(program.costs))
     solver = cp_model.CpSolver()

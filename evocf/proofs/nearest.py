@@ -8,30 +8,31 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.proofs.conditions import conditions_of, standing_of_row, tangent
-from evocf.proofs.formulation import Formulation
-from evocf.proofs.goal import Goal
-from evocf.proofs.leaves import Exclusion, Walker
+from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row, tangent
+from evocf.proofs.program.formulation import Formulation
+from evocf.proofs.program.goal import Goal
+from evocf.proofs.program.leaves import Exclusion, TreeWalker
+from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel
-from evocf.proofs.solver import minimise, require_solver
 from evocf.question.axis import Axis
 from evocf.search.history import PROOF_TOLERANCE
 from evocf.search.objectives import distances
 
-_NEARER = 1 - 1e-5  # keeps a known row out of the program
-_DUST = 1 - 1e-9  # covers the rounding in a sum of costs
+_JUST_NEARER = 1 - 1e-5  # keeps a known row out of the program
+_BELOW_ROUNDING = 1 - 1e-9  # covers the rounding in a sum of costs
 _FIRST_LEAVES = 1_000  # so small a program gives a bound at once
+_GROWTH = 4  # of a program that held no row, so that all smaller ones cost little beside it
 _MOST_ROUNDS = 200
 
 
-class Solution(NamedTuple):
+class NearestRows(NamedTuple):
     """Rows for the real models and the rules to confirm, nearest first, and a lower bound."""
 
     rows: Floats
     bound: float
 
 
-class Prover:
+class NearestProver:
     """Solves the question of `models`, without its rules. Raises `ImportError` without a solver."""
 
     def __init__(self, models: list[ReadModel]) -> None:
@@ -51,54 +52,57 @@ class Prover:
         """
         self._rejected.append(Exclusion(row, alike=missed))
 
-    def solve(self, known: float, deadline: float) -> Solution:
+    def solve(self, known: float, deadline: float) -> NearestRows:
         """Encoded rows nearer than the distance `known`, and a bound for all valid rows.
 
         `deadline` is on the clock of `time.monotonic`.
         """
         rows: dict[bytes, Floats] = {}
         with suppress(TimeoutError):
-            self._deepen(known * _NEARER, deadline, rows)
+            self._solve_up_to(known * _JUST_NEARER, deadline, rows)
         nearest_first = sorted(rows.values(), key=self._distance)
         X = np.reshape(nearest_first, (-1, len(self.question.space.axes)))
-        return Solution(X, self._bound * _DUST)
+        return NearestRows(X, self._bound * _BELOW_ROUNDING)
 
-    def _deepen(self, top: float, deadline: float, rows: dict[bytes, Floats]) -> None:
-        """Solves ever larger programs, up to the distance `top`, and keeps their rows in `rows`."""
-        most = math.inf if self._lone_tree else _FIRST_LEAVES
+    def _solve_up_to(self, limit: float, deadline: float, rows: dict[bytes, Floats]) -> None:
+        """Solves ever larger programs, up to the distance `limit`. Their rows go into `rows`."""
+        most_leaves = math.inf if self._lone_tree else _FIRST_LEAVES
         for _ in range(_MOST_ROUNDS):
-            if self._bound >= top * (1 - PROOF_TOLERANCE / 2):
+            if self._bound >= limit * (1 - PROOF_TOLERANCE / 2):
                 return
-            before = top, most, len(self._rejected)
-            found, bound = self._nearest(top, most, deadline)
+            before = limit, most_leaves, len(self._rejected)
+            found, bound = self._nearest(limit, most_leaves, deadline)
             self._bound = max(self._bound, bound)
-            most *= 1 if found else 4
+            if not found:
+                most_leaves *= _GROWTH
             for row in found:
-                if standing_of_row(self.models, row) < 0:
+                if side_of_row(self.models, row) == MISSES:
                     self._conditions += [cut for read in self.models for cut in tangent(read, row)]
                     self.reject(row, missed=True)
                 else:
                     rows[row.tobytes()] = row
-                    top = min(top, self._distance(row) * _NEARER)
-            if found and before == (top, most, len(self._rejected)):
+                    limit = min(limit, self._distance(row) * _JUST_NEARER)
+            if found and before == (limit, most_leaves, len(self._rejected)):
                 return
 
-    def _nearest(self, top: float, most: float, deadline: float) -> tuple[list[Floats], float]:
-        """The rows and the bound of one program, with about `most` leaves."""
+    def _nearest(
+        self, limit: float, most_leaves: float, deadline: float
+    ) -> tuple[list[Floats], float]:
+        """The rows and the bound of one program, with about `most_leaves` leaves."""
         max_changed = self.question.space.max_changed
-        walker = Walker(self.models, self._axes(top), self._rejected, max_changed, deadline)
-        if walker.floor > top or walker.floor == math.inf:
-            return [], top
-        cap, trees = walker.widest(top, most)
+        walker = TreeWalker(self.models, self._axes(limit), self._rejected, max_changed, deadline)
+        if walker.forced_cost > limit or walker.forced_cost == math.inf:
+            return [], limit
+        cap, trees = walker.leaves_within(limit, most_leaves)
         goal = Goal(self._conditions, walker.cells, trees)
         if not goal.in_reach:
             return [], cap
         if self._lone_tree:  # each rejection spoils at most one leaf
-            cap = min(cap, goal.keep_nearest(len(self._rejected) + 1) / _DUST)
+            cap = min(cap, goal.keep_nearest(len(self._rejected) + 1) / _BELOW_ROUNDING)
         formulation = Formulation(walker, goal, walker.excluded(trees), cap)
         solutions, bound = minimise(formulation.nearest(), deadline)
         rows = [formulation.row(solution) for solution in solutions[-1 if self._linear else 0 :]]
-        if self._linear and rows and standing_of_row(self.models, rows[0]) < 1:
+        if self._linear and rows and side_of_row(self.models, rows[0]) != REACHES:
             # On a fine grid, the optimum uses up the room left for rounding.
             spare = np.array([condition.room for condition in self._conditions])
             safe = minimise(formulation.nearest(spare), deadline).solutions

@@ -6,33 +6,34 @@ import numpy as np
 from scipy import special
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.proofs.estimator import LEAF
+from evocf.proofs.readers.estimator import LEAF
 from evocf.proofs.reading import ROUNDINGS, ReadModel
 
+MISSES, TOO_CLOSE, REACHES = -1, 0, 1
 _VOTE = 1 / 64  # multiples of this add up without rounding
-_FEW_ROUGH = 0.25  # with more such leaves, ties are rare
+_FEW_INEXACT = 0.25  # with more such leaves, ties are rare
 
 
 class Condition(NamedTuple):
     """A limit on `weights · scores` of one model, with room for that model's rounding.
 
     A row that reaches the target has at least `needed` in every condition. A row that misses it
-    has at most `doubted` in some condition. Each rough leaf on its way widens both by `leeway`.
+    has at most `enough` in some condition. Each inexact leaf on its way widens both by `allowance`.
     """
 
     model: ReadModel
     weights: Floats
     needed: float
-    doubted: float
-    leeway: float = 0
+    enough: float
+    allowance: float = 0
 
     @property
     def room(self) -> float:
-        """By how much rounding alone keeps `needed` and `doubted` apart."""
-        return 2 * self.model.noise * float(abs(self.weights).sum())
+        """By how much rounding alone keeps `needed` and `enough` apart."""
+        return 2 * self.model.rounding_error * float(abs(self.weights).sum())
 
     def negated(self) -> "Condition":
-        return self._replace(weights=-self.weights, needed=-self.doubted, doubted=-self.needed)
+        return self._replace(weights=-self.weights, needed=-self.enough, enough=-self.needed)
 
 
 def conditions_of(read: ReadModel) -> list[Condition]:
@@ -47,30 +48,39 @@ def conditions_of(read: ReadModel) -> list[Condition]:
         return _between(read, classes[wanted], read.at_least, np.inf)
     if odds := _log_odds(read):
         # The rivals together weigh at least as much as each, and at most as all at the highest.
-        needed, doubted = odds[0], odds[1] + np.log(len(leads))
-        return [Condition(read, lead, needed, doubted) for lead in leads.values()]
-    grain, leeway = _grain(read)
-    if not grain:
-        return [Condition(read, lead, -2 * read.noise, 2 * read.noise) for lead in leads.values()]
+        needed, enough = odds[0], odds[1] + np.log(len(leads))
+        return [Condition(read, lead, needed, enough) for lead in leads.values()]
+    least_lead, allowance = _least_lead(read)
+    if not least_lead:
+        return [
+            Condition(read, lead, -2 * read.rounding_error, 2 * read.rounding_error)
+            for lead in leads.values()
+        ]
     return [  # a tie goes to the first class
-        Condition(read, lead, grain * (rival < wanted), -grain * (rival > wanted), leeway)
+        Condition(
+            read, lead, least_lead * (rival < wanted), -least_lead * (rival > wanted), allowance
+        )
         for rival, lead in leads.items()
     ]
 
 
-def standing(read: ReadModel, scores: Floats) -> Ints:
-    """For each row of `scores`: 1 if it surely reaches the target, −1 if surely not, else 0."""
+def side_of_target(read: ReadModel, scores: Floats) -> Ints:
+    """For each row of `scores`: `REACHES`, `MISSES`, or `TOO_CLOSE` if rounding decides."""
     limits = [
-        (scores @ c.weights, c.needed - c.leeway, c.doubted + c.leeway) for c in conditions_of(read)
+        (scores @ c.weights, c.needed - c.allowance, c.enough + c.allowance)
+        for c in conditions_of(read)
     ]
     if odds := _log_odds(read):
         limits = [(-special.logsumexp([-lead for lead, *_ in limits], axis=0), *odds)]
-    standings = [np.where(x < needed, -1, x > doubted) for x, needed, doubted in limits]
-    return np.asarray(np.min([np.ones(len(scores), np.intp), *standings], axis=0))
+    sides = np.full(len(scores), REACHES)
+    for lead, needed, enough in limits:
+        side = np.select([lead < needed, lead > enough], [MISSES, REACHES], TOO_CLOSE)
+        sides = np.minimum(sides, side)
+    return sides
 
 
-def standing_of_row(models: list[ReadModel], row: Floats) -> int:
-    return min(int(standing(read, read.scores(row[None]))[0]) for read in models)
+def side_of_row(models: list[ReadModel], row: Floats) -> int:
+    return min(int(side_of_target(read, read.scores(row[None]))[0]) for read in models)
 
 
 def tangent(read: ReadModel, row: Floats) -> list[Condition]:
@@ -93,7 +103,7 @@ def _between(read: ReadModel, weights: Floats, low: float, high: float) -> list[
         ends = np.log(ends.clip(np.finfo(float).tiny))
     elif estimator.link == "mean":
         ends = ends * len(estimator.trees)
-    room = read.noise + 4 * np.spacing(abs(ends[np.isfinite(ends)]).max(initial=0))
+    room = read.rounding_error + 4 * np.spacing(abs(ends[np.isfinite(ends)]).max(initial=0))
     return [
         Condition(read, sign * weights, sign * end - room, sign * end + room)
         for sign, end in zip((1, -1), ends, strict=True)
@@ -107,11 +117,11 @@ def _log_odds(read: ReadModel) -> tuple[float, float] | None:
         return None
     room = read.estimator.precision * (ROUNDINGS + len(read.model.classes))
     low, high = special.logit(np.clip([read.at_least - room, read.at_least + room], 0, 1))
-    return float(low) - 2 * read.noise, float(high) + 2 * read.noise
+    return float(low) - 2 * read.rounding_error, float(high) + 2 * read.rounding_error
 
 
-def _grain(read: ReadModel) -> tuple[float, float]:
-    """Where ties are exact, a lead that every win has, and the leeway for rough leaves; else 0.
+def _least_lead(read: ReadModel) -> tuple[float, float]:
+    """A lead that every win has, and the allowance for inexact leaves. 0 unless ties are exact.
 
     The nearest row under a forest of whole votes is nearly always a tie, so ties must be decided.
     """
@@ -120,12 +130,15 @@ def _grain(read: ReadModel) -> tuple[float, float]:
         return 0, 0
     if len(trees) == 1:
         return float(np.finfo(float).tiny), 0
-    if np.mean([is_rough(tree.values[tree.input == LEAF]).mean() for tree in trees]) > _FEW_ROUGH:
+    if (
+        np.mean([is_inexact(tree.values[tree.input == LEAF]).mean() for tree in trees])
+        > _FEW_INEXACT
+    ):
         return 0, 0
-    grain = min(_VOTE, 1e-7 * len(trees) ** 2)  # above what the program loses in rounding
-    return grain, grain + 2 * read.noise
+    least_lead = min(_VOTE, 1e-7 * len(trees) ** 2)  # above what the program loses in rounding
+    return least_lead, least_lead + 2 * read.rounding_error
 
 
-def is_rough(values: Floats) -> Bools:
+def is_inexact(values: Floats) -> Bools:
     """Which leaves have a value that may be rounded in a sum."""
     return np.asarray((values % _VOTE).any(axis=1))

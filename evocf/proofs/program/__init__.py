@@ -1,0 +1,1 @@
+"""Turns models as read and a target into an integer program, and solves it."""

@@ -1,0 +1,1 @@
+"""Turns each library's fitted models into one form: trees, or linear weights."""
