@@ -17,7 +17,7 @@ from evocf.answer.inquiry import Inquiry
 from evocf.answer.problem import Problem, explain
 from evocf.answer.result import Result
 from evocf.answer.robustness import actions_of, valid_shares
-from evocf.app.study import Study, first_row
+from evocf.app.page_setup import PageSetup, first_row
 from evocf.audits.audit import Audit
 from evocf.batches.running import GROUP_SIZE, Explain, Fail, explain_rows
 from evocf.plans import assembly as plans_assembly
@@ -312,10 +312,10 @@ class Explainer:
         """
         from evocf.app.server import serve
 
-        study = self._study(target, constraints, objectives, method, seed)
+        setup = self._page_setup(target, constraints, objectives, method, seed)
         if rows is not None:
-            study = replace(study, rows=self._table(rows))
-        return serve(replace(study, row=first_row(row, study.rows)), port, browser, block)
+            setup = replace(setup, rows=self._table(rows))
+        return serve(replace(setup, row=first_row(row, setup.rows)), port, browser, block)
 
     def problem(
         self,
@@ -374,14 +374,14 @@ class Explainer:
             seed=checks.whole("seed", seed, 0),
         )
 
-    def _study(
+    def _page_setup(
         self,
         target: Target,
         constraints: Constraints | None,
         objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
-    ) -> Study:
+    ) -> PageSetup:
         inquiry = self._inquiry(constraints, objectives, method, seed)
         options = {
             "distance": inquiry.distance,
@@ -390,7 +390,7 @@ class Explainer:
             "features": self.schema.features,
         }
         rows = pd.DataFrame() if self._data is None else self._data
-        return Study(
+        return PageSetup(
             inquiry=inquiry, target=target, rows=rows, advice_method=method, options=options
         )
 

@@ -1,1 +1,1 @@
-"""The server behind `serve`. `study.py` and `server.py` import nothing of its extra at first."""
+"""The live page: its server, and its scripts in `static/`. The extra is imported on serving."""

@@ -13,9 +13,9 @@ import pandas as pd
 from evocf.answer.tables import cells
 from evocf.answer.text.words import amount_text, feature_text, present_text, value_text
 from evocf.app.decision import decide
-from evocf.app.form.fields import number
-from evocf.app.study import Study
+from evocf.app.page_setup import PageSetup
 from evocf.arrays import Bools, Ints
+from evocf.options.typed import number
 from evocf.question import checks
 from evocf.question.constraints import Constraints
 from evocf.question.features import Derived, Fixed, Numeric
@@ -41,8 +41,8 @@ class Finder:
     A bare term is a row's number, a number in it, or the start of a word in it.
     """
 
-    def __init__(self, study: Study) -> None:
-        self._study, schema = study, study.schema
+    def __init__(self, setup: PageSetup) -> None:
+        self._setup, schema = setup, setup.schema
         names = [name for name, each in schema.features.items() if not isinstance(each, Derived)]
         # Names and dates are fixed, and tell rows apart best.
         self._names = sorted(names, key=lambda name: not isinstance(schema.features[name], Fixed))
@@ -54,14 +54,14 @@ class Finder:
         self._column = cache(self._distinct)
 
     def page(self, query: str, start: int, target: Target) -> Task[dict[str, Any]]:
-        study, (positions, named) = self._study, self._matches(query)
+        setup, (positions, named) = self._setup, self._matches(query)
         shown = positions[start : start + PAGE_SIZE].tolist()
         names = list(dict.fromkeys([*named, *self._names]))[:_MOST_COLUMNS]
         decisions = yield from together(self._decide(position, target) for position in shown)
         return {
             "count": len(positions),
             "pageSize": PAGE_SIZE,
-            "columns": [feature_text(study.schema, name) for name in names],
+            "columns": [feature_text(setup.schema, name) for name in names],
             "rows": [
                 {
                     "position": position,
@@ -73,11 +73,11 @@ class Finder:
         }
 
     def _decide(self, position: int, target: Target) -> Task[dict[str, Any]]:
-        row = self._study.rows.iloc[[position]]
-        return (yield from decide(self._study.question(row, target, Constraints())))
+        row = self._setup.rows.iloc[[position]]
+        return (yield from decide(self._setup.question(row, target, Constraints())))
 
     def _text(self, name: Hashable, position: int) -> str:
-        schema, row = self._study.schema, self._study.rows.iloc[[position]]
+        schema, row = self._setup.schema, self._setup.rows.iloc[[position]]
         return present_text(schema, name, cells(name, schema.features[name], row)[0])
 
     def _matches(self, query: str) -> tuple[Ints, list[Hashable]]:
@@ -85,7 +85,7 @@ class Finder:
         terms = [term.strip() for term in re.split(r",(?!\d{3}\b)", query) if term.strip()]
         if len(terms) > _MOST_TERMS or len(query) > _LONGEST_QUERY:
             raise ValueError(f"Give at most {_MOST_TERMS} terms, in {_LONGEST_QUERY} characters.")
-        fits, named = np.ones(len(self._study.rows), bool), []
+        fits, named = np.ones(len(self._setup.rows), bool), []
         for term in terms:
             if parts := _COMPARISON.fullmatch(term):
                 named.append(self._feature(parts[1]))
@@ -131,9 +131,9 @@ class Finder:
     def _distinct(self, name: Hashable) -> tuple[Ints, "pd.Series[float]", "list[pd.Series[str]]"]:
         """Each row's place among the distinct values; those as numbers; and their spellings."""
         schema, feature, rows = (
-            self._study.schema,
-            self._study.schema.features[name],
-            self._study.rows,
+            self._setup.schema,
+            self._setup.schema.features[name],
+            self._setup.rows,
         )
         if isinstance(feature, Numeric) and rows[name].dtype in (np.int64, np.float64):
             return np.arange(len(rows)), rows[name].astype(float), []

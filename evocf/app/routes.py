@@ -3,6 +3,7 @@
 import json
 from collections.abc import AsyncIterator, Callable
 from functools import partial
+from pathlib import Path
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
@@ -14,20 +15,25 @@ from evocf.app.guard import Guard
 from evocf.app.runner import ModelError
 from evocf.app.service import Message, Service
 from evocf.files.text import printable
+from evocf.options.numerals import NUMBER
 from evocf.views.web import assets, pages
 
 Handler = Callable[[Fields], AsyncIterator[Message]]
 
+_PACKAGE = Path(__file__).parent.parent
+# Served under their paths in the package, so that scripts import each other as they lie on disk.
+_STATIC = ("app/static", "views/web/static/shared")
 _REQUESTS = ("layout", "row", "find", "decision", "search", "advice", "download")
 _LONGEST_ERROR = 600
 
 
 def application(service: Service, host: str, token: str) -> ASGIApp:
-    page = pages.app()
+    page = pages.render("app/page.html", number=NUMBER["point"].pattern)
+    files = [path for folder in _STATIC for path in (_PACKAGE / folder).iterdir()]
     routes = [
         Route("/", lambda _: HTMLResponse(page)),
         Route("/plotly.js", lambda _: Response(assets.plotly(), media_type="text/javascript")),
-        *(Route(f"/static/{name}", partial(_asset, name)) for name in assets.names()),
+        *(Route(f"/{p.relative_to(_PACKAGE).as_posix()}", partial(_asset, p)) for p in files),
         *(
             Route(f"/{name}", partial(_respond, getattr(service, name)), methods=["POST"])
             for name in _REQUESTS
@@ -36,10 +42,10 @@ def application(service: Service, host: str, token: str) -> ASGIApp:
     return Guard(Router([Mount(f"/{token}", routes=routes)]), host, token)
 
 
-async def _asset(name: str, _: Request) -> Response:
+async def _asset(path: Path, _: Request) -> Response:
     """Typed here, since Windows' registry may call a script plain text, which browsers refuse."""
-    kind = "text/javascript" if name.endswith(".js") else "text/css"
-    return Response(assets.text(name), media_type=kind)
+    kind = "text/javascript" if path.suffix == ".js" else "text/css"
+    return Response(path.read_text(encoding="utf-8"), media_type=kind)
 
 
 async def _respond(handler: Handler, request: Request) -> Response:

@@ -18,13 +18,14 @@ from importlib.util import find_spec
 from types import NoneType
 from typing import Any
 
+from evocf.app.page_setup import PageSetup
 from evocf.app.runner import Runner
-from evocf.app.study import Study
 from evocf.question import checks
 
 _HOST = "127.0.0.1"
 _EXTRA = ("starlette", "tomli_w", "uvicorn")
 _SECONDS_TO_STOP = 5
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 def require_extra() -> None:
@@ -35,7 +36,7 @@ def require_extra() -> None:
 class Server:
     """The app at `address`, which holds the token. It runs until `stop()`."""
 
-    def __init__(self, study: Study, port: int) -> None:
+    def __init__(self, setup: PageSetup, port: int) -> None:
         require_extra()
         import uvicorn
 
@@ -43,7 +44,7 @@ class Server:
         from evocf.app.service import Service
 
         self._runner = Runner()
-        service = Service(study, self._runner)
+        service = Service(setup, self._runner)
         listener, token = _listen(port), secrets.token_urlsafe(24)
         host = f"{_HOST}:{listener.getsockname()[1]}"
         self.address = f"http://{host}/{token}/"
@@ -60,18 +61,18 @@ class Server:
         self._thread.join(_SECONDS_TO_STOP)
 
     def _answer(self, listener: socket.socket) -> None:
-        async def hang_up_on_stop() -> None:
-            """uvicorn would wait for each search to end."""
-            while not self._uvicorn.should_exit:
-                await asyncio.sleep(0.05)
-            for connection in list(self._uvicorn.server_state.connections):
-                connection.transport.abort()
-
-        async def main() -> None:
-            await asyncio.gather(self._uvicorn.serve([listener]), hang_up_on_stop())
-
         with listener:
-            asyncio.run(main())
+            asyncio.run(self._serve(listener))
+
+    async def _serve(self, listener: socket.socket) -> None:
+        serving = asyncio.create_task(self._uvicorn.serve([listener]))
+        while not serving.done():
+            await asyncio.wait([serving], timeout=_SECONDS_BETWEEN_LOOKS)
+            # uvicorn would wait for each search to end, and takes new ones until it sees the stop.
+            if self._uvicorn.should_exit:
+                for connection in list(self._uvicorn.server_state.connections):
+                    connection.transport.abort()
+        await serving
 
     def _work(self) -> None:
         self._runner.work(self._thread.is_alive)
@@ -84,11 +85,11 @@ class Server:
         return link if self._thread.is_alive() else None
 
 
-def serve(study: Study, port: int, browser: bool, block: bool | None = None) -> Server:
+def serve(setup: PageSetup, port: int, browser: bool, block: bool | None = None) -> Server:
     """By default it blocks, unless an event loop runs, as in a notebook."""
     checks.instance("browser", browser, bool, "True or False")
     checks.instance("block", block, (bool, NoneType), "True or False")
-    server = Server(study, checks.whole("port", port, 0, 65_535))
+    server = Server(setup, checks.whole("port", port, 0, 65_535))
     if block is False or (block is None and _has_event_loop()):
         threading.Thread(target=server._work, daemon=True).start()
         _announce(server, browser)

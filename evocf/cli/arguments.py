@@ -5,27 +5,27 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from evocf.cli.options import (
+from evocf.cli.flags import (
     ADVICE,
     AUDIT,
     CHOICE,
     COMPARISON,
     GROUP,
-    GROUPS,
     INPUT,
-    OPTIONS,
+    KEYS,
     PLANS,
+    SECTIONS,
     SERVER,
-    Option,
-    Options,
 )
+from evocf.options.keys import Key, Options
 
 # Before Python 3.14, argparse takes these numbers for flags.
-_LIKE_A_FLAG = re.compile(r"-(inf|infinity|[\d.]+e[-+]?\d+)", re.IGNORECASE)
+_LIKE_A_FLAG = re.compile(r"-(inf|infinity|[\d.]+e[-+]?\d+|\d+,[\d,.]+)", re.IGNORECASE)
 _EXAMPLE = """example:
   evocf explain --model model.joblib --data loans.csv --drop Status \\
       --row 12 --label good --out why.html
@@ -49,16 +49,16 @@ class _Parser(argparse.ArgumentParser):
 class _Entry(argparse.Action):
     """Adds `--flag NAME VALUE...` to a table, in the form that TOML gives it."""
 
-    def __init__(self, *, option: Option, **settings: Any) -> None:
+    def __init__(self, *, key: Key, **settings: Any) -> None:
         super().__init__(**settings)
-        self._option = option
+        self._key = key
 
     def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
         name, *texts = values
         try:
-            entry = [self._option.kind(text) for text in texts]
+            entry = [self._key.read(text) for text in texts]
         except ValueError:
-            parser.error(f"{flag} takes {self._option.operands}, not {' '.join(values)!r}")
+            parser.error(f"{flag} takes {self._key.operands}, not {' '.join(values)!r}")
         table = vars(namespace).setdefault(self.dest, {})
         if name in table:
             parser.error(f"{flag} names {name!r} twice")
@@ -77,7 +77,7 @@ class _Cost(argparse.Action):
             parser.error(f"{flag} names {keys[0]!r} twice")
         with suppress(ValueError):
             if len(keys) in (1, 2):
-                table[keys[-1]] = float(factor)
+                table[keys[-1]] = KEYS["cost"].read(factor)
                 return
         parser.error(f"{flag} takes COLUMN FACTOR or COLUMN LEVEL FACTOR, not {' '.join(values)!r}")
 
@@ -96,8 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"evocf {version('evocf')}")
     commands = parser.add_subparsers(dest="command", required=True)
     demo = commands.add_parser("demo", help="explain a refused loan on generated data")
-    for option in (Option("serve", "", "explore it in a browser", bool, "switch"), *SERVER):
-        _add(demo, option)
+    for key in (Key("serve", "", "explore it in a browser", bool, "switch"), *SERVER):
+        _add(demo, key)
     explain = commands.add_parser(
         "explain",
         help="explain a row, or audit a file of rows",
@@ -140,35 +140,33 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
     )
     out = "files to write (default: SAVED as .html, or report.html in the folder)"
     details = "add predictions to a letter, or each row to an audit's report"
-    _add(parser, Option("out", "FILE", out, Path, "list"))
-    _add(parser, Option("details", "", details, bool, "switch"))
-    rows = Option("rows", "FILE", "the audited file, for groups that the folder lacks", Path)
-    reading = [OPTIONS[name] for name in ("text", "missing", "separator", "header", "encoding")]
+    _add(parser, Key("out", "FILE", out, Path, "list"))
+    _add(parser, Key("details", "", details, bool, "switch"))
+    rows = Key("rows", "FILE", "the audited file, for groups that the folder lacks", Path)
+    reading = [KEYS[name] for name in ("text", "missing", "separator", "header", "encoding")]
     audit = parser.add_argument_group("audit")
-    for option in (GROUP, *COMPARISON, rows, *reading):
-        _add(audit, option)
+    for key in (GROUP, *COMPARISON, rows, *reading):
+        _add(audit, key)
     plans = parser.add_argument_group("plans (which also take --group)")
-    for option in CHOICE:
-        _add(plans, option)
+    for key in CHOICE:
+        _add(plans, key)
 
 
 def _add_plan(parser: argparse.ArgumentParser) -> None:
-    rows = replace(OPTIONS["rows"], help="the rows to plan for (default: those of --data)")
+    rows = replace(KEYS["rows"], help="the rows to plan for (default: those of --data)")
     _add_explain(
         parser,
-        input=[
-            rows if option.name == "rows" else option for option in INPUT if option.name != "row"
-        ],
-        search=[OPTIONS["distance"], OPTIONS["seed"]],
+        input=[rows if key.name == "rows" else key for key in INPUT if key.name != "row"],
+        search=[KEYS["distance"], KEYS["seed"]],
         output=[
-            replace(OPTIONS["out"], help="files to write: .json, .csv or a picture"),
+            replace(KEYS["out"], help="files to write: .json, .csv or a picture"),
             replace(GROUP, help="show the coverage of the groups of these columns"),
         ],
         plans=PLANS,
     )
 
 
-def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Option]) -> None:
+def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Key]) -> None:
     parser.add_argument(
         "--model",
         required=True,
@@ -177,26 +175,33 @@ def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Option]) -> N
         "joblib or pickle file runs its code, so use only files that you trust. If repeated, "
         "every model must reach the target",
     )
-    _add(parser, Option("trust", "TYPE", "types that a skops file may hold", shape="list"))
-    _add(parser, Option("config", "FILE", "a TOML file with any of the options below", Path))
-    for title, options in {**GROUPS, **more}.items():
+    _add(parser, Key("trust", "TYPE", "types that a skops file may hold", shape="list"))
+    _add(parser, Key("config", "FILE", "a TOML file with any of the options below", Path))
+    for title, keys in {**SECTIONS, **more}.items():
         group = parser.add_argument_group(title)
-        for option in options:
-            _add(group, option)
+        for key in keys:
+            _add(group, key)
 
 
-def _add(parser: Any, option: Option) -> None:
-    operands = tuple(option.operands.removesuffix("...").split())
-    typed = {"type": str if option.kind is object else option.kind}
-    count = "+" if option.operands.endswith("...") else len(operands)
+def _read(key: Key, text: str) -> Any:
+    try:
+        return key.read(text)
+    except ValueError as error:  # argparse shows the words of no other error
+        raise argparse.ArgumentTypeError(f"{text!r} will not do. {error}".rstrip(".")) from None
+
+
+def _add(parser: Any, key: Key) -> None:
+    operands = tuple(key.operands.removesuffix("...").split())
+    typed = {"type": partial(_read, key)}
+    count = "+" if key.operands.endswith("...") else len(operands)
     shapes: dict[str, dict[str, Any]] = {
-        "one": {**typed, "metavar": option.operands or None, "choices": option.choices},
-        "list": {**typed, "metavar": option.operands, "nargs": "+", "action": "extend"},
+        "one": {**typed, "metavar": key.operands or None, "choices": key.choices},
+        "list": {**typed, "metavar": key.operands, "nargs": "+", "action": "extend"},
         "pair": {**typed, "metavar": operands, "nargs": 2},
         "switch": {"action": "store_true"},
         "toggle": {"action": argparse.BooleanOptionalAction},
-        "table": {"metavar": operands, "nargs": count, "action": _Entry, "option": option},
+        "table": {"metavar": operands, "nargs": count, "action": _Entry, "key": key},
     }
-    if option.name == "cost":
+    if key.name == "cost":
         shapes["table"] = {"metavar": ("COLUMN", "[LEVEL] FACTOR"), "nargs": "+", "action": _Cost}
-    parser.add_argument(option.flag, help=option.help, **shapes[option.shape])
+    parser.add_argument(key.flag, help=key.help, **shapes[key.shape])

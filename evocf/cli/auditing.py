@@ -14,11 +14,11 @@ from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
 from evocf.cli import handouts
 from evocf.cli.folder import GROUPING, MANIFEST, Answer, Grouping, claim, results
-from evocf.cli.options import Options
 from evocf.cli.outputs import EXIT_CODES, tell
 from evocf.cli.paths import require_writable
-from evocf.cli.reading.names import Names
 from evocf.files.text import printable
+from evocf.options.keys import Options
+from evocf.options.spellings import Spellings
 
 # An interruption loses one block at most. Workers need a few groups each to stay busy.
 _GROUPS_PER_WORKER = 3
@@ -75,7 +75,9 @@ def terms_of(options: Options, groups: Groups) -> Terms:
             f"{groups.table.columns.size}, not {len(texts)}."
         )
     reference = [
-        Names(cells.dropna().unique().tolist()).find("--reference", text, f"a value of {name!r}")
+        Spellings(cells.dropna().unique().tolist()).find(
+            "--reference", text, f"a value of {name!r}"
+        )
         if text != ""
         else None
         for text, (name, cells) in zip(texts, groups.table.items(), strict=True)

@@ -1,20 +1,19 @@
 """Reads options from a TOML file, and joins them with the flags."""
 
 import tomllib
-from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from evocf.cli.options import METHODS, OPTIONS, Option, Options
+from evocf.cli.flags import KEYS
 from evocf.cli.paths import require_file
+from evocf.options.features import built, feature_from
+from evocf.options.keys import Key, Options
+from evocf.options.search import METHODS
+from evocf.options.targets import KINDS
 from evocf.question import checks
 from evocf.question.causes.graph import Causes
-from evocf.question.features import Categorical, Fixed, Inferred, Numeric, OneHot
 
 MAX_BYTES = 10_000_000
-_FEATURES = {kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Fixed)}
-_TARGETS = {"label": ["at_least"], "between": [], "value": ["tolerance"]}
 _REPLACED = ("out", "group", "reference")  # lists that a flag does not add to
 _WORDS = {str: "text", Path: "a path", int: "a whole number", bool: "true or false"}
 
@@ -22,10 +21,10 @@ _WORDS = {str: "text", Path: "a path", int: "a whole number", bool: "true or fal
 def with_config(flags: Options) -> Options:
     """Lists and tables add up, and `mutable` narrows, to lift no constraint. Else a flag wins."""
     options = _read(flags["config"]) if "config" in flags else {}
-    if flags.keys() & _TARGETS.keys():
+    if any(kind.name in flags for kind in KINDS):
         _drop_other_target(options, flags)
     for name, value in flags.items():
-        shape = OPTIONS[name].shape if name in options and name not in _REPLACED else "one"
+        shape = KEYS[name].shape if name in options and name not in _REPLACED else "one"
         if name == "mutable" and (stored := options.get(name)) is not None:
             if held := [column for column in value if column not in stored]:
                 raise ValueError(f"--mutable names {held[0]!r}, which the file's mutable holds.")
@@ -40,17 +39,18 @@ def with_config(flags: Options) -> Options:
 
 
 def _drop_other_target(options: Options, flags: Options) -> None:
-    if any(str(flags.get(kind)) != str(options.get(kind)) for kind in _TARGETS):
+    """A target given as flags replaces the file's. The outcome's name stays only with its own."""
+    if any(str(flags.get(kind.name)) != str(options.get(kind.name)) for kind in KINDS):
         options.pop("outcome", None)
-    for kind in _TARGETS.keys() - flags.keys():
-        for name in (kind, *_TARGETS[kind]):
-            options.pop(name, None)
+    kept = {key for kind in KINDS if kind.name in flags for key in kind.keys}
+    for key in {key for kind in KINDS for key in kind.keys} - kept:
+        options.pop(key.name, None)
 
 
 def _merged(stored: Any, given: Any) -> Any:
     if not (isinstance(stored, dict) and isinstance(given, dict)):
         return given
-    return stored | {key: _merged(stored.get(key), value) for key, value in given.items()}
+    return stored | {name: _merged(stored.get(name), value) for name, value in given.items()}
 
 
 def _read(path: Path) -> Options:
@@ -66,8 +66,8 @@ def _read(path: Path) -> Options:
 def _entry(name: str, value: Any, folder: Path) -> Any:
     if name == "row" and isinstance(value, dict):
         return value
-    if name in OPTIONS:
-        return _shaped(OPTIONS[name], value, folder)
+    if name in KEYS:
+        return _shaped(KEYS[name], value, folder)
     if name == "features" and isinstance(value, str):
         return folder / value
     if name == "features":
@@ -75,55 +75,42 @@ def _entry(name: str, value: Any, folder: Path) -> Any:
     if name == "causes":
         return Causes(_table(name, value)).parents
     if name in METHODS:
-        _built(name, METHODS[name], _table(name, value))
+        built(name, METHODS[name], _table(name, value))
         return value
     if name == "plausibility_sample":
         return None if value is False else checks.whole(name, value, 1)
     if name in ("model", "trust"):
         raise ValueError(f"{name} decides what code runs, so it must be the flag --{name}.")
-    known = [*OPTIONS, *METHODS, "features", "causes", "plausibility_sample"]
+    known = [*KEYS, *METHODS, "features", "causes", "plausibility_sample"]
     raise checks.unknown("The file", name, "an option", known)
 
 
-def _shaped(option: Option, value: Any, folder: Path) -> Any:
-    if option.shape == "table":
-        return _table(option.name, value)
-    if option.shape in ("one", "switch", "toggle"):
-        return _scalar(option, value, folder)
-    items = checks.sequence(option.name, [value] if isinstance(value, str) else value)
-    if option.shape == "pair" and len(items) != 2:
-        raise ValueError(f"{option.name} must be [low, high], not {value!r}.")
-    return [_scalar(option, item, folder) for item in items]
+def _shaped(key: Key, value: Any, folder: Path) -> Any:
+    if key.shape == "table":
+        return _table(key.name, value)
+    if key.shape in ("one", "switch", "toggle"):
+        return _scalar(key, value, folder)
+    items = checks.sequence(key.name, [value] if isinstance(value, str) else value)
+    if key.shape == "pair" and len(items) != 2:
+        raise ValueError(f"{key.name} must be [low, high], not {value!r}.")
+    return [_scalar(key, item, folder) for item in items]
 
 
-def _scalar(option: Option, value: Any, folder: Path) -> Any:
-    if option.kind is float:
-        return checks.number(option.name, value, infinite=True)
-    if option.kind in _WORDS and type(value) is not (str if option.kind is Path else option.kind):
-        raise TypeError(f"{option.name} must be {_WORDS[option.kind]}, not {value!r}.")
-    if option.choices and value not in option.choices:
-        raise checks.unknown(option.name, value, "one of its choices", option.choices)
-    return folder / value if option.kind is Path else value
+def _scalar(key: Key, value: Any, folder: Path) -> Any:
+    if key.kind is float:
+        return checks.number(key.name, value, infinite=True)
+    if key.kind in _WORDS and type(value) is not (str if key.kind is Path else key.kind):
+        raise TypeError(f"{key.name} must be {_WORDS[key.kind]}, not {value!r}.")
+    if key.choices and value not in key.choices:
+        raise checks.unknown(key.name, value, "one of its choices", key.choices)
+    return folder / value if key.kind is Path else value
+
+
+def _feature(column: str, entry: Any) -> Any:
+    name = f"features.{column}"
+    return feature_from(name, _table(name, entry))
 
 
 def _table(name: str, value: Any) -> dict[str, Any]:
     checks.instance(name, value, dict, "a table")
     return dict(value)
-
-
-def _feature(column: str, entry: Any) -> Any:
-    name = f"features.{column}"
-    settings = _table(name, entry)
-    if settings and settings.keys() <= {field.name for field in fields(Inferred)}:
-        return Inferred(**settings)
-    if (kind := str(settings.pop("kind", ""))) not in _FEATURES:
-        raise checks.unknown(f"{name}.kind", kind, "a kind of feature", _FEATURES)
-    return _built(name, _FEATURES[kind], settings)
-
-
-def _built(name: str, kind: Any, settings: Mapping[str, Any]) -> Any:
-    known = [field.name for field in fields(kind)]
-    for setting in settings:
-        if setting not in known:
-            raise checks.unknown(name, setting, "one of its settings", known)
-    return kind(**settings)

@@ -7,14 +7,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evocf.cli.models import Loaded
-from evocf.cli.options import CONSTRAINTS, METHODS, SEARCH, TARGET, Options, given
+from evocf.cli.models import LoadedModel
+from evocf.options.constraints import CONSTRAINTS
+from evocf.options.keys import Options, given
+from evocf.options.search import METHODS, SEARCH
+from evocf.options.targets import TARGET
 
 _READING = ("drop", "type", "decimal", "text", "encoding", "missing", "separator", "header")
 _SETTINGS = (*METHODS, "features", "causes", "plausibility_sample", *_READING)
 
 
-def fingerprint(options: Options, models: Sequence[Loaded]) -> dict[str, str]:
+def fingerprint(options: Options, models: Sequence[LoadedModel]) -> dict[str, str]:
     """A digest of each part of the question. Files count by their content, not their path."""
     settings = {name: options[name] for name in _SETTINGS if name in options}
     if options["command"] == "advise":

@@ -21,7 +21,7 @@ class LoadError(Exception):
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedModel:
     """A model, the file that it came from, and its name there if that is a module."""
 
     model: Any
@@ -29,7 +29,7 @@ class Loaded:
     attribute: str = ""
 
 
-def load_model(source: str, trusted: list[str]) -> Loaded:
+def load_model(source: str, trusted: list[str]) -> LoadedModel:
     # Also for a pickle, which may refer to the user's own classes.
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.insert(0, here)
@@ -37,13 +37,13 @@ def load_model(source: str, trusted: list[str]) -> Loaded:
         module = _loading(source, importlib.import_module, found[1])
         model = _loading(source, reduce, getattr, found[2].split("."), module)
         file = getattr(module, "__file__", None) or sys.executable
-        return Loaded(model, Path(file), found[2])
+        return LoadedModel(model, Path(file), found[2])
     path = require_file(Path(source))
     if path.suffix == ".py":
         raise ValueError(f"--model needs the function's name too, as in {path.stem}:predict.")
     if path.suffix.lower() == ".skops":
-        return Loaded(_from_skops(source, trusted), path)
-    return Loaded(_loading(source, joblib.load, path), path)
+        return LoadedModel(_from_skops(source, trusted), path)
+    return LoadedModel(_loading(source, joblib.load, path), path)
 
 
 def _from_skops(source: str, trusted: list[str]) -> Any:

@@ -3,28 +3,48 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from evocf.cli import asking
-from evocf.cli.models import Loaded, load_model
-from evocf.cli.options import Options
+from evocf.cli.models import LoadedModel, load_model
 from evocf.cli.outputs import tell
 from evocf.cli.paths import require_file
-from evocf.cli.reading.inputs import Inputs
-from evocf.cli.reading.names import Names
+from evocf.cli.reading.inputs import InputFiles
 from evocf.explainer import Explainer
+from evocf.options import typed
+from evocf.options.constraints import constraints_from
+from evocf.options.keys import Options
+from evocf.options.spellings import Spellings
+from evocf.options.targets import kind_in, target_from
+from evocf.question import checks
+from evocf.question.causes.graph import Causes
+from evocf.question.frames.encoding import Decoder
 from evocf.question.frames.tables import row_cells
-from evocf.question.schema import Schema
+from evocf.question.model import Model
+from evocf.question.schema import Layout, Schema
+
+_ROWS_TRIED = 20  # for one on which a function gives an output
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
-    """`all_rows` are those of `--rows` or else the data's. So are `rows`, unless `row` names one.
+class CommandInputs:
+    """What a command works on.
 
-    `question` holds the keywords that all verbs take, and `notes` what the files left in doubt.
+    Attributes
+    ----------
+    all_rows
+        Those of `--rows`, or else the data's.
+    rows
+        Those to answer for: the one that `--row` names, or else all.
+    groups
+        The columns of `--group`, or None.
+    question
+        The keywords that all verbs take.
+    notes
+        What was unclear in the files.
     """
 
     explainer: Explainer
@@ -32,7 +52,7 @@ class Prepared:
     rows: pd.DataFrame
     groups: Any
     question: dict[str, Any]
-    models: list[Loaded]
+    models: list[LoadedModel]
     notes: list[str]
 
     def tell_notes(self) -> None:
@@ -41,9 +61,9 @@ class Prepared:
             tell(f"evocf: note: {note}")
 
 
-def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Prepared:
+def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> CommandInputs:
     """`check_outputs` gets the input files before any is read, so that a typo wastes no work."""
-    asking.check_target(options)
+    kind_in(options)  # refuses a missing target before the slow work
     has_rows = "rows" in options or isinstance(options.get("row"), dict)
     if "data" not in options and not ("features" in options and has_rows):
         raise ValueError("Give --data FILE, or --rows FILE with features declared in --config.")
@@ -52,7 +72,7 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Pr
     check_outputs(inputs + [each.file for each in loaded])
 
     models = [each.model for each in loaded]
-    files = Inputs(options, models)
+    files = InputFiles(options, models)
     with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
         explainer, data = _explainer(options, models, files)
     for warning in caught:
@@ -61,15 +81,15 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Pr
     all_rows, groups = files.rows(schema) if "rows" in options else (data, None)
     rows = _row(all_rows, options, schema) if "row" in options else all_rows
     question = {
-        "target": asking.target_of(options, models[0], rows, schema),
-        "constraints": asking.constraints_of(options, schema),
+        "target": target_from(options, partial(_class_named, models[0], rows, schema)),
+        "constraints": constraints_from(options, schema),
         "seed": options.get("seed", 0),
     }
-    return Prepared(explainer, all_rows, rows, groups, question, loaded, files.notes)
+    return CommandInputs(explainer, all_rows, rows, groups, question, loaded, files.notes)
 
 
 def _explainer(
-    options: Options, models: list[Any], files: Inputs
+    options: Options, models: list[Any], files: InputFiles
 ) -> tuple[Explainer, pd.DataFrame]:
     """The explainer and its data, which is empty if features are only declared."""
     features = options.get("features", {})
@@ -84,15 +104,44 @@ def _explainer(
         return Explainer(models, features=features, **settings), pd.DataFrame()
     declared = features.features if isinstance(features, Schema) else features
     data = files.data(declared)
-    declared = Names(data).rekey(declared)
+    declared = Spellings(data).rekey(declared)
     if "causes" in options:
-        settings["causes"] = asking.causes_of(options, Names([*data, *declared]))
+        settings["causes"] = _causes(options["causes"], Spellings([*data, *declared]))
     return Explainer(models, data, features=declared, **settings), data
+
+
+def _causes(stated: dict[str, Any], names: Spellings) -> Causes:
+    parents = names.rekey(stated)
+    return Causes({effect: map(names.spelling, parents[effect]) for effect in parents})
+
+
+def _class_named(model: Any, rows: pd.DataFrame, schema: Schema, label: Any) -> Any:
+    """The model's own class that `label` spells."""
+    adapted, text = Model(model, list(schema.dtypes), False), str(label).strip()
+    if adapted.classes:
+        if (found := typed.level(text, adapted.classes)) not in adapted.classes:
+            raise checks.unknown("--label", text, "one of the model's classes", adapted.classes)
+        return found
+    # A function lists no classes, so only an output tells whether "1" is text or a number.
+    output = _some_output(adapted, rows, schema)
+    found = text if isinstance(output, str) else typed.literal(text)
+    return bool(found) if isinstance(output, bool) and found in (0, 1) else found
+
+
+def _some_output(model: Model, rows: pd.DataFrame, schema: Schema) -> Any:
+    errors = []
+    for position in range(min(len(rows), _ROWS_TRIED)):
+        try:
+            row = Decoder(Layout(schema), rows.iloc[[position]]).row
+            return checks.plain(model.predict(row)[0])
+        except Exception as error:  # one bad row must not end an audit
+            errors.append(error)
+    raise errors[0]
 
 
 def _row(rows: pd.DataFrame, options: Options, schema: Schema) -> pd.DataFrame:
     if isinstance(stated := options["row"], dict):
-        names = Names(schema.dtypes)
+        names = Spellings(schema.dtypes)
         cells = {names.find("[row]", name): cell for name, cell in stated.items()}
         return pd.DataFrame(row_cells(cells, schema))
     if not 0 <= (position := options["row"]) < len(rows):

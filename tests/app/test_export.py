@@ -37,8 +37,8 @@ def command(monkeypatch, data):
     """Runs a command that serves, without its wait for Ctrl-C."""
     servers, serve = [], server.serve
 
-    def start(study, port, **_):
-        servers.append(serve(study, port, browser=False, block=False))
+    def start(setup, port, **_):
+        servers.append(serve(setup, port, browser=False, block=False))
 
     def run(words):
         monkeypatch.setattr(server, "serve", start)
@@ -89,7 +89,7 @@ def test_from_the_command_line(command, monkeypatch, edits):
 
 
 def test_from_the_demo(command, monkeypatch):
-    edits = {"locked.1": "on", "value.2": "12,000", "target.0.chance": "0.7"}
+    edits = {"locked.1": "on", "value.2": "12,000", "target.0.at_least": "0.7"}
     assert_reproduced(command("demo --serve"), edits, monkeypatch)
 
 

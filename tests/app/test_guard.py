@@ -19,7 +19,7 @@ def test_it_listens_on_the_loopback_behind_a_token_of_its_own(serve):
     own, other = urlsplit(client.address), urlsplit(serve().address)
     assert own.hostname == "127.0.0.1"
     assert status(client, own.path) == 200
-    for path in ("/", "/static/app/main.js", other.path, own.path[:-2] + "/", "/%C3%A9/"):
+    for path in ("/", "/app/static/main.js", other.path, own.path[:-2] + "/", "/%C3%A9/"):
         assert status(client, path) == 403
     assert status(client, "/layout", "{}") == 403
 
@@ -49,5 +49,5 @@ def test_a_request_holds_only_texts(serve, body):
 
 def test_a_request_cannot_name_a_file(serve):
     client = serve()
-    assert status(client, urlsplit(client.address).path + "static/../pages.py") == 404
+    assert status(client, urlsplit(client.address).path + "app/static/../routes.py") == 404
     assert "not a file" in client.ask("download", client.fields({"file": "pages.py"}))["error"]

@@ -111,7 +111,7 @@ def test_each_limit_and_the_target_start_a_new_search(open_app):
     assert (
         f"1. {page.locator('#options li span').first.evaluate('s => s.firstChild.data')}" in letter
     )
-    expect(page.locator(".summary").first).to_have_text("only up · at most 9 · cost × 0.1")
+    expect(page.locator(".summary").first).to_have_text("only up · at most 9 · cost factor 0.1")
 
 
 def test_what_blocks_is_lifted_in_one_click(open_app):
@@ -266,7 +266,7 @@ def test_a_bad_value_is_marked_at_its_field_and_stays_there(open_app):
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("2")
     assert_answers(page, costs={"debt": 2})
-    expect(page.locator("#trouble")).to_be_hidden()
+    expect(page.locator("#error")).to_be_hidden()
     assert page.locator("#question [aria-invalid]").count() == 0
 
 

@@ -55,11 +55,14 @@ def test_typed_values_limits_and_targets_are_the_librarys(serve):
         f"value.{HOME}": "other",
         f"direction.{YEARS}": "down",
         f"high.{INCOME}": "10",
+        f"within.{INCOME}": "1 200",
         "target.0.kind": "value",
         "target.0.value": "4",
         "target.0.tolerance": "1",
     }
-    limits = Constraints(decrease_only=["years"], bounds={"income": (None, 10)})
+    limits = Constraints(
+        decrease_only=["years"], bounds={"income": (None, 10)}, within={"income": 1200}
+    )
     row = ROW | {"debt": 9, "home": "other"}
     result = EXPLAINER.explain(row, Target.value(4, 1), constraints=limits)
     assert_answers_as(client, client.fields(typed), result)
@@ -144,7 +147,7 @@ def test_a_class_and_its_probability_can_be_changed(serve):
     decision = client.ask("decision", client.fields())["decision"]
     assert decision["outputs"] == [["Decision", "no"], ["P(approval)", f"{chance:.3g}"]]
     for at_least, reached in (("", True), ("1", False)):
-        edits = {"target.0.label": "no", "target.0.chance": at_least}
+        edits = {"target.0.label": "no", "target.0.at_least": at_least}
         decision = client.ask("decision", client.fields(edits))["decision"]
         assert decision["reached"] is reached
         assert "'no'" in decision["target"]
@@ -228,7 +231,7 @@ def test_the_outcome_names_only_a_target_that_is_sure_to_reach_it(serve):
     model = LogisticRegression().fit(data, score(DATA) >= 5)
     client = serve(evocf.Explainer(model, data), Target.label(True).named("approval"), 0)
     for chance, is_named in {"": True, "0.8": True, "0.5": False, "0.1": False}.items():
-        decision = client.ask("decision", client.fields({"target.0.chance": chance}))["decision"]
+        decision = client.ask("decision", client.fields({"target.0.at_least": chance}))["decision"]
         assert ("approval" in decision["target"]) == is_named
 
 

@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -71,6 +71,28 @@ def test_in_a_notebook_it_returns_at_once_and_runs_until_it_is_stopped(capsys, m
     server.stop()
     with pytest.raises(ConnectionRefusedError):
         client.ask("layout")
+
+
+def test_a_search_that_arrives_while_it_stops_does_not_keep_it_running(serve, monkeypatch):
+    gate, may_see_the_stop = Gate(), threading.Event()
+
+    async def late_tick(self, _):
+        """uvicorn takes requests until its next look at the flag, which here is held off."""
+        return self.should_exit and may_see_the_stop.is_set()
+
+    monkeypatch.setattr("uvicorn.Server.on_tick", late_tick)
+    client = serve(evocf.Explainer(gate, FINE))
+    fields, stopping = client.fields(), threading.Thread(target=client.server.stop)
+    gate.is_open.clear()
+    stopping.start()
+    time.sleep(0.2)
+    with closing(client.connect()) as connection:
+        with suppress(ConnectionError):  # it may be hung up on at once
+            client.start(connection, "search", fields)
+        may_see_the_stop.set()
+        stopping.join()
+        assert repr(client.server) == "<evocf, stopped>"
+    gate.is_open.set()
 
 
 @pytest.mark.parametrize("command", ["demo --serve", "serve --model none.joblib --label 1"])

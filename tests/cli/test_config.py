@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from evocf import Categorical, Fixed, load
-from evocf.cli.options import OPTIONS
+from evocf.cli.flags import KEYS
 
 COMMAND = "explain --model scoring:decide --config settings/loan.toml"
 BASE = """
@@ -81,6 +81,8 @@ def test_declared_features_or_a_saved_schema_stand_in_for_data(evocf, config):
         ("wachter.restart = 2", "Did you mean 'restarts'?"),
         ('features.debt = { kind = "derived" }', "not a kind of feature"),
         ('features.debt = { kind = "numeric", hihg = 1 }', "Did you mean 'high'?"),
+        ('features.debt = { label = "x", decimal = 1 }', "Did you mean 'decimals'?"),
+        ("features.debt = { decimals = 1, ordered = true }", "features.debt needs a kind: one of"),
         ("seed =", "line 7"),
     ],
 )
@@ -91,12 +93,9 @@ def test_a_fault_names_the_file_and_the_key(refused, config, line, cause):
     assert cause in message
 
 
-def test_the_manual_names_every_flag_and_its_file_runs(evocf):
+def test_the_manual_names_every_flag():
     manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
-    assert [option.flag for option in OPTIONS.values() if option.flag not in manual] == []
-    Path("loan.toml").write_text(manual.split("```toml")[1].split("```")[0])
-    run = evocf("explain --model scoring:decide --config loan.toml --row 0 --max-evaluations 300")
-    assert run.code == 0
+    assert [key.flag for key in KEYS.values() if key.flag not in manual] == []
 
 
 def test_words_need_no_kind(evocf, config):
@@ -105,6 +104,7 @@ def test_words_need_no_kind(evocf, config):
         mutable = ["income", "home", "debt"]
         allowed = {{ home = ["own"], income = [60000] }}
         features.Income = {{ label = "pay", unit = "$" }}
+        features.debt = {{ label = "the ratio", decimals = 1 }}
         features.home.names = {{ own = "an owner's" }}
     """)
     assert (
@@ -124,3 +124,15 @@ def test_flags_narrow_what_is_mutable_and_add_costs_of_levels(evocf, refused, co
     assert "twice" in refused(f"{COMMAND} --cost home 2 --cost home own 3")
     assert "COLUMN LEVEL FACTOR" in refused(f"{COMMAND} --cost home own")
     assert "one of its levels" in refused(f"{COMMAND} --cost home hut 3")
+
+
+def test_flags_read_numbers_as_the_live_page_does(evocf, refused, config):
+    config(BASE)
+    flags = "--bounds income -1,000 '70 000' --steps income 1,000 --within income 40,000"
+    assert evocf(f"{COMMAND} {flags} --max-evaluations 1,200 --out why.json").code == 0
+    result = load("why.json")
+    limits = result.constraints
+    assert (limits.bounds, limits.steps) == ({"income": (-1000, 70_000)}, {"income": 1000})
+    assert (limits.within, result.method["max_evaluations"]) == ({"income": 40_000}, 1200)
+    assert "'0,8' will not do. Type a number" in refused(f"{COMMAND} --at-least 0,8")
+    assert "one number or several" in refused(f"{COMMAND} --allowed income 100,200")

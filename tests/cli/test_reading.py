@@ -4,9 +4,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from evocf.cli.reading import reader, sheets
-from evocf.cli.reading.levels import Wanted
-from evocf.cli.reading.names import Names
+from evocf.cli.reading.levels import ExpectedColumn
 from evocf.cli.reading.reader import opened
+from evocf.options.spellings import Spellings
 
 CLEAN = "income,debt,home,insured\n30000,0.5,None,True\n1200,1.234,NA,False\n41000,,own,True\n"
 TABLE = pd.DataFrame(
@@ -50,7 +50,9 @@ def read(tmp_path):
         path = tmp_path / "table.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         with opened(path, options, lambda header: list(TABLE) if header else []) as file:
-            return file.read({name: Wanted((types or {}).get(name)) for name in file.header}, [])
+            return file.read(
+                {name: ExpectedColumn((types or {}).get(name)) for name in file.header}, []
+            )
 
     return read
 
@@ -145,6 +147,6 @@ def test_limits(read, monkeypatch):
 
 
 def test_names_that_differ_only_in_case_stay_apart():
-    assert Names(["age"]).respell(["Age", "age"]) == ["Age", "age"]
+    assert Spellings(["age"]).respell(["Age", "age"]) == ["Age", "age"]
     with pytest.raises(ValueError, match="'AGE' could be any of 'age', 'Age'"):
-        Names(["age", "Age"]).spelling("AGE")
+        Spellings(["age", "Age"]).spelling("AGE")

@@ -1,10 +1,11 @@
 """Reads typed text, and keeps each complaint with its field."""
 
 import math
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from evocf.options import typed
+from evocf.options.keys import Key
 from evocf.question import checks
 from evocf.question.frames.dtypes import is_missing
 
@@ -12,8 +13,6 @@ T = TypeVar("T")
 Fields = dict[str, str]
 
 ON = "on"  # a ticked box
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_WHOLE = re.compile(r"[-+]?\d{1,20}")
 
 
 class FieldError(ValueError):
@@ -24,7 +23,7 @@ class FieldError(ValueError):
         self.messages = messages
 
 
-class Form:
+class FieldReader:
     """A field that is left out is blank. Reading goes on past a bad one, so that all are marked."""
 
     def __init__(self, fields: Fields) -> None:
@@ -46,47 +45,41 @@ class Form:
         """None also for a blank."""
         return self.required(name, parse) if self[name].strip() else None
 
-    def interval(self, low: str, high: str) -> tuple[float, float]:
+    def boxes(self, key: Key, pattern: str = "{}", *, required: bool = False) -> Any:
+        """The value in the boxes of `key`, or None. `pattern` makes their fields' full names."""
+        names = [pattern.format(box.field) for box in key.boxes]
+        if len(names) == 1:
+            read = self.required if required else self.optional
+            return read(names[0], key.boxes[0].read)
+        if any(self[name].strip() for name in names):
+            return self._interval(*names)
+        if required:
+            self.errors[names[0]] = "Give at least one end."
+        return None
+
+    def _interval(self, low: str, high: str) -> list[float]:
         """A blank end is open."""
-        least, most = self.optional(low, number), self.optional(high, number)
+        least, most = self.optional(low, typed.number), self.optional(high, typed.number)
         if least is not None and most is not None and least > most:
             self.errors[high] = f"The upper end is below the lower one, {text_of(least)}."
-        return -math.inf if least is None else least, math.inf if most is None else most
+        return [-math.inf if least is None else least, math.inf if most is None else most]
 
     def check(self) -> None:
         if self.errors:
             raise FieldError(self.errors)
 
 
-def number(text: str) -> float:
-    """Whole numbers stay exact. A comma can only group thousands, as the page writes them."""
-    text = text.strip().replace("−", "-")
-    text = text.replace(",", "") if _GROUPED.fullmatch(text) else text
-    try:
-        value = int(text) if _WHOLE.fullmatch(text) else float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ValueError("Type a number, such as 1200 or 0.5.")
-    return value
+def box_controls(key: Key) -> list[dict[str, str]]:
+    return [{"field": box.field, "words": box.words, "hint": box.hint} for box in key.boxes]
 
 
-def positive(text: str) -> float:
-    if (value := number(text)) <= 0:
-        raise ValueError("Type a number above 0.")
-    return value
-
-
-def not_negative(text: str) -> float:
-    if (value := number(text)) < 0:
-        raise ValueError("Type 0 or more.")
-    return value
-
-
-def count(text: str) -> int:
-    if (value := not_negative(text)) % 1:
-        raise ValueError("Type a whole number.")
-    return int(value)
+def box_fields(key: Key, value: Any, pattern: str = "{}") -> Fields:
+    """What `FieldReader.boxes` reads back as `value`."""
+    values = [value] if len(key.boxes) == 1 else value
+    return {
+        pattern.format(box.field): text_of(each)
+        for box, each in zip(key.boxes, values, strict=True)
+    }
 
 
 def one_of(choices: Any) -> Callable[[str], Any]:

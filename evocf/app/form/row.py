@@ -12,9 +12,10 @@ import pandas as pd
 
 from evocf.answer.tables import Change, cells
 from evocf.answer.text.words import amount_text, feature_text, shortened
-from evocf.app.form.fields import Fields, Form, count, number, one_of, text_of
-from evocf.app.study import Study
+from evocf.app.form.fields import FieldReader, Fields, one_of, text_of
+from evocf.app.page_setup import PageSetup
 from evocf.files.text import printable
+from evocf.options.typed import count, number
 from evocf.question import checks
 from evocf.question.features import (
     Derived,
@@ -31,7 +32,7 @@ from evocf.question.frames import dtypes
 from evocf.question.frames.tables import row_cells
 from evocf.question.schema import Schema
 
-Cells = dict[Hashable, Any]
+Values = dict[Hashable, Any]
 
 GIVEN, NEW = "given", "new"  # the sources that are no position in the rows
 MOST_LEVELS = 200  # to list; a level among more is typed
@@ -41,42 +42,42 @@ _ROWS_FOR_TYPICAL = 1000
 class TypedRow(NamedTuple):
     """`position` is its place among the rows, as long as nothing in it was edited."""
 
-    cells: Cells
+    cells: Values
     position: int | None
 
 
-def controls(study: Study) -> list[dict[str, Any]]:
-    return [_control(study, name, feature) for name, feature in study.schema.features.items()]
+def controls(setup: PageSetup) -> list[dict[str, Any]]:
+    return [_control(setup, name, feature) for name, feature in setup.schema.features.items()]
 
 
-def _control(study: Study, name: Hashable, feature: Feature) -> dict[str, Any]:
+def _control(setup: PageSetup, name: Hashable, feature: Feature) -> dict[str, Any]:
     levels, is_number = levels_of(feature), isinstance(feature, Numeric)
     listed = levels if len(levels) <= MOST_LEVELS else ()
     return {
-        "name": feature_text(study.schema, name),
+        "name": feature_text(setup.schema, name),
         "kind": "level" if levels else type(feature).__name__.lower(),
         "unit": printable(getattr(feature, "unit", None) or ""),
         "range": range_of(feature),
         "ends": [text_of(shortened(end)) for end in range_of(feature)],
         "values": getattr(feature, "values", None),
         "decimals": getattr(feature, "decimals", 0),
-        "levels": [(text_of(level), amount_text(study.schema, name, level)) for level in listed],
-        "mayBeMissing": _has_gaps(study, name),
+        "levels": [(text_of(level), amount_text(setup.schema, name, level)) for level in listed],
+        "mayBeMissing": _has_gaps(setup, name),
         "hasOrder": is_number or bool(getattr(feature, "ordered", False)),
         "hasAmounts": is_number or has_number_levels(feature),
-        "isEffect": any(equation.name == name for equation in study.inquiry.equations),
+        "isEffect": any(equation.name == name for equation in setup.inquiry.equations),
     }
 
 
-def _has_gaps(study: Study, name: Hashable) -> bool:
+def _has_gaps(setup: PageSetup, name: Hashable) -> bool:
     """Without any, a blank is more likely a slip than a value that the model can take."""
-    return name in study.rows and bool(study.rows[name].isna().any())
+    return name in setup.rows and bool(setup.rows[name].isna().any())
 
 
-def first_source(study: Study) -> str:
-    if study.row is None:
+def first_source(setup: PageSetup) -> str:
+    if setup.row is None:
         return NEW
-    return str(study.row) if isinstance(study.row, int) else GIVEN
+    return str(setup.row) if isinstance(setup.row, int) else GIVEN
 
 
 def fields_of(schema: Schema, row: pd.DataFrame) -> Fields:
@@ -91,26 +92,26 @@ def _shown(feature: Feature, cell: Any) -> Any:
     return shortened(cell) if isinstance(feature, Numeric) else cell
 
 
-class Sources:
+class StartingRows:
     """The rows that a question can start from."""
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        self._named = {NEW: typical_row(study.schema, study.rows.head(_ROWS_FOR_TYPICAL))}
-        if not isinstance(study.row, int | NoneType):
-            self._named[GIVEN] = pd.DataFrame(row_cells(study.row, study.schema))
+    def __init__(self, setup: PageSetup) -> None:
+        self._setup = setup
+        self._named = {NEW: typical_row(setup.schema, setup.rows.head(_ROWS_FOR_TYPICAL))}
+        if not isinstance(setup.row, int | NoneType):
+            self._named[GIVEN] = pd.DataFrame(row_cells(setup.row, setup.schema))
 
     def __getitem__(self, source: str) -> pd.DataFrame:
         if source in self._named:
             return self._named[source]
-        if not source.isdecimal() or (position := count(source)) >= len(self._study.rows):
+        if not source.isdecimal() or (position := count(source)) >= len(self._setup.rows):
             raise ValueError(f"There is no row {source!r}.")
-        return self._study.rows.iloc[[position]]
+        return self._setup.rows.iloc[[position]]
 
 
 def typical_row(schema: Schema, rows: pd.DataFrame) -> pd.DataFrame:
     """A start for a new row: middle numbers and the commonest of all else. It names nobody."""
-    row: Cells = {}
+    row: Values = {}
     for name, feature in schema.features.items():
         if not isinstance(feature, Derived):
             row |= _columns(name, feature, _typical(name, feature, rows))
@@ -129,16 +130,16 @@ def _typical(name: Hashable, feature: Feature, rows: pd.DataFrame) -> Any:
     return known[known.astype(str) == known.astype(str).mode()[0]].iloc[0]
 
 
-def read(form: Form, study: Study, source: pd.DataFrame) -> TypedRow:
+def read(reader: FieldReader, setup: PageSetup, source: pd.DataFrame) -> TypedRow:
     """A cell whose text was left alone is the source's own, bit for bit."""
-    schema, own = study.schema, fields_of(study.schema, source)
-    row: Cells = {column: cell.iloc[0] for column, cell in source.items()}
-    edited: Cells = {}
+    schema, own = setup.schema, fields_of(setup.schema, source)
+    row: Values = {column: cell.iloc[0] for column, cell in source.items()}
+    edited: Values = {}
     for j, (name, feature) in enumerate(schema.features.items()):
-        if (field := f"value.{j}") in own and form[field] != own[field]:
-            edited |= form.required(field, partial(_edited, study, name, feature, row)) or {}
+        if (field := f"value.{j}") in own and reader[field] != own[field]:
+            edited |= reader.required(field, partial(_edited, setup, name, feature, row)) or {}
     if not edited:
-        return TypedRow(row, int(form["source"]) if form["source"].isdecimal() else None)
+        return TypedRow(row, int(reader["source"]) if reader["source"].isdecimal() else None)
     # A derived value belongs to the row as it was.
     kept = {c: cell for c, cell in row.items() if not isinstance(schema.features.get(c), Derived)}
     return TypedRow(kept | edited, None)
@@ -155,9 +156,9 @@ def differences(schema: Schema, source: pd.DataFrame, typed: TypedRow) -> list[C
     ]
 
 
-def _edited(study: Study, name: Hashable, feature: Feature, row: Cells, text: str) -> Cells:
-    dtype = study.schema.dtypes.get(name)
-    if not text.strip() and (isinstance(feature, Fixed) or _has_gaps(study, name)):
+def _edited(setup: PageSetup, name: Hashable, feature: Feature, row: Values, text: str) -> Values:
+    dtype = setup.schema.dtypes.get(name)
+    if not text.strip() and (isinstance(feature, Fixed) or _has_gaps(setup, name)):
         value: Any = math.nan
     elif levels_of(feature):
         value = one_of(levels_of(feature))(text)
@@ -186,7 +187,7 @@ def _like(old: Any, dtype: Any, text: str) -> Any:
     return moment.date() if type(old) is datetime.date else pd.Timestamp(moment)
 
 
-def _columns(name: Hashable, feature: Feature, value: Any) -> Cells:
+def _columns(name: Hashable, feature: Feature, value: Any) -> Values:
     if not isinstance(feature, OneHot):
         return {name: value}
     return {column: int(level == value) for level, column in one_hot_columns(feature).items()}

@@ -1,34 +1,60 @@
 """The target. Its fields, such as `target.0.label`, are numbered for the parts of `Target.all`."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from evocf.app.form.fields import Fields, Form, not_negative, number, one_of, text_of
+from evocf.app.form.fields import FieldReader, Fields, box_controls, box_fields, one_of, text_of
 from evocf.files.text import printable
+from evocf.options import typed
+from evocf.options.keys import Key, Options
+from evocf.options.targets import (
+    AT_LEAST,
+    KINDS,
+    LABEL,
+    TargetKind,
+    kind_in,
+    target_from,
+    target_options,
+)
 from evocf.question.judging.judge import Judge
 from evocf.question.model import Model
 from evocf.question.target import Target
 
-_OF_CLASSES = ("label", "probability")
-
 
 def controls(judge: Judge) -> list[dict[str, Any]]:
-    names = [printable(key) for key, _ in judge.target.parts] or [""]
+    names = [printable(name) for name, _ in judge.target.parts] or [""]
     return [
         {
             "name": name,
-            "isClass": part.kind in _OF_CLASSES,
+            "kinds": [_kind_controls(kind, model, part) for kind in _kinds(part)],
             "classes": [(text_of(each), printable(each)) for each in _classes(model, part)],
-            "hasProbability": model.has_probabilities,
         }
         for name, (model, part) in zip(names, _parts(judge), strict=True)
     ]
 
 
+def _kind_controls(kind: TargetKind, model: Model, part: Target) -> dict[str, Any]:
+    boxes = [box for key in _keys(kind, model, part) for box in box_controls(key)]
+    return {"name": kind.name, "words": kind.words, "boxes": boxes}
+
+
 def _parts(judge: Judge) -> list[tuple[Model, Target]]:
     """Several models with one target count as one part."""
     return judge.parts[: len(judge.target.parts) or 1]
+
+
+def _kinds(first: Target) -> list[TargetKind]:
+    """Those that suit the output which the page's first target is about: a class, or a number."""
+    if first.name is None:
+        return [kind for kind in KINDS if LABEL not in kind.required]
+    return [kind for kind in KINDS if LABEL in kind.keys]
+
+
+def _keys(kind: TargetKind, model: Model, first: Target) -> list[Key]:
+    """Those that have something to say of this model."""
+    suits = {LABEL: first.name is not None, AT_LEAST: model.has_probabilities}
+    return [key for key in kind.keys if key.boxes and suits.get(key, True)]
 
 
 def _classes(model: Model, part: Target) -> list[Any]:
@@ -38,46 +64,47 @@ def _classes(model: Model, part: Target) -> list[Any]:
 def fields_of(judge: Judge) -> Fields:
     fields: Fields = {}
     for place, (_, part) in enumerate(_parts(judge)):
-        if part.kind in _OF_CLASSES:
-            stated = {"label": part.name, "chance": part.low}
-        elif part.kind == "value":
-            stated = {"kind": "value", "value": part.low, "tolerance": part.tolerance}
-        else:
-            stated = {"kind": "between", "low": part.low, "high": part.high}
-        fields |= {f"target.{place}.{key}": text_of(value) for key, value in stated.items()}
+        options = target_options(part)
+        kind = kind_in(options)
+        fields[f"target.{place}.kind"] = kind.name
+        for key in kind.keys:
+            if key.boxes and key.name in options:
+                fields |= box_fields(key, options[key.name], f"target.{place}.{{}}")
     return fields
 
 
-def read(form: Form, judge: Judge) -> Target:
+def read(reader: FieldReader, judge: Judge) -> Target:
     """Where a field is bad, the first target stands in."""
     first = judge.target
-    parts = [_part(form, f"target.{place}", *each) for place, each in enumerate(_parts(judge))]
+    parts = [_part(reader, f"target.{place}.{{}}", *p) for place, p in enumerate(_parts(judge))]
     if first.kind != "all":
         return parts[0]
-    joint = Target.all({key: part for (key, _), part in zip(first.parts, parts, strict=True)})
+    joint = Target.all({name: part for (name, _), part in zip(first.parts, parts, strict=True)})
     return _with_outcome(joint, first)
 
 
-def _part(form: Form, prefix: str, model: Model, first: Target) -> Target:
-    known = len(form.errors)
-    if first.kind in _OF_CLASSES:
-        parse = one_of(classes) if (classes := _classes(model, first)) else _label_like(first.name)
-        build: Any = Target.label
-        stated = form.required(f"{prefix}.label", parse), form.optional(f"{prefix}.chance", _chance)
-    elif form[f"{prefix}.kind"] == "value":
-        build = Target.value
-        tolerance = form.required(f"{prefix}.tolerance", not_negative)
-        stated = form.required(f"{prefix}.value", number), tolerance
-    else:
-        build, stated = Target.between, form.interval(f"{prefix}.low", f"{prefix}.high")
-        if not (form[f"{prefix}.low"] + form[f"{prefix}.high"]).strip():
-            form.errors[f"{prefix}.low"] = "Give at least one end."
-    return first if len(form.errors) > known else _with_outcome(build(*stated), first)
+def _part(reader: FieldReader, pattern: str, model: Model, first: Target) -> Target:
+    kinds, errors_before = _kinds(first), len(reader.errors)
+    kind = next((each for each in kinds if each.name == reader[pattern.format("kind")]), kinds[0])
+    # A key without boxes is a switch, which choosing the kind turns on.
+    options: Options = {key.name: True for key in kind.required if not key.boxes}
+    for key in _keys(kind, model, first):
+        if key is LABEL:
+            value = reader.required(pattern.format("label"), _class_reader(model, first))
+        else:
+            value = reader.boxes(key, pattern, required=key in kind.required)
+        if value is not None:
+            options[key.name] = value
+    if len(reader.errors) > errors_before:
+        return first
+    return _with_outcome(target_from(options), first)
 
 
-def _label_like(first: Any) -> Any:
+def _class_reader(model: Model, first: Target) -> Callable[[str], Any]:
     """A function lists no classes, so its labels are typed."""
-    return _word if isinstance(first, str) else number
+    if classes := _classes(model, first):
+        return one_of(classes)
+    return _word if isinstance(first.name, str) else typed.number
 
 
 def _word(text: str) -> str:
@@ -86,17 +113,10 @@ def _word(text: str) -> str:
     return text
 
 
-def _chance(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= (chance := number(text)) <= 1:
-            return chance
-    raise ValueError("Type a probability from 0 to 1, such as 0.8.")
-
-
 def _with_outcome(target: Target, first: Target) -> Target:
     """A name such as "approval" fits only what is sure to reach the target that it was given to."""
     named = replace(target, outcome=first.outcome)
-    is_sterner = False
+    is_stricter = False
     if target.kind == "probability" and target.name == first.name:
-        is_sterner = target.low > (first.low if first.kind == "probability" else 0.5)
-    return named if is_sterner or named == first else target
+        is_stricter = target.low > (first.low if first.kind == "probability" else 0.5)
+    return named if is_stricter or named == first else target

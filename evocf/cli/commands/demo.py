@@ -9,10 +9,10 @@ import pandas as pd
 from evocf.app.server import require_extra
 from evocf.arrays import Array, Floats
 from evocf.cli.commands.serve import run_server
-from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.explainer import Explainer
 from evocf.files.text import write_csv
+from evocf.options.keys import Options
 from evocf.question.constraints import Constraints
 from evocf.question.features import Categorical, Feature, Numeric
 from evocf.question.target import Target
@@ -128,9 +128,9 @@ def _serve(flags: Options) -> int:
     write_csv(_DATA, data := applicants())
     tell(f"The data is generated, and the scorecard is made up. Wrote {_DATA}")
     explainer = Explainer(SCORECARD, data, features=WORDS)
-    study = explainer._study(Target.label("approved").named("approval"), CONSTRAINTS)
-    options = study.options | {"data": _DATA, "type": {"contract": "category"}}
+    setup = explainer._page_setup(Target.label("approved").named("approval"), CONSTRAINTS)
+    options = setup.options | {"data": _DATA, "type": {"contract": "category"}}
     model_flags = ["--model", f"{__name__}:SCORECARD"]
     return run_server(
-        replace(study, row=APPLICANT, model_flags=model_flags, options=options), flags
+        replace(setup, row=APPLICANT, model_flags=model_flags, options=options), flags
     )

@@ -4,20 +4,21 @@ from functools import partial
 
 from evocf.advice.advice import LETTER_SUFFIXES
 from evocf.answer.text.words import target_text
-from evocf.cli import asking
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config
+from evocf.cli.flags import AUDIT, GROUP
 from evocf.cli.manifest import fingerprint
-from evocf.cli.options import AUDIT, GROUP, Options
 from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.cli.preparation import prepare
+from evocf.options.keys import Options
+from evocf.options.search import method_from
 
 
 def explain(flags: Options) -> int:
     options = with_config(flags)
     _check(options)
     advises, details = flags["command"] == "advise", options.get("details", False)
-    method, out = asking.method_of(options, advises), options.get("out", [])
+    method, out = method_from(options, advises), options.get("out", [])
     check = partial(check_outputs, suffixes=LETTER_SUFFIXES) if advises else check_outputs
     prepared = prepare(options, partial(check if "row" in options else check_folder, out))
     explainer = prepared.explainer
@@ -45,8 +46,8 @@ def explain(flags: Options) -> int:
 def _check(options: Options) -> None:
     if "row" not in options and "rows" not in options:
         raise ValueError("Give --row N to explain a row, or --rows FILE to audit a file of rows.")
-    for option in (GROUP, *AUDIT):
-        if "row" in options and option.name in options:
-            raise ValueError(f"{option.flag} is for an audit: give --rows without --row.")
+    for key in (GROUP, *AUDIT):
+        if "row" in options and key.name in options:
+            raise ValueError(f"{key.flag} is for an audit: give --rows without --row.")
     if options.get("jobs") == 0:
         raise ValueError("--jobs must be 1 or more, or -1 for every core.")

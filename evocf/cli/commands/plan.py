@@ -9,12 +9,12 @@ import pandas as pd
 from evocf.answer.text.words import target_text
 from evocf.batches.groups import Groups
 from evocf.cli.config import with_config
-from evocf.cli.options import Options
 from evocf.cli.outputs import EXIT_CODES, check_outputs, save_all, tell
 from evocf.cli.paths import require_writable
 from evocf.cli.preparation import prepare
 from evocf.cli.reading.inputs import group_columns
 from evocf.files.text import write_csv
+from evocf.options.keys import Options
 from evocf.plans.plans import PLAN_SUFFIXES, Plans
 from evocf.question import checks
 

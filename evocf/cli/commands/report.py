@@ -5,10 +5,10 @@ from evocf.answer.result import SUFFIXES
 from evocf.audits.audit import Audit
 from evocf.cli.commands.plan import report_plans
 from evocf.cli.commands.report_audit import report_audit, report_folder
-from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.cli.paths import require_file
 from evocf.loading import load
+from evocf.options.keys import Options
 from evocf.plans.plans import Plans
 
 # The flags that only some answers take.

@@ -18,14 +18,14 @@ from evocf.cli import handouts
 from evocf.cli.auditing import conclude, terms_of
 from evocf.cli.folder import Grouping, question_of, saved_results
 from evocf.cli.manifest import digest
-from evocf.cli.options import Options
 from evocf.cli.outputs import check_outputs, tell
 from evocf.cli.paths import require_file
 from evocf.cli.reading.inputs import group_columns
-from evocf.cli.reading.levels import Wanted
+from evocf.cli.reading.levels import ExpectedColumn
 from evocf.cli.reading.reader import opened
 from evocf.files.pictures import Picture
 from evocf.files.writers import PICTURE_SUFFIXES, save_as
+from evocf.options.keys import Options
 from evocf.question.schema import Schema
 
 _SUFFIXES = (".html", ".csv")
@@ -80,7 +80,9 @@ def _read_groups(flags: Options, schema: Schema) -> pd.DataFrame:
         columns = group_columns(flags, [*file.header, *schema.features])
         outside = [name for name in columns if name not in schema.features]
         # Without any column, the table would not tell its number of rows.
-        return file.read(dict.fromkeys(outside or file.header[:1], Wanted("text")), [])[outside]
+        return file.read(dict.fromkeys(outside or file.header[:1], ExpectedColumn("text")), [])[
+            outside
+        ]
 
 
 def _read_results(folder: Path, features: list[Hashable]) -> tuple[Summary, pd.DataFrame]:

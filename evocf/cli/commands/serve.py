@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from evocf.app import server
-from evocf.app.study import Study
-from evocf.cli import asking
+from evocf.app.page_setup import PageSetup
 from evocf.cli.config import with_config
-from evocf.cli.options import ADVICE, INPUT, METHODS, SEARCH, Options, given
+from evocf.cli.flags import ADVICE, INPUT
 from evocf.cli.preparation import prepare
+from evocf.options.keys import Options, given
+from evocf.options.search import METHODS, SEARCH, method_from
 
 _WITHOUT_A_FLAG = (*METHODS, "features", "plausibility_sample")
 
@@ -17,11 +18,11 @@ def serve(flags: Options) -> int:
     options = with_config(flags)
     prepared = prepare(options, lambda _: None)
     advice: Options = {key: options[key] for key in ("k", "margin") if key in options}
-    study = prepared.explainer._study(**prepared.question, method=asking.method_of(options))
+    setup = prepared.explainer._page_setup(**prepared.question, method=method_from(options))
     unchanging = given(options, (*INPUT, *SEARCH, *ADVICE))
     unchanging |= {key: options[key] for key in _WITHOUT_A_FLAG if key in options}
-    study = replace(
-        study,
+    setup = replace(
+        setup,
         rows=prepared.all_rows,
         row=prepared.rows if isinstance(row := options.get("row"), dict) else row,
         model_flags=[
@@ -31,13 +32,13 @@ def serve(flags: Options) -> int:
             for word in (f"--{key}", each)
         ],
         options=unchanging,
-        advice_method=asking.method_of(options, advises=True),
+        advice_method=method_from(options, advises=True),
         **advice,
     )
     prepared.tell_notes()
-    return run_server(study, flags)
+    return run_server(setup, flags)
 
 
-def run_server(study: Study, flags: Options) -> int:
-    server.serve(study, flags.get("port", 0), browser="no_browser" not in flags, block=True)
+def run_server(setup: PageSetup, flags: Options) -> int:
+    server.serve(setup, flags.get("port", 0), browser="no_browser" not in flags, block=True)
     return 0

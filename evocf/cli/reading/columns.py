@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evocf.cli.reading import numerals
-from evocf.cli.reading.names import tidy
-from evocf.cli.reading.numerals import Mark
+from evocf.options import numerals
+from evocf.options.numerals import Mark
+from evocf.options.spellings import tidy
 from evocf.question.frames.dtypes import Column
 
 
@@ -75,8 +75,8 @@ class TextColumn:
             return self.marks[0]
         # 1.234 and 1,234 each have two readings, but a file split by commas has decimal points.
         signs = set() if usual else {","} if separator == "," else {",", "."}
-        if doubt := next(filter(signs.intersection, self._known), None):
-            point, comma = (numerals.parse(doubt, mark) for mark in self.marks)
+        if ambiguous := next(filter(signs.intersection, self._known), None):
+            point, comma = (numerals.parse(ambiguous, mark) for mark in self.marks)
             readings = f"{point} with --decimal point and {comma} with --decimal comma"
             self._refuse(signs.intersection, f"which is {readings}. Give one of them.")
         return usual or "point"

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.cli.options import TYPES, Options
-from evocf.cli.reading.levels import Wanted, near_matches
-from evocf.cli.reading.names import Names
+from evocf.cli.flags import TYPES
+from evocf.cli.reading.levels import ExpectedColumn, near_matches
 from evocf.cli.reading.reader import Header, opened, unnamed
+from evocf.options.keys import Options
+from evocf.options.spellings import Spellings
 from evocf.question import checks
 from evocf.question.features import Categorical, Feature, Numeric, levels_of
 from evocf.question.fitted.categories import Category, as_fitted, has_own_order
@@ -24,8 +25,8 @@ _UNORDERED = (
 _KINDS = {"b": "truth", "i": "number", "u": "number", "f": "number", "O": "text", "U": "text"}
 
 
-class Inputs:
-    """Reads the files that `options` name. `notes` gathers what they left in doubt."""
+class InputFiles:
+    """Reads the files that `options` name. `notes` gathers what was unclear in them."""
 
     def __init__(self, options: Options, models: Sequence[Any]) -> None:
         self._options, self._expected = options, partial(joint_expectations, models)
@@ -35,7 +36,7 @@ class Inputs:
         """The data's features. `features` is what the user declared of them."""
         options = self._options
         with opened(options["data"], options, lambda header: self._expected(header).names) as file:
-            names = Names(file.header)
+            names = Spellings(file.header)
             stated = {names.find("--type", c): kind for c, kind in options.get("type", {}).items()}
             if odd := set(stated.values()).difference(TYPES):
                 raise checks.unknown("--type", min(odd, key=str), "a type", TYPES)
@@ -59,18 +60,18 @@ class Inputs:
         with opened(self._options["rows"], self._options, lambda _: list(wanted)) as file:
             require_columns("The header", file.header, schema)
             groups = group_columns(self._options, file.header)
-            asked = dict.fromkeys(groups, Wanted("text")) | wanted
+            asked = dict.fromkeys(groups, ExpectedColumn("text")) | wanted
             rows = file.read({c: asked[c] for c in asked if c in file.header}, self.notes)
         for name, (kind, levels, _) in wanted.items():
             if kind == "text" and levels and name in rows:
-                cells, known = rows[name].astype(object), Names(levels)
+                cells, known = rows[name].astype(object), Spellings(levels)
                 rows[name] = cells.map({c: known.spelling(c) for c in cells.dropna().unique()})
                 self.notes += near_matches(rows[name], levels)
         return rows, rows[groups] if groups else None
 
     def _kept(self, header: Header) -> Header:
         """The models' own columns if they all name them, so that the file's order plays no part."""
-        dropped = {Names(header).find("--drop", name) for name in self._options.get("drop", ())}
+        dropped = {Spellings(header).find("--drop", name) for name in self._options.get("drop", ())}
         fitted, all_named, *_ = self._expected(header)
         if missing := [name for name in fitted if name not in header]:
             raise ValueError(
@@ -88,20 +89,22 @@ class Inputs:
 
     def _wanted(
         self, columns: Header, features: Mapping[Hashable, Feature], kinds: Mapping[Hashable, Any]
-    ) -> dict[Hashable, Wanted]:
+    ) -> dict[Hashable, ExpectedColumn]:
         categories, wanted = self._expected(columns).categories, {}
         for name in columns:
             seen, feature = categories.get(name, Category()), features.get(name)
             declared = levels_of(feature) if isinstance(feature, Categorical) else ()
             kind = _kind(pd.Series(declared).dtype) if declared else kinds.get(name)
             kind = "number" if isinstance(feature, Numeric) else kind
-            wanted[name] = Wanted(kind, seen.levels + declared, seen.certain and bool(seen.levels))
+            wanted[name] = ExpectedColumn(
+                kind, seen.levels + declared, seen.certain and bool(seen.levels)
+            )
         return wanted
 
 
 def group_columns(options: Options, known: Iterable[Hashable]) -> Header:
     """Those of `known` that `--group` names, each once."""
-    names = Names(known)
+    names = Spellings(known)
     return list(dict.fromkeys(names.find("--group", name) for name in options.get("group", ())))
 
 

@@ -1,12 +1,12 @@
-"""Reads text cells as the levels that the model saw, and notes what stays in doubt."""
+"""Reads text cells as the levels that the model saw, and notes what stays unclear."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from evocf.cli.options import Options
-from evocf.cli.reading.names import key, tidy
+from evocf.options.keys import Options
+from evocf.options.spellings import key, tidy
 from evocf.question.frames.dtypes import Column
 
 # What `pandas.read_csv` takes for missing, and so what a model may never have seen as a level.
@@ -18,7 +18,7 @@ _CURES = {
 _MOST_NOTES = 3
 
 
-class Wanted(NamedTuple):
+class ExpectedColumn(NamedTuple):
     """What is known of a column beforehand. With `complete`, the model saw no other `levels`."""
 
     kind: str | None = None
@@ -26,8 +26,10 @@ class Wanted(NamedTuple):
     complete: bool = False
 
 
-def read_text(cells: Column, wanted: Wanted, options: Options, doubts: dict[str, str]) -> Column:
-    """Adds to `doubts` the first one that each flag would settle."""
+def read_text(
+    cells: Column, wanted: ExpectedColumn, options: Options, notes: dict[str, str]
+) -> Column:
+    """Adds to `notes`, by flag, the first unclear cell that the flag would settle."""
     codes, written = pd.factorize(cells.fillna("").to_numpy())
     levels, missing = set(wanted.levels), {"", *options.get("missing", ())}
     missing |= _GAPS - levels if wanted.complete and "missing" not in options else set()
@@ -37,11 +39,11 @@ def read_text(cells: Column, wanted: Wanted, options: Options, doubts: dict[str,
         if flag is None or flag in options:
             continue
         is_known = flag == "text" and cell in levels
-        if is_known or not (flag in doubts or wanted.complete or text in levels or not text):
+        if is_known or not (flag in notes or wanted.complete or text in levels or not text):
             place = f"Row {(codes == code).argmax()} has {cell!r} in {cells.name!r}"
             if is_known:
                 raise ValueError(f"{place}, which is known as it is written. {_CURES[flag]}")
-            doubts[flag] = f"{place}, which was read as the level {text!r}. {_CURES[flag]}"
+            notes[flag] = f"{place}, which was read as the level {text!r}. {_CURES[flag]}"
     column = pd.Series([np.nan if text in missing else text for text in texts])
     # With no cell to go by, pandas would hand an encoder of text a column of floats.
     is_text = wanted.kind == "text" or any(isinstance(level, str) for level in levels)

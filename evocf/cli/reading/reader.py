@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.cli.options import Options
 from evocf.cli.paths import require_file
 from evocf.cli.reading.columns import TextColumn
-from evocf.cli.reading.levels import Wanted, read_text
-from evocf.cli.reading.names import Names
+from evocf.cli.reading.levels import ExpectedColumn, read_text
 from evocf.cli.reading.sheets import Sheet
+from evocf.options.keys import Options
+from evocf.options.spellings import Spellings
 from evocf.question.frames.tables import as_table
 
 MAX_BYTES = 1_000_000_000
@@ -46,7 +46,7 @@ class Parquet:
             raise ValueError("There are no rows.")
         self.header = _respelled(list(self._table), known)
 
-    def read(self, wanted: Mapping[Hashable, Wanted], notes: list[str]) -> pd.DataFrame:
+    def read(self, wanted: Mapping[Hashable, ExpectedColumn], notes: list[str]) -> pd.DataFrame:
         return self._table.set_axis(pd.Index(self.header), axis=1).loc[:, list(wanted)]
 
 
@@ -57,9 +57,9 @@ class Delimited:
         names = [name or unnamed(at) for at, name in enumerate(self._sheet.names)]
         self.header = _respelled(names, known)
 
-    def read(self, wanted: Mapping[Hashable, Wanted], notes: list[str]) -> pd.DataFrame:
+    def read(self, wanted: Mapping[Hashable, ExpectedColumn], notes: list[str]) -> pd.DataFrame:
         sheet, header = self._sheet, self.header
-        plain = [Wanted(), Wanted("number")]
+        plain = [ExpectedColumn(), ExpectedColumn("number")]
         table, mark = sheet.cells([at for at, c in enumerate(header) if wanted.get(c) in plain])
         table.columns = pd.Index(header).take(table.columns.to_numpy())
         cells = {name: table[name] for name in wanted if name in table}
@@ -72,13 +72,13 @@ class Delimited:
         proven |= {mark} if len(texts) < len(cells) else set()
         # A file's own proof comes first, since --decimal may be meant for the other file.
         usual = proven.pop() if len(proven) == 1 else self._options.get("decimal")
-        doubts: dict[str, str] = {}
+        unclear: dict[str, str] = {}
         for name, column in texts.items():
             if column.kind == "text":
-                cells[name] = read_text(cells[name], wanted[name], self._options, doubts)
+                cells[name] = read_text(cells[name], wanted[name], self._options, unclear)
             else:
                 cells[name] = column.parsed(usual, sheet.separator)
-        notes.extend(f"{self._path}: {doubt}" for doubt in doubts.values())
+        notes.extend(f"{self._path}: {note}" for note in unclear.values())
         return pd.DataFrame(cells).reset_index(drop=True)
 
 
@@ -97,7 +97,9 @@ def _decoded(path: Path, options: Options) -> str:
 
 
 def _respelled(names: list[Any], known: Known) -> Header:
-    return list(as_table("The header", pd.DataFrame(columns=Names(known(names)).respell(names))))
+    return list(
+        as_table("The header", pd.DataFrame(columns=Spellings(known(names)).respell(names)))
+    )
 
 
 def unnamed(position: int) -> str:

@@ -11,9 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.cli.options import Options
-from evocf.cli.reading import numerals
-from evocf.cli.reading.names import key
+from evocf.options import numerals
+from evocf.options.keys import Options
+from evocf.options.spellings import key
 from evocf.question.frames.dtypes import Column
 from evocf.question.frames.inference import MAX_COLUMNS
 

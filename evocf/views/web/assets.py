@@ -16,10 +16,6 @@ def plotly() -> str:
     return str(get_plotlyjs())
 
 
-def names() -> list[str]:
-    return sorted(path.relative_to(FOLDER).as_posix() for path in FOLDER.glob("*/*.*s"))
-
-
 def text(name: str) -> str:
     return (FOLDER / name).read_text(encoding="utf-8")
 

@@ -1,4 +1,4 @@
-"""HTML from plain values: a result's report, the app, pages to print and a notebook's table."""
+"""HTML from plain values: a result's report, pages to print and a notebook's table."""
 
 import base64
 import hashlib
@@ -19,7 +19,7 @@ def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     scripts = []
     if data["counterfactuals"] or data["misses"]:
         scripts = [assets.plotly(), assets.joined_modules("report/main.js")]
-    return _render(
+    return render(
         "views/web/templates/report.html",
         **page,
         data=data,
@@ -29,14 +29,9 @@ def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     )
 
 
-def app() -> str:
-    """The live page. Its scripts ask the server for all that it shows."""
-    return _render("views/web/templates/app.html")
-
-
 def printable_page(template: str, values: Mapping[str, Any]) -> str:
     """A page without scripts. `template` is a path in the package, and `png` embeds a picture."""
-    return _render(template, **values, png=_png_address, policy=_policy([]))
+    return render(template, **values, png=_png_address, policy=_policy([]))
 
 
 def _png_address(picture: bytes) -> str:
@@ -44,7 +39,7 @@ def _png_address(picture: bytes) -> str:
 
 
 def notebook_table(table: Mapping[str, Any]) -> str:
-    return _render("views/web/templates/notebook.html", **table)
+    return render("views/web/templates/notebook.html", **table)
 
 
 def _policy(scripts: list[str]) -> str:
@@ -57,7 +52,7 @@ def _policy(scripts: list[str]) -> str:
     )
 
 
-def _render(name: str, /, **values: Any) -> str:
+def render(name: str, /, **values: Any) -> str:
     return _environment().get_template(name).render(values, colours=_COLOURS)
 
 

@@ -1,22 +1,22 @@
 // Says what went wrong. It floats over the page, so that no control moves.
 
-import { byId } from "../shared/dom.js";
+import { byId } from "../../views/web/static/shared/dom.js";
 
-export class Trouble {
-  #refusals = new Map();
+export class ErrorBanner {
+  #errors = new Map();
 
   constructor({ complain, goToComplaint, retry }) {
     Object.assign(this, { complain, goToComplaint, retry });
   }
 
-  /** Each `source` has at most one refusal, and null takes it back. */
-  set(source, refusal) {
-    if (refusal) this.#refusals.set(source, refusal);
-    else if (!this.#refusals.delete(source)) return;
-    const all = [...this.#refusals.values()];
+  /** Each `source` has at most one error, and null takes it back. */
+  set(source, error) {
+    if (error) this.#errors.set(source, error);
+    else if (!this.#errors.delete(source)) return;
+    const all = [...this.#errors.values()];
     const marked = Object.assign({}, ...all.map((each) => each.marked));
     const isMarked = Object.keys(marked).length > 0;
-    const [text, action] = byId("trouble").children;
+    const [text, action] = byId("error").children;
     this.complain(marked);
     text.textContent = isMarked
       ? "Correct what is marked, and the search goes on."
@@ -25,6 +25,6 @@ export class Trouble {
       textContent: isMarked ? "Show me" : "Try again",
       onclick: isMarked ? this.goToComplaint : this.retry,
     });
-    byId("trouble").hidden = !all.length;
+    byId("error").hidden = !all.length;
   }
 }

@@ -1,6 +1,6 @@
 // The question and the answer stand side by side or, on a narrow screen, take turns.
 
-import { byId } from "../shared/dom.js";
+import { byId } from "../../views/web/static/shared/dom.js";
 
 const tabs = document.querySelectorAll("nav button");
 

@@ -1,6 +1,6 @@
 // The form's controls. Each has the name of the field that it shows.
 
-import { make } from "../shared/dom.js";
+import { make } from "../../views/web/static/shared/dom.js";
 
 // Not of the type "number", which would throw away what it cannot read.
 export const textBox = (name, properties) =>
@@ -47,4 +47,11 @@ export function write(control, text) {
   control.value = text;
 }
 
-export const numberIn = (text) => (text.trim() ? Number(text.replaceAll(",", "")) : Number.NaN);
+// The server's own pattern, so that the page never reads as a number what the server refuses.
+const NUMBER = new RegExp(`^(?:${document.body.dataset.number})$`, "i");
+
+export function numberIn(text) {
+  if (!NUMBER.test(text.trim())) return Number.NaN;
+  const ungrouped = text.replaceAll("−", "-").replace(/[^-+.\da-z]/gi, "");
+  return Number(ungrouped);
+}

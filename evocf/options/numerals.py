@@ -48,7 +48,11 @@ def marks_of(texts: Collection[str]) -> list[Mark]:
     return [mark for mark, pattern in NUMBER.items() if all(map(pattern.fullmatch, texts))]
 
 
+def as_python(text: str, mark: Mark) -> str:
+    return text.translate(_TO_PYTHON[mark])
+
+
 def parse(text: str, mark: Mark) -> int | float:
-    plain = text.translate(_TO_PYTHON[mark])
+    plain = as_python(text, mark)
     is_whole = len(plain) <= _LONGEST_WHOLE and plain.lstrip("+-").isdigit()
     return int(plain) if is_whole else float(plain)

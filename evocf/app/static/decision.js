@@ -1,6 +1,6 @@
 // What the model says of the row as it stands, and where each feature would turn that.
 
-import { byId } from "../shared/dom.js";
+import { byId } from "../../views/web/static/shared/dom.js";
 
 export const outputsText = (decision) =>
   decision.outputs.map(([label, text]) => `${label}: ${text}`).join(" · ");

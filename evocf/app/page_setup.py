@@ -27,7 +27,7 @@ Verb: TypeAlias = Callable[[Row, Target, Constraints], Task[T]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Study:
+class PageSetup:
     """The inquiry and the target that the page starts with, and the rows that it offers.
 
     Attributes

@@ -4,7 +4,7 @@ const STOPPED =
   "The server has stopped. What you typed is still here, but nothing can be searched.";
 
 /** `marked` says what is wrong, by the name of the field. */
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(message, marked = {}) {
     super(message);
     this.marked = marked;
@@ -14,7 +14,7 @@ export class Refusal extends Error {
 async function* linesOf(path, fields, signal) {
   try {
     const response = await fetch(path, { method: "POST", body: JSON.stringify(fields), signal });
-    if (!response.ok) throw new Refusal(await response.text());
+    if (!response.ok) throw new RequestError(await response.text());
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let rest = "";
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
@@ -24,7 +24,7 @@ async function* linesOf(path, fields, signal) {
       yield* lines;
     }
   } catch (error) {
-    throw error instanceof Refusal ? error : new Refusal(STOPPED);
+    throw error instanceof RequestError ? error : new RequestError(STOPPED);
   }
 }
 
@@ -32,7 +32,7 @@ async function* linesOf(path, fields, signal) {
 export class Channel {
   #current = new AbortController();
 
-  /** `onEnd` gets a `Refusal`, or null if all went well. */
+  /** `onEnd` gets a `RequestError`, or null if all went well. */
   constructor(path, onEnd) {
     Object.assign(this, { path, onEnd });
   }
@@ -49,12 +49,12 @@ export class Channel {
       for await (const line of linesOf(this.path, fields, signal)) {
         if (signal.aborted) return;
         const message = JSON.parse(line);
-        if (message.error) throw new Refusal(message.error, message.marked);
+        if (message.error) throw new RequestError(message.error, message.marked);
         onMessage(message);
       }
       if (!signal.aborted) this.onEnd(null);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof RequestError)) throw error;
       if (!signal.aborted) this.onEnd(error);
     }
   }

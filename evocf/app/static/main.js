@@ -1,14 +1,14 @@
 // The live page: whenever the question changes, it asks the server again.
 
-import { byId, saveFile } from "../shared/dom.js";
+import { byId, saveFile } from "../../views/web/static/shared/dom.js";
 import { Channel } from "./channel.js";
 import { DecisionView } from "./decision.js";
+import { ErrorBanner } from "./errors.js";
 import { Finder } from "./finder.js";
 import { Form } from "./form.js";
 import { goToAnswer, setUpPanes, showPane } from "./panes.js";
 import { areEqual, isLimit, only, Question } from "./question.js";
 import { Results } from "./results.js";
-import { Trouble } from "./trouble.js";
 
 const MS_OF_REST = 80; // quicker changes, as a slider makes them, are searched only once they rest
 const ROW_NAMES = { given: "The given row", new: "A new row" };
@@ -23,7 +23,7 @@ class App {
     this.form = new Form(layout, this.question);
     this.decision = new DecisionView(this.form.features);
     this.results = new Results(this.question, goToAnswer);
-    this.trouble = new Trouble({
+    this.banner = new ErrorBanner({
       complain: (marked) => this.form.complain(marked),
       goToComplaint: () => {
         showPane("question");
@@ -34,23 +34,23 @@ class App {
         this.#refresh();
       },
     });
-    this.deciding = this.#channel("decision", (refusal) => {
-      if (refusal) this.decision.fail();
+    this.deciding = this.#channel("decision", (error) => {
+      if (error) this.decision.fail();
       this.#decideAgain();
     });
     // Advice is sought once the front is drawn, since its search would slow the drawing.
-    this.searching = this.#channel("search", (refusal) =>
-      refusal ? this.results.end(refusal) : this.#ask(this.advising),
+    this.searching = this.#channel("search", (error) =>
+      error ? this.results.end(error) : this.#ask(this.advising),
     );
-    this.advising = this.#channel("advice", (refusal) => this.results.end(refusal));
+    this.advising = this.#channel("advice", (error) => this.results.end(error));
     this.#setUpButtons(layout);
     this.#refresh();
   }
 
   #channel(path, onEnd = () => {}) {
-    return new Channel(path, (refusal) => {
-      this.trouble.set(path, refusal);
-      onEnd(refusal);
+    return new Channel(path, (error) => {
+      this.banner.set(path, error);
+      onEnd(error);
     });
   }
 
@@ -85,7 +85,7 @@ class App {
 
     this.results.wait();
     this.form.show();
-    for (const source of ["row", "advice", "download"]) this.trouble.set(source, null);
+    for (const source of ["row", "advice", "download"]) this.banner.set(source, null);
     byId("undo").ariaDisabled = !canUndo;
     byId("row-name").textContent =
       (ROW_NAMES[fields.source] ?? `Row ${fields.source}`) + (isEdited ? ", edited" : "");
@@ -99,7 +99,7 @@ class App {
     [this.#isDeciding, this.decided] = [true, fields];
     this.decision.wait();
     this.deciding.ask(fields, (message) => {
-      this.trouble.set("decision", null);
+      this.banner.set("decision", null);
       this.decision.receive(message);
       this.#decideAgain();
     });
@@ -112,13 +112,13 @@ class App {
 
   #ask(channel) {
     channel.ask(this.question.fields, (message) => {
-      this.trouble.set(channel.path, null);
+      this.banner.set(channel.path, null);
       this.results.receive(message);
     });
   }
 }
 
 setUpPanes();
-new Channel("layout", (refusal) => {
-  if (refusal) byId("verdict").textContent = refusal.message;
+new Channel("layout", (error) => {
+  if (error) byId("verdict").textContent = error.message;
 }).ask({}, (layout) => new App(layout));

@@ -1,7 +1,7 @@
 // The answer's side of the page. The last answer stays, dimmed, until the next one is there.
 
-import { AnswerView } from "../shared/answer.js";
-import { button, byId, counted, make } from "../shared/dom.js";
+import { AnswerView } from "../../views/web/static/shared/answer.js";
+import { button, byId, counted, make } from "../../views/web/static/shared/dom.js";
 import { areEqual, isLimit, isValue, only } from "./question.js";
 
 const paragraphs = (lines, className = "") => lines.map((line) => make("p", className, line));
@@ -36,18 +36,14 @@ export class Results {
     if (advice) this.#showAdvice(advice);
   }
 
-  end(refusal) {
+  end(error) {
     const isStale = byId("answer").classList.contains("stale");
     byId("answer").ariaBusy = false;
     byId("progress").hidden = true;
     byId("progress-words").textContent =
-      isStale && this.result
-        ? "This answer is to an earlier question."
-        : refusal
-          ? ""
-          : "Up to date";
+      isStale && this.result ? "This answer is to an earlier question." : error ? "" : "Up to date";
     if (isStale) byId("tally").textContent = "";
-    else if (refusal) byId("advice").hidden = true;
+    else if (error) byId("advice").hidden = true;
   }
 
   #setStale(isStale) {

@@ -1,10 +1,10 @@
 // The question's side of the page: keeps its controls and the question in step.
 
-import { byId, counted, make } from "../shared/dom.js";
+import { byId, counted, make } from "../../views/web/static/shared/dom.js";
 import { choice, complaint, labelled, textBox, textOf, tickBox, write } from "./controls.js";
 import { Feature } from "./feature.js";
 import { isLimit, only } from "./question.js";
-import { targetControls } from "./target.js";
+import { TargetPart } from "./target.js";
 
 const FEW_FEATURES = 10;
 const FILLING = [
@@ -13,9 +13,11 @@ const FILLING = [
   ["no", "no"],
 ];
 
-function overallControls({ features, hasData, rules }) {
+function overallControls({ features, hasData, limits, rules }) {
   const controls = [
-    labelled("Most features to change", textBox("max_changed", { placeholder: "any" })),
+    ...limits.overall.map(({ field, words, hint }) =>
+      labelled(words, textBox(field, { placeholder: hint })),
+    ),
     features.some((feature) => feature.mayBeMissing) &&
       labelled("Fill in missing values", choice("fill_missing", FILLING)),
     hasData && tickBox("exclude_records", "Leave out answers that equal a real record"),
@@ -29,8 +31,11 @@ export class Form {
 
   constructor(layout, question) {
     this.question = question;
-    this.features = layout.features.map((feature, place) => new Feature(feature, place, question));
-    byId("targets").append(...layout.targets.map(targetControls));
+    this.features = layout.features.map(
+      (feature, place) => new Feature(feature, place, question, layout.limits.ofFeature),
+    );
+    this.targetParts = layout.targets.map((part, place) => new TargetPart(part, place));
+    byId("targets").append(...this.targetParts.map((part) => part.element));
     byId("overall").append(overallControls(layout));
     byId("features").append(...this.features.map((feature) => feature.element));
     byId("without-effects").hidden = !layout.features.some((feature) => feature.isEffect);
@@ -57,6 +62,7 @@ export class Form {
     const { question } = this;
     for (const control of this.#element.querySelectorAll('[name]:not([name=""])'))
       write(control, question.text(control.name));
+    for (const part of this.targetParts) part.show(question);
     for (const feature of this.features) feature.show();
     const locked = this.features.filter(({ place }) => question.text(`locked.${place}`)).length;
     const most = question.text("max_changed");

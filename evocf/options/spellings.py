@@ -17,7 +17,7 @@ def key(name: Any) -> str:
     return "_".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-class Names:
+class Spellings:
     """The known spellings of some columns or levels."""
 
     def __init__(self, known: Iterable[Any]) -> None:
@@ -48,5 +48,5 @@ class Names:
         """A table's `columns` as they are known. One that is spelled exactly keeps its name."""
         columns = list(columns)
         taken = set(map(str, columns)) & set(self._exact)
-        free = Names(name for text, name in self._exact.items() if text not in taken)
+        free = Spellings(name for text, name in self._exact.items() if text not in taken)
         return [(self if str(name) in taken else free).spelling(name) for name in columns]

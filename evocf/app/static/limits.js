@@ -1,6 +1,6 @@
 // One feature's limits: their controls, and their sum in a few words.
 
-import { make } from "../shared/dom.js";
+import { make } from "../../views/web/static/shared/dom.js";
 import { choice, labelled, numberIn, textBox, tickBox } from "./controls.js";
 
 const DIRECTIONS = [
@@ -10,14 +10,22 @@ const DIRECTIONS = [
 ];
 const NO_LEVEL = "none"; // since a blank allows them all
 
+const valuesIn = (text) => text.split(/,?[\s;]+/).filter(Boolean);
+
 const allowedCodes = (text, levels) =>
   text ? text.split(" ") : levels.map((_, code) => String(code));
+
+function suits({ field }, feature) {
+  if (field === "cost") return true;
+  return field === "allowed" ? feature.kind === "numeric" : feature.hasAmounts; // levels are ticked
+}
 
 export class Limits {
   #ticks = [];
 
-  constructor(feature, place, question) {
+  constructor(feature, place, question, boxes) {
     Object.assign(this, { feature, place, question });
+    this.boxes = boxes.filter((box) => suits(box, feature));
     this.element = make("div", {
       className: "limits",
       id: `limits-${place}`,
@@ -31,22 +39,14 @@ export class Limits {
   build() {
     if (this.element.children.length) return;
     const { feature, place } = this;
-    const box = (key, words, placeholder) =>
-      labelled(words, textBox(`${key}.${place}`, { placeholder }));
-    const [low, high] = feature.ends;
-    const ofNumbers = () => [
-      box("low", "At least", low),
-      box("high", "At most", high),
-      box("within", "Change by at most", "500 or 20%"),
-      box("steps", "In steps of", "any"),
-      box("allowed", "Only these values", "12 24 36"),
-    ];
+    const [low, high] = feature.kind === "numeric" ? feature.ends : [];
+    const box = ({ field, words, hint }) =>
+      labelled(words, textBox(`${field}.${place}`, { placeholder: { low, high }[field] ?? hint }));
+    const direction = labelled("Direction", choice(`direction.${place}`, DIRECTIONS));
+    direction.classList.add("wide");
     const controls = [
-      feature.hasOrder && labelled("Direction", choice(`direction.${place}`, DIRECTIONS)),
-      box("cost", "Cost factor", "1"),
-      ...(feature.kind === "numeric" ? ofNumbers() : []),
-      feature.kind === "level" && feature.hasAmounts && box("low", "At least", ""),
-      feature.kind === "level" && feature.hasAmounts && box("high", "At most", ""),
+      feature.hasOrder && direction,
+      ...this.boxes.map(box),
       feature.levels.length > 0 && this.#levels(),
       feature.isEffect && tickBox(`indirect.${place}`, "It only follows its causes"),
     ];
@@ -68,20 +68,12 @@ export class Limits {
     const parts = [
       said("indirect", () => "only follows"),
       said("direction", (text) => `only ${text}`),
-      said("low", (text) => `at least ${text}`),
-      said("high", (text) => `at most ${text}`),
-      said("within", (text) => `by at most ${text}`),
-      said("steps", (text) => `in steps of ${text}`),
-      said("allowed", (text) =>
-        `only ${text
-          .trim()
-          .split(/[\s;]+/)
-          .map(named)
-          .join(", ")}`.replaceAll(",,", ","),
-      ),
-      said("cost", (text) => `cost × ${text}`),
+      ...this.boxes
+        .filter(({ field }) => field !== "allowed")
+        .map(({ field, words }) => said(field, (text) => `${words.toLowerCase()} ${text}`)),
+      said("allowed", (text) => `only ${valuesIn(text).map(named).join(", ")}`),
       ...levels.map(([, words], code) =>
-        said(`cost.${code}`, (text) => `cost of ${words} × ${text}`),
+        said(`cost.${code}`, (text) => `cost factor ${text} for ${words}`),
       ),
     ];
     return [this.#forceAChange() && "must change", ...parts].filter(Boolean).join(" · ");
@@ -96,7 +88,7 @@ export class Limits {
     if ((low && !(own >= numberIn(low))) || (high && !(own <= numberIn(high)))) return true;
     const { levels } = this.feature;
     const sought = levels.length ? levels.findIndex(([level]) => level === value) : own;
-    return Boolean(allowed) && !allowed.split(/,?[\s;]+/).some((text) => numberIn(text) === sought);
+    return Boolean(allowed) && !valuesIn(allowed).some((text) => numberIn(text) === sought);
   }
 
   #levels() {

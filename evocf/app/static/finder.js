@@ -1,16 +1,16 @@
 // The dialog that finds a row. It holds one page of the data at a time.
 
-import { button, byId, counted, make } from "../shared/dom.js";
+import { button, byId, counted, make } from "../../views/web/static/shared/dom.js";
 import { Channel } from "./channel.js";
 import { outputsText } from "./decision.js";
 import { only } from "./question.js";
 
 export class Finder {
   #dialog = byId("finder");
-  #channel = new Channel("find", (refusal) => {
-    byId("query").ariaInvalid = Boolean(refusal);
+  #channel = new Channel("find", (error) => {
+    byId("query").ariaInvalid = Boolean(error);
     byId("matches").ariaBusy = false;
-    if (refusal) this.#show({ count: 0, columns: [], rows: [] }, 0, refusal.message);
+    if (error) this.#show({ count: 0, columns: [], rows: [] }, 0, error.message);
   });
 
   /** `onChoose` gets a row's position. */
@@ -38,7 +38,7 @@ export class Finder {
     this.asking = this.#channel.ask(fields, (page) => this.#show(page, start));
   }
 
-  #show({ count, pageSize, columns, rows }, start, trouble) {
+  #show({ count, pageSize, columns, rows }, start, error) {
     const headings = rows.length ? ["Row", "Target", ...columns] : [];
     byId("matches").tHead.replaceChildren(
       make("tr", "", ...headings.map((text) => make("th", { scope: "col" }, text))),
@@ -46,7 +46,7 @@ export class Finder {
     byId("matches").tBodies[0].replaceChildren(...rows.map((row) => this.#line(row, columns)));
     const range = `${(start + 1).toLocaleString("en")} to ${(start + rows.length).toLocaleString("en")}`;
     byId("found").textContent =
-      trouble ?? (count ? `${range} of ${counted(count, "row")}` : "No row fits.");
+      error ?? (count ? `${range} of ${counted(count, "row")}` : "No row fits.");
     const turn = (id, to, isPossible) =>
       Object.assign(byId(id), {
         ariaDisabled: !isPossible,

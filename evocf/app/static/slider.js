@@ -1,6 +1,6 @@
 // A number's slider, on a track that shows where that number alone reaches the target.
 
-import { make } from "../shared/dom.js";
+import { make } from "../../views/web/static/shared/dom.js";
 import { numberIn } from "./controls.js";
 
 const ABOUT_STOPS = 200;

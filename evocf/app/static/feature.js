@@ -1,6 +1,6 @@
 // One feature of the row: its value, where it would turn the decision, and its lock and limits.
 
-import { button, make } from "../shared/dom.js";
+import { button, make } from "../../views/web/static/shared/dom.js";
 import { choice, complaint, textBox, tickBox } from "./controls.js";
 import { Limits } from "./limits.js";
 import { ValueSlider } from "./slider.js";
@@ -9,7 +9,8 @@ const MOST_TURNS = 2; // to name; the list of levels marks them all
 const ARROW_SIGNS = { ArrowUp: 1, ArrowDown: -1 };
 
 export class Feature {
-  constructor(feature, place, question) {
+  /** `limitBoxes` are the text boxes that a feature's limits may have. */
+  constructor(feature, place, question, limitBoxes) {
     Object.assign(this, { feature, place, question, field: `value.${place}` });
     this.control = this.#control();
     const name = make("label", { className: "name", htmlFor: this.control.id }, feature.name);
@@ -30,7 +31,7 @@ export class Feature {
         feature.kind === "derived" ? "Computed from the others" : "Never changed by a search";
     if (feature.kind === "numeric" && feature.range[0] < feature.range[1]) this.#addSlider();
     this.element.append(make("div", "notes", this.outside, this.turns, this.restore));
-    if (isSearched) this.#addLimits();
+    if (isSearched) this.#addLimits(limitBoxes);
     this.element.append(complaint(place));
   }
 
@@ -113,9 +114,9 @@ export class Feature {
     this.element.append(this.slider.element);
   }
 
-  #addLimits() {
+  #addLimits(boxes) {
     const { feature, place } = this;
-    this.limits = new Limits(feature, place, this.question);
+    this.limits = new Limits(feature, place, this.question, boxes);
     this.summary = make("span", "summary");
     const toggle = () => this.openLimits(this.limits.element.hidden);
     this.opener = button("Limits", toggle, {

@@ -1,0 +1,79 @@
+"""The whole question that a page's fields state."""
+
+from typing import Any, NamedTuple
+
+from evocf.answer.text.wording import conditions
+from evocf.app.form import limits, row, target
+from evocf.app.form.fields import FieldError, FieldReader, Fields
+from evocf.app.page_setup import PageSetup
+from evocf.files.text import printable
+from evocf.question.constraints import Constraints, rule_names
+from evocf.question.frames.encoding import Decoder
+from evocf.question.question import Question
+from evocf.question.schema import Layout
+from evocf.question.target import Target
+
+
+class TypedQuestion(NamedTuple):
+    row: row.TypedRow
+    target: Target
+    constraints: Constraints
+
+
+class Form:
+    """Sets the page's reader up, and reads it. A bad field raises `FieldError`."""
+
+    def __init__(self, setup: PageSetup) -> None:
+        self._setup, self._sources = setup, row.StartingRows(setup)
+
+    def layout(self) -> dict[str, Any]:
+        """The controls, and the fields that they start with."""
+        setup, first = self._setup, self._setup.inquiry.constraints
+        return {
+            "features": row.controls(setup),
+            "targets": target.controls(setup.judge),
+            "limits": limits.controls(),
+            "rules": list(map(printable, rule_names(first))),
+            "nRows": len(setup.rows),
+            "offersRows": setup.row is None and len(setup.rows) > 0,
+            "hasData": setup.inquiry.records is not None,
+            "row": self.row_fields(row.first_source(setup)),
+            "fields": target.fields_of(setup.judge) | limits.fields_of(setup.schema, first),
+        }
+
+    def row_fields(self, source: str) -> Fields:
+        return {"source": source} | row.fields_of(self._setup.schema, self._sources[source])
+
+    def target(self, fields: Fields) -> Target:
+        wanted = target.read(reader := FieldReader(fields), self._setup.judge)
+        reader.check()
+        return wanted
+
+    def unlimited(self, fields: Fields) -> Question:
+        """The row and the target alone, so that a bad limit does not hide the decision."""
+        typed, wanted = self._row_and_target(reader := FieldReader(fields))
+        reader.check()
+        rules = Constraints(rules=self._setup.inquiry.constraints.rules)
+        return self._setup.question(typed.cells, wanted, rules).without_effects()
+
+    def read(self, fields: Fields) -> TypedQuestion:
+        reader = FieldReader(fields)
+        return TypedQuestion(*self._row_and_target(reader), limits.read(reader, self._setup))
+
+    def edits_text(self, fields: Fields) -> str:
+        """The edits to a record, without which a letter would be false. A new row has none."""
+        reader, schema = FieldReader(fields), self._setup.schema
+        source, typed = self._sources[reader["source"]], self._row_and_target(reader)[0]
+        if reader["source"] == row.NEW or not (edits := row.differences(schema, source, typed)):
+            return ""
+        return f"Suppose that {conditions(schema, edits, [], len(edits))}. "
+
+    def at_its_fields(self, asked: TypedQuestion, error: ValueError) -> ValueError:
+        """`error` of a search, at the limits that caused it if there are any."""
+        decoder = Decoder(Layout(self._setup.schema), asked.row.cells)
+        messages = limits.contradictions(decoder, asked.constraints, error)
+        return FieldError(messages) if messages else error
+
+    def _row_and_target(self, reader: FieldReader) -> tuple[row.TypedRow, Target]:
+        typed = row.read(reader, self._setup, self._sources[reader["source"]])
+        return typed, target.read(reader, self._setup.judge)
