@@ -1,14 +1,18 @@
 """Opens whatever answer was saved."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from evocf.advice import contents
-from evocf.advice.advice import Advice
+from evocf.advice.advice import Advice, AdviceList
 from evocf.answer import storage
 from evocf.answer.result import Result
 from evocf.audits import storage as audit_storage
 from evocf.audits.audit import Audit
+from evocf.batches.folder import Folder, FolderStore
 from evocf.files.atomic import PathLike
 from evocf.files.documents import Format, Json, read_one_of
 from evocf.plans import contents as plan_contents
@@ -17,8 +21,23 @@ from evocf.plans.plans import Plans
 Answer = Result | Advice | Audit | Plans
 
 
-def load(path: PathLike) -> Answer:
-    """Read an answer that was saved as `.json`. It needs no model and runs no code."""
+def load(path: PathLike) -> Answer | AdviceList:
+    """Read an answer that was saved as `.json`, or the folder that a command wrote.
+
+    It needs no model and runs no code. The folder of `evocf explain` gives an `Audit`, and that of
+    `evocf advise` gives what `advise_many` does. Each answer is read when it is asked for. An
+    unfinished folder gives the rows that are done, with a warning.
+    """
+    if not Path(path).is_dir():
+        return load_file(path)
+    # Rows are read later, when the working directory may be another.
+    store = folder_at(Path(path).absolute()).store()
+    if store.unfinished:
+        warnings.warn(store.unfinished, stacklevel=2)
+    return batch_of(store)
+
+
+def load_file(path: PathLike) -> Answer:
     kinds: list[tuple[Format, Callable[[Json], Answer]]] = [
         (storage.FORMAT, partial(storage.load_findings, Result)),
         (contents.FORMAT, partial(contents.load_contents, Advice)),
@@ -26,3 +45,19 @@ def load(path: PathLike) -> Answer:
         (plan_contents.FORMAT, lambda stored: Plans(plan_contents.load_contents(stored))),
     ]
     return read_one_of(path, *kinds)
+
+
+def folder_at(path: Path) -> Folder[Result | Advice]:
+    return Folder(path, _load_row)
+
+
+def batch_of(store: FolderStore[Any]) -> Audit | AdviceList:
+    kind = AdviceList if isinstance(store.first, Advice) else Audit
+    return kind(store.rows(), store)
+
+
+def _load_row(path: Path) -> Result | Advice:
+    answer = load_file(path)
+    if not isinstance(answer, Result | Advice):
+        raise ValueError(f"{str(path)!r} is not the answer for one row.")
+    return answer

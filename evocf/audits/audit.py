@@ -10,6 +10,8 @@ from evocf.audits import comparison, reasons
 from evocf.audits.comparison import Terms
 from evocf.audits.storage import audit_document
 from evocf.batches.batch import Batch
+from evocf.batches.groups import Groups
+from evocf.batches.store import Store
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
 
@@ -27,12 +29,8 @@ class Audit(Batch[Result]):
 
     _HEADING = "Audit of"
 
-    def __init__(self, rows: pd.DataFrame, results: Iterable[Result]) -> None:
+    def __init__(self, rows: pd.DataFrame, results: Iterable[Result] | Store[Result]) -> None:
         super().__init__(rows, results)
-
-    @staticmethod
-    def _result_of(answer: Result) -> Result:
-        return answer
 
     def compare(
         self, by: Any, *, reference: Any = None, budget: float | None = None, seed: int = 0
@@ -112,16 +110,18 @@ class Audit(Batch[Result]):
         the same arguments. It leaves out groups, changes and blockers of fewer than five rows,
         unless `details` asks for those and for a line per row.
         """
-        groups, terms = self._groups(by), Terms(reference, budget, seed)
+        terms = Terms(reference, budget, seed)
+        formats = self._formats(self._groups(by), terms, details=details)
+        save_as(path, formats | {".json": lambda: audit_document(path, self._rows, self)})
+
+    def _formats(
+        self, groups: Groups, terms: Terms, *, details: bool
+    ) -> dict[str, Callable[[], object]]:
+        """The report and the table, for `save_as`."""
 
         def page() -> str:
             from evocf.audits.report import report  # it loads matplotlib
 
             return report(self._summary, groups, terms, details=details)
 
-        contents: dict[str, Callable[[], object]] = {
-            ".html": page,
-            ".json": lambda: audit_document(path, self._rows, self),
-            ".csv": lambda: self._summary.spreadsheet(groups),
-        }
-        save_as(path, contents)
+        return {".html": page, ".csv": lambda: self._summary.spreadsheet(groups)}

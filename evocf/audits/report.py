@@ -36,10 +36,8 @@ _MOST_ROWS = 10_000  # with details
 _INCHES = {"wide": (7.6, 3.9), "narrow": (3.9, 3.6)}
 
 
-def report(
-    summary: Summary, groups: Groups, terms: Terms, *, details: bool = False, warning: str = ""
-) -> str:
-    """`details` shows every row and the smallest groups. `warning` stands above all else."""
+def report(summary: Summary, groups: Groups, terms: Terms, *, details: bool = False) -> str:
+    """`details` shows every row and the smallest groups."""
     if summary.question is None:
         raise ValueError("There is nothing to report: this audit has no rows.")
     page = _Report(summary, summary.question, groups, terms, 1 if details else FEWEST_SHOWN)
@@ -50,7 +48,7 @@ def report(
             "target": page.target,
             "rows": counted(len(summary.lines), "row"),
             "by": groups.title(summary.schema),
-            "warning": warning,
+            "warning": summary.unfinished,
             "findings": list(page.findings()),
             "question": page.question_lines(),
             "constraints": _constraints(summary.question),

@@ -1,21 +1,18 @@
 """What the answers for many rows have in common, be they results or advice."""
 
-from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import pandas as pd
 
-from evocf.answer.result import Result
 from evocf.batches.groups import Groups, groups_of
-from evocf.batches.summary import STATUSES, Summary, summarise
+from evocf.batches.store import A, MemoryStore, Store
+from evocf.batches.summary import STATUSES, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-A = TypeVar("A")
 
 
 class Batch(Sequence[A]):
@@ -23,16 +20,12 @@ class Batch(Sequence[A]):
 
     _HEADING: ClassVar[str]  # printed before the number of rows
 
-    def __init__(self, rows: pd.DataFrame, answers: Iterable[A]) -> None:
-        self._rows, self._answers = rows.copy(), tuple(answers)
-
-    @staticmethod
-    @abstractmethod
-    def _result_of(answer: A) -> Result:
-        """The part of an answer that the summary describes."""
+    def __init__(self, rows: pd.DataFrame, answers: Iterable[A] | Store[A]) -> None:
+        self._rows = rows.copy()
+        self._store = answers if isinstance(answers, Store) else MemoryStore(answers)
 
     def __len__(self) -> int:
-        return len(self._answers)
+        return len(self._store)
 
     @overload
     def __getitem__(self, position: int) -> A: ...
@@ -40,8 +33,8 @@ class Batch(Sequence[A]):
     def __getitem__(self, position: slice) -> Self: ...
     def __getitem__(self, position: int | slice) -> A | Self:
         if isinstance(position, slice):
-            return type(self)(self._rows.iloc[position], self._answers[position])
-        return self._answers[position]
+            return type(self)(self._rows.iloc[position], self._store.part(position))
+        return self._store.answer(position)
 
     def summary(self, by: Any = None) -> pd.DataFrame:
         """One line per row, or per group of rows.
@@ -69,14 +62,14 @@ class Batch(Sequence[A]):
 
     @cached_property
     def _summary(self) -> Summary:
-        return summarise(map(self._result_of, self._answers), self._rows.index)
+        return self._store.summary(self._rows.index)
 
     def _groups(self, by: Any) -> Groups:
         return groups_of(by, self._rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the summary, so that a pickle does not depend on its private form."""
-        return {"_rows": self._rows, "_answers": self._answers}
+        """The answers themselves, so that a pickle depends on no folder and no private form."""
+        return {"_rows": self._rows, "_answers": tuple(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Earlier releases named the answers by their kind.
@@ -84,6 +77,6 @@ class Batch(Sequence[A]):
         Batch.__init__(self, state["_rows"], state[key])
 
     def __repr__(self) -> str:
-        counts = Counter[str](self._result_of(answer).status for answer in self._answers)
+        counts = Counter(self._store.statuses())
         statuses = "".join(f", {counts[s]:,} {s}" for s in STATUSES if s in counts)
         return f"<{self._HEADING} {len(self):,} rows{statuses}>"

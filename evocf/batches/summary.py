@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.result import Result
-from evocf.answer.tables import changes_by_row, effects_by_row
+from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.arrays import Bools, Floats
 from evocf.batches.groups import Groups
+from evocf.question.clauses import clauses
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 
@@ -32,6 +33,22 @@ _PUBLIC = {
 }
 
 
+class SummaryLine(NamedTuple):
+    """The columns of `Audit.summary`, and the `actions` and `effects` of the best pick."""
+
+    status: str
+    nearest: float
+    fewest_changes: float
+    features: tuple[Hashable, ...]
+    error: str | None
+    proven: bool
+    lower_bound: float
+    blockers: tuple[str, ...]
+    untested: tuple[str, ...]
+    actions: list[Change]
+    effects: list[Change]
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """What is kept of many results, which may then be forgotten.
@@ -39,16 +56,19 @@ class Summary:
     Attributes
     ----------
     lines
-        The columns of `Audit.summary`, and the `actions` and `effects` of the best pick.
+        A `SummaryLine` per row.
     question
         The first result, for what was asked of all alike. None without rows.
     target
         None unless all rows have the same.
+    unfinished
+        A warning that the lines cover only some of the rows, or else empty.
     """
 
     lines: pd.DataFrame
     question: Findings | None
     target: Target | None
+    unfinished: str
 
     @property
     def schema(self) -> Schema:
@@ -90,34 +110,46 @@ class Summary:
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
 
 
-def summarise(results: Iterable[Result], index: "pd.Index[Any] | None" = None) -> Summary:
-    """`results` are read one at a time."""
-    lines, question, target = [], None, None
-    clauses: dict[str, str] = {}  # so that each is kept once, not once per row
-    for result in results:
-        if question is None:
-            question, target = result, result.target
-        target = target if target == result.target else None
-        pick = result.best(1) if result.status == "found" else result
-        encoded = Encoded(pick)
-        actions = next(iter(changes_by_row(pick, encoded)), [])
-        lines.append(
-            (
-                result.status,
-                result.objectives["distance"].min(),
-                result.objectives["n_changed"].min(),
-                tuple(change.feature for change in actions),
-                result.error,
-                result.proven,
-                result.lower_bound,
-                tuple(clauses.setdefault(each, each) for each in result.blockers),
-                tuple(clauses.setdefault(each, each) for each in result.untested),
-                actions,
-                next(iter(effects_by_row(pick, encoded)), []),
-            )
-        )
-    table = pd.DataFrame(lines, index, columns=[*_PUBLIC, "actions", "effects"])
-    return Summary(table.astype({k: v for k, v in _PUBLIC.items() if v}), question, target)
+def summary_line(result: Result) -> SummaryLine:
+    pick = result.best(1) if result.status == "found" else result
+    encoded = Encoded(pick)
+    actions = next(iter(changes_by_row(pick, encoded)), [])
+    return SummaryLine(
+        status=result.status,
+        nearest=result.objectives["distance"].min(),
+        fewest_changes=result.objectives["n_changed"].min(),
+        features=tuple(change.feature for change in actions),
+        error=result.error,
+        proven=result.proven,
+        lower_bound=result.lower_bound,
+        blockers=result.blockers,
+        untested=result.untested,
+        actions=actions,
+        effects=next(iter(effects_by_row(pick, encoded)), []),
+    )
+
+
+def summarise(
+    lines: Iterable[SummaryLine],
+    index: "pd.Index[Any]",
+    question: Findings | None,
+    target: Target | None,
+    unfinished: str = "",
+) -> Summary:
+    # A saved line has only a constraint's words. The question knows its kind and its feature.
+    stated = () if question is None else clauses(question.constraints, question.schema.features)
+    by_words = {str(clause): clause for clause in stated}
+
+    def as_clauses(words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(by_words.get(each, each) for each in words)
+
+    restored = [
+        line._replace(blockers=as_clauses(line.blockers), untested=as_clauses(line.untested))
+        for line in lines
+    ]
+    table = pd.DataFrame(restored, index, columns=list(SummaryLine._fields))
+    dtypes = {name: dtype for name, dtype in _PUBLIC.items() if dtype}
+    return Summary(table.astype(dtypes), question, target, unfinished)
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:

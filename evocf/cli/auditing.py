@@ -1,45 +1,54 @@
-"""Explains a file of rows into a folder, block by block, and resumes where a run stopped."""
+"""Answers a file of rows into a folder, and adds what people read: tables, a report or letters."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
 import pandas as pd
 from tqdm import tqdm
 
+from evocf.advice import letter
+from evocf.advice.advice import Advice
+from evocf.answer.result import Result
+from evocf.audits.audit import Audit
 from evocf.audits.comparison import Terms
+from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
 from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
-from evocf.cli import handouts
-from evocf.cli.folder import GROUPING, MANIFEST, Answer, Grouping, claim, results
+from evocf.batches.summary import Summary, readable
 from evocf.cli.outputs import EXIT_CODES, tell
 from evocf.cli.paths import require_writable
-from evocf.files.text import printable
+from evocf.files.pictures import Picture, write_picture
+from evocf.files.text import printable, write_csv
+from evocf.files.writers import WRITERS, save_as
+from evocf.loading import batch_of, folder_at
 from evocf.options.keys import Options
 from evocf.options.spellings import Spellings
 
+GROUPS, PICTURE, REPORT, LETTERS = "groups.csv", "groups.png", "report.html", "letters"
 # An interruption loses one block at most. Workers need a few groups each to stay busy.
 _GROUPS_PER_WORKER = 3
 
 
 def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
-    if len(out) != 1 or (out[0].suffix.lower() in (".html", ".json", ".csv", ".png", ".txt")):
+    if len(out) != 1 or (out[0].suffix.lower() in WRITERS and not out[0].is_dir()):
         raise ValueError("An audit needs one folder as --out. For a single row, add --row N.")
     (folder,) = out
     require_writable(folder, folder=True)
     if (folder / MANIFEST).exists():
-        for name in (*handouts.NAMES, GROUPING):
+        for name in (SUMMARY, GROUPS, PICTURE, REPORT, GROUPING):
             require_writable(folder / name, inputs)
     elif any(not path.name.startswith(".") for path in folder.glob("*")):
         raise ValueError(f"{str(folder)!r} holds other files. Give a new or empty folder as --out.")
 
 
 def run_audit(
-    explain_rows: Callable[..., Sequence[Answer]],
+    explain_rows: Callable[..., Sequence[Result | Advice]],
     rows: pd.DataFrame,
-    groups: pd.DataFrame | None,
+    group_table: pd.DataFrame | None,
     question: dict[str, str],
     options: Options,
 ) -> int:
@@ -47,22 +56,49 @@ def run_audit(
 
     Gives the worst row's exit code.
     """
-    (folder,), jobs = options["out"], options.get("jobs", 1)
-    grouped = Groups(rows.iloc[:, :0] if groups is None else groups)
-    terms = terms_of(options, grouped)
-    explain_rows(rows[:0])  # a fault of the question must not claim the folder
+    (path,), jobs = options["out"], options.get("jobs", 1)
+    groups = Groups(rows.iloc[:, :0] if group_table is None else group_table)
+    terms = terms_of(options, groups)
+    # Without rows, this only checks the question. A faulty one must not claim the folder.
+    advises = not isinstance(explain_rows(rows[:0]), Audit)
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
-    with claim(folder, question):
-        Grouping(grouped.table, terms.reference, terms.budget).save(folder)
-        answers = results(folder, partial(explain_rows, n_jobs=jobs), rows, size)
-        progress = tqdm(answers, total=len(rows), unit="row")
-        details = options.get("details", False)
-        summary = handouts.write_handouts(folder, progress, grouped, terms, details)
-    tell(f"Wrote {folder}")
-    if (folder / handouts.REPORT).exists():
-        tell(f"The findings are in {folder / handouts.REPORT}")
-    return conclude(summary.lines)
+    folder, letters = folder_at(path), []
+    with folder.claim(question, Grouping(groups.table, terms.reference, terms.budget)):
+        done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
+        for row in tqdm(done, total=len(rows), unit="row"):
+            if advises and isinstance(advice := folder.ledger.load(row), Advice):
+                letters.append(_write_letter(advice, path / LETTERS / f"{row:06}", options))
+        batch = batch_of(folder.store())
+        groups = Groups(batch._rows[groups.table.columns])
+        _write_tables(path, batch._summary, groups, pd.DataFrame(letters))
+        # The cost of advice includes its margin, so it is no measure of recourse.
+        if isinstance(batch, Audit):
+            save_as(path / REPORT, batch._formats(groups, terms, details=False))
+    tell(f"Wrote {path}")
+    if not advises:
+        tell(f"The findings are in {path / REPORT}")
+    return conclude(batch._summary.lines)
+
+
+def _write_letter(advice: Advice, stem: Path, options: Options) -> dict[str, Any]:
+    """Gives what the letter adds to its row's line. A failed row gets none."""
+    stem.parent.mkdir(exist_ok=True)
+    for suffix in (".html", ".txt") if advice.status != "failed" else ():
+        advice.save(stem.with_suffix(suffix), details=options.get("details", False))
+    texts = enumerate(letter.compose(advice, details=False).options, start=1)
+    return {"given_up": ", ".join(advice.given_up)} | {f"option_{n}": text for n, text in texts}
+
+
+def _write_tables(path: Path, summary: Summary, groups: Groups, letters: pd.DataFrame) -> None:
+    write_csv(path / SUMMARY, readable(summary.by_row()).join(letters).reset_index(names="row"))
+    if groups.table.columns.size:
+        from evocf.batches.plot import plot_groups  # it loads matplotlib
+
+        table = readable(summary.by_group(groups))
+        write_csv(path / GROUPS, table.reset_index(allow_duplicates=True))
+        inches = 12, min(12, 3 + 0.45 * len(table))
+        write_picture(path / PICTURE, Picture(partial(plot_groups, summary, groups), inches))
 
 
 def terms_of(options: Options, groups: Groups) -> Terms:
@@ -74,14 +110,10 @@ def terms_of(options: Options, groups: Groups) -> Terms:
             "--reference takes one value for each column of --group: "
             f"{groups.table.columns.size}, not {len(texts)}."
         )
-    reference = [
-        Spellings(cells.dropna().unique().tolist()).find(
-            "--reference", text, f"a value of {name!r}"
-        )
-        if text != ""
-        else None
-        for text, (name, cells) in zip(texts, groups.table.items(), strict=True)
-    ]
+    reference = []
+    for text, (name, cells) in zip(texts, groups.table.items(), strict=True):
+        values, what = Spellings(cells.dropna().unique().tolist()), f"a value of {name!r}"
+        reference.append(None if text == "" else values.find("--reference", text, what))
     groups.find("--reference", reference)
     return Terms(reference, options.get("budget"))
 

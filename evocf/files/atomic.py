@@ -8,6 +8,8 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+_DRAFT = ".evocf-{}.tmp"
+
 
 def write_text(path: PathLike, text: str, *, encoding: str = "utf-8") -> None:
     write_bytes(path, text.encode(encoding))
@@ -21,8 +23,8 @@ def write_bytes(path: PathLike, content: bytes) -> None:
     if target.is_dir():
         raise IsADirectoryError(f"Cannot write {str(path)!r}: it is a folder.")
     # Not tempfile: its files are readable by their owner alone, and reports are for sharing.
-    draft = target.with_name(f".evocf-{uuid.uuid4().hex}.tmp")
-    with naming(path):
+    draft = target.with_name(_DRAFT.format(uuid.uuid4().hex))
+    with _naming(path):
         try:
             with draft.open("xb") as file:
                 file.write(content)
@@ -35,8 +37,21 @@ def write_bytes(path: PathLike, content: bytes) -> None:
             draft.unlink(missing_ok=True)
 
 
+def append_bytes(path: Path, content: bytes) -> None:
+    """Unlike a whole file, this can be cut short. Whoever reads `path` must allow for that."""
+    with _naming(path), path.open("ab") as file:
+        file.write(content)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Delete what writers left behind when they were killed, in `folder` and directly below it."""
+    pattern = _DRAFT.format("*")
+    for draft in [*folder.glob(pattern), *folder.glob(f"*/{pattern}")]:
+        draft.unlink(missing_ok=True)
+
+
 @contextmanager
-def naming(path: PathLike) -> Iterator[None]:
+def _naming(path: PathLike) -> Iterator[None]:
     """Makes a failed write name `path`. The system's error names no file, or only the draft."""
     try:
         yield

@@ -52,10 +52,10 @@ def test_version_1_opens():
     assert audit.compare("team")["value"]["=a"].tolist() == [0.5, float("inf")]
 
 
-def test_a_pickle_holds_only_what_earlier_ones_do(audit):
+def test_a_pickle_does_not_depend_on_the_form_of_the_summary(audit):
     summary = audit.summary()
     copy = pickle.loads(pickle.dumps(audit))
-    assert set(vars(copy)) == {"_rows", "_answers"}
+    assert b"Summary" not in pickle.dumps(audit)
     assert copy.summary().equals(summary)
 
 
@@ -86,5 +86,5 @@ def test_the_table_has_each_row_with_its_group_as_text(audit, tmp_path):
 
 
 def test_another_suffix_is_refused(audit, tmp_path):
-    with pytest.raises(ValueError, match=r"must be \.html, \.json or \.csv"):
+    with pytest.raises(ValueError, match=r"must be \.html, \.csv or \.json"):
         audit.save(tmp_path / "audit.pdf")

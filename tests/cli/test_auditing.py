@@ -113,6 +113,20 @@ def test_an_interrupted_run_resumes(evocf, loans, stop, code):
     assert table("audit/summary.csv").equals(table("whole/summary.csv"))
 
 
+def test_a_kill_during_a_write_leaves_no_draft_after_the_resume(evocf):
+    """The draft holds a person's row."""
+    Path("dying.py").write_text(
+        "import glob, os, sys\n"
+        "from evocf.cli.main import main\n"
+        "os.fsync = lambda _: os._exit(9) if glob.glob('audit/rows/*.json') else None\n"
+        "main(sys.argv[1:])\n"
+    )
+    assert subprocess.run([sys.executable, "dying.py", *shlex.split(AUDIT)]).returncode == 9
+    assert len(list(Path("audit/rows").iterdir())) == 2
+    assert evocf(AUDIT).code == 0
+    assert [path.name for path in Path("audit").rglob(".*") if path.name != ".lock"] == []
+
+
 def test_failed_and_damaged_rows_are_tried_again(evocf):
     Path("flaky.py").write_text(
         "import os, scoring\n"

@@ -7,7 +7,7 @@ from evocf.cli.commands.plan import report_plans
 from evocf.cli.commands.report_audit import report_audit, report_folder
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.cli.paths import require_file
-from evocf.loading import load
+from evocf.loading import load_file
 from evocf.options.keys import Options
 from evocf.plans.plans import Plans
 
@@ -23,7 +23,7 @@ def report(flags: Options) -> int:
     if source.is_dir():
         _check_flags(flags, "an audit")
         return report_folder(source, flags)
-    answer, out = load(require_file(source)), flags.get("out", [source.with_suffix(".html")])
+    answer, out = load_file(require_file(source)), flags.get("out", [source.with_suffix(".html")])
     if isinstance(answer, Audit):
         _check_flags(flags, "an audit")
         return report_audit(answer, source, out, flags)

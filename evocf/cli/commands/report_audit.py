@@ -1,22 +1,17 @@
 """The `report` command on an audit: its saved file, or its folder, finished or not."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from evocf.answer.result import Result
-from evocf.answer.tables import cells
 from evocf.audits.audit import Audit
 from evocf.audits.comparison import Terms
+from evocf.batches.folder import SUMMARY, Grouping
 from evocf.batches.groups import Groups
-from evocf.batches.summary import Summary, summarise
-from evocf.cli import handouts
-from evocf.cli.auditing import conclude, terms_of
-from evocf.cli.folder import Grouping, question_of, saved_results
+from evocf.cli.auditing import GROUPS, REPORT, conclude, terms_of
 from evocf.cli.manifest import digest
 from evocf.cli.outputs import check_outputs, tell
 from evocf.cli.paths import require_file
@@ -25,6 +20,7 @@ from evocf.cli.reading.levels import ExpectedColumn
 from evocf.cli.reading.reader import opened
 from evocf.files.pictures import Picture
 from evocf.files.writers import PICTURE_SUFFIXES, save_as
+from evocf.loading import batch_of, folder_at
 from evocf.options.keys import Options
 from evocf.question.schema import Schema
 
@@ -37,39 +33,34 @@ def report_audit(audit: Audit, source: Path, out: Sequence[Path], flags: Options
         raise ValueError(f"--rows is for a folder: {str(source)!r} holds its own rows.")
     check_outputs(out, [source], _SUFFIXES)
     groups = Groups(audit._rows[group_columns(flags, audit._rows)])
-    return _deliver(audit._summary, groups, terms_of(flags, groups), out, flags)
+    return _deliver(audit, groups, terms_of(flags, groups), out, flags)
 
 
-def report_folder(folder: Path, flags: Options) -> int:
-    """Reads one result at a time, and changes nothing that a running audit relies on."""
-    question, out = question_of(folder), flags.get("out", [folder / handouts.REPORT])
-    inputs = [folder / handouts.SUMMARY, *([flags["rows"]] if "rows" in flags else [])]
-    check_outputs(out, inputs, _SUFFIXES)
-    if (first := next(saved_results(folder), None)) is None:
-        raise ValueError(f"{str(folder)!r} holds no finished row yet.")
-    schema, stored = first[1].schema, Grouping.load(folder)
-    listed = None if stored is None else stored.groups
+def report_folder(path: Path, flags: Options) -> int:
+    """Changes nothing that a running audit relies on."""
+    folder, out = folder_at(path), flags.get("out", [path / REPORT])
+    question, grouping = folder.question(), folder.grouping()
+    check_outputs(out, [path / SUMMARY, *([flags["rows"]] if "rows" in flags else [])], _SUFFIXES)
+    store = folder.store()
     if "rows" in flags:
         if digest(require_file(flags["rows"])) != question.get("rows"):
             raise ValueError(f"{str(flags['rows'])!r} is not the file that was audited.")
-        listed = _read_groups(flags, schema)
-    known = [] if listed is None else list(listed)
-    columns = _columns(flags, [*schema.features, *known]) if "group" in flags else known
-    if not columns and stored is None and (folder / handouts.GROUPS).exists():
+        store = store.grouped(_read_groups(flags, store.schema))
+    audit = batch_of(store)
+    if not isinstance(audit, Audit):
+        raise ValueError(f"{str(path)!r} holds advice. A report needs an audit by explain.")
+    groups = _groups(flags, audit._rows, store.groups)
+    if groups.table.columns.empty and grouping is None and (path / GROUPS).exists():
         tell(f"evocf: note: This folder does not hold each row's group. {_HOW_TO_GROUP}")
-
-    summary, table = _read_results(folder, [name for name in columns if name not in known])
-    total = _count_of_rows(folder) if listed is None else len(listed)
-    if total is not None and table.index[-1] >= total:
-        raise ValueError(f"The folder has row {table.index[-1]}, but lists only {total:,} rows.")
-    groups = Groups((table if listed is None else table.join(listed))[columns])
-    terms = _terms(flags, groups, stored)
-    return _deliver(summary, groups, terms, out, flags, _unfinished(len(table), total))
+    return _deliver(audit, groups, _terms(flags, groups, grouping), out, flags)
 
 
-def _columns(flags: Options, known: list[Hashable]) -> list[Hashable]:
+def _groups(flags: Options, rows: pd.DataFrame, own: pd.DataFrame | None) -> Groups:
+    """Those of `--group`, or else the folder's `own`."""
+    if "group" not in flags:
+        return Groups(rows[[] if own is None else own.columns])
     try:
-        return group_columns(flags, known)
+        return Groups(rows[group_columns(flags, rows)])
     except ValueError as error:
         raise ValueError(f"{error} For another column, give the audit's --rows FILE.") from None
 
@@ -80,41 +71,8 @@ def _read_groups(flags: Options, schema: Schema) -> pd.DataFrame:
         columns = group_columns(flags, [*file.header, *schema.features])
         outside = [name for name in columns if name not in schema.features]
         # Without any column, the table would not tell its number of rows.
-        return file.read(dict.fromkeys(outside or file.header[:1], ExpectedColumn("text")), [])[
-            outside
-        ]
-
-
-def _read_results(folder: Path, features: list[Hashable]) -> tuple[Summary, pd.DataFrame]:
-    """Their summary and their values of `features`, both under the rows' numbers."""
-    values: dict[int, list[Any]] = {}
-
-    def results() -> Iterator[Result]:
-        for row, result in saved_results(folder):
-            own = (cells(name, result.schema.features[name], result.row) for name in features)
-            values[row] = [next(iter(each), None) for each in own]  # a failed row has none
-            yield result
-
-    summary = summarise(results())
-    table = pd.DataFrame(list(values.values()), list(values), features)
-    return replace(summary, lines=summary.lines.set_axis(table.index)), table
-
-
-def _count_of_rows(folder: Path) -> int | None:
-    """For a folder without a grouping. Its summary is written last, with a line for each row."""
-    with suppress(FileNotFoundError, ValueError):
-        return len(pd.read_csv(folder / handouts.SUMMARY, usecols=[0]))
-    return None
-
-
-def _unfinished(done: int, total: int | None) -> str:
-    if done == total:
-        return ""
-    count = f"{done:,} of an unknown number of" if total is None else f"{done:,} of its {total:,}"
-    return (
-        f"This audit is unfinished: the figures cover {count} rows, which may differ from the "
-        "rest. Repeat its command to finish it."
-    )
+        as_text = dict.fromkeys(outside or file.header[:1], ExpectedColumn("text"))
+        return file.read(as_text, [])[outside]
 
 
 def _terms(flags: Options, groups: Groups, stored: Grouping | None) -> Terms:
@@ -130,26 +88,17 @@ def _terms(flags: Options, groups: Groups, stored: Grouping | None) -> Terms:
 
 
 def _deliver(
-    summary: Summary,
-    groups: Groups,
-    terms: Terms,
-    paths: Sequence[Path],
-    flags: Options,
-    warning: str = "",
+    audit: Audit, groups: Groups, terms: Terms, paths: Sequence[Path], flags: Options
 ) -> int:
-    from evocf.audits.plot import plot_recourse  # these load matplotlib
-    from evocf.audits.report import report
+    from evocf.audits.plot import plot_recourse  # it loads matplotlib
 
-    details = flags.get("details", False)
+    summary = audit._summary
     picture = Picture(lambda figure: plot_recourse(summary, groups, figure.subplots()))
-    contents = {
-        ".html": lambda: report(summary, groups, terms, details=details, warning=warning),
-        ".csv": lambda: summary.spreadsheet(groups),
-        **dict.fromkeys(PICTURE_SUFFIXES, lambda: picture),
-    }
+    formats = audit._formats(groups, terms, details=flags.get("details", False))
+    formats |= dict.fromkeys(PICTURE_SUFFIXES, lambda: picture)
     for path in paths:
-        save_as(path, contents)
+        save_as(path, formats)
         tell(f"Wrote {path}")
-    if warning:
-        tell(f"evocf: note: {warning}")
+    if summary.unfinished:
+        tell(f"evocf: note: {summary.unfinished}")
     return conclude(summary.lines)
