@@ -1,10 +1,9 @@
 """When nothing was found: which single constraint, if lifted, gives an answer.
 
 Any valid row settles that, so each constraint gets a short climb and no front. The climbs go in
-step and share their frames, which take longer to build than most models take to read them.
+step, and share their model calls.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.random import Generator
 
 from evocf.arrays import Floats
 from evocf.question.clauses import Clause
-from evocf.question.judging.calls import Task
+from evocf.question.judging.calls import Task, together
 from evocf.question.judging.deadline import OutOfTime
 from evocf.question.judging.judge import Reading
 from evocf.question.question import Question
@@ -35,79 +34,53 @@ class Blockers:
 
 
 def find_blockers(problem: CounterfactualProblem, rng: Generator) -> Task[Blockers]:
-    question, listed = problem.question, problem.question.space.clauses
-    own = yield from problem.start()
-    share = min(_MOST_ROWS, problem.remaining // max(1, len(listed)))
-    misses = _Misses(own, closest(problem.evaluations, _STARTS), is_flat(problem.evaluations))
-    trials = [
-        _Trial(problem, clause, misses, share, each)
-        for clause, each in zip(listed, rng.spawn(len(listed)), strict=True)
-    ]
+    clauses, own = problem.question.space.clauses, (yield from problem.start())
+    budget = min(_MOST_ROWS, problem.remaining // max(1, len(clauses)))
+    trials = _Trials(problem, own, budget)
+    tasks = list(map(trials.is_blocker, clauses, rng.spawn(len(clauses))))
     # Under a time limit, it is better to finish some than to begin all.
-    for group in ([trial] for trial in trials) if question.deadline.is_set else [trials]:
-        while proposed := {trial: X for trial in group if (X := trial.propose()) is not None}:
-            yield from _predict(question, proposed)
+    turns = [[task] for task in tasks] if problem.question.deadline.is_set else [tasks]
+    ends = []
+    for turn in turns:
+        ends += yield from together(turn)
+    verdicts = list(zip(clauses, map(_verdict, ends), strict=True))
     return Blockers(
-        tuple(trial.clause for trial in trials if trial.verdict),
-        tuple(trial.clause for trial in trials if trial.verdict is None),
-        sum(trial.spent for trial in trials),
+        found=tuple(clause for clause, verdict in verdicts if verdict),
+        untested=tuple(clause for clause, verdict in verdicts if verdict is None),
+        evaluations=sum(climb.spent for climb in trials.climbs),
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _Misses:
-    """What the search that found nothing has learnt."""
+def _verdict(end: bool | Exception | None) -> bool | None:
+    if isinstance(end, OutOfTime):
+        return None
+    # An error only means "no": a constraint may be there to keep the model from failing, and the
+    # others may leave no value without it.
+    return False if isinstance(end, Exception) else end
 
-    own: Reading
-    closest: Floats
-    are_flat: bool
 
+class _Trials:
+    """Lifts constraints of `blocked`, whose search found nothing. Each gets `budget` rows."""
 
-class _Trial:
-    """The `verdict` is whether the target is reached by breaking `clause`; None if unknown."""
+    def __init__(self, blocked: CounterfactualProblem, own: Reading, budget: int) -> None:
+        self._blocked, self._own, self._budget = blocked, own, budget
+        self._starts = closest(blocked.evaluations, _STARTS)
+        self._is_flat = is_flat(blocked.evaluations)
+        self.climbs: list[Climb] = []
 
-    def __init__(
-        self,
-        blocked: CounterfactualProblem,
-        clause: Clause,
-        misses: _Misses,
-        budget: int,
-        rng: Generator,
-    ) -> None:
-        self.clause, self.spent, self._blocked = clause, 0, blocked
-        self.verdict: bool | None = None
-        self._batches = self._run(misses, budget, rng)
-
-    def propose(self) -> Floats | None:
-        """The next rows to predict, until the climb has ended."""
-        try:
-            return next(self._batches, None)
-        except Exception as error:
-            self.stop(error)
-            return None
-
-    def record(self, X: Floats, reading: Reading) -> None:
-        self.spent += len(X)
-        self._climb.record(X, reading)
-
-    def stop(self, error: Exception) -> None:
-        # An error only means "no": a constraint may be there to keep the model from failing, and
-        # the others may leave no value without it.
-        self.verdict, self._batches = None if isinstance(error, OutOfTime) else False, iter(())
-
-    def _run(self, misses: _Misses, budget: int, rng: Generator) -> Iterator[Floats]:
+    def is_blocker(self, clause: Clause, rng: Generator) -> Task[bool | None]:
+        """Whether the target is reached by breaking `clause`; None if too few rows were left."""
         blocked = self._blocked.question
         blocked.deadline.check()
-        question = blocked.under(self.clause.lifted(blocked.constraints))
-        if question.is_met(misses.own):
-            self.verdict = True
-            return
-        self._climb = climb = Climb(question, self._blocked, budget, rng)
-        yield from climb.batches(misses.closest, self.clause.feature, misses.are_flat)
+        question = blocked.under(clause.lifted(blocked.constraints))
+        if question.is_met(self._own):
+            return True
+        climb = Climb(question, self._blocked, self._budget, rng)
+        self.climbs.append(climb)
+        yield from climb.run(self._starts, clause.feature, self._is_flat)
         if len(valid := climb.valid_rows):
-            self.verdict = not _is_any_allowed(blocked, valid)
-        elif budget >= _FAIR_TRIAL or climb.is_exhaustive:
-            self.verdict = False
+            return not _is_any_allowed(blocked, valid)
+        return False if self._budget >= _FAIR_TRIAL or climb.is_exhaustive else None
 
 
 def _is_any_allowed(question: Question, X: Floats) -> bool:
@@ -115,20 +88,3 @@ def _is_any_allowed(question: Question, X: Floats) -> bool:
     kept = question.space.repair(X)
     within = ((kept == X) | np.isnan(kept) & np.isnan(X)).all(axis=1)
     return bool(question.admits(X[within]).any())
-
-
-def _predict(question: Question, proposed: dict[_Trial, Floats]) -> Task[None]:
-    X = np.vstack(list(proposed.values()))
-    owners = np.repeat(np.arange(len(proposed)), list(map(len, proposed.values())))
-    try:
-        for batch in question.deadline.batches(len(X)):
-            reading = yield from question.read(X[batch], exact=True)
-            for number, trial in enumerate(proposed):
-                own = owners[batch] == number
-                trial.record(X[batch][own], Reading._make(part[own] for part in reading))
-    except Exception as error:
-        if len(proposed) == 1:
-            next(iter(proposed)).stop(error)
-            return
-        for trial, rows in proposed.items():  # so that it falls only on the one that caused it
-            yield from _predict(question, {trial: rows})

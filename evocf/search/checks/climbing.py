@@ -1,12 +1,12 @@
 """Looks for any valid row at all, in a few batches, once a constraint is lifted."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats
-from evocf.question.judging.judge import Reading
+from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 from evocf.search.evaluations import Evaluations
 from evocf.search.objectives import OBJECTIVES
@@ -23,7 +23,7 @@ _SECOND_LOOK = 60  # rows, where the freed feature gained nothing alone but may 
 
 
 class Climb:
-    """Proposes at most `budget` rows that the search of `blocked` has not tried."""
+    """Predicts at most `budget` rows that the search of `blocked` has not tried."""
 
     def __init__(
         self, question: Question, blocked: CounterfactualProblem, budget: int, rng: Generator
@@ -38,19 +38,19 @@ class Climb:
     def valid_rows(self) -> Floats:
         return self._problem.evaluations.X[self._problem.evaluations.valid]
 
-    def record(self, X: Floats, reading: Reading) -> None:
-        """Without their costs, which do not matter here."""
-        costs = np.zeros((len(X), len(OBJECTIVES) - 1))
-        self._problem.evaluations.record(X, costs, np.zeros(len(X), np.intp), reading)
+    @property
+    def spent(self) -> int:
+        """The rows predicted. The question's own was known."""
+        return len(self._problem.evaluations) - 1
 
-    def batches(self, starts: Floats, freed: Hashable, is_flat: bool) -> Iterator[Floats]:
-        """Each is to be recorded before the next is taken. `freed` is None for all features."""
+    def run(self, starts: Floats, freed: Hashable, is_flat: bool) -> Task[None]:
+        """Until a row is valid, or the gap stops shrinking. `freed` is None for all features."""
         problem, space = self._problem, self._problem.question.space
         is_small = np.isfinite(space.size(problem.remaining))
         gap = self._known.gap.min()
-        yield self._new(self._swept(starts, freed), problem.remaining)
+        yield from self._try(self._swept(starts, freed), problem.remaining)
         if is_small and not len(self.valid_rows):
-            yield self._new(space.every_row(), problem.remaining)
+            yield from self._try(space.every_row(), problem.remaining)
             self.is_exhaustive = True
         for left in range(0 if is_small else _ROUNDS, 0, -1):
             before, gap = gap, min(gap, problem.evaluations.gap.min())
@@ -58,7 +58,7 @@ class Climb:
             if len(self.valid_rows) or (has_stalled and left < _ROUNDS):
                 return
             size = min(problem.remaining // left, _SECOND_LOOK if has_stalled else problem.budget)
-            yield self._new(self._offspring(size), size)
+            yield from self._try(self._offspring(size), size)
 
     def _swept(self, starts: Floats, freed: Hashable) -> Floats:
         question = self._problem.question
@@ -80,12 +80,18 @@ class Climb:
             X = np.vstack([swept, np.take_along_axis(parents, donors, axis=0), X])
         return repaired(self._repair, problem, X, rng)
 
-    def _new(self, X: Floats, size: int) -> Floats:
+    def _try(self, X: Floats, size: int) -> Task[None]:
+        """Predicts the first `size` new rows. Their costs do not matter here, and are left at 0."""
         question = self._problem.question
         X = question.without_idle(X)
         X = X[self._known.unseen(X)]
         X = X[self._problem.evaluations.unseen(X)]
-        return X[question.admits(X)][:size]
+        X = X[question.admits(X)][:size]
+        for batch in question.deadline.batches(len(X)):
+            rows = X[batch]
+            reading = yield from question.read(rows, exact=True)
+            costs, neighbours = np.zeros((len(rows), len(OBJECTIVES) - 1)), np.zeros(len(rows), int)
+            self._problem.evaluations.record(rows, costs, neighbours, reading)
 
 
 def closest(evaluations: Evaluations, count: int) -> Floats:
