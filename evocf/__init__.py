@@ -6,6 +6,7 @@ from evocf.audits.audit import Audit
 from evocf.explainer import Explainer
 from evocf.loading import load
 from evocf.pickles import register_moved_modules as _register_moved_modules
+from evocf.plans.plan import Plan
 from evocf.plans.plans import Plans
 from evocf.proofs.exact import Exact
 from evocf.question.causes.graph import Causes
@@ -31,6 +32,7 @@ __all__ = [
     "Fixed",
     "Numeric",
     "OneHot",
+    "Plan",
     "Plans",
     "Result",
     "Schema",

@@ -5,7 +5,7 @@ from types import ModuleType
 
 from evocf.advice.advice import Advice, AdviceList
 from evocf.audits.audit import Audit
-from evocf.plans.contents import Contents
+from evocf.plans.contents import PlanContents
 from evocf.plans.plan import Plan
 from evocf.plans.plans import Plans
 
@@ -15,7 +15,7 @@ MOVED: dict[str, dict[str, type]] = {
     "evocf.answer.advice.advice": {"Advice": Advice, "Caseload": AdviceList},
     "evocf.answer.audit": {"Audit": Audit},
     "evocf.answer.plans": {},
-    "evocf.answer.plans.contents": {"Contents": Contents},
+    "evocf.answer.plans.contents": {"Contents": PlanContents},
     "evocf.answer.plans.plan": {"Plan": Plan},
     "evocf.answer.plans.plans": {"Plans": Plans},
 }

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.inquiry import Inquiry
-from evocf.plans.contents import POOL_DTYPES, Contents
-from evocf.plans.search.group import Group
-from evocf.plans.search.planning import MAX_ACTIONS, MAX_ROWS, Planned, find_plans
+from evocf.plans.contents import POOL_DTYPES, PlanContents
+from evocf.plans.search.group import GroupQuestion
+from evocf.plans.search.planning import MAX_ACTIONS, MAX_ROWS, FoundPlans, find_plans
 from evocf.plans.search.shifts import SharedNumber
 from evocf.question import checks
 from evocf.question.causes.mechanism import Mechanism
@@ -19,42 +19,42 @@ from evocf.question.frames.tables import table_cells
 from evocf.question.target import Target
 
 
-def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int) -> Contents:
+def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int) -> PlanContents:
     max_actions = checks.whole("max_actions", max_actions, 1, MAX_ACTIONS)
     checks.whole("The number of rows", len(rows), 1, MAX_ROWS)
-    group = Group(
+    group = GroupQuestion(
         Mechanism(inquiry.layout, table_cells(rows, inquiry.schema), inquiry.equations),
         inquiry.judge(target),
         inquiry.constraints,
         inquiry.distance,
         inquiry.records,
     )
-    planned, asked = find_plans(group, max_actions, inquiry.seed), inquiry.recorded()
-    lines = pd.DataFrame(list(_lines(group, planned)), columns=list(POOL_DTYPES), dtype=object)
-    return Contents(
+    found, asked = find_plans(group, max_actions, inquiry.seed), inquiry.recorded()
+    lines = pd.DataFrame(list(_lines(group, found)), columns=list(POOL_DTYPES), dtype=object)
+    return PlanContents(
         rows=rows.copy(),
-        met=planned.met,
+        met=found.met,
         pool=lines.astype(POOL_DTYPES),
-        costs=planned.costs,
-        plans=tuple(_busiest_first(planned, plan) for plan in planned.plans),
-        sample=planned.sample,
+        costs=found.costs,
+        plans=tuple(_busiest_first(found, plan) for plan in found.plans),
+        sample=found.sample,
         target=group.target,
-        **{field.name: asked[field.name] for field in fields(Contents) if field.name in asked},
+        **{field.name: asked[field.name] for field in fields(PlanContents) if field.name in asked},
     )
 
 
-def _lines(group: Group, planned: Planned) -> Iterator[tuple[Any, ...]]:
+def _lines(group: GroupQuestion, found: FoundPlans) -> Iterator[tuple[Any, ...]]:
     features = list(group.layout.features.items())
-    for entry, j in zip(*np.nonzero(group.space.changed(planned.actions)), strict=True):
-        (name, feature), shared, value = features[j], group.features[j], planned.actions[entry, j]
+    for entry, j in zip(*np.nonzero(group.space.changed(found.actions)), strict=True):
+        (name, feature), shared, value = features[j], group.features[j], found.actions[entry, j]
         if isinstance(shared, SharedNumber):
-            covered = np.flatnonzero(np.isfinite(planned.costs[entry]))
+            covered = np.flatnonzero(np.isfinite(found.costs[entry]))
             yield entry, name, value, None, *shared.stop(value, covered)
         else:
             yield entry, name, np.nan, levels_of(feature)[int(value)], np.nan, False
 
 
-def _busiest_first(planned: Planned, plan: tuple[int, ...]) -> tuple[int, ...]:
-    costs = planned.costs[list(plan)]
+def _busiest_first(found: FoundPlans, plan: tuple[int, ...]) -> tuple[int, ...]:
+    costs = found.costs[list(plan)]
     takers = (np.isfinite(costs) & (costs == costs.min(axis=0))).sum(axis=1)
     return tuple(plan[place] for place in np.argsort(-takers, kind="stable"))

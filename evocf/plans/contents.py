@@ -33,7 +33,7 @@ POOL_DTYPES = {
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Contents:
+class PlanContents:
     """Plans share most of their actions, so each is held once, and a plan names its entries.
 
     Attributes
@@ -91,13 +91,13 @@ _CODECS = storage.CODECS | {
 }
 
 
-def dump_contents(contents: Contents) -> Json:
+def dump_contents(contents: PlanContents) -> Json:
     return dump_fields(contents, _CODECS)
 
 
-def load_contents(stored: Json) -> Contents:
+def load_contents(stored: Json) -> PlanContents:
     """The saved plans. They are checked here, once."""
-    contents = load_fields(Contents, stored, _CODECS)
+    contents = load_fields(PlanContents, stored, _CODECS)
     pool, costs, met = contents.pool, contents.costs, contents.met
     check_names(contents.constraints, contents.schema, parents_of(contents.graph))
     if pool.dtypes.astype(str).to_dict() != POOL_DTYPES:

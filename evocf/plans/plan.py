@@ -7,13 +7,13 @@ import pandas as pd
 
 from evocf.batches.groups import Groups, groups_of
 from evocf.plans import wording
-from evocf.plans.contents import Contents, Entries
+from evocf.plans.contents import Entries, PlanContents
 
 
 class Plan:
     """A few shared actions, the one that most rows take first. It prints in words."""
 
-    def __init__(self, contents: Contents, entries: Entries) -> None:
+    def __init__(self, contents: PlanContents, entries: Entries) -> None:
         self._contents, self._entries = contents, entries
 
     @property

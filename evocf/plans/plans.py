@@ -13,9 +13,10 @@ from evocf.batches.groups import Groups
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
 from evocf.plans import wording
-from evocf.plans.contents import FORMAT, Contents, dump_contents
+from evocf.plans.contents import FORMAT, PlanContents, dump_contents
 from evocf.plans.plan import Plan
 from evocf.question import checks
+from evocf.views.labels import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,7 +31,7 @@ class Plans(Sequence[Plan]):
     They are plain data, in the order of rising coverage, and print as a few picks in words.
     """
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: PlanContents) -> None:
         self._contents = contents
 
     def __len__(self) -> int:
@@ -68,7 +69,7 @@ class Plans(Sequence[Plan]):
         if coverage is not None and coverage > self._widest:
             raise ValueError(
                 f"No plan covers {coverage * 100:g}% of the rows. The widest covers "
-                f"{wording.percent(self._widest)}; more actions or fewer constraints may help."
+                f"{percent(self._widest)}; more actions or fewer constraints may help."
             )
         return self[self._cheapest(self._widest if coverage is None else coverage)]
 
@@ -77,7 +78,7 @@ class Plans(Sequence[Plan]):
 
         Without an `ax`, pyplot makes one. It is returned, and neither shown nor written.
         """
-        from evocf.plans.drawing import draw_plans
+        from evocf.plans.plot import draw_plans
 
         labels = {pick: wording.caption(self._objectives.loc[pick]) for pick in self._picks()}
         return draw_plans(wording.title(self._contents), self._objectives, labels, ax)

@@ -10,14 +10,14 @@ from evocf.answer.text import notes, phrases
 from evocf.answer.text.wording import counted
 from evocf.answer.text.words import amount_text, difference_text, target_text
 from evocf.batches.groups import Groups
-from evocf.plans.contents import Contents
+from evocf.plans.contents import PlanContents
 from evocf.question.schema import Schema
 from evocf.views.labels import percent
 
 _MOST_GROUPS = 20
 
 
-def headline(contents: Contents) -> str:
+def headline(contents: PlanContents) -> str:
     target, count, total = target_text(contents.target), contents.in_need, len(contents.rows)
     if not count:
         return f"Every row already reaches {target}."
@@ -28,7 +28,7 @@ def headline(contents: Contents) -> str:
     return f"{need} The front has {counted(len(contents.plans), 'plan')}."
 
 
-def title(contents: Contents) -> str:
+def title(contents: PlanContents) -> str:
     if not contents.plans:
         return headline(contents)
     return f"Plans to reach {target_text(contents.target)}, for {counted(contents.in_need, 'row')}"
@@ -41,7 +41,7 @@ def caption(objectives: Any) -> str:
     )
 
 
-def plan(contents: Contents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
+def plan(contents: PlanContents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
     """`lines` are those of the pool, numbered within the plan."""
     takers, actions = assignment["action"].value_counts(), lines.groupby("action")
     covers = "1 action covers" if len(actions) == 1 else f"{len(actions)} actions cover"
@@ -68,7 +68,7 @@ def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]
     return [f"By {groups.title(schema)}:", *lines, *rest]
 
 
-def remarks(contents: Contents, widest: float) -> Iterator[str]:
+def remarks(contents: PlanContents, widest: float) -> Iterator[str]:
     yield "Each row takes its cheapest action that works, and everything else stays the same."
     if widest < 1:
         yield f"No plan was found that covers more than {percent(widest)}. One may still exist."

@@ -24,7 +24,7 @@ _CELLS_AT_ONCE = 500_000  # bounds the size of a frame
 _QUESTIONS_KEPT = 1000  # above the size of a search's sample
 
 
-class Group:
+class GroupQuestion:
     """A `Question` for many rows at once. It has a `space` too, whose rows are actions.
 
     `decoder` holds the cells of all the rows.

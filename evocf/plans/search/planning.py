@@ -8,7 +8,7 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.plans.search.group import Group
+from evocf.plans.search.group import GroupQuestion
 from evocf.plans.search.operators import PlanMating, PlanSampling
 from evocf.plans.search.problem import PlanProblem
 from evocf.question.judging.calls import run
@@ -22,7 +22,7 @@ _GENERATIONS, _NEW_ACTIONS = 12, 50
 
 
 @dataclass(frozen=True, eq=False)
-class Planned:
+class FoundPlans:
     """`plans` point into `actions`, whose `costs` cover every row of the group."""
 
     met: Bools
@@ -32,11 +32,11 @@ class Planned:
     sample: int
 
 
-def find_plans(group: Group, max_actions: int, seed: int) -> Planned:
+def find_plans(group: GroupQuestion, max_actions: int, seed: int) -> FoundPlans:
     rng, met = np.random.default_rng(seed), run(group.are_met())
     rows = np.flatnonzero(~met)
     if not len(rows):
-        return Planned(met, group.space.origin[None][:0], np.empty((0, len(met))), [], 0)
+        return FoundPlans(met, group.space.origin[None][:0], np.empty((0, len(met))), [], 0)
     sample = np.sort(rng.permutation(rows)[:SAMPLE])
     problem = PlanProblem(group, sample, max_actions)
     plans = _evolved(problem, rng)
@@ -47,7 +47,7 @@ def find_plans(group: Group, max_actions: int, seed: int) -> Planned:
     for own, entry in zip(costs, entries, strict=True):
         own[rows] = problem.costs[entry]
     members = [tuple(np.searchsorted(entries, plan[plan > 0]).tolist()) for plan in plans]
-    return Planned(met, problem.actions[entries], costs, members, len(sample))
+    return FoundPlans(met, problem.actions[entries], costs, members, len(sample))
 
 
 def _evolved(problem: PlanProblem, rng: Generator) -> Ints:

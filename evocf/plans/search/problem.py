@@ -7,7 +7,7 @@ import numpy as np
 from pymoo.core.problem import Problem
 
 from evocf.arrays import Floats, Ints
-from evocf.plans.search.group import Group
+from evocf.plans.search.group import GroupQuestion
 from evocf.question.judging.calls import run
 from evocf.search.objectives import rounded
 
@@ -26,7 +26,7 @@ class PlanProblem(Problem):  # type: ignore[misc]
         The pool, and each entry's distance for each row: infinite where it does not cover it.
     """
 
-    def __init__(self, group: Group, rows: Ints, max_actions: int) -> None:
+    def __init__(self, group: GroupQuestion, rows: Ints, max_actions: int) -> None:
         super().__init__(n_var=max_actions, n_obj=3)
         self.group, self.rows = group, rows
         self.actions: Floats = group.space.origin[None]
@@ -87,3 +87,17 @@ def tidy(plans: Ints) -> Ints:
     plans = np.sort(plans, axis=1)
     plans[:, :-1] *= plans[:, :-1] != plans[:, 1:]
     return np.unique(np.sort(plans, axis=1), axis=0)
+
+
+def completions(bases: Floats, costs: Floats) -> tuple[Floats, Floats]:
+    """The rows covered and their total distance, when each of `costs` joins each of `bases`.
+
+    Both hold a distance per row. Single precision is ample to propose plans, and twice as quick.
+    """
+    missed, covers = np.isinf(bases).astype(np.float32), np.isfinite(costs)
+    covered = (1 - missed).sum(axis=1, keepdims=True) + missed @ covers.T.astype(np.float32)
+    offered, paid = costs.astype(np.float32), np.where(missed, 0, bases).astype(np.float32)
+    totals = missed @ np.where(covers, offered, 0).T
+    for total, base in zip(totals, paid, strict=True):
+        total += np.minimum(offered, base).sum(axis=1)
+    return covered.astype(float), totals.astype(float)
