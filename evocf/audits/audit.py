@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evocf.answer.result import Result
-from evocf.audits import comparison, reasons
-from evocf.audits.comparison import Terms
+from evocf.audits import comparison, tallies
+from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.storage import audit_document
 from evocf.batches.batch import Batch
 from evocf.batches.groups import Groups
@@ -57,8 +57,8 @@ class Audit(Batch[Result]):
             `difference_high`; and `small`, true for fewer than 30 rows. What has no rows to rest
             on is NaN, and so is the difference of two infinite medians.
         """
-        terms, groups = Terms(reference, budget, seed), self._groups(by)
-        return comparison.compare(self._summary, groups, terms)
+        settings, groups = ComparisonSettings(reference, budget, seed), self._groups(by)
+        return comparison.compare(self._summary, groups, settings)
 
     def changes(self, by: Any = None) -> pd.DataFrame:
         """Per group, what the best picks change, the commonest first.
@@ -69,8 +69,8 @@ class Audit(Batch[Result]):
         "action" or "effect".
         """
         groups, question = self._groups(by), self._summary.question
-        lines = reasons.typical_changes(self._summary, groups)
-        table = reasons.as_table(reasons.Typical, lines, groups)
+        lines = tallies.typical_changes(self._summary, groups)
+        table = tallies.as_table(tallies.TypicalChange, lines, groups)
         return table if question and question.graph else table.drop(columns="role")
 
     def blockers(self, by: Any = None) -> pd.DataFrame:
@@ -80,8 +80,8 @@ class Audit(Batch[Result]):
         unknown whether it does.
         """
         groups = self._groups(by)
-        lines = reasons.blocking_constraints(self._summary, groups)
-        return reasons.as_table(reasons.Blocking, lines, groups)
+        lines = tallies.blocking_constraints(self._summary, groups)
+        return tallies.as_table(tallies.BlockingConstraint, lines, groups)
 
     def plot_recourse(self, by: Any = None, *, ax: "Axes | None" = None) -> "Axes":
         """The share with an answer within each distance, for the 7 largest groups.
@@ -110,18 +110,18 @@ class Audit(Batch[Result]):
         the same arguments. It leaves out groups, changes and blockers of fewer than five rows,
         unless `details` asks for those and for a line per row.
         """
-        terms = Terms(reference, budget, seed)
-        formats = self._formats(self._groups(by), terms, details=details)
+        settings = ComparisonSettings(reference, budget, seed)
+        formats = self._formats(self._groups(by), settings, details=details)
         save_as(path, formats | {".json": lambda: audit_document(path, self._rows, self)})
 
     def _formats(
-        self, groups: Groups, terms: Terms, *, details: bool
+        self, groups: Groups, settings: ComparisonSettings, *, details: bool
     ) -> dict[str, Callable[[], object]]:
         """The report and the table, for `save_as`."""
 
         def page() -> str:
             from evocf.audits.report import report  # it loads matplotlib
 
-            return report(self._summary, groups, terms, details=details)
+            return report(self._summary, groups, settings, details=details)
 
         return {".html": page, ".csv": lambda: self._summary.spreadsheet(groups)}

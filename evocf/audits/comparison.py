@@ -22,7 +22,7 @@ _COLUMNS = ["rows", *Estimate._fields, "difference", "difference_low", "differen
 
 
 @dataclass(frozen=True)
-class Terms:
+class ComparisonSettings:
     """The arguments of `Audit.compare`, but for the groups."""
 
     reference: Any = None
@@ -35,7 +35,7 @@ class Terms:
             checks.at_least("budget", self.budget, 0)
 
 
-class Measured(NamedTuple):
+class Measurement(NamedTuple):
     """One measure of one group, over the `rows` that needed a change."""
 
     rows: int
@@ -43,15 +43,15 @@ class Measured(NamedTuple):
     difference: Estimate
 
 
-def compare(summary: Summary, groups: Groups, terms: Terms) -> pd.DataFrame:
+def compare(summary: Summary, groups: Groups, settings: ComparisonSettings) -> pd.DataFrame:
     if len(groups.index) > MAX_GROUPS:
         raise ValueError(
             f"by gives {len(groups.index):,} groups, and at most {MAX_GROUPS:,} can be compared. "
             "Join values into wider groups, as with pandas.cut."
         )
     distances = summary.distances(groups)
-    reference = reference_of(groups, distances, terms.reference)
-    measured = measure(distances, range(len(distances)), reference, terms)
+    reference = reference_of(groups, distances, settings.reference)
+    measured = measure(distances, range(len(distances)), reference, settings)
     lines = [
         (rows, *estimate, *difference)
         for pair in zip(*measured.values(), strict=True)
@@ -73,20 +73,20 @@ def reference_of(groups: Groups, distances: list[Floats], wanted: Any = None) ->
 
 
 def measure(
-    distances: list[Floats], numbers: Iterable[int], reference: int, terms: Terms
-) -> dict[str, list[Measured]]:
+    distances: list[Floats], numbers: Iterable[int], reference: int, settings: ComparisonSettings
+) -> dict[str, list[Measurement]]:
     """By measure, for each of the groups `numbers`. A difference is the group less `reference`."""
-    measured: dict[str, list[Measured]] = {name: [] for name in MEASURES}
+    measured: dict[str, list[Measurement]] = {name: [] for name in MEASURES}
     for number in numbers:
         own, other = distances[number], distances[reference]
-        share = recourse(own, terms.budget)
+        share = recourse(own, settings.budget)
         if number == reference and len(own):
             in_share = in_median = Estimate(0, 0, 0)
         else:
-            in_share = intervals.share_difference(share, recourse(other, terms.budget))
-            in_median = intervals.median_difference(own, other, terms.seed)
-        measured["recourse"].append(Measured(len(own), share, in_share))
-        measured["distance"].append(Measured(len(own), intervals.median(own), in_median))
+            in_share = intervals.share_difference(share, recourse(other, settings.budget))
+            in_median = intervals.median_difference(own, other, settings.seed)
+        measured["recourse"].append(Measurement(len(own), share, in_share))
+        measured["distance"].append(Measurement(len(own), intervals.median(own), in_median))
     return measured
 
 

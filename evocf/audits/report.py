@@ -15,11 +15,11 @@ from evocf.answer.text.captions import cell_text
 from evocf.answer.text.glossary import DISTANCES
 from evocf.answer.text.wording import conditions, counted, joined
 from evocf.answer.text.words import clause_text, difference_text, feature_text, target_text
-from evocf.audits import comparison, intervals, reasons, wording
-from evocf.audits.comparison import SMALL_BELOW, Measured, Terms
+from evocf.audits import comparison, intervals, tallies, wording
+from evocf.audits.comparison import SMALL_BELOW, ComparisonSettings, Measurement
 from evocf.audits.intervals import Estimate
 from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
-from evocf.audits.wording import Finding
+from evocf.audits.wording import Statement
 from evocf.batches.groups import Groups, largest
 from evocf.batches.plot import MOST_GROUPS
 from evocf.batches.summary import Summary
@@ -36,11 +36,13 @@ _MOST_ROWS = 10_000  # with details
 _INCHES = {"wide": (7.6, 3.9), "narrow": (3.9, 3.6)}
 
 
-def report(summary: Summary, groups: Groups, terms: Terms, *, details: bool = False) -> str:
+def report(
+    summary: Summary, groups: Groups, settings: ComparisonSettings, *, details: bool = False
+) -> str:
     """`details` shows every row and the smallest groups."""
     if summary.question is None:
         raise ValueError("There is nothing to report: this audit has no rows.")
-    page = _Report(summary, summary.question, groups, terms, 1 if details else FEWEST_SHOWN)
+    page = _Report(summary, summary.question, groups, settings, 1 if details else FEWEST_SHOWN)
     comparisons = sum(len(each) - 1 for each in page.measured.values())
     return pages.printable_page(
         "audits/report.html",
@@ -74,7 +76,7 @@ class _Report:
     summary: Summary
     question: Findings
     groups: Groups
-    terms: Terms
+    settings: ComparisonSettings
     fewest: int
 
     @cached_property
@@ -83,7 +85,7 @@ class _Report:
 
     @cached_property
     def reference(self) -> int:
-        return comparison.reference_of(self.groups, self.distances, self.terms.reference)
+        return comparison.reference_of(self.groups, self.distances, self.settings.reference)
 
     def _compared(self, sizes: list[int]) -> list[int]:
         """The reference, or the largest group if it is too small; then the largest others."""
@@ -100,16 +102,16 @@ class _Report:
         return self.shown[1:]
 
     @cached_property
-    def measured(self) -> dict[str, list[tuple[str, Measured]]]:
+    def measured(self) -> dict[str, list[tuple[str, Measurement]]]:
         """For each measure, the groups' names and figures. The reference is first."""
         measured = {"need": self._needs()}
         if self.shown:
-            figures = comparison.measure(self.distances, self.shown, self.shown[0], self.terms)
+            figures = comparison.measure(self.distances, self.shown, self.shown[0], self.settings)
             names = list(map(self._name, self.shown))
             measured |= {key: list(zip(names, each, strict=True)) for key, each in figures.items()}
         return {key: lines for key, lines in measured.items() if lines}
 
-    def _needs(self) -> list[tuple[str, Measured]]:
+    def _needs(self) -> list[tuple[str, Measurement]]:
         """All of a group's rows count here, so one that is rarely refused is still compared."""
         known = self.groups.count(~self.summary.has("failed")).tolist()
         numbers = self._compared(known)
@@ -119,7 +121,7 @@ class _Report:
         shares = [intervals.share(len(self.distances[n]), known[n]) for n in numbers]
         gaps = [Estimate(0, 0, 0), *(intervals.share_difference(s, shares[0]) for s in shares[1:])]
         lines = zip(numbers, shares, gaps, strict=True)
-        return [(self._name(n), Measured(known[n], share, gap)) for n, share, gap in lines]
+        return [(self._name(n), Measurement(known[n], share, gap)) for n, share, gap in lines]
 
     @cached_property
     def counts(self) -> list[dict[Any, Any]]:
@@ -137,32 +139,32 @@ class _Report:
     @property
     def budget(self) -> str:
         """Empty without one."""
-        budget = self.terms.budget
+        budget = self.settings.budget
         return "" if budget in (None, math.inf) else f" at a cost of {budget:,.10g} or less"
 
     @cached_property
-    def common_changes(self) -> list[reasons.Typical]:
-        (changes,) = reasons.typical_changes(self.summary, self.everyone)
+    def common_changes(self) -> list[tallies.TypicalChange]:
+        (changes,) = tallies.typical_changes(self.summary, self.everyone)
         return [each for each in changes if each.role == "action" and each.rows >= self.fewest]
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Statement]:
         (counts,) = self.summary.by_group(self.everyone).to_dict("records")
         yield wording.on_all_rows({str(key): n for key, n in counts.items()}, self.target)
         for key, measured in self.measured.items():
             yield from wording.on_differences(self._words(key), measured[1:], measured[0])
         enough = f"at least {counted(self.fewest, 'row')} needed a change"
         if self.groups.table.columns.size and not self.others:
-            yield Finding(
+            yield Statement(
                 "No groups could be compared in recourse or cost.",
                 f"That takes two in which {enough}.",
             )
         elif self.others and self.shown[0] != self.reference:
-            yield Finding(
+            yield Statement(
                 f"For recourse and cost, the reference is “{self._name(self.shown[0])}”.",
                 f"The one that was asked for is not among the groups in which {enough}.",
             )
         for change in self.common_changes[:1]:
-            yield Finding(
+            yield Statement(
                 f"The commonest change is to {wording.change_text(self.summary.schema, change)}.",
                 f"It is part of the best answer for {change.rows:,} of the "
                 f"{counted(counts['found'], 'row')} with one."
@@ -171,13 +173,13 @@ class _Report:
             )
         yield from self._on_blockers(counts["not_found"])
 
-    def _on_blockers(self, missed: int) -> Iterator[Finding]:
-        (blocking,) = reasons.blocking_constraints(self.summary, self.everyone)
+    def _on_blockers(self, missed: int) -> Iterator[Statement]:
+        (blocking,) = tallies.blocking_constraints(self.summary, self.everyone)
         untested = counted(sum(map(bool, self.summary.lines["untested"])), "row")
         unknown = f"For {untested}, some or all constraints were not tested."
         if blocking and blocking[0].rows >= self.fewest:
             clause = self._clause(blocking[0].constraint)
-            yield Finding(
+            yield Statement(
                 f"The constraint most often in the way is “{clause}”.",
                 f"Lifting it alone gave an answer for {blocking[0].rows:,} of the "
                 f"{counted(missed, 'row')} without one."
@@ -185,7 +187,7 @@ class _Report:
                 * any(each.untested for each in blocking),
             )
         elif blocking and not blocking[0].rows:
-            yield Finding("It is unknown which constraints are in the way.", unknown)
+            yield Statement("It is unknown which constraints are in the way.", unknown)
 
     def question_lines(self) -> dict[str, str]:
         question, target = self.question, self.summary.target
@@ -217,8 +219,8 @@ class _Report:
             yield f"So it costs 1 to change {joined(examples, 'or')}."
 
     def group_lines(self) -> list[dict[str, Any]]:
-        changes = reasons.typical_changes(self.summary, self.groups)
-        blocking = reasons.blocking_constraints(self.summary, self.groups)
+        changes = tallies.typical_changes(self.summary, self.groups)
+        blocking = tallies.blocking_constraints(self.summary, self.groups)
         return [
             {
                 "name": self._name(number),
@@ -241,7 +243,7 @@ class _Report:
             )
         ]
 
-    def _changes(self, changes: list[reasons.Typical], role: str) -> list[dict[str, Any]]:
+    def _changes(self, changes: list[tallies.TypicalChange], role: str) -> list[dict[str, Any]]:
         listed = [each for each in changes if each.role == role and each.rows >= self.fewest]
         schema = self.summary.schema
         return [
@@ -271,7 +273,7 @@ class _Report:
         distances = [self.distances[number] for number in drawn]
 
         def draw(figure: Any) -> None:
-            draw_curves(figure.add_subplot(), distances, self.terms.budget)
+            draw_curves(figure.add_subplot(), distances, self.settings.budget)
 
         return {
             **{key: picture_bytes(draw, "png", inches, dpi=220) for key, inches in _INCHES.items()},
@@ -306,7 +308,7 @@ class _Report:
             return printable(line["error"])
         return "; ".join(map(self._clause, line["blockers"]))
 
-    def _words(self, measure: str) -> wording.Measure:
+    def _words(self, measure: str) -> wording.MeasureWords:
         return wording.measures(self.budget)[measure]
 
     def _name(self, number: int) -> str:
@@ -329,7 +331,9 @@ def _outcomes(counts: dict[Any, Any]) -> dict[str, Any]:
     }
 
 
-def _table(words: wording.Measure, lines: Sequence[tuple[str, Measured]]) -> list[dict[str, Any]]:
+def _table(
+    words: wording.MeasureWords, lines: Sequence[tuple[str, Measurement]]
+) -> list[dict[str, Any]]:
     """The reference is first."""
     ends = np.abs([each.difference for _, each in lines])
     reach = 1.15 * ends[np.isfinite(ends)].max(initial=0) or 1.0

@@ -7,16 +7,16 @@ from typing import NamedTuple
 from evocf.answer.text import phrases
 from evocf.answer.text.wording import counted, joined, listed
 from evocf.answer.text.words import amount_text, difference_text
-from evocf.audits.comparison import SMALL_BELOW, Measured
+from evocf.audits.comparison import SMALL_BELOW, Measurement
 from evocf.audits.intervals import Estimate
-from evocf.audits.reasons import Typical
+from evocf.audits.tallies import TypicalChange
 from evocf.question.schema import Schema
 from evocf.views.labels import number_text, percent
 
 _MOST_SPELLED_OUT = 3  # differences that may be chance; more are said together
 
 
-class Finding(NamedTuple):
+class Statement(NamedTuple):
     claim: str
     evidence: str
 
@@ -39,7 +39,7 @@ def _sign(number: float) -> str:
     return "+" if number > 0 else "−" if number < 0 else ""
 
 
-class Measure(NamedTuple):
+class MeasureWords(NamedTuple):
     """How a measure is written. A claim takes the group, and then the reference."""
 
     noun: str
@@ -50,23 +50,23 @@ class Measure(NamedTuple):
     higher: str
 
 
-def measures(budget: str) -> dict[str, Measure]:
+def measures(budget: str) -> dict[str, MeasureWords]:
     """`budget` is empty, or such as " at a cost of 2 or less"."""
     in_points = percent, signed_points, " percentage points"
     return {
-        "need": Measure(
+        "need": MeasureWords(
             "the share that needed a change",
             *in_points,
             "A change was needed less often for {} than for {}.",
             "A change was needed more often for {} than for {}.",
         ),
-        "recourse": Measure(
+        "recourse": MeasureWords(
             f"the share with recourse{budget}",
             *in_points,
             f"Recourse{budget} was found less often for {{}} than for {{}}.",
             f"Recourse{budget} was found more often for {{}} than for {{}}.",
         ),
-        "distance": Measure(
+        "distance": MeasureWords(
             "the median cost",
             cost,
             signed_cost,
@@ -85,7 +85,7 @@ def excludes_zero(difference: Estimate) -> bool:
     return difference.low > 0 or difference.high < 0
 
 
-def change_text(schema: Schema, change: Typical) -> str:
+def change_text(schema: Schema, change: TypicalChange) -> str:
     """Such as "lower debt by €400" or, of an effect, "savings rises by €50"."""
     name = change.feature
     if change.direction != "to":
@@ -101,7 +101,7 @@ def change_text(schema: Schema, change: Typical) -> str:
     return phrases.instruction(schema, name, change.direction, by=amount)
 
 
-def on_all_rows(counts: Mapping[str, int], target: str) -> Finding:
+def on_all_rows(counts: Mapping[str, int], target: str) -> Statement:
     """`counts` is a line of the summary by group."""
     found, missed, impossible = (counts[k] for k in ("found", "not_found", "proven_impossible"))
     parts = {
@@ -112,8 +112,8 @@ def on_all_rows(counts: Mapping[str, int], target: str) -> Finding:
     }
     evidence = " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)
     if not found + missed:
-        return Finding(f"No row is known to need a change to reach {target}.", evidence)
-    return Finding(
+        return Statement(f"No row is known to need a change to reach {target}.", evidence)
+    return Statement(
         f"Recourse was found for {found:,} of the {counted(found + missed, 'row')} that needed a "
         f"change to reach {target} ({percent(found / (found + missed))}).",
         evidence,
@@ -121,8 +121,10 @@ def on_all_rows(counts: Mapping[str, int], target: str) -> Finding:
 
 
 def on_differences(
-    words: Measure, groups: Sequence[tuple[str, Measured]], reference: tuple[str, Measured]
-) -> Iterator[Finding]:
+    words: MeasureWords,
+    groups: Sequence[tuple[str, Measurement]],
+    reference: tuple[str, Measurement],
+) -> Iterator[Statement]:
     """`groups` are the names and figures of those that were compared with `reference`."""
     name, base = f"“{reference[0]}”", reference[1]
     unshown = f"These rows do not show a difference in {words.noun} between"
@@ -132,21 +134,23 @@ def on_differences(
         evidence = _evidence(words, names, own, base)
         if excludes_zero(own.difference):
             claim = words.higher if own.difference.low > 0 else words.lower
-            yield Finding(claim.format(*names), evidence)
+            yield Statement(claim.format(*names), evidence)
         elif len(open_) <= _MOST_SPELLED_OUT:
             # "No difference" would read as an all-clear where half of a group has no answer.
             is_infinite = math.isinf(own.estimate.value) or math.isinf(base.estimate.value)
             untold = f"Too many rows have no answer to compare {words.noun} between"
-            yield Finding(f"{untold if is_infinite else unshown} {joined(names)}.", evidence)
+            yield Statement(f"{untold if is_infinite else unshown} {joined(names)}.", evidence)
     if len(open_) > _MOST_SPELLED_OUT:
         others = listed(open_, "“{}”".format, _MOST_SPELLED_OUT, "more groups")
-        yield Finding(
+        yield Statement(
             f"{unshown} {name} and {others}.",
             "The 95% interval of each difference covers 0. That does not show that they are equal.",
         )
 
 
-def _evidence(words: Measure, names: tuple[str, str], own: Measured, reference: Measured) -> str:
+def _evidence(
+    words: MeasureWords, names: tuple[str, str], own: Measurement, reference: Measurement
+) -> str:
     values, difference = (own.estimate.value, reference.estimate.value), own.difference
     if all(map(math.isinf, values)):
         return "In both, half of the rows or more have no answer, so both medians are infinite."
@@ -168,38 +172,38 @@ def _evidence(words: Measure, names: tuple[str, str], own: Measured, reference: 
     return " ".join(parts)
 
 
-def limits(comparisons: int, has_causes: bool) -> list[Finding]:
+def limits(comparisons: int, has_causes: bool) -> list[Statement]:
     """What the report does not show."""
-    several = Finding(
+    several = Statement(
         f"The report makes {comparisons} comparisons, and corrects none for the others.",
         "Even if no group differed, about one interval in 20 would miss 0 by chance. The same "
         "goes for groupings and budgets that were tried before this one.",
     )
     held = "Their effects follow the stated graph, and are only as true as it is"
     return [
-        Finding(
+        Statement(
             "It describes a model, and draws no legal conclusion.",
             "Groups may differ in other features too, and nothing is adjusted for that. A "
-            "difference does not show its cause, or that anyone was treated unfairly. Finding "
+            "difference does not show its cause, or that anyone was treated unfairly. Statement "
             "none does not show the opposite.",
         ),
-        Finding(
+        Statement(
             "Recourse and cost are of the rows that needed a change.",
             "Who needs one is the model's decision too. Two groups can have the same recourse, "
             "though one of them needs it far more often.",
         ),
-        Finding(
+        Statement(
             "A search can miss an answer, or a cheaper one.",
             "Without a proof, a share with recourse may be too low and a cost too high, and not "
             "equally so in each group. The list of constraints in the way may be incomplete.",
         ),
-        Finding(
+        Statement(
             "Cost is a distance, not money or effort.",
             "Other constraints or another distance give other figures. Changes are what would "
             "alter the model's output, and may not be within a person's reach. "
             f"{held if has_causes else 'All other features are taken to stay as they are'}.",
         ),
-        Finding(
+        Statement(
             "The intervals cover chance in the rows alone.",
             "They treat the rows as independent draws from a larger population, and the model as "
             "fixed. Shares have Wilson's interval and their differences Newcombe's. Medians have "

@@ -14,7 +14,7 @@ from evocf.advice import letter
 from evocf.advice.advice import Advice
 from evocf.answer.result import Result
 from evocf.audits.audit import Audit
-from evocf.audits.comparison import Terms
+from evocf.audits.comparison import ComparisonSettings
 from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
 from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
@@ -58,13 +58,13 @@ def run_audit(
     """
     (path,), jobs = options["out"], options.get("jobs", 1)
     groups = Groups(rows.iloc[:, :0] if group_table is None else group_table)
-    terms = terms_of(options, groups)
+    settings = comparison_settings(options, groups)
     # Without rows, this only checks the question. A faulty one must not claim the folder.
     advises = not isinstance(explain_rows(rows[:0]), Audit)
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
     folder, letters = folder_at(path), []
-    with folder.claim(question, Grouping(groups.table, terms.reference, terms.budget)):
+    with folder.claim(question, Grouping(groups.table, settings.reference, settings.budget)):
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
             if advises and isinstance(advice := folder.ledger.load(row), Advice):
@@ -74,7 +74,7 @@ def run_audit(
         _write_tables(path, batch._summary, groups, pd.DataFrame(letters))
         # The cost of advice includes its margin, so it is no measure of recourse.
         if isinstance(batch, Audit):
-            save_as(path / REPORT, batch._formats(groups, terms, details=False))
+            save_as(path / REPORT, batch._formats(groups, settings, details=False))
     tell(f"Wrote {path}")
     if not advises:
         tell(f"The findings are in {path / REPORT}")
@@ -101,10 +101,10 @@ def _write_tables(path: Path, summary: Summary, groups: Groups, letters: pd.Data
         write_picture(path / PICTURE, Picture(partial(plot_groups, summary, groups), inches))
 
 
-def terms_of(options: Options, groups: Groups) -> Terms:
+def comparison_settings(options: Options, groups: Groups) -> ComparisonSettings:
     """`--reference` has a value for each column of `--group`; an empty one is the missing value."""
     if (texts := options.get("reference")) is None:
-        return Terms(budget=options.get("budget"))
+        return ComparisonSettings(budget=options.get("budget"))
     if len(texts) != groups.table.columns.size:
         raise ValueError(
             "--reference takes one value for each column of --group: "
@@ -115,7 +115,7 @@ def terms_of(options: Options, groups: Groups) -> Terms:
         values, what = Spellings(cells.dropna().unique().tolist()), f"a value of {name!r}"
         reference.append(None if text == "" else values.find("--reference", text, what))
     groups.find("--reference", reference)
-    return Terms(reference, options.get("budget"))
+    return ComparisonSettings(reference, options.get("budget"))
 
 
 def conclude(lines: pd.DataFrame) -> int:

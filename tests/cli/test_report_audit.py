@@ -109,7 +109,7 @@ def test_blockers_can_be_left_unsought(evocf, refused):
         ("--budget -1", "budget must be at least 0"),
     ],
 )
-def test_bad_terms_are_refused_before_the_search(refused, flags, cause):
+def test_bad_comparisons_are_refused_before_the_search(refused, flags, cause):
     assert cause in refused(f"{AUDIT} {flags}")
     assert not Path("audit").exists()
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from evocf.audits.audit import Audit
-from evocf.audits.comparison import Terms
+from evocf.audits.comparison import ComparisonSettings
 from evocf.batches.folder import SUMMARY, Grouping
 from evocf.batches.groups import Groups
-from evocf.cli.auditing import GROUPS, REPORT, conclude, terms_of
+from evocf.cli.auditing import GROUPS, REPORT, comparison_settings, conclude
 from evocf.cli.manifest import digest
 from evocf.cli.outputs import check_outputs, tell
 from evocf.cli.paths import require_file
@@ -33,7 +33,7 @@ def report_audit(audit: Audit, source: Path, out: Sequence[Path], flags: Options
         raise ValueError(f"--rows is for a folder: {str(source)!r} holds its own rows.")
     check_outputs(out, [source], _SUFFIXES)
     groups = Groups(audit._rows[group_columns(flags, audit._rows)])
-    return _deliver(audit, groups, terms_of(flags, groups), out, flags)
+    return _deliver(audit, groups, comparison_settings(flags, groups), out, flags)
 
 
 def report_folder(path: Path, flags: Options) -> int:
@@ -52,7 +52,7 @@ def report_folder(path: Path, flags: Options) -> int:
     groups = _groups(flags, audit._rows, store.groups)
     if groups.table.columns.empty and grouping is None and (path / GROUPS).exists():
         tell(f"evocf: note: This folder does not hold each row's group. {_HOW_TO_GROUP}")
-    return _deliver(audit, groups, _terms(flags, groups, grouping), out, flags)
+    return _deliver(audit, groups, _settings(flags, groups, grouping), out, flags)
 
 
 def _groups(flags: Options, rows: pd.DataFrame, own: pd.DataFrame | None) -> Groups:
@@ -75,26 +75,30 @@ def _read_groups(flags: Options, schema: Schema) -> pd.DataFrame:
         return file.read(as_text, [])[outside]
 
 
-def _terms(flags: Options, groups: Groups, stored: Grouping | None) -> Terms:
+def _settings(flags: Options, groups: Groups, stored: Grouping | None) -> ComparisonSettings:
     """The audit's own, as far as no flag replaces them."""
     if stored is None:
-        return terms_of(flags, groups)
-    terms = terms_of({"budget": stored.budget} | flags, groups)
+        return comparison_settings(flags, groups)
+    settings = comparison_settings({"budget": stored.budget} | flags, groups)
     if stored.reference is not None and not flags.keys() & {"group", "reference", "rows"}:
         with suppress(ValueError):  # none of its rows may be done yet
             groups.find("reference", stored.reference)
-            return replace(terms, reference=stored.reference)
-    return terms
+            return replace(settings, reference=stored.reference)
+    return settings
 
 
 def _deliver(
-    audit: Audit, groups: Groups, terms: Terms, paths: Sequence[Path], flags: Options
+    audit: Audit,
+    groups: Groups,
+    settings: ComparisonSettings,
+    paths: Sequence[Path],
+    flags: Options,
 ) -> int:
     from evocf.audits.plot import plot_recourse  # it loads matplotlib
 
     summary = audit._summary
     picture = Picture(lambda figure: plot_recourse(summary, groups, figure.subplots()))
-    formats = audit._formats(groups, terms, details=flags.get("details", False))
+    formats = audit._formats(groups, settings, details=flags.get("details", False))
     formats |= dict.fromkeys(PICTURE_SUFFIXES, lambda: picture)
     for path in paths:
         save_as(path, formats)

@@ -1,4 +1,4 @@
-"""Why recourse costs what it does: the changes that it takes, and the constraints in its way."""
+"""Counts, per group, the changes that recourse takes and the constraints in its way."""
 
 import math
 from collections import Counter, defaultdict
@@ -15,7 +15,7 @@ from evocf.question.features import Numeric
 from evocf.question.schema import Schema
 
 
-class Typical(NamedTuple):
+class TypicalChange(NamedTuple):
     """A change that `rows` best picks make, which is a `share` of the rows with an answer."""
 
     feature: Hashable
@@ -27,7 +27,7 @@ class Typical(NamedTuple):
     role: str
 
 
-class Blocking(NamedTuple):
+class BlockingConstraint(NamedTuple):
     """A constraint that blocks `rows`, which is a `share` of the rows without an answer."""
 
     constraint: str
@@ -36,7 +36,7 @@ class Blocking(NamedTuple):
     untested: int
 
 
-def typical_changes(summary: Summary, groups: Groups) -> list[list[Typical]]:
+def typical_changes(summary: Summary, groups: Groups) -> list[list[TypicalChange]]:
     """Per group: its actions and then its effects, the commonest first."""
     schema, found = summary.schema, summary.has("found")
     actions, effects = (groups.split(summary.lines[key], found) for key in ("actions", "effects"))
@@ -46,7 +46,7 @@ def typical_changes(summary: Summary, groups: Groups) -> list[list[Typical]]:
     ]
 
 
-def _typical(schema: Schema, picks: list[list[Change]], role: str) -> list[Typical]:
+def _typical(schema: Schema, picks: list[list[Change]], role: str) -> list[TypicalChange]:
     """Rises and falls are kept apart, since their joint median might be a change that none made."""
     shifts = defaultdict(list)
     for feature, old, new, direction in (change for pick in picks for change in pick):
@@ -54,7 +54,9 @@ def _typical(schema: Schema, picks: list[list[Change]], role: str) -> list[Typic
         shift = float(new) - float(old) if is_number and direction != "to" else math.nan
         shifts[feature, direction if is_number else "to", None if is_number else new].append(shift)
     return [
-        Typical(feature, direction, _median(each), level, len(each), len(each) / len(picks), role)
+        TypicalChange(
+            feature, direction, _median(each), level, len(each), len(each) / len(picks), role
+        )
         for (feature, direction, level), each in sorted(shifts.items(), key=lambda s: -len(s[1]))
     ]
 
@@ -63,17 +65,21 @@ def _median(shifts: list[float]) -> float:
     return float(f"{np.median(shifts):.12g}")  # without the noise of subtracting floats
 
 
-def blocking_constraints(summary: Summary, groups: Groups) -> list[list[Blocking]]:
+def blocking_constraints(summary: Summary, groups: Groups) -> list[list[BlockingConstraint]]:
     """Per group, the one that blocks most rows first."""
     lines, missed = summary.lines, summary.has("not_found")
     blockers, untested = (groups.split(lines[key], missed) for key in ("blockers", "untested"))
     return [_blocking(list(a), list(b)) for a, b in zip(blockers, untested, strict=True)]
 
 
-def _blocking(blockers: list[tuple[str, ...]], untested: list[tuple[str, ...]]) -> list[Blocking]:
+def _blocking(
+    blockers: list[tuple[str, ...]], untested: list[tuple[str, ...]]
+) -> list[BlockingConstraint]:
     blocked, unknown = (Counter(c for row in rows for c in row) for rows in (blockers, untested))
     return [
-        Blocking(clause, blocked[clause], blocked[clause] / len(blockers), unknown[clause])
+        BlockingConstraint(
+            clause, blocked[clause], blocked[clause] / len(blockers), unknown[clause]
+        )
         for clause in sorted(blocked | unknown, key=lambda clause: -blocked[clause])
     ]
 
