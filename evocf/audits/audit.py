@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Audit(Batch[Result]):
-    """One `Result` per row given to `explain_many`, in their order.
+    """One `Result` per row given to `explain_many`, or held by a folder, in their order.
 
     Its methods take groups as `by`: a column of the rows, which need not be a feature; a list of
     such columns; or one group per row, as a list, an array, a Series or a DataFrame. The last two

@@ -15,6 +15,7 @@ from evocf.answer.text.captions import cell_text
 from evocf.answer.text.glossary import DISTANCES
 from evocf.answer.text.wording import conditions, counted, joined
 from evocf.answer.text.words import clause_text, difference_text, feature_text, target_text
+from evocf.arrays import Bools
 from evocf.audits import comparison, intervals, tallies, wording
 from evocf.audits.comparison import SMALL_BELOW, ComparisonSettings, Measurement
 from evocf.audits.intervals import Estimate
@@ -22,7 +23,7 @@ from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
 from evocf.audits.wording import Statement
 from evocf.batches.groups import Groups, largest
 from evocf.batches.plot import MOST_GROUPS
-from evocf.batches.summary import Summary
+from evocf.batches.summary import BREAKS_CONSTRAINT, Summary, outcome_text
 from evocf.files.pictures import picture_bytes
 from evocf.files.text import printable
 from evocf.question.metric import build_metric
@@ -129,6 +130,12 @@ class _Report:
         return self.summary.by_group(self.groups).iloc[self.shown].to_dict("records")
 
     @cached_property
+    def is_untested(self) -> Bools:
+        """The rows without an answer for which some constraint was not tested."""
+        lines = self.summary.lines
+        return self.summary.has("not_found") & lines["untested"].map(bool).to_numpy(bool)
+
+    @cached_property
     def everyone(self) -> Groups:
         return Groups(self.groups.table.iloc[:, :0])
 
@@ -175,7 +182,7 @@ class _Report:
 
     def _on_blockers(self, missed: int) -> Iterator[Statement]:
         (blocking,) = tallies.blocking_constraints(self.summary, self.everyone)
-        untested = counted(sum(map(bool, self.summary.lines["untested"])), "row")
+        untested = counted(int(self.is_untested.sum()), "row")
         unknown = f"For {untested}, some or all constraints were not tested."
         if blocking and blocking[0].rows >= self.fewest:
             clause = self._clause(blocking[0].constraint)
@@ -238,7 +245,7 @@ class _Report:
             for number, own, untested in zip(
                 self.shown,
                 self.counts,
-                self.groups.count(self.summary.lines["untested"].map(bool))[self.shown],
+                self.groups.count(self.is_untested)[self.shown],
                 strict=True,
             )
         ]
@@ -291,8 +298,8 @@ class _Report:
             [
                 cell_text(label),
                 self.groups.name(schema, number),
-                "proven impossible" if line["lower_bound"] == math.inf else line["status"],
-                "" if line["status"] != "found" else wording.cost(line["nearest"]),
+                _outcome_text(line),
+                "" if line["outcome"] != "found" else wording.cost(line["nearest"]),
                 self._reason(line),
             ]
             for label, number, line in zip(
@@ -301,11 +308,13 @@ class _Report:
         ]
 
     def _reason(self, line: dict[Any, Any]) -> str:
-        if line["status"] == "found":
+        if line["outcome"] == "found":
             schema = self.summary.schema
             return f"If {conditions(schema, line['actions'], line['effects'], 2 * _MOST_LISTED)}"
-        if line["status"] == "failed":
+        if line["outcome"] == "failed":
             return printable(line["error"])
+        if line["outcome"] == BREAKS_CONSTRAINT:
+            return ""
         return "; ".join(map(self._clause, line["blockers"]))
 
     def _words(self, measure: str) -> wording.MeasureWords:
@@ -316,6 +325,12 @@ class _Report:
 
     def _clause(self, clause: str) -> str:
         return clause_text(self.summary.schema, self.question.constraints, clause)
+
+
+def _outcome_text(line: dict[Any, Any]) -> str:
+    if line["outcome"] == "not_found" and line["lower_bound"] == math.inf:
+        return "proven impossible"
+    return outcome_text(line["outcome"])
 
 
 def _outcomes(counts: dict[Any, Any]) -> dict[str, Any]:

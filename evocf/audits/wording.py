@@ -10,6 +10,7 @@ from evocf.answer.text.words import amount_text, difference_text
 from evocf.audits.comparison import SMALL_BELOW, Measurement
 from evocf.audits.intervals import Estimate
 from evocf.audits.tallies import TypicalChange
+from evocf.batches.summary import BREAKS_CONSTRAINT
 from evocf.question.schema import Schema
 from evocf.views.labels import number_text, percent
 
@@ -104,10 +105,12 @@ def change_text(schema: Schema, change: TypicalChange) -> str:
 def on_all_rows(counts: Mapping[str, int], target: str) -> Statement:
     """`counts` is a line of the summary by group."""
     found, missed, impossible = (counts[k] for k in ("found", "not_found", "proven_impossible"))
+    apart = counts[BREAKS_CONSTRAINT]
     parts = {
         "For {}, it is proven that no allowed change works.": impossible,
         "For {}, none was found, though one may exist.": missed - impossible,
         "{} reached it already.": counts["already_met"],
+        "{} reached it already, but broke a constraint; that is no lack of recourse.": apart,
         "{} could not be explained; no figure counts such rows.": counts["failed"],
     }
     evidence = " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)

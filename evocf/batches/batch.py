@@ -9,7 +9,7 @@ import pandas as pd
 
 from evocf.batches.groups import Groups, groups_of
 from evocf.batches.store import A, MemoryStore, Store
-from evocf.batches.summary import STATUSES, Summary
+from evocf.batches.summary import OUTCOMES, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,15 +39,19 @@ class Batch(Sequence[A]):
     def summary(self, by: Any = None) -> pd.DataFrame:
         """One line per row, or per group of rows.
 
+        A row that the model accepts as it is, and that only breaks a constraint, needs no
+        recourse. Whatever its status, its group counts it only as `met_but_breaks_constraint`.
+
         Returns
         -------
         DataFrame
             Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
-            `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers` and
-            `untested`. Per group: `rows`, a count of each status, `way_out` (found, over found
-            and not found), the medians of `nearest` and `fewest_changes`, the `features` that the
-            best picks change most often, and how many of the found and not found are
-            `proven_nearest` and `proven_impossible`.
+            `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers`,
+            `untested` and `met_but_breaks_constraint`. Per group: `rows`, a count of each status,
+            `way_out` (found, over found and not found), the medians of `nearest` and
+            `fewest_changes`, the `features` that the best picks change most often, how many of
+            the found and not found are `proven_nearest` and `proven_impossible`, and a count of
+            `met_but_breaks_constraint`.
         """
         return self._summary.by_row() if by is None else self._summary.by_group(self._groups(by))
 
@@ -77,6 +81,6 @@ class Batch(Sequence[A]):
         Batch.__init__(self, state["_rows"], state[key])
 
     def __repr__(self) -> str:
-        counts = Counter(self._store.statuses())
-        statuses = "".join(f", {counts[s]:,} {s}" for s in STATUSES if s in counts)
-        return f"<{self._HEADING} {len(self):,} rows{statuses}>"
+        counts = Counter(self._store.outcomes())
+        outcomes = "".join(f", {counts[each]:,} {each}" for each in OUTCOMES if each in counts)
+        return f"<{self._HEADING} {len(self):,} rows{outcomes}>"

@@ -154,8 +154,8 @@ class FolderStore(Store[A]):
         entries = self.entries[positions]
         return FolderStore(self.ledger, entries, len(entries))
 
-    def statuses(self) -> list[str]:
-        return [entry.line.status for entry in self.entries]
+    def outcomes(self) -> list[str]:
+        return [entry.line.outcome for entry in self.entries]
 
     def summary(self, index: "pd.Index[Any]") -> Summary:
         if not self.entries:

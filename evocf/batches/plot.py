@@ -14,18 +14,19 @@ from matplotlib.ticker import PercentFormatter
 from evocf.answer.text.words import feature_text
 from evocf.arrays import Floats
 from evocf.batches.groups import Groups, largest
-from evocf.batches.summary import Summary
+from evocf.batches.summary import BREAKS_CONSTRAINT, Summary
 from evocf.files.text import printable
 from evocf.question.schema import Schema
 from evocf.views.labels import number_text, percent, short
-from evocf.views.palette import BLUE, FAINT, INK, MUTED, ORANGE, SKY
+from evocf.views.palette import BLUE, FAINT, GREY, INK, MUTED, ORANGE, SKY
 from evocf.views.plots import style
 
-_STATUSES = {
+_OUTCOMES = {
     "found": ("Found", BLUE),
     "not_found": ("None found", ORANGE),
     "proven_impossible": ("Proven impossible", INK),
     "already_met": ("Already met", FAINT),
+    BREAKS_CONSTRAINT: ("Met, but breaks a constraint", GREY),
     "failed": ("Failed", MUTED),
 }
 MOST_GROUPS = 20
@@ -85,7 +86,7 @@ def _draw(
         style.say(figure.add_subplot(), title)
         return figure
     who, cost, through = map(style.dress, figure.subplots(1, 3, sharey=True))
-    _statuses(who, groups)
+    _outcomes(who, groups)
     _distances(cost, groups, nearest)
     _features(through, features.iloc[:, :_MOST_FEATURES])
     names = [
@@ -103,15 +104,15 @@ def _draw(
     return figure
 
 
-def _statuses(ax: Axes, groups: pd.DataFrame) -> None:
+def _outcomes(ax: Axes, groups: pd.DataFrame) -> None:
     groups = groups.assign(not_found=groups["not_found"] - groups["proven_impossible"])
     left, keys = np.zeros(len(groups)), list[style.Key]()
-    for status, (text, colour) in _STATUSES.items():
-        if not groups[status].any():
+    for outcome, (text, colour) in _OUTCOMES.items():
+        if not groups[outcome].any():
             continue
-        shares = (groups[status] / groups["rows"]).to_numpy()
-        bars = ax.barh(range(len(groups)), shares, 0.62, left, color=colour, gid=status)
-        counts = [f"{n:,}" * bool(s > 0.06) for n, s in zip(groups[status], shares, strict=True)]
+        shares = (groups[outcome] / groups["rows"]).to_numpy()
+        bars = ax.barh(range(len(groups)), shares, 0.62, left, color=colour, gid=outcome)
+        counts = [f"{n:,}" * bool(s > 0.06) for n, s in zip(groups[outcome], shares, strict=True)]
         ink = "white" if colour in (BLUE, INK, MUTED) else INK
         ax.bar_label(bars, counts, label_type="center", **style.SMALL | {"color": ink})
         keys.append((Patch(color=colour), text))

@@ -7,7 +7,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import pandas as pd
 
 from evocf.answer.result import Result
-from evocf.batches.summary import Summary, summarise, summary_line
+from evocf.batches.summary import Summary, outcome_of, summarise, summary_line
 from evocf.files.atomic import PathLike
 
 
@@ -41,7 +41,7 @@ class Store(ABC, Generic[A]):
     def part(self, positions: slice) -> "Store[A]": ...
 
     @abstractmethod
-    def statuses(self) -> list[str]:
+    def outcomes(self) -> list[str]:
         """Each row's, without the work of a whole summary."""
 
     @abstractmethod
@@ -61,8 +61,8 @@ class MemoryStore(Store[A]):
     def part(self, positions: slice) -> "MemoryStore[A]":
         return MemoryStore(self._answers[positions])
 
-    def statuses(self) -> list[str]:
-        return [result_of(answer).status for answer in self._answers]
+    def outcomes(self) -> list[str]:
+        return [outcome_of(result_of(answer)) for answer in self._answers]
 
     def summary(self, index: "pd.Index[Any]") -> Summary:
         results = [result_of(answer) for answer in self._answers]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings
+from evocf.answer.findings import Encoded, Findings, is_accepted_but_breaks_a_constraint
 from evocf.answer.result import Result
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.arrays import Bools, Floats
@@ -17,7 +17,10 @@ from evocf.question.clauses import clauses
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 
-STATUSES = ("found", "not_found", "already_met", "failed")
+# A row that the model accepts needs no recourse, even if a constraint tells it to change.
+BREAKS_CONSTRAINT = "met_but_breaks_constraint"
+# A row's outcome is that, or else its status.
+OUTCOMES = ("found", "not_found", "already_met", "failed", BREAKS_CONSTRAINT)
 _PROOFS = {"proven_nearest": "found", "proven_impossible": "not_found"}
 _FEATURES_NAMED = 3
 _PUBLIC = {
@@ -30,6 +33,7 @@ _PUBLIC = {
     "lower_bound": float,
     "blockers": object,
     "untested": object,
+    BREAKS_CONSTRAINT: bool,
 }
 
 
@@ -45,8 +49,13 @@ class SummaryLine(NamedTuple):
     lower_bound: float
     blockers: tuple[str, ...]
     untested: tuple[str, ...]
+    met_but_breaks_constraint: bool
     actions: list[Change]
     effects: list[Change]
+
+    @property
+    def outcome(self) -> str:
+        return BREAKS_CONSTRAINT if self.met_but_breaks_constraint else self.status
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +65,7 @@ class Summary:
     Attributes
     ----------
     lines
-        A `SummaryLine` per row.
+        A `SummaryLine` per row, with its `outcome`.
     question
         The first result, for what was asked of all alike. None without rows.
     target
@@ -74,8 +83,8 @@ class Summary:
     def schema(self) -> Schema:
         return Schema({}, {}) if self.question is None else self.question.schema
 
-    def has(self, *statuses: str) -> Bools:
-        return np.asarray(self.lines["status"].isin(statuses))
+    def has(self, *outcomes: str) -> Bools:
+        return np.asarray(self.lines["outcome"].isin(outcomes))
 
     def distances(self, groups: Groups) -> list[Floats]:
         """Per group, the sorted nearest distances of the rows that needed a change.
@@ -90,16 +99,20 @@ class Summary:
 
     def by_group(self, groups: Groups) -> pd.DataFrame:
         lines, proven = self.lines, self.lines["proven"].to_numpy()
-        table = pd.DataFrame({status: groups.count(self.has(status)) for status in STATUSES})
+        table = pd.DataFrame({outcome: groups.count(self.has(outcome)) for outcome in OUTCOMES})
         table.insert(0, "rows", table.sum(axis=1))
-        medians = lines[["nearest", "fewest_changes"]].groupby(groups.numbers).median()
+        costs = lines[["nearest", "fewest_changes"]].astype(float)
+        costs.loc[~self.has("found")] = np.nan
+        medians = costs.groupby(groups.numbers).median()
         picks = groups.split(lines["features"], self.has("found"))
+        apart = table.pop(BREAKS_CONSTRAINT)  # it goes last, so that no other column moves
         return table.assign(
             way_out=table["found"] / (table["found"] + table["not_found"]).replace(0, np.nan),
             nearest=medians["nearest"],
-            fewest_changes=medians["fewest_changes"].astype(float),
+            fewest_changes=medians["fewest_changes"],
             features=pd.Series(list(map(_most_changed, picks)), dtype=object),
             **{name: groups.count(self.has(status) & proven) for name, status in _PROOFS.items()},
+            **{BREAKS_CONSTRAINT: apart},
         ).set_axis(groups.index)
 
     def spreadsheet(self, groups: Groups) -> pd.DataFrame:
@@ -108,6 +121,16 @@ class Summary:
         labels = labels.set_axis(["row"], axis=1) if self.lines.index.names == [None] else labels
         parts = labels, groups.table, readable(self.by_row())
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+
+def outcome_of(result: Result) -> str:
+    return BREAKS_CONSTRAINT if is_accepted_but_breaks_a_constraint(result) else result.status
+
+
+def outcome_text(outcome: str) -> str:
+    if outcome == BREAKS_CONSTRAINT:
+        return "met but breaking a constraint"
+    return outcome.replace("_", " ")
 
 
 def summary_line(result: Result) -> SummaryLine:
@@ -124,6 +147,7 @@ def summary_line(result: Result) -> SummaryLine:
         lower_bound=result.lower_bound,
         blockers=result.blockers,
         untested=result.untested,
+        met_but_breaks_constraint=is_accepted_but_breaks_a_constraint(result),
         actions=actions,
         effects=next(iter(effects_by_row(pick, encoded)), []),
     )
@@ -148,6 +172,7 @@ def summarise(
         for line in lines
     ]
     table = pd.DataFrame(restored, index, columns=list(SummaryLine._fields))
+    table["outcome"] = [line.outcome for line in restored]
     dtypes = {name: dtype for name, dtype in _PUBLIC.items() if dtype}
     return Summary(table.astype(dtypes), question, target, unfinished)
 

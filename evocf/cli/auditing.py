@@ -1,7 +1,8 @@
 """Answers a file of rows into a folder, and adds what people read: tables, a report or letters."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from evocf.audits.comparison import ComparisonSettings
 from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
 from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
-from evocf.batches.summary import Summary, readable
+from evocf.batches.summary import Summary, outcome_text, readable
 from evocf.cli.outputs import EXIT_CODES, tell
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import Picture, write_picture
@@ -64,7 +65,8 @@ def run_audit(
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
     folder, letters = folder_at(path), []
-    with folder.claim(question, Grouping(groups.table, settings.reference, settings.budget)):
+    grouping = Grouping(groups.table, settings.reference, settings.budget)
+    with _resumable(), folder.claim(question, grouping):
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
             if advises and isinstance(advice := folder.ledger.load(row), Advice):
@@ -79,6 +81,15 @@ def run_audit(
     if not advises:
         tell(f"The findings are in {path / REPORT}")
     return conclude(batch._summary.lines)
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interruption:
+        interruption.add_note("Finished rows are kept. Repeat the command to resume.")
+        raise
 
 
 def _write_letter(advice: Advice, stem: Path, options: Options) -> dict[str, Any]:
@@ -120,15 +131,16 @@ def comparison_settings(options: Options, groups: Groups) -> ComparisonSettings:
 
 def conclude(lines: pd.DataFrame) -> int:
     """Print how the rows ended, and give the worst one's exit code."""
-    if proofs := Counter(lines["status"][lines["proven"]]):
+    proofs = Counter(lines["outcome"][lines["proven"]])
+    if proofs["found"] or proofs["not_found"]:
         tell(f"Proven: {proofs['found']:,} nearest, {proofs['not_found']:,} impossible.")
     print(_verdict(lines))
-    return max(EXIT_CODES[status] for status in {"found", *lines["status"]})
+    return max(EXIT_CODES[outcome] for outcome in {"found", *lines["outcome"]})
 
 
 def _verdict(lines: pd.DataFrame) -> str:
-    counts = Counter(lines["status"])
-    parts = [f"{counts[s]:,} {s.replace('_', ' ')}" for s in EXIT_CODES if s in counts]
+    counts = Counter(lines["outcome"])
+    parts = [f"{counts[each]:,} {outcome_text(each)}" for each in EXIT_CODES if each in counts]
     verdict = f"{len(lines):,} row{'s' * (len(lines) != 1)}: {', '.join(parts)}."
     if len(errors := lines["error"].dropna()):
         row = errors.index[0]

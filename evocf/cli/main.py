@@ -35,8 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(error, in_full=False)
     try:
         return _COMMANDS[flags["command"]](flags)
-    except KeyboardInterrupt:
-        tell("evocf: interrupted. An audit resumes when the command is repeated.")
+    except KeyboardInterrupt as interruption:
+        tell(" ".join(["evocf: interrupted.", *getattr(interruption, "__notes__", [])]))
         return _INTERRUPTED
     # Left alone, either would end Python with 1, which here means "not found".
     except (Exception, SystemExit) as error:

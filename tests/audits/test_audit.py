@@ -46,6 +46,7 @@ def test_the_summary_has_a_line_per_row_under_its_index(audit):
             "lower_bound": [1, 6, np.nan, np.inf, 3, np.nan],
             "blockers": [(), (), (), ("age cannot change",), (), ()],
             "untested": [()] * 6,
+            "met_but_breaks_constraint": False,
         },
         index=PEOPLE.index,
     )
@@ -68,6 +69,7 @@ def test_groups_count_who_has_a_way_out_and_at_what_cost(audit):
             "features": [("pay", "debt"), ("debt",), ()],
             "proven_nearest": [2, 1, 0],
             "proven_impossible": [0, 1, 0],
+            "met_but_breaks_constraint": 0,
         },
         index=pd.Index(["north", "south", np.nan], name="region"),
     )

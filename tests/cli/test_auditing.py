@@ -77,7 +77,8 @@ def test_the_folder_holds_each_result_and_the_summaries(evocf):
     assert "3/3" in run.err
     summary = table("audit/summary.csv")
     released = ["row", "status", "nearest", "fewest_changes", "features", "error"]
-    assert list(summary) == [*released, "proven", "lower_bound", "blockers", "untested"]
+    later = ["proven", "lower_bound", "blockers", "untested", "met_but_breaks_constraint"]
+    assert list(summary) == [*released, *later]
     assert summary["status"].tolist() == ["found", "already_met", "not_found"]
     assert "income" in summary["features"][0].split(", ")
     groups = table("audit/groups.csv")[["Branch", "rows", "way_out"]]
@@ -111,6 +112,38 @@ def test_an_interrupted_run_resumes(evocf, loans, stop, code):
     assert before.items() < written().items()
     evocf(f"explain --model scoring:decide {QUESTION} --out whole")
     assert table("audit/summary.csv").equals(table("whole/summary.csv"))
+
+
+@pytest.mark.parametrize(
+    ("command", "resumes"),
+    [
+        ("explain --rows new.csv --out audit", True),
+        ("advise --rows new.csv --out audit", True),
+        ("explain --row 0", False),
+        ("plan --rows new.csv", False),
+    ],
+)
+def test_only_an_interrupted_folder_is_said_to_resume(evocf, command, resumes):
+    Path("stopped.py").write_text(
+        "import scoring\n"
+        "def predict(rows):\n"
+        "    if len(rows) > 60:  # more than the data has, so the search is under way\n"
+        "        raise KeyboardInterrupt\n"
+        "    return scoring.decide(rows)\n"
+    )
+    run = evocf(f"{command} --model stopped:predict --data loans.csv --drop Status --label good")
+    assert (run.code, "evocf: interrupted." in run.err) == (130, True)
+    assert ("resume" in run.err) == resumes
+
+
+def test_a_row_that_is_accepted_but_breaks_a_constraint_is_no_failure_to_find(evocf):
+    Path("new.csv").write_text("income,debt,home\n60000,0.1,own\n")
+    question = f"--model scoring:decide {QUESTION} --mutable income --bounds income 20000 25000"
+    run = evocf(f"explain {question} --out audit")
+    assert (run.code, run.out) == (0, "1 row: 1 met but breaking a constraint.\n")
+    assert "impossible" not in run.err
+    assert evocf("report audit").out == run.out
+    assert evocf(f"explain {question} --row 0").code == 0
 
 
 def test_a_kill_during_a_write_leaves_no_draft_after_the_resume(evocf):
