@@ -98,7 +98,7 @@ class Explainer:
             plausibility_sample = checks.whole("plausibility_sample", plausibility_sample, 1)
         names = tuple(model) if isinstance(model, Mapping) else ()
         given = list(model.values()) if isinstance(model, Mapping) else model
-        schema, models, table = prepare(given, data, features)
+        schema, models, table = prepare(given, data, features, causes)
         layout = Layout(schema)
         self._data = table
         self._prepared = Inquiry(

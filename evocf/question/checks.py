@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 EXACT_WHOLES = 2**53  # up to here, a float holds every whole number
-_MOST_LISTED = 12
+_MOST_LISTED = 12  # about a line of a message
+_ALIKE = 0.7  # difflib's ratio, which lets one letter in four be wrong
 
 
 def listing(values: Iterable[Any], write: Callable[[Any], str] = repr) -> str:
@@ -22,14 +23,17 @@ def listing(values: Iterable[Any], write: Callable[[Any], str] = repr) -> str:
 
 def unknown(argument: str, name: Any, what: str, known: Iterable[Any]) -> ValueError:
     """The error for an `argument` that names something other than the `known` ones."""
-    options = {str(option).casefold(): plain(option) for option in known}
-    close = difflib.get_close_matches(str(name).casefold(), options, n=1, cutoff=0.7)
-    cure = (
-        f"Did you mean {options[close[0]]!r}?"
-        if close
-        else f"Choose from {listing(options.values())}."
-    )
+    options = list(known)
+    match = near_match(name, options)
+    cure = f"Choose from {listing(options)}." if match is None else f"Did you mean {match!r}?"
     return ValueError(f"{argument} names {plain(name)!r}, which is not {what}. {cure}")
+
+
+def near_match(name: Any, known: Iterable[Any]) -> Any:
+    """The one of `known` that `name` may be a misspelling of, or None."""
+    options = {str(option).casefold(): plain(option) for option in known}
+    close = difflib.get_close_matches(str(name).casefold(), options, n=1, cutoff=_ALIKE)
+    return options[close[0]] if close else None
 
 
 def plain(value: Any) -> Any:

@@ -59,7 +59,11 @@ class Model:
         self._expects = expectations_of(model, columns)
         names, width = self._expects.names, self._expects.width
         if width and width != len(columns):
-            raise ValueError(f"The model takes {width} columns, and the data has {len(columns)}.")
+            cure = " It names none, so wrap it in a function that picks its columns."
+            raise ValueError(
+                f"The model takes {width} columns, and the data has {len(columns)}."
+                + (cure if width < len(columns) else "")
+            )
         # An array has no names to match, so its columns are the model's, in that order.
         self._labels = names if from_array and names and len(names) == len(columns) else None
         self.columns = columns if names is None or self._labels else _match(names, columns)
@@ -141,14 +145,7 @@ def adapt_models(models: Any, columns: list[Hashable], from_array: bool) -> list
     listed = models if isinstance(models, list | tuple) else [models]
     if not listed:
         raise ValueError("model is an empty list.")
-    adapted = [Model(model, columns, from_array) for model in listed]
-    read = {column for model in adapted for column in model.columns}
-    if extra := [column for column in columns if column not in read]:
-        raise ValueError(
-            f"The data has the column {checks.listing(extra)}, which the model was not fitted "
-            "on. Drop it from the data."
-        )
-    return adapted
+    return [Model(model, columns, from_array) for model in listed]
 
 
 def _margin_labels(model: Any, classes: list[Any]) -> list[Any]:

@@ -1,17 +1,17 @@
 """Brings the user's models, data and declarations together, once for every question."""
 
-import difflib
 import os
 import warnings
 from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evocf.files.atomic import PathLike
 from evocf.question import checks
+from evocf.question.causes.graph import Causes
 from evocf.question.features import (
     Categorical,
     Feature,
@@ -23,6 +23,7 @@ from evocf.question.features import (
 from evocf.question.fitted.categories import Category, as_fitted, merged
 from evocf.question.frames.inference import infer_schema
 from evocf.question.frames.tables import Table, as_data
+from evocf.question.helpers import refuse_unneeded
 from evocf.question.model import Model, adapt_models
 from evocf.question.schema import Schema
 
@@ -31,26 +32,26 @@ Features = Mapping[Any, Feature] | Schema | PathLike
 _MOST_HINTS = 5
 
 
-class Prepared(NamedTuple):
-    schema: Schema
-    models: list[Model]
-    data: pd.DataFrame | None
-
-
-def prepare(model: Any, data: Table | None, features: Features | None) -> Prepared:
+def prepare(
+    model: Any, data: Table | None, features: Features | None, causes: Causes | None = None
+) -> tuple[Schema, list[Model], pd.DataFrame | None]:
+    """The schema, the models, and the data with the dtypes that the models need."""
     table = None if data is None else as_data(data)
     if isinstance(features, str | os.PathLike):
         features = Schema.load(features)
     schema = _schema(table, features)
     models = adapt_models(model, list(schema.dtypes), isinstance(data, np.ndarray))
+    stated = features.features if isinstance(features, Schema) else features or {}
+    fitted = {column for each in models for column in each.columns}
+    refuse_unneeded([c for c in schema.dtypes if c not in fitted], stated, causes, table)
     if table is not None and not isinstance(features, Schema):
         categories = merged(item for each in models for item in each.categories.items())
         if (typed := _with_fitted_dtypes(table, categories)) is not table:
             table, schema = typed, _schema(typed, features)
-        declared = {name for name, stated in (features or {}).items() if not is_only_words(stated)}
+        declared = {name for name, feature in stated.items() if not is_only_words(feature)}
         for each in models:
             schema = _with_categories(schema, table, each, declared)
-    return Prepared(schema, models, table)
+    return schema, models, table
 
 
 def _schema(data: pd.DataFrame | None, features: Mapping[Any, Feature] | Schema | None) -> Schema:
@@ -97,11 +98,11 @@ def _with_categories(
 
 
 def _never_saw(name: Hashable, unseen: list[Any], known: Sequence[Any]) -> str:
-    texts = {level.casefold(): level for level in known if isinstance(level, str)}
+    texts = [level for level in known if isinstance(level, str)]
     hints = [
-        f" Is {level!r} meant to be {texts[close]!r}?"
+        f" Is {level!r} meant to be {match!r}?"
         for level in unseen[:_MOST_HINTS]
-        for close in difflib.get_close_matches(str(level).casefold(), texts, n=1, cutoff=0.7)
+        if (match := checks.near_match(level, texts)) is not None
     ]
     cause = f"The data has {checks.listing(unseen)} in {name!r}, which the model never saw."
     return cause + "".join(hints)

@@ -1,6 +1,8 @@
 from pathlib import Path
 
+import joblib
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from evocf import load
 
@@ -48,3 +50,14 @@ def test_an_audit_resumes_only_under_its_own_graph(evocf, refused, causes, loans
     assert "its constraints changed" in refused(f"{audit} --indirect debt")
     causes('debt = "home"')
     assert "its settings changed" in refused(audit)
+
+
+@pytest.mark.parametrize(
+    "declaration", ['[causes]\ndebt = ["Income"]', '[features]\nIncome = { kind = "fixed" }']
+)
+def test_a_column_that_the_file_needs_is_kept_from_the_model(evocf, folder, loans, declaration):
+    joblib.dump(LogisticRegression(C=100).fit(loans[["debt"]], loans["debt"] < 0.2), "debt.joblib")
+    Path("loan.toml").write_text(f'data = "loans.csv"\n{declaration}')
+    run = evocf("explain --model debt.joblib --config loan.toml --label true --row 0 --out a.json")
+    assert run.code == 0, run.err
+    assert list(load("a.json").counterfactuals) == ["debt", "income"]

@@ -16,6 +16,7 @@ from evocf.question.features import Categorical, Feature, Numeric, levels_of
 from evocf.question.fitted.categories import Category, as_fitted, has_own_order
 from evocf.question.fitted.expectations import joint_expectations
 from evocf.question.frames.tables import require_columns
+from evocf.question.helpers import named_columns
 from evocf.question.schema import Schema
 
 _UNORDERED = (
@@ -40,7 +41,9 @@ class InputFiles:
             stated = {names.find("--type", c): kind for c, kind in options.get("type", {}).items()}
             if odd := set(stated.values()).difference(TYPES):
                 raise checks.unknown("--type", min(odd, key=str), "a type", TYPES)
-            wanted = self._wanted(self._kept(file.header), names.rekey(features), stated)
+            helpers = map(names.spelling, named_columns(features, options.get("causes", {})))
+            kept = self._kept(file.header, set(helpers))
+            wanted = self._wanted(kept, names.rekey(features), stated)
             data = file.read(wanted, self.notes)
         expected = self._expected(list(data))
         for name, column in list(data.items()):
@@ -69,8 +72,8 @@ class InputFiles:
                 self.notes += near_matches(rows[name], levels)
         return rows, rows[groups] if groups else None
 
-    def _kept(self, header: Header) -> Header:
-        """The models' own columns if they all name them, so that the file's order plays no part."""
+    def _kept(self, header: Header, helpers: set[Hashable]) -> Header:
+        """If all models name their columns: those in the models' order, and then the `helpers`."""
         dropped = {Spellings(header).find("--drop", name) for name in self._options.get("drop", ())}
         fitted, all_named, *_ = self._expected(header)
         if missing := [name for name in fitted if name not in header]:
@@ -85,7 +88,9 @@ class InputFiles:
             )
         # A first column without a name is the index that pandas and R write.
         kept = [c for c in header if c not in dropped and (c != unnamed(0) or c in fitted)]
-        return fitted if all_named else kept
+        if not all_named:
+            return kept
+        return [*fitted, *(c for c in kept if c in helpers and c not in fitted)]
 
     def _wanted(
         self, columns: Header, features: Mapping[Hashable, Feature], kinds: Mapping[Hashable, Any]

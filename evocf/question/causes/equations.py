@@ -85,7 +85,6 @@ def equations_of(
     """One for each effect of the graph, parents first."""
     if causes is None:
         return ()
-    checks.instance("causes", causes, Causes, "a Causes(...)")
     check_graph(causes, layout.schema)
     equations = []
     for name, parents in causes.parents.items():
