@@ -67,6 +67,29 @@ def test_a_classifier_without_probabilities_is_explained_but_takes_no_at_least()
         explain(LabelsOnly(), PAIR, {"oak": 1, "elm": 1}, Target.label("pass", 0.7))
 
 
+class Scorecard:
+    """As optbinning's: it has probabilities, but does not say whose they are."""
+
+    def predict_proba(self, rows):
+        return np.column_stack([1 - rows.mark / 100, rows.mark / 100])
+
+    def predict(self, rows):
+        return self.predict_proba(rows).argmax(axis=1)
+
+
+def test_a_scorecard_is_told_two_ways_to_state_at_least_and_both_work():
+    model, row, wanted = Scorecard(), {"mark": 10}, Target.label(1, at_least=0.8)
+    cures = r"model\.classes_ = \[0, 1\].*predict_proba\(rows\)\[:, 1\].*between\(0\.8, 1\)"
+    with pytest.raises(ValueError, match=cures):
+        explain(model, DATA, row, wanted)
+    as_function = found(
+        lambda rows: model.predict_proba(rows)[:, 1], DATA, row, Target.between(0.8, 1)
+    )
+    model.classes_ = [0, 1]
+    for result in (as_function, found(model, DATA, row, wanted)):
+        assert result.counterfactuals["mark"][0] == 80
+
+
 def test_a_rule_system_is_explained_without_data():
     model = per_record(lambda tree: "keep" if tree["oak"] > 8 and tree["elm"] < 1 else "fell")
     features = {"oak": Numeric(0, 10), "elm": Numeric(0, 10)}

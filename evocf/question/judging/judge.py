@@ -193,9 +193,27 @@ def _check_fit(model: Model, target: Target) -> None:
         )
     elif target.kind == "probability" and not model.has_probabilities:
         raise ValueError(
-            "at_least needs a model with predict_proba and classes_. For a function that gives "
-            "a probability, use Target.between(at_least, 1)."
+            "at_least needs a model with predict_proba and classes_. "
+            + _without_probabilities(model, target)
         )
+
+
+def _without_probabilities(model: Model, target: Target) -> str:
+    """How else to state a `target` on a probability."""
+    between = f"Target.between({target.low:g}, 1)"
+    if hasattr(model.given, "predict_proba"):
+        return (
+            "This one has no single list of classes_, so it is unknown which column of "
+            f"predict_proba belongs to {target.name!r}. If it is fitted, list the classes in the "
+            "order of those columns, as in model.classes_ = [0, 1]. Or pass a function that gives "
+            f"the column, such as lambda rows: model.predict_proba(rows)[:, 1], with {between}."
+        )
+    if model.classes:
+        return (
+            "This one gives no probabilities. Leave at_least out, or wrap the model in "
+            "scikit-learn's CalibratedClassifierCV."
+        )
+    return f"For a function that gives a probability, use {between}."
 
 
 def _numbers(output: Array) -> Floats:
