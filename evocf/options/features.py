@@ -6,9 +6,9 @@ from typing import Any
 
 from evocf.options.keys import Options
 from evocf.question import checks
-from evocf.question.features import Categorical, Fixed, Inferred, Labelled, Numeric, OneHot
+from evocf.question.features import KINDS, Derived, Inferred, Labelled, kind_of
 
-_KINDS = {kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Fixed)}
+_KINDS = {name: kind for name, kind in KINDS.items() if kind is not Derived}  # which is code
 
 
 def feature_from(argument: str, table: Options) -> Any:
@@ -36,7 +36,7 @@ def feature_options(feature: Labelled) -> Options:
         }
     if isinstance(feature, Inferred):
         return table
-    return {"kind": type(feature).__name__.lower(), **table}
+    return {"kind": kind_of(feature), **table}
 
 
 def built(argument: str, kind: Any, settings: Options) -> Any:

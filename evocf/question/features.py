@@ -214,6 +214,19 @@ class Fixed(Labelled):
 
 
 Feature = Numeric | Categorical | OneHot | Derived | Fixed
+# By the names that files and pages know them under.
+KINDS: dict[str, Any] = {
+    "numeric": Numeric,
+    "categorical": Categorical,
+    "onehot": OneHot,
+    "derived": Derived,
+    "fixed": Fixed,
+}
+
+
+def kind_of(feature: Labelled) -> str:
+    """Its name in `KINDS`, which a user's subclass shares."""
+    return next(name for name, kind in KINDS.items() if isinstance(feature, kind))
 
 
 def words_of(feature: Labelled) -> dict[str, Any]:

@@ -17,13 +17,14 @@ from evocf.files.values import dump_dtype, dump_value, load_dtype, load_value
 from evocf.files.zones import restore_zones
 from evocf.question import checks
 from evocf.question.features import (
+    KINDS,
     Categorical,
     Derived,
     Feature,
-    Fixed,
     Numeric,
     OneHot,
     columns_of,
+    kind_of,
     range_of,
     words_of,
 )
@@ -31,9 +32,6 @@ from evocf.question.named import Named, name_of
 
 _FORMAT = Format("evocf-schema", 2, {1: restore_zones})
 _CODECS = {"levels": ITEMS, "values": ITEMS}
-_KINDS: dict[str, Callable[..., Feature]] = {
-    kind.__name__.lower(): kind for kind in (Numeric, Categorical, OneHot, Derived, Fixed)
-}
 # What inference always fills in.
 _LEARNED = ("low", "high", "decimals", "mad", "levels", "ordered")
 
@@ -117,7 +115,7 @@ def dump_schema(schema: Schema) -> Json:
             for name, dtype in schema.dtypes.items()
         ],
         "features": [
-            {"name": dump_value(name), "kind": type(feature).__name__.lower(), **_dump(feature)}
+            {"name": dump_value(name), "kind": kind_of(feature), **_dump(feature)}
             for name, feature in schema.features.items()
         ],
     }
@@ -141,7 +139,7 @@ def load_schema(stored: Json) -> Schema:
 
 
 def _load(stored: Json) -> Feature:
-    kind = _KINDS[stored["kind"]]
+    kind = KINDS[stored["kind"]]
     if kind is Derived:
         function = load_fields(Named, {"name": stored["function"]}, {})
         return Derived(function, label=stored.get("label"), unit=stored.get("unit"))

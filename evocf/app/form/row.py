@@ -24,6 +24,7 @@ from evocf.question.features import (
     Numeric,
     OneHot,
     has_number_levels,
+    kind_of,
     levels_of,
     one_hot_columns,
     range_of,
@@ -55,7 +56,7 @@ def _control(setup: PageSetup, name: Hashable, feature: Feature) -> dict[str, An
     listed = levels if len(levels) <= MOST_LEVELS else ()
     return {
         "name": feature_text(setup.schema, name),
-        "kind": "level" if levels else type(feature).__name__.lower(),
+        "kind": "level" if levels else kind_of(feature),
         "unit": printable(getattr(feature, "unit", None) or ""),
         "range": range_of(feature),
         "ends": [text_of(shortened(end)) for end in range_of(feature)],
