@@ -8,6 +8,7 @@ import pandas as pd
 
 from evocf.answer.findings import HISTORY_DTYPES, OBJECTIVE_DTYPES, Names, Status
 from evocf.answer.inquiry import Inquiry
+from evocf.answer.question_notes import notes_on
 from evocf.answer.result import Result
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
@@ -29,8 +30,10 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
     matches = np.zeros(len(entries), bool)
     if question.records is not None:
         matches = question.records.contain(question.outcomes(evaluations.X[entries]))
+    is_repeatable = question.repeats.disagreement is None  # or else nothing can be proven
     return Result(
         status=status,
+        notes=notes_on(question),
         counterfactuals=question.frame(evaluations.X[entries]).copy(),
         objectives=_objectives(
             problem, entries, np.isin(entries, non_dominated(evaluations, entries))
@@ -50,8 +53,8 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
         stuck=question.decoder.stuck,
         blockers=outcome.blockers.found,
         untested=outcome.blockers.untested,
-        lower_bound=outcome.lower_bound,
-        provable=status == "not_found" and _is_provable(outcome, inquiry),
+        lower_bound=outcome.lower_bound if is_repeatable else np.nan,
+        provable=is_repeatable and status == "not_found" and _is_provable(outcome, inquiry),
         row=question.decoder.row.copy(),
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),

@@ -78,6 +78,7 @@ class Findings:
     stuck: Names = ()
     blockers_sought: bool = True
     accepted: bool | None = None
+    notes: tuple[str, ...] = ()
 
     row: pd.DataFrame
     prediction: Any
@@ -96,7 +97,9 @@ class Findings:
 
     def __post_init__(self) -> None:
         # An enumeration saved without its bound still shows it, unless only picks are left.
-        if self.stop_reason == "enumerated" and math.isnan(self.lower_bound) and not self.ranked:
+        # Files that old have no notes: with one, the bound was withheld on purpose.
+        lacks_bound = math.isnan(self.lower_bound) and not self.notes
+        if self.stop_reason == "enumerated" and lacks_bound and not self.ranked:
             object.__setattr__(self, "lower_bound", nearest_distance(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -110,6 +113,14 @@ class Findings:
         Nearer means by more than 0.01%. For picks, it holds only if a nearest row is among them.
         """
         return meets_bound(nearest_distance(self), self.lower_bound)
+
+
+def base_method(findings: Findings) -> str:
+    """The name of evocf's own method that searched, whatever a user's subclass is called."""
+    method = findings.method
+    name: str = method.get("base", method["name"])
+    # An older file has only the subclass's name, but its settings tell the family.
+    return "Evolution" if name != "Exact" and "penalty_growth" in method else name
 
 
 def nearest_distance(findings: Findings) -> float:

@@ -120,10 +120,17 @@ class Inquiry:
             "constraints": constraints.without_code(self.constraints),
             "distance": self.distance,
             "plausibility_sample": self.plausibility_sample,
-            "method": {"name": type(self.method).__name__, **asdict(self.method)},
+            "method": _recorded_method(self.method),
             "seed": self.seed,
             "blockers_sought": self.blockers_sought,
         }
+
+
+def _recorded_method(method: Method) -> dict[str, Any]:
+    """A user's subclass has its own `name`, and the method that it derives from as its `base`."""
+    record = {"name": type(method).__name__, **asdict(method)}
+    base = next(kind for kind in type(method).__mro__ if kind.__module__.startswith("evocf."))
+    return record if base is type(method) else record | {"base": base.__name__}
 
 
 def _check_objectives(objectives: Objectives) -> None:

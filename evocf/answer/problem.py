@@ -45,6 +45,7 @@ class Problem(CounterfactualProblem):
         return self._assemble(outcome)
 
     def _assemble(self, outcome: Outcome) -> Result:
+        run(self.question.finish())
         return replace(assemble(outcome, self._inquiry), method={"name": "pymoo"})
 
 
@@ -52,4 +53,6 @@ def explain(inquiry: Inquiry, row: Row, target: Target) -> Task[Result]:
     """Solves the row's problem with the inquiry's method."""
     problem = Problem(inquiry, row, target)
     search = solve(problem, inquiry.method, inquiry.seed, seeks_blockers=inquiry.blockers_sought)
-    return assemble((yield from search), inquiry)
+    outcome = yield from search
+    yield from problem.question.finish()
+    return assemble(outcome, inquiry)

@@ -7,6 +7,7 @@ import pandas as pd
 from evocf.answer import storage, tables
 from evocf.answer.display.plots import Plots
 from evocf.answer.findings import Encoded, Findings
+from evocf.answer.question_notes import note_lines
 from evocf.answer.ranking import Ranking, best_positions
 from evocf.answer.text import notes, wording
 from evocf.answer.text.proofs import on_the_proof
@@ -25,6 +26,9 @@ class Result(Findings):
     status : {"found", "already_met", "not_found", "failed"}
         "found" exactly when `counterfactuals` has a row. Only `explain_many` gives "failed",
         with the cause in `error`.
+    notes : tuple of str
+        Sentences on what is doubtful in the question: a model that disagrees with itself, under
+        which nothing is proven; a level that is unknown; a number outside its range.
     counterfactuals : DataFrame
         Valid, distinct rows in the data's columns and dtypes, nearest first: the Pareto front,
         and the nearest row of up to 25 minimal sets of changed features.
@@ -182,7 +186,7 @@ class Result(Findings):
         picks = wording.sentences(self._picks(), for_display=True)
         lines = [f"{place}. {text}" for place, text in enumerate(picks, start=1)]
         lines += [*notes.why_not(self), *on_the_proof(self), *notes.notes(self)]
-        return "\n".join([wording.headline(self), *lines])
+        return "\n".join([*note_lines(self.notes), wording.headline(self), *lines])
 
     def _repr_html_(self) -> str:
         from evocf.answer.display.notebook import notebook_table

@@ -69,6 +69,7 @@ CODECS = {
     ),
     "blockers": ITEMS,
     "untested": ITEMS,
+    "notes": ITEMS,
 }
 
 

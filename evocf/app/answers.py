@@ -6,6 +6,7 @@ from evocf.advice import letter
 from evocf.advice.advice import Advice
 from evocf.answer.display import view
 from evocf.answer.findings import Encoded
+from evocf.answer.question_notes import note_lines
 from evocf.answer.result import Result
 from evocf.answer.tables import changes_by_row, effects_by_row
 from evocf.answer.text import notes, proofs, wording
@@ -19,6 +20,7 @@ from evocf.question.clauses import Clause
 def of_result(result: Result) -> dict[str, Any]:
     schema, constraints = result.schema, result.constraints
     return {
+        "questionNotes": note_lines(result.notes),
         "headline": wording.headline(result),
         "status": result.status,
         "proven": result.proven,

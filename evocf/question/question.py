@@ -19,6 +19,7 @@ from evocf.question.frames.records import Records
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import Deadline
 from evocf.question.judging.judge import Judge, Reading
+from evocf.question.judging.repeats import Repeats
 from evocf.question.metric import build_metric, distance_unit
 from evocf.question.schema import of_kind
 from evocf.question.space import Space
@@ -38,6 +39,8 @@ class Question:
     ----------
     objectives
         The user's own, by name.
+    repeats
+        Shared by the questions that are made from this one, since they ask the same models.
     rules
         Tests of encoded rows that cost no model call: the user's rules, that effects keep
         their limits, and that derived values exist.
@@ -53,6 +56,7 @@ class Question:
     records: Records | None
     objectives: Objectives = field(default_factory=dict)
     deadline: Deadline = field(default_factory=Deadline)
+    repeats: Repeats = field(default_factory=Repeats)
 
     def __post_init__(self) -> None:
         self.layout, self.target = self.decoder.layout, self.judge.target
@@ -100,10 +104,15 @@ class Question:
         return self.decoder.derivable(self.outcomes(X))
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Reading]:
-        return self.judge.read(self.frame(X), exact=exact)
+        return self.repeats.read(self.judge, self.decoder, self.outcomes(X), exact)
 
     def read_own(self) -> Task[Reading]:
-        return self.judge.read_own(self.frame(self.space.origin[None]))
+        return self.repeats.read_own(self.judge, self.decoder)
+
+    def finish(self) -> Task[None]:
+        """Ends the asking, so that `repeats` can tell whether the models agree with themselves."""
+        if not self.deadline.has_passed:
+            yield from self.repeats.finish(self.decoder)
 
     def confirm(self, X: Floats) -> Task[Bools]:
         return self.judge.confirm(self.frame(X))

@@ -28,8 +28,8 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
     row's own, so that ordinary operators can leave a feature unchanged. With causes, `X`
     holds the actions, and the row that `decode` gives holds their effects too.
 
-    The problem remembers its `evaluations`, so no row is predicted twice. It predicts no more
-    than `budget` rows.
+    The problem remembers its `evaluations`, and predicts no more than `budget` distinct rows. Only
+    a few are predicted twice, to notice a model that disagrees with itself.
     """
 
     def __init__(self, question: Question, neighbours: Neighbours | None = None) -> None:

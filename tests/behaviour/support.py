@@ -99,6 +99,11 @@ class Spy:
     def seen(self):
         return pd.concat(self.frames, ignore_index=True)
 
+    @property
+    def candidates(self):
+        """Each row that was seen, once, but for the first: the question's own."""
+        return self.seen.drop_duplicates()[1:]
+
 
 class Classifier:
     """Gives stated probabilities; `decide` replaces the rule that the likeliest class wins."""

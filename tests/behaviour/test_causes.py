@@ -109,7 +109,7 @@ def test_constraints_hold_for_effects(limits, holds):
     result = loan(model, **limits)
     assert holds(pd.concat([result.counterfactuals, result.near_misses])["savings"]).all()
     if result.status == "found":  # otherwise, the model also gets the trials of the blockers
-        assert holds(model.seen["savings"][1:]).all()
+        assert holds(model.candidates["savings"]).all()
 
 
 @pytest.mark.parametrize("limits", [{"indirect": ["savings"]}, {"costs": {"savings": 9}}], ids=str)

@@ -39,7 +39,7 @@ def test_a_tiny_space_is_enumerated_and_then_called_impossible():
     data, row = table(lit=[True, False], warm=[True, False]), {"lit": False, "warm": False}
     result = explain(model, data, row, Target.between(3, np.inf), method=Evolution())
     assert (result.status, result.stop_reason) == ("not_found", "enumerated")
-    assert len(model.seen) == 4
+    assert len(model.seen.drop_duplicates()) == 4
     assert "impossible" in str(result)
 
 
@@ -50,13 +50,13 @@ def test_with_nothing_free_to_change_there_is_no_search():
     assert result.blockers == ("oak cannot change",)
 
 
-def test_a_row_that_meets_the_target_costs_one_prediction():
+def test_a_row_that_meets_the_target_is_the_only_one_predicted():
     model = Spy(lambda r: r.oak < 20)
     result = explain(model, DATA, ROW)
     assert result.status == "already_met"
     assert result.counterfactuals.empty
     assert result.counterfactuals.dtypes.equals(DATA.dtypes)
-    assert len(model.seen) == 1
+    assert model.seen.to_dict("records") == [ROW, ROW]  # again, in case the model is random
 
 
 def stays_small(candidates, row):
@@ -105,13 +105,13 @@ def test_a_blocker_is_found_that_helps_only_together_with_another_change():
     assert result.blockers == ("soil cannot change",)
 
 
-def test_constraints_that_hold_nothing_back_take_few_rows_and_no_row_is_asked_twice():
+def test_constraints_that_hold_nothing_back_take_few_rows_and_none_but_the_own_twice():
     model = Spy(lambda r: r.oak)
     limits = {"immutable": ["elm", "soil"], "steps": {"oak": 1}, "method": Evolution()}
     result = explain(model, DATA, ROW, Target.between(70, 80), **limits)
     assert (result.stop_reason, result.blockers, result.untested) == ("enumerated", (), ())
-    assert len(model.seen) == result.evaluations < 1000
-    assert not model.seen.duplicated().any()
+    assert len(model.seen) - 1 == result.evaluations < 1000
+    assert model.seen[model.seen.duplicated()].to_dict("records") == [ROW]
 
 
 def test_no_constraint_is_blamed_where_two_must_be_lifted():

@@ -25,8 +25,7 @@ def test_a_rule_gives_answers_and_no_breaking_candidate_is_predicted(name):
     found(
         model, DATA, ROW, rules=[RULES[name]], method=Evolution(max_evaluations=600, generations=4)
     )
-    candidates = pd.concat(model.frames[1:])  # the first is the row itself
-    assert RULES[name](candidates, pd.Series(ROW)).all()
+    assert RULES[name](model.candidates, pd.Series(ROW)).all()
 
 
 def test_two_tight_rules_hold_together():

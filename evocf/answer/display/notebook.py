@@ -4,6 +4,7 @@ from typing import Any
 
 from evocf.answer.display import cards
 from evocf.answer.findings import Encoded, Findings
+from evocf.answer.question_notes import note_lines
 from evocf.answer.text import captions, notes, proofs, wording
 from evocf.answer.text.words import feature_text
 from evocf.views.web import pages
@@ -27,6 +28,7 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
         if card["unchecked"]
     ]
     table = {
+        "question_notes": note_lines(findings.notes),
         "headline": wording.headline(findings),
         "columns": columns,
         "arrows": captions.ARROWS,

@@ -7,6 +7,7 @@ from typing import Any
 from evocf.answer import tables
 from evocf.answer.display import cards, view
 from evocf.answer.findings import Findings
+from evocf.answer.question_notes import note_lines
 from evocf.answer.text import captions, notes, proofs, wording
 from evocf.answer.text.glossary import CAVEAT, glossary
 from evocf.answer.text.words import (
@@ -28,6 +29,7 @@ def report(findings: Findings, picks: Findings) -> str:
     seed = "" if findings.stop_reason == "external" else f", seed {findings.seed}"
     page = {
         "title": f"What would it take to reach {target}?",
+        "question_notes": note_lines(findings.notes),
         "headline": wording.headline(findings),
         "verdict": [
             *notes.next_step(findings),

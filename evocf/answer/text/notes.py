@@ -11,6 +11,7 @@ from evocf.answer.findings import (
     Findings,
     Graph,
     Names,
+    base_method,
     is_accepted_but_breaks_a_constraint,
 )
 from evocf.answer.tables import cells, changes_by_row, effects_by_row, needed_by_strategy
@@ -185,7 +186,7 @@ def _on_the_search(findings: Findings, encoded: Encoded) -> Iterator[str]:
     if findings.plausibility_sample:
         yield f"Plausibility is measured on {findings.plausibility_sample:,} sampled rows."
     # Of a proof that ran out of time, `on_the_proof` says so.
-    is_open = findings.method["name"] == "Exact" and not findings.proven
+    is_open = base_method(findings) == "Exact" and not findings.proven
     if findings.status == "found" and findings.stop_reason == "time_limit" and not is_open:
         yield "The time limit ended the search early."
 

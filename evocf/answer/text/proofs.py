@@ -3,7 +3,7 @@
 import math
 from decimal import ROUND_FLOOR, Context
 
-from evocf.answer.findings import Findings, nearest_distance
+from evocf.answer.findings import Findings, base_method, nearest_distance
 
 _DIGITS = 4
 _ROUNDED_DOWN = Context(_DIGITS, ROUND_FLOOR)  # rounded up, a bound would claim too much
@@ -21,7 +21,7 @@ def on_the_proof(findings: Findings) -> list[str]:
     if findings.proven:
         return [_proven_nearest(findings)] if findings.status == "found" else []
     lines = [_bound(findings)] if findings.lower_bound > 0 else []
-    if findings.method["name"] == "Exact":
+    if base_method(findings) == "Exact":
         # Picks may lack a proof only because they leave the nearest row out.
         if findings.stop_reason in _UNPROVEN and not (findings.ranked and lines):
             lines.append(_UNPROVEN[findings.stop_reason])

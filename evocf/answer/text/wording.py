@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings, Names, own_objectives
+from evocf.answer.findings import Encoded, Findings, Names, base_method, own_objectives
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import Output, outputs_of
@@ -133,7 +133,7 @@ def _purpose(findings: Findings, line: _Line) -> str:
     if not math.isnan(line["implausibility"]):
         gains.append("to be more typical")
     is_trade = (
-        findings.method["name"] in ("Evolution", "Exact")
+        base_method(findings) in ("Evolution", "Exact")
         and not findings.target.tolerance
         and line["on_front"]
     )

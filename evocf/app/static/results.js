@@ -64,6 +64,9 @@ export class Results {
     const { original, fields } = this.question;
     Object.assign(this, { result, original, fields });
     const found = result.data.counterfactuals.length;
+    byId("question-notes").replaceChildren(
+      ...paragraphs(result.questionNotes, "panel question-note"),
+    );
     byId("headline").textContent = result.headline;
     byId("tally").textContent =
       { found: `${found} found`, not_found: "none found" }[result.status] ?? "";

@@ -15,11 +15,12 @@ import pandas as pd
 from evocf.arrays import Array
 
 T = TypeVar("T")
+Predict: TypeAlias = Callable[[pd.DataFrame], Array]
 
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    predict: Callable[[pd.DataFrame], Array]
+    predict: Predict
     rows: pd.DataFrame
 
 
@@ -35,6 +36,21 @@ def ask(calls: list[Call]) -> Task[list[Array]]:
             raise output
         arrays.append(output)
     return arrays
+
+
+def with_outputs(task: Task[T]) -> Task[tuple[T, dict[Predict, Array]]]:
+    """What `task` gives, and the last output of each function that it called."""
+    latest: dict[Predict, Array] = {}
+    outputs: Any = None
+    while True:
+        try:
+            calls = task.send(outputs)
+        except StopIteration as stop:
+            return stop.value, latest
+        outputs = yield calls
+        for call, output in zip(calls, outputs, strict=True):
+            if not isinstance(output, Exception):
+                latest[call.predict] = output
 
 
 def together(tasks: Iterable[Task[T]]) -> Task[list[T | Exception]]:
