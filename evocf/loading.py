@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from evocf.advice import contents
+from evocf.advice import data as advice_data
 from evocf.advice.advice import Advice, AdviceList
 from evocf.answer import storage
 from evocf.answer.result import Result
@@ -40,7 +40,7 @@ def load(path: PathLike) -> Answer | AdviceList:
 def load_file(path: PathLike) -> Answer:
     kinds: list[tuple[Format, Callable[[Json], Answer]]] = [
         (storage.FORMAT, partial(storage.load_findings, Result)),
-        (contents.FORMAT, partial(contents.load_contents, Advice)),
+        (advice_data.FORMAT, partial(advice_data.load_advice, Advice)),
         (audit_storage.FORMAT, partial(audit_storage.load_audit, Audit)),
         (plan_contents.FORMAT, lambda stored: Plans(plan_contents.load_contents(stored))),
     ]

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evocf.advice import contents, letter
-from evocf.advice.contents import Contents
+from evocf.advice import data, letter
+from evocf.advice.data import AdviceData
 from evocf.answer.findings import Status
 from evocf.answer.result import Result
 from evocf.batches.batch import Batch
@@ -20,7 +20,7 @@ LETTER_SUFFIXES = (".html", ".txt", ".json", ".csv")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Advice(Contents):
+class Advice(AdviceData):
     """A few options for one row, easiest first. It is plain data, and prints as a letter.
 
     Attributes
@@ -36,13 +36,19 @@ class Advice(Contents):
     margin : float
         The margin that was asked for, or the default for this model.
     given_up : tuple of str
-        Of "margin", "room", "round" and "trend", what no option could keep.
+        Of "margin", "room", "round" and "trend", what no option could keep or, if the time ran
+        out, what there was no time to see to.
     """
 
     @property
     def status(self) -> Status:
         """As a `Result`'s."""
         return self._result.status
+
+    @property
+    def stop_reason(self) -> str:
+        """With options: "converged", or "time_limit". Without any, as a `Result`'s."""
+        return self._result.stop_reason
 
     @property
     def error(self) -> str | None:
@@ -68,7 +74,7 @@ class Advice(Contents):
 
         Without a `figure`, pyplot makes one. It is returned, and neither shown nor written.
         """
-        from evocf.advice.picture import plot_advice
+        from evocf.advice.plot import plot_advice
 
         return plot_advice(self, figure)
 
@@ -81,7 +87,7 @@ class Advice(Contents):
         formats = {
             ".html": lambda: letter.page(letter.compose(self, details)),
             ".txt": lambda: self.letter(details=details) + "\n",
-            ".json": lambda: contents.FORMAT.document(contents.dump_contents(self)),
+            ".json": lambda: data.FORMAT.document(data.dump_advice(self)),
             ".csv": lambda: self.steps,
         }
         save_as(path, formats)

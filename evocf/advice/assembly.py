@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from decimal import Decimal
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from evocf.advice.advice import Advice
-from evocf.advice.contents import OPTION_COLUMNS, STEP_DTYPES
-from evocf.advice.search.advising import MAX_OPTIONS, Adviser, Counsel
+from evocf.advice.data import OPTION_COLUMNS, STEP_DTYPES, Histogram, changes_of
+from evocf.advice.search.advising import MAX_OPTIONS, AdviceOutcome, Adviser
 from evocf.answer import assembly
-from evocf.answer.findings import Encoded
 from evocf.answer.inquiry import Inquiry
 from evocf.answer.result import Result
-from evocf.answer.tables import changes_by_row
 from evocf.arrays import Floats
 from evocf.question import checks
 from evocf.question.frames.tables import Row
@@ -50,34 +47,29 @@ def _advise(
     return _assemble((yield from search.advise()), inquiry)
 
 
-def _assemble(counsel: Counsel, inquiry: Inquiry) -> Advice:
-    result, options = assembly.assemble(counsel.outcome, inquiry), counsel.options
+def _assemble(found: AdviceOutcome, inquiry: Inquiry) -> Advice:
+    result, options = assembly.assemble(found.outcome, inquiry), found.options
     if not options:
-        return _without_options(result, counsel.margin)
-    question, result = counsel.outcome.problem.question, replace(result, ranked=True)
-    encoded, lines = Encoded(result), []
-    for number, changes in enumerate(changes_by_row(result, encoded)):
-        for change in changes:
-            j, option = encoded.names.index(change.feature), options[number]
+        return _without_options(result, found.margin)
+    question, result = found.outcome.problem.question, replace(result, ranked=True)
+    positions, lines = {name: j for j, name in enumerate(question.layout.features)}, []
+    for number, name, old, new in changes_of(result):
+        j, option, ends = positions[name], options[number], [np.nan, np.nan]
+        if question.layout.numeric[j]:
             storage = question.space.axes[j].storage
             ends = sorted(as_read(storage, row[j]) for row in (option.aim, option.far))
-            values = [change.old, change.new]
-            if encoded.layout.numeric[j]:  # a Decimal's 0.8 is not the float that ends its range
-                values = [float(v) if isinstance(v, Decimal) else v for v in values] + ends
-            else:
-                values += [np.nan, np.nan]
-            lines.append((number, change.feature, *values))
+        lines.append((number, name, old, new, *ends))
     steps = pd.DataFrame(lines, columns=list(STEP_DTYPES), dtype=object).astype(STEP_DTYPES)
     table = result.objectives.assign(
-        margin=counsel.depths,
+        margin=found.depths,
         checked=[option.checked for option in options],
         proven=[option.proven for option in options],
     )
     return Advice(
         steps=steps,
         options=table[OPTION_COLUMNS],
-        margin=counsel.margin,
-        given_up=counsel.given_up,
+        margin=found.margin,
+        given_up=found.given_up,
         _result=result,
         _histograms=_histograms(question, list(dict.fromkeys(steps["feature"]))),
     )
@@ -93,22 +85,17 @@ def _without_options(result: Result, margin: float) -> Advice:
     return Advice(steps=steps, options=options, margin=margin, _result=result)
 
 
-def _histograms(
-    question: Question, names: list[Hashable]
-) -> dict[Hashable, tuple[list[float], list[float]]]:
-    if question.records is None:
-        return {}
-    positions = {name: list(question.layout.features).index(name) for name in names}
-    return {
-        name: _histogram(
-            known, question.layout.numeric[j] and question.records.few_values[j] is None
-        )
-        for name, j in positions.items()
-        if len(known := question.records.known(j))
-    }
+def _histograms(question: Question, names: list[Hashable]) -> dict[Hashable, Histogram]:
+    records, features, histograms = question.records, list(question.layout.features), {}
+    for name in names:
+        j = features.index(name)
+        if records is not None and len(values := records.known(j)):
+            binned = question.layout.numeric[j] and records.few_values[j] is None
+            histograms[name] = _histogram(values, binned)
+    return histograms
 
 
-def _histogram(values: Floats, binned: bool) -> tuple[list[float], list[float]]:
+def _histogram(values: Floats, binned: bool) -> Histogram:
     if not binned:
         bins, counts = np.unique(values, return_counts=True)
     else:

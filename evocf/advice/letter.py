@@ -1,28 +1,25 @@
 """Advice in a person's words. All text that leaves here is safe to print."""
 
 import math
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
-from evocf.advice.contents import Contents
-from evocf.answer.findings import Encoded, Findings
+from evocf.advice.data import AdviceData
+from evocf.advice.goals import Goal, goals
+from evocf.answer.findings import Encoded, Findings, is_accepted_but_breaks_a_constraint
 from evocf.answer.tables import Change, effects_by_row
 from evocf.answer.text import notes, phrases, wording
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.words import (
     amount_text,
-    clause_text,
-    difference_text,
     present_text,
     target_text,
     value_text,
 )
 from evocf.files.text import printable
-from evocf.question.features import Numeric, range_of
+from evocf.question.features import Numeric
 from evocf.question.frames import dtypes
-from evocf.question.ranges import as_read
+from evocf.question.schema import Schema
 
-_MOST_LISTED = 5
 _GIVEN_UP = {
     "margin": "This advice is close to the limit, so a small change in how decisions are made "
     "could undo it.",
@@ -30,23 +27,32 @@ _GIVEN_UP = {
     "round": "No round values would do.",
     "trend": "A change here works in this case, although it usually has the opposite effect.",
 }
+# Where the time ran out, a quality may be missing only because it was not sought.
+_NOT_CHECKED = {
+    "margin": "This advice may be close to the limit, so that a small change in how decisions are "
+    "made could undo it.",
+    "room": "Other values nearby may not work, so these must be met closely.",
+    "round": "Rounder values may work too.",
+    "trend": "A change here works in this case, but may not usually help.",
+}
 
 
 class Letter(NamedTuple):
+    """All but the `details` is for the person advised. Blockers and errors are the analyst's."""
+
     opening: str
     options: list[str]
     remarks: list[str]
     details: list[str]
 
 
-def compose(advice: Contents, details: bool) -> Letter:
-    result = advice._result
-    effects = effects_by_row(result, Encoded(result))
+def compose(advice: AdviceData, details: bool) -> Letter:
+    result, steps = advice._result, list(zip(advice.steps.itertuples(), goals(advice), strict=True))
     options = [
-        _option(result, list(steps.itertuples()), followed)
-        for (_, steps), followed in zip(advice.steps.groupby("option"), effects, strict=True)
+        _option(result.schema, [(s, goal) for s, goal in steps if s.option == number], effects)
+        for number, effects in enumerate(effects_by_row(result, Encoded(result)))
     ]
-    remarks = _assumptions(advice) if options else _obstacles(result)
+    remarks = _remarks(advice, steps) if options else []
     return Letter(opening(advice), options, remarks, _details(advice) if details else [])
 
 
@@ -62,21 +68,31 @@ def page(letter: Letter) -> str:
     return pages.printable_page("advice/letter.html", letter._asdict())
 
 
-def opening(advice: Contents) -> str:
+def opening(advice: AdviceData) -> str:
     result = advice._result
     if result.status == "failed":
-        return printable(f"No advice could be given. {result.error}")
+        return "No advice could be given."
     outcome = _outcome(result)
     if result.status == "already_met":
         return f"Nothing needs to change: things as they are already lead to {outcome}."
+    if is_accepted_but_breaks_a_constraint(result):
+        return (
+            f"Things as they are already lead to {outcome}, but are outside the limits that were "
+            f"set. {_what_would(advice, f'keep to those limits and still lead to {outcome}')}"
+        )
+    return _what_would(advice, f"lead to {outcome}")
+
+
+def _what_would(advice: AdviceData, succeed: str) -> str:
+    result = advice._result
     if result.status == "found":
         which = "this" if len(advice.options) == 1 else "any one of these"
-        apart = " apart from what follows" * bool(result.graph)
-        return f"With everything else the same{apart}, {which} would lead to {outcome}:"
+        apart = " apart from what follows" if result.graph else ""
+        return f"With everything else the same{apart}, {which} would {succeed}:"
     if result.proven:
-        return f"None of the changes that can be considered would lead to {outcome}."
+        return f"None of the changes that can be considered would {succeed}."
     limit = " in the time allowed" if result.stop_reason == "time_limit" else ""
-    return f"No change was found{limit} that would lead to {outcome}. One may still exist."
+    return f"No change was found{limit} that would {succeed}. One may still exist."
 
 
 def _outcome(result: Findings) -> str:
@@ -87,74 +103,45 @@ def _outcome(result: Findings) -> str:
     return target_text(target)
 
 
-def _option(result: Findings, steps: list[Any], effects: list[Change]) -> str:
+def _option(schema: Schema, steps: list[tuple[Any, Goal]], effects: list[Change]) -> str:
     """What to do, and then what follows. Effects are those of the values to aim for."""
-    schema, text = result.schema, phrases.sentence([instruction(result, step) for step in steps])
+    text = phrases.sentence([_instruction(schema, step, goal) for step, goal in steps])
     if not effects:
         return text
-    aims = [amount_text(schema, step.feature, step.new) for step in steps if step.low < step.high]
+    ranged = [step for step, _ in steps if step.low < step.high]
+    aims = [amount_text(schema, step.feature, step.new) for step in ranged]
     at = f"At {wording.joined(aims)}, that" if aims else "That"
     moves = wording.joined([phrases.movement(schema, effect) for effect in effects])
     return f"{text} {at} is expected to take {moves}, with nothing more to do."
 
 
-def instruction(result: Findings, step: Any) -> str:
+def _instruction(schema: Schema, step: Any, goal: Goal) -> str:
     """Such as "raise income from €800 to between €1,000 and €1,600"."""
-    schema = result.schema
-    old = present_text(schema, step.feature, step.old, step.new, quoted=True)
     if dtypes.is_missing(step.old):
-        return f"show that {phrases.spoken_name(schema, step.feature)} is {goal(result, step)}"
+        return f"show that {phrases.spoken_name(schema, step.feature)} is {goal.words}"
     direction = "to"
     if isinstance(schema.features[step.feature], Numeric):
         direction = "up" if step.new > step.old else "down"
-    return phrases.instruction(schema, step.feature, direction, old=old, new=goal(result, step))
+    old = present_text(schema, step.feature, step.old, step.new, quoted=True)
+    return phrases.instruction(schema, step.feature, direction, old=old, new=goal.words)
 
 
-def goal(result: Findings, step: Any) -> str:
-    """A step's level or range. The values that the constraints skip are not promised."""
-    schema, limits, name = result.schema, result.constraints, step.feature
-    if not step.low < step.high:
-        return amount_text(schema, name, step.new, quoted=True)
-    low, high = (amount_text(schema, name, value) for value in (step.low, step.high))
-    span = f"between {low} and {high}"
-    if (end := _open_end(result, step)) is not None:
-        span = f"{low} or more" if end == step.high else f"{high} or less"
-    elif name in limits.allowed:
-        storage = dtypes.storage_of(result.row[name].dtype)
-        values = sorted({as_read(storage, float(value)) for value in limits.allowed[name]})
-        texts = [amount_text(schema, name, v) for v in values if step.low <= v <= step.high]
-        few = len(texts) <= _MOST_LISTED
-        span = wording.joined(texts, "or") if few else f"{span} among the permitted values"
-    if name in limits.steps:
-        span += f" in steps of {difference_text(schema, name, limits.steps[name])}"
-    return span
-
-
-def _open_end(result: Findings, step: Any) -> float | None:
-    """The far end, if it is the feature's own and no constraint names values beyond it."""
-    if not step.low < step.high or step.feature in result.constraints.allowed:
-        return None
-    lowest, highest = range_of(result.schema.features[step.feature])
-    floor, ceiling = result.constraints.bounds.get(step.feature, (None, None))
-    if step.high > step.new:
-        far, reaches, bound, end = step.high, step.high >= highest, ceiling, highest
+def _remarks(advice: AdviceData, steps: list[tuple[Any, Goal]]) -> list[str]:
+    result = advice._result
+    if result.stop_reason == "time_limit":
+        lines = ["The time allowed ran out, so there may be easier options."]
+        lines += [_NOT_CHECKED[quality] for quality in advice.given_up]
     else:
-        far, reaches, bound, end = step.low, step.low <= lowest, floor, lowest
-    return float(far) if reaches and bound in (None, -math.inf, math.inf, end) else None
-
-
-def _assumptions(advice: Contents) -> list[str]:
-    result, steps = advice._result, advice.steps
-    lines = [_GIVEN_UP[what] for what in advice.given_up]
-    if steps["option"].duplicated().any():
+        lines = [_GIVEN_UP[quality] for quality in advice.given_up]
+    if advice.steps["option"].duplicated().any():
         lines.append("An option works only if all of its changes are made.")
     if result.graph:
         lines.append(
             "What follows from a change rests on assumptions about how these things affect each "
             "other. The options are only as true as those assumptions."
         )
-    if ends := dict.fromkeys(filter(None, (_checked_up_to(result, s) for s in steps.itertuples()))):
-        lines.append(f"Open ranges were checked as far as {wording.joined(list(ends))}.")
+    if ends := _open_ends(result.schema, steps):
+        lines.append(f"Open ranges were checked as far as {wording.joined(ends)}.")
     return [
         *lines,
         "This assumes that the details on record are right, and that decisions are still made as "
@@ -162,31 +149,22 @@ def _assumptions(advice: Contents) -> list[str]:
     ]
 
 
-def _checked_up_to(result: Findings, step: Any) -> str:
-    """An open range's end, to two digits: in full, it is somebody's record."""
-    if not (end := _open_end(result, step)):  # 0 goes without saying
-        return ""
-    short = float(
-        Context(2, ROUND_FLOOR if end > step.new else ROUND_CEILING).create_decimal(str(end))
-    )
-    end = short if step.low <= short <= step.high else end
-    schema, name = result.schema, step.feature
-    return f"{amount_text(schema, name, end)} for {phrases.spoken_name(schema, name)}"
+def _open_ends(schema: Schema, steps: list[tuple[Any, Goal]]) -> list[str]:
+    ends = []
+    for step, goal in steps:
+        goes_without_saying = goal.open_end == 0 and step.low == 0  # "or less" stops at 0
+        if goal.open_end is not None and not goes_without_saying:
+            name = phrases.spoken_name(schema, step.feature)
+            ends.append(f"{amount_text(schema, step.feature, goal.open_end)} for {name}")
+    return list(dict.fromkeys(ends))
 
 
-def _obstacles(result: Findings) -> list[str]:
-    if not result.blockers:
-        return []
-    limits = [clause_text(result.schema, result.constraints, each) for each in result.blockers]
-    which = "this limit" if len(limits) == 1 else "any one of these limits"
-    return [f"It would be possible without {which}: {'; '.join(limits)}."]
-
-
-def _details(advice: Contents) -> list[str]:
+def _details(advice: AdviceData) -> list[str]:
     result = advice._result
     if result.status != "found":
         return [wording.headline(result), *notes.why_not(result), *notes.notes(result)]
-    lines = [f"Now, {wording.now_text(result)}. The margin is {advice.margin:.3g}."]
+    margin = "was not measured in time" if math.isnan(advice.margin) else f"is {advice.margin:.3g}"
+    lines = [f"Now, {wording.now_text(result)}. The margin {margin}."]
     for number, option in enumerate(advice.options.to_dict("records")):
         columns = advice.steps["feature"][advice.steps["option"] == number]
         outputs = [f"{o.name} is {o.text(option['prediction'])}" for o in outputs_of(result)]

@@ -1,6 +1,9 @@
 """One whole search: the row, the method, and the checks that follow."""
 
+from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -62,8 +65,12 @@ def solve(
     starts: Floats | None = None,
     *,
     seeks_blockers: bool = True,
+    until: Callable[[], bool] | None = None,
 ) -> Task[Outcome]:
-    """Run `method`, from the encoded rows `starts` if there are any."""
+    """Run `method`, from the encoded rows `starts` if there are any.
+
+    `until` is asked before each call of the model, and may end the method early.
+    """
     question, history, rng = problem.question, History(), np.random.default_rng(seed)
     check(method, question)
     problem.budget = method.max_evaluations - EDGE_CHECKS
@@ -74,7 +81,8 @@ def solve(
     try:
         if starts is not None:
             yield from problem.submit(question.space.repair(starts))
-        yield from method._search(problem, history, rng)
+        search = method._search(problem, history, rng)
+        yield from search if until is None else _ended_early(search, until)
     except OutOfTime:
         history.stop_reason = "time_limit"
     searched = np.arange(len(problem.evaluations))
@@ -83,6 +91,16 @@ def solve(
     if history.stop_reason == "max_evaluations" and not spent:
         history.stop_reason = "generations"
     return outcome
+
+
+def _ended_early(search: Task[None], until: Callable[[], bool]) -> Task[None]:
+    outputs: Any = None
+    with closing(search), suppress(StopIteration):
+        while True:
+            calls = search.send(outputs)
+            if until():
+                return
+            outputs = yield calls
 
 
 def conclude(

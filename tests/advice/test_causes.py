@@ -20,8 +20,8 @@ def test_the_letter_tells_what_to_do_from_what_follows(tmp_path):
     assert advice.steps[["feature", "new"]].to_numpy().tolist() == [["salary", 85_000]]
     assert advice.rows.iloc[0].tolist() == [85_000, 28_000]
     assert (
-        "1. Raise salary from 75,000 to 85,000 or more. At 85,000, that is expected to take "
-        "savings from 25,000 to 28,000, with nothing more to do."
+        "1. Raise salary from 75,000 to 85,000 or more in steps of 100. At 85,000, that is "
+        "expected to take savings from 25,000 to 28,000, with nothing more to do."
     ) in advice.letter()
     assert "only as true as those assumptions" in advice.letter()
     assert "savings follows salary" in advice.letter(details=True)

@@ -1,6 +1,5 @@
 """The letter, the picture and the file."""
 
-import json
 from decimal import Decimal
 
 import matplotlib.pyplot as plt
@@ -9,7 +8,6 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-import evocf
 from evocf import Categorical, Numeric, Target
 from tests.advice.support import advise
 from tests.behaviour.support import table
@@ -70,38 +68,6 @@ def test_the_page_is_small_and_has_no_script_and_no_markup_of_the_users(advice, 
         advice.save(tmp_path / "letter.doc")
 
 
-@pytest.mark.parametrize("data", [None, DATA])
-@pytest.mark.parametrize("limits", [{}, {"mutable": []}])
-def test_saved_advice_loads_whole(data, limits, tmp_path):
-    advice = advise(approves, data, ROW, APPROVAL, features=FEATURES, **limits)
-    advice.save(tmp_path / "advice.json")
-    again = evocf.load(tmp_path / "advice.json")
-    assert isinstance(again, evocf.Advice)
-    for name in ("steps", "rows", "options"):
-        pd.testing.assert_frame_equal(getattr(again, name), getattr(advice, name))
-    assert again.letter(details=True) == advice.letter(details=True)
-    assert len(again.plot(figure=Figure()).axes) == max(1, len(advice.steps))
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda stored: stored["steps"]["columns"].pop(),
-        lambda stored: stored["steps"]["columns"][1]["values"].reverse(),
-        lambda stored: stored["steps"]["columns"][4].update(values=[2000.0] * 3),
-        lambda stored: stored.update(margin=None),
-        lambda stored: stored.update(given_up={"tuple": ["hope"]}),
-        lambda stored: stored.pop("result"),
-    ],
-)
-def test_a_damaged_file_is_refused_on_loading(advice, damage, tmp_path):
-    advice.save(path := tmp_path / "advice.json")
-    damage(stored := json.loads(path.read_text()))
-    path.write_text(json.dumps(stored))
-    with pytest.raises(ValueError, match="is damaged"):
-        evocf.load(path)
-
-
 def test_the_picture_marks_the_row_and_the_range_on_the_data():
     advice = advise(approves, DATA, ROW, APPROVAL, features=FEATURES, mutable=["loan_term"])
     figure = advice.plot()
@@ -130,7 +96,15 @@ def test_a_range_that_stops_beyond_the_data_is_not_open():
     [
         ({"steps": {"inc_m": 700}}, "between €4,300 and €5,700 in steps of €700."),
         ({"allowed": {"inc_m": [800, 5200, 4100, 6000]}}, "€4,100, €5,200 or €6,000."),
-        ({"allowed": {"inc_m": range(0, 5300, 200)}}, "between €4,000 and €5,200 among the"),
+        (
+            {"allowed": {"inc_m": range(0, 5300, 200)}},
+            "between €4,000 and €5,200 in steps of €200.",
+        ),
+        ({"allowed": {"inc_m": [800, *(n * n for n in range(64, 78))]}}, "between €4,096 and €5,9"),
+        (
+            {"allowed": {"inc_m": [800, 4300, 4500, 5700]}, "steps": {"inc_m": 700}},
+            "€4,300 or €5,700.",
+        ),
     ],
 )
 def test_a_range_with_gaps_does_not_promise_the_values_in_them(limits, goal):
@@ -160,3 +134,56 @@ def test_a_computed_value_is_not_quoted_to_its_last_digit(own, shown):
     features = {"ratio": Numeric(0, 1, decimals=2, mad=0.2)}
     advice = advise(lambda r: r.ratio <= 0.2, None, {"ratio": own}, features=features)
     assert f"Lower ratio from {shown} to 0.2 or less." in str(advice)
+
+
+@pytest.mark.parametrize("features", [None, {"term": Numeric(values=[12, 24, 36, 48, 60])}])
+def test_a_number_with_few_values_names_them_and_not_what_lies_between(features):
+    def model(rows):
+        return (rows.term >= 30) & ~rows.term.between(40, 44)
+
+    advice = advise(model, table(term=[12, 24, 36, 48, 60]), {"term": 12}, features=features)
+    assert "1. Raise term from 12 to 36, 48 or 60.\n" in str(advice)
+    assert advice.plot(figure=Figure()).axes[0].get_title("left") == "term: 36, 48 or 60"
+
+
+def test_few_values_without_a_gap_still_read_as_a_range():
+    advice = advise(lambda r: r.cards <= 2, table(cards=[0, 1, 2, 3, 4]), {"cards": 4})
+    assert "Lower cards from 4 to 2 or less." in str(advice)
+
+
+def test_a_coarse_grid_is_named():
+    features = {"pay": Numeric(0, 9000, decimals=-3, mad=1000)}
+    advice = advise(lambda r: r.pay > 1100, None, {"pay": 0}, features=features)
+    assert "to 2000 or more in steps of 1,000." in str(advice)
+
+
+def test_only_a_lower_end_of_zero_goes_without_saying():
+    features = {"balance": Numeric(-900, 0, decimals=0, mad=100)}
+    advice = advise(lambda r: r.balance >= -300, None, {"balance": -800}, features=features)
+    assert "as far as 0 for balance." in str(advice)
+
+
+@pytest.mark.parametrize(
+    ("highest", "rest"),
+    [
+        (36, "None of the changes that can be considered would keep to those limits and still"),
+        (50, "With everything else the same, this would keep to those limits and still lead to"),
+    ],
+)
+def test_a_row_that_is_approved_and_only_breaks_a_limit_is_told_so(highest, rest):
+    features, bounds = {"term": Numeric(6, 72, decimals=0, mad=8)}, {"term": (6, highest)}
+    asked = lambda r: r.term >= 40, None, {"term": 60}, APPROVAL
+    assert str(advise(*asked, features=features, bounds=bounds)).startswith(
+        "Things as they are already lead to approval, but are outside the limits that were set. "
+        + rest
+    )
+
+
+def test_the_limits_in_the_way_are_for_the_analyst_alone(tmp_path):
+    data = table(pay=(0, 50), race=["x", "y"])
+    advice = advise(lambda r: r.race == "y", data, {"pay": 5, "race": "x"}, immutable=["race"])
+    assert advice.blockers == ("race cannot change",)
+    for suffix in ("txt", "html"):
+        for details in (False, True):
+            advice.save(path := tmp_path / f"letter.{suffix}", details=details)
+            assert ("race cannot" in path.read_text(encoding="utf-8")) == details

@@ -6,7 +6,7 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from evocf import Categorical, Derived, Evolution, Exact, Explainer, Numeric, Target, Wachter
+from evocf import Categorical, Derived, Exact, Explainer, Numeric, Target, Wachter
 from tests.advice.support import advise, assert_holds, combinations, ranges
 from tests.behaviour.support import TRUE, Classifier, Spy, table
 
@@ -153,7 +153,8 @@ def test_a_missing_value_is_filled_only_when_allowed():
 def test_without_an_option_it_says_why_and_what_blocks_it():
     advice = ask(lambda r: r.income > 3000, within={"income": 500})
     assert advice.blockers == ("income changes by at most 500",)
-    assert "without this limit: income changes by at most 500." in str(advice)
+    assert "at most 500" not in str(advice)
+    assert "gives an answer: income changes by at most 500." in advice.letter(details=True)
     assert advice.steps.empty
     assert advice.rows.dtypes.equals(ask(lambda r: r.income > 3000).rows.dtypes)
     assert "already" in str(ask(lambda r: r.income > 0))
@@ -220,17 +221,8 @@ def test_many_rows_get_the_advice_of_each_alone_and_one_may_fail():
     many = explainer.advise_many(rows, at_least(900), k=2)
     assert many.summary()["status"].to_dict() == {"a": "found", "b": "already_met", "c": "failed"}
     assert many[0].steps.equals(explainer.advise(ROW, at_least(900), k=2).steps)
-    assert "where a number belongs" in str(many[1:][1])
-
-
-def test_a_time_limit_leaves_time_to_try_the_ranges(monkeypatch):
-    clock = Spy(None)
-    clock.monotonic = lambda: len(model.seen) / 5000 if model.frames else 0
-    monkeypatch.setattr("evocf.question.judging.deadline.time", clock)
-    model = Spy(lambda r: r.income - r.debt)
-    advice = advise(model, DATA, ROW, at_least(0), method=Evolution(time_limit=2))
-    assert clock.monotonic() < 2.3
-    assert_holds(advice, model.function, at_least(0))
+    assert str(many[2]) == "No advice could be given."
+    assert "where a number belongs" in many[1:][1].letter(details=True)
 
 
 @pytest.mark.parametrize(

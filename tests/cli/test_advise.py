@@ -18,7 +18,7 @@ def test_one_letter_is_printed_saved_and_redrawn(evocf):
 
 
 def test_nothing_to_advise_exits_with_1(evocf):
-    run = evocf(f"advise {QUESTION} --row 0 --mutable home")
+    run = evocf(f"advise {QUESTION} --row 0 --mutable home --details")
     assert (run.code, "income cannot change" in run.out) == (1, True)
 
 

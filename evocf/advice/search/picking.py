@@ -4,10 +4,24 @@ import numpy as np
 
 from evocf.arrays import Bools, Floats
 from evocf.question.question import Question
+from evocf.search.solving import Outcome
 
 # An alternative is worth a line only if people are like that, and if it can be kept in mind.
 _RARE, _LEAST_ROWS = 0.05, 100
 _MOST_CHANGES = 3
+
+
+def easiest_first(outcome: Outcome) -> Floats:
+    """The valid rows of those strategies that have no needless change."""
+    question, evaluations = outcome.problem.question, outcome.problem.evaluations
+    lean = np.append(outcome.problem.archive.minimal, np.fromiter(outcome.cores.values(), np.intp))
+    is_lean = np.isin(evaluations.strategy, evaluations.strategy[lean])
+    entries = np.flatnonzero(evaluations.valid & is_lean)
+    efforts = evaluations.distance[entries] / question.unit + evaluations.n_changed[entries]
+    # Any value fills a missing one at the same distance, and its range extends upwards.
+    X = evaluations.X[entries]
+    filled = np.nansum((X / question.layout.mad)[:, np.isnan(question.space.origin)], axis=1)
+    return X[np.lexsort((filled, efforts))]
 
 
 class Shortlist:

@@ -33,6 +33,35 @@ class Qualities(NamedTuple):
         return tuple(name for name, kept in self._asdict().items() if kept < 1)
 
 
+NO_QUALITIES = Qualities(margin=0, room=False, round=False, trend=False)
+# From giving up nothing to giving up everything. The first that has an option is used.
+_FROM_BEST_TO_LEAST = (
+    Qualities(),
+    Qualities(margin=0.5),
+    Qualities(margin=0),
+    Qualities(room=False),
+    Qualities(trend=False),
+    Qualities(margin=0, room=False),
+    Qualities(round=False, room=False),
+    Qualities(margin=0, room=False, round=False),
+    Qualities(margin=0, trend=False),
+    Qualities(room=False, trend=False),
+    Qualities(margin=0, room=False, trend=False),
+    NO_QUALITIES,
+)
+
+
+def in_turn(margin: float) -> list[tuple[Qualities, bool]]:
+    """The qualities to ask for in turn, and whether numbers stay on their few seen values.
+
+    The first comes twice, since after a failure it can start from what the plain search found.
+    """
+    # A margin of 0 cannot be given up.
+    distinct = dict.fromkeys(q if margin else q._replace(margin=1.0) for q in _FROM_BEST_TO_LEAST)
+    turns = [(qualities, on_seen) for on_seen in (True, False) for qualities in distinct]
+    return [turns[0], *turns]
+
+
 @dataclass(frozen=True, eq=False)
 class Requirements:
     """The qualities as tests for one question. With `smooth`, a bump does not count as margin."""
@@ -42,6 +71,7 @@ class Requirements:
     grid: Grid
     margin: float
     room: bool
+    trend: bool
     smooth: bool
 
     def least_ends(self, X: Floats) -> Floats:
@@ -50,7 +80,9 @@ class Requirements:
     def depths(self, X: Floats, *, exact: bool = False) -> Task[Floats]:
         """How far inside the target each row lies; below 0 if it is not valid."""
         question, depth = self.question, np.full(len(X), -np.inf)
-        if (asked := question.obeys_rules(X)).any():
+        obeying = np.flatnonzero(question.obeys_rules(X))
+        for batch in question.deadline.batches(len(obeying)):
+            asked = obeying[batch]
             reading = yield from question.read(X[asked], exact=exact)
             inside = np.nan_to_num(self.survey.depth(reading.signal), nan=-np.inf, posinf=np.inf)
             reaches = reading.gap <= question.target.tolerance

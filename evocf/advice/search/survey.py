@@ -1,6 +1,8 @@
 """What the model does over the data: how rough it is, and which way each change tends to go."""
 
+import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -8,6 +10,7 @@ from numpy.random import Generator
 from evocf.arrays import Bools, Floats
 from evocf.question.constraints import Constraints
 from evocf.question.judging.calls import Task
+from evocf.question.judging.deadline import OutOfTime
 from evocf.question.judging.judge import Reading
 from evocf.question.question import Question
 from evocf.search.operators.sampling import one_cell_each, uniform_values
@@ -19,14 +22,27 @@ JITTER, _JITTER_PAIRS = 0.5, 4  # in MADs, after Dutta et al. (2022)
 # Set so that about nine retrained models in ten accept an option, in `experiments/advice.py`.
 IN_LOG_ODDS, OF_SPREAD, OF_ROUGHNESS = 0.5, 0.25, 0.3
 _NO_TREND = 0.002  # standard deviations; a mean response this small is no trend either way
+# An output this many times further from the boundary than is usual, such as -1e200, is a code for
+# "refused" or "unknown". It tells nothing of the model's spread.
+_EXTREME = 1000
+_MOST_FAILED_CALLS = 1000  # enough to single out every row of the sample, twice over
 
 NewValue = tuple[int, float]  # a feature and its new value
+
+
+class Responses(NamedTuple):
+    """Per row. The signal is NaN where the row was not asked, or has no ordinary output."""
+
+    signal: Floats
+    valid: Bools
+    failed: Bools
 
 
 class Survey:
     """The model's signal on a seeded sample of the data or, without data, on random rows.
 
-    These are whole rows, as the model gets them, and not actions.
+    These are whole rows, as the model gets them, and not actions. Nobody asked about them, so one
+    that the model fails on is left out.
 
     Attributes
     ----------
@@ -45,8 +61,10 @@ class Survey:
         shifts = rng.normal(0, JITTER, shape) * question.layout.mad * self._free.numeric
         self._shifts = np.vstack([shifts, -shifts])
         self.low, self.high = question.judge.band
+        self._presumes = question.judge.presumes  # noted now, since a search may end it
         self.margin = self._spread = 0.0
-        self._responses: dict[tuple[NewValue, ...], Floats] = {}
+        self._most_ordinary, self._failed_calls = np.inf, 0
+        self._signals_with: dict[tuple[NewValue, ...], Floats] = {}
 
     def take(self) -> Task[None]:
         question, space, rng = self._question, self._free, self._rng
@@ -56,19 +74,55 @@ class Survey:
         else:
             features = np.tile(np.arange(len(space.origin)), (_ROWS, 1))
             X = uniform_values(space, features, rng)
-        self._rows = X = space.repair(X)
-        X = X[question.obeys_rules(X)]
+        X = space.repair(X)
+        signal, valid, failed = yield from self._ask(X, exact=True)
+        self._most_ordinary = self._ordinary_reach(signal)
+        known = abs(signal) < self._most_ordinary
+        self._rows = X[~failed]
+        X, signal, valid = X[known], signal[known], valid[known]
         if not len(X):
             return
-        reading = yield from question.read(X, exact=True)
-        known = np.isfinite(reading.gap)
-        X, signal, valid = X[known], reading.signal[known], reading.gap[known] == 0
         self._place_boundary(signal, valid)
-        self._spread = float(signal.std()) if len(signal) else 0.0
+        self._spread = _root_mean_square(signal - signal.mean())
         if len(np.unique(signal)) > 2:  # a yes or no has no margin to keep
             near = np.argsort(abs(self.depth(signal)), kind="stable")[:_NEAR_THE_BOUNDARY]
             bumps = signal[near] - (yield from self.smoothed(X[near], signal[near]))
-            self.margin = self._default_margin(signal, float(np.sqrt(np.mean(bumps**2))))
+            self.margin = self._default_margin(signal, _root_mean_square(bumps))
+
+    def _ordinary_reach(self, signal: Floats) -> float:
+        """The size that no ordinary signal reaches. Up to three in four may be extreme."""
+        distances = abs(self.depth(signal))
+        distances = distances[np.isfinite(distances) & (distances > 0)]
+        if not len(distances):
+            return np.inf
+        usual = float(np.quantile(distances, 0.25, method="lower"))
+        ends = [abs(end) for end in (self.low, self.high) if math.isfinite(end)]
+        return _EXTREME * max(usual, *ends)
+
+    def _ask(self, X: Floats, *, exact: bool = False) -> Task[Responses]:
+        """A row that breaks a rule is not asked, since the model need not be able to take it."""
+        question = self._question
+        signal, (valid, failed) = np.full(len(X), np.nan), np.zeros((2, len(X)), bool)
+        for batch in question.deadline.batches(len(X)):
+            parts = [np.arange(len(X))[batch]]
+            while parts:
+                part = parts.pop()
+                try:
+                    if len(part := part[question.obeys_rules(X[part])]):
+                        reading = yield from question.read(X[part], exact=exact)
+                        signal[part] = np.where(np.isfinite(reading.gap), reading.signal, np.nan)
+                        valid[part] = reading.gap == 0
+                except OutOfTime:
+                    raise
+                except Exception:  # the user's code; halving finds the rows that it fails on
+                    question.deadline.check()
+                    self._failed_calls += 1
+                    if len(part) > 1 and self._failed_calls < _MOST_FAILED_CALLS:
+                        parts += np.array_split(part, 2)
+                    else:
+                        failed[part] = True
+        signal[abs(signal) >= self._most_ordinary] = np.nan
+        return Responses(signal, valid, failed)
 
     def _default_margin(self, signal: Floats, roughness: float) -> float:
         shift, room = OF_SPREAD * self._spread, (self.high - self.low) / 2
@@ -80,7 +134,7 @@ class Survey:
 
     def _place_boundary(self, signal: Floats, valid: Bools) -> None:
         judge, seen = self._question.judge, np.append(signal, self._own)
-        if judge.presumes and (valid != (signal > 0.5))[signal != 0.5].any():
+        if self._presumes and (valid != (signal > 0.5))[signal != 0.5].any():
             judge.distrust()  # `predict` has a threshold of its own
             self.low = (signal[~valid].max(initial=0) + signal[valid].min(initial=1)) / 2
         if _are_probabilities(seen) and self.high >= 1 and self.low > 0:
@@ -92,21 +146,13 @@ class Survey:
         """How far inside the target each signal lies."""
         return np.minimum(signal - self.low, self.high - signal)
 
-    def signals(self, X: Floats) -> Task[Floats]:
-        """NaN for a row that breaks a rule, since the model need not be able to take it."""
-        signal, asked = np.full(len(X), np.nan), self._question.obeys_rules(X)
-        if asked.any():
-            reading = yield from self._question.read(X[asked])
-            signal[asked] = np.where(np.isfinite(reading.gap), reading.signal, np.nan)
-        return signal
-
     def smoothed(self, X: Floats, own: Floats) -> Task[Floats]:
         """The mean signal around each row, whose `own` stands in for a copy that has none."""
         space = self._free
         room = np.fmax(np.minimum(X - space.low, space.high - X), 0)[:, None]
         copies = X[:, None] + self._shifts.clip(-room, room)
-        signal = yield from self.signals(space.repair(copies.reshape(-1, X.shape[1])))
-        signal = signal.reshape(len(X), -1)
+        responses = yield from self._ask(space.repair(copies.reshape(-1, X.shape[1])))
+        signal = responses.signal.reshape(len(X), -1)
         return np.asarray(np.where(np.isnan(signal), own[:, None], signal).mean(axis=1))
 
     def against_trend(self, steps: Iterable[NewValue]) -> Task[set[NewValue]]:
@@ -115,19 +161,19 @@ class Survey:
         A step is taken together with the effects that it has in the row.
         """
         space, towards = self._asked.space, int(self._own < self.low) - (self._own > self.high)
-        if self._question.records is None:
+        if self._question.records is None or not len(self._rows):
             return set()
         steps = [s for s in steps if not (np.isnan(space.origin[s[0]]) or space.forced[s[0]])]
         ends = {step: self._before_and_after(step) for step in steps}
         wanted = dict.fromkeys(cells for pair in ends.values() for cells in pair)
-        if new := [cells for cells in wanted if cells not in self._responses]:
+        if new := [cells for cells in wanted if cells not in self._signals_with]:
             X = np.tile(self._rows, (len(new), 1, 1))
             for rows, cells in zip(X, new, strict=True):
                 for feature, value in cells:
                     rows[:, feature] = value
-            signals = yield from self.signals(np.vstack(list(X)))
-            self._responses.update(zip(new, signals.reshape(len(new), -1), strict=True))
-        rises = {s: self._responses[b] - self._responses[a] for s, (a, b) in ends.items()}
+            signals = (yield from self._ask(np.vstack(list(X)))).signal
+            self._signals_with.update(zip(new, signals.reshape(len(new), -1), strict=True))
+        rises = {s: self._signals_with[b] - self._signals_with[a] for s, (a, b) in ends.items()}
         least = -_NO_TREND * self._spread * len(self._rows)
         return {step for step, rise in rises.items() if towards * np.nansum(rise) < least}
 
@@ -139,6 +185,10 @@ class Survey:
         )
         moved = np.flatnonzero(space.changed(after)).tolist()
         return [tuple((j, row[j]) for j in moved) for row in (space.origin, after)]
+
+
+def _root_mean_square(values: Floats) -> float:
+    return math.hypot(*values) / math.sqrt(len(values))  # squares could overflow
 
 
 def _are_probabilities(signal: Floats) -> bool:

@@ -7,11 +7,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from evocf.advice import letter
+from evocf.advice.data import AdviceData
+from evocf.advice.goals import Goal, goals
+from evocf.answer.findings import Encoded
+from evocf.answer.text.phrases import spoken_name
+from evocf.answer.text.words import amount_text
+from evocf.question.features import levels_of
 from evocf.views.palette import GREY, INK, PICKS
 from evocf.views.plots import style
 
+_MOST_STEPS = 6  # of one option
+_MOST_LEVELS = 8
 
-class Panel(NamedTuple):
+
+class StepPanel(NamedTuple):
     """One step. `bins` are edges or, if as many as `shares`, places; `levels` name those."""
 
     title: str
@@ -23,7 +33,39 @@ class Panel(NamedTuple):
     levels: list[str]
 
 
-def draw_advice(title: str, options: list[list[Panel]], figure: Figure | None) -> Figure:
+def plot_advice(advice: AdviceData, figure: Figure | None) -> Figure:
+    encoded = Encoded(advice._result)
+    options: list[list[StepPanel]] = [[] for _ in advice.options.index]
+    steps: Any = advice.steps.itertuples()
+    for step, goal in zip(steps, goals(advice), strict=True):
+        if len(options[step.option]) < _MOST_STEPS:
+            options[step.option].append(_panel(advice, encoded, step, goal))
+    title = letter.opening(advice)
+    if (advice.options["n_changed"] > _MOST_STEPS).any():
+        title += f" (up to {_MOST_STEPS} changes of each are drawn)"
+    return _draw(title, options, figure)
+
+
+def _panel(advice: AdviceData, encoded: Encoded, step: Any, goal: Goal) -> StepPanel:
+    schema, j = advice._result.schema, encoded.names.index(step.feature)
+    title = f"{spoken_name(schema, step.feature)}: {goal.words}"
+    bins, shares = advice._histograms.get(step.feature, ([], []))
+    own, aim = encoded.origin[j], encoded.X[step.option, j]
+    if encoded.layout.numeric[j]:
+        return StepPanel(title, bins, shares, own, aim, (step.low, step.high), [])
+    levels = levels_of(schema.features[step.feature])
+    share_of = dict(zip(bins, shares, strict=True))
+    commonest = sorted(range(len(levels)), key=lambda code: -share_of.get(code, 0))
+    wanted = dict.fromkeys(code for code in (aim, own, *commonest) if code in range(len(levels)))
+    codes = sorted(list(wanted)[:_MOST_LEVELS])
+    names = [amount_text(schema, step.feature, levels[int(code)]) for code in codes]
+    own, aim = (codes.index(code) if code in codes else np.nan for code in (own, aim))
+    places = [float(place) for place in range(len(codes))]
+    shares = [share_of.get(code, 0.0) for code in codes]
+    return StepPanel(title, places, shares, own, aim, (aim - 0.45, aim + 0.45), names)
+
+
+def _draw(title: str, options: list[list[StepPanel]], figure: Figure | None) -> Figure:
     columns = max([2, *map(len, options)])
     figure = style.figure_for(figure, 0.6 + 3.4 * columns, 0.7 + 1.9 * max(1, len(options)))
     if not options:
@@ -40,7 +82,7 @@ def draw_advice(title: str, options: list[list[Panel]], figure: Figure | None) -
     return figure
 
 
-def _draw_panel(ax: Axes, panel: Panel, colour: str) -> None:
+def _draw_panel(ax: Axes, panel: StepPanel, colour: str) -> None:
     bins, top = np.array(panel.bins), max(panel.shares, default=0) or 1
     seen = np.array([*bins, panel.own, panel.aim, *panel.span * (not len(bins))])
     left, right = np.nanmin(seen), np.nanmax(seen)
