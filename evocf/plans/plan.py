@@ -20,7 +20,8 @@ class Plan:
     def actions(self) -> pd.DataFrame:
         """One line per `action` and `feature`, with a number's `shift` or a category's `level`.
 
-        A shift stops at the end of the feature's range, and leaves a missing value missing.
+        A shift stops at the end of the feature's range or, with `steps`, at the row's last whole
+        step before it. It leaves a missing value missing.
         """
         return self._lines[["action", "feature", "shift", "level"]]
 
@@ -64,8 +65,8 @@ class Plan:
 
     def _offers(self) -> pd.DataFrame:
         """`assignment`, with each row's action in `words`, so that none is taken for another."""
-        schema, table = self._contents.schema, self.assignment
-        words = {n: wording.action(schema, lines) for n, lines in self._lines.groupby("action")}
+        contents, table = self._contents, self.assignment
+        words = {n: wording.action(contents, lines) for n, lines in self._lines.groupby("action")}
         return table.assign(words=table["action"].map(words))
 
     def _text(self, groups: Groups | None = None) -> str:

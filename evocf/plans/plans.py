@@ -118,6 +118,7 @@ class Plans(Sequence[Plan]):
 
     def _spreadsheet(self) -> pd.DataFrame:
         pool = self._contents.pool.rename(columns={"action": "entry"}).drop(columns="stops_all")
+        pool["step"] = pool["feature"].map(self._contents.constraints.steps.get).astype(float)
         plans = enumerate(self._contents.plans)
         members = [(n, place, entry) for n, plan in plans for place, entry in enumerate(plan)]
         table = pd.DataFrame(members, columns=["plan", "action", "entry"], dtype="int64")

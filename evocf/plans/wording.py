@@ -49,8 +49,7 @@ def plan(contents: PlanContents, lines: pd.DataFrame, assignment: pd.DataFrame) 
     return [
         f"{covers} {outcome}:",
         *(
-            f"{number + 1}. {action(contents.schema, parts)} "
-            f"({counted(takers.get(number, 0), 'row')})"
+            f"{number + 1}. {action(contents, parts)} ({counted(takers.get(number, 0), 'row')})"
             for number, (_, parts) in enumerate(actions)
         ),
     ]
@@ -83,19 +82,30 @@ def _outcome(covered: int, rows: int, distance: float) -> str:
     return f"{share}, at a mean distance of {distance:.3g}" if covered else share
 
 
-def action(schema: Schema, lines: pd.DataFrame) -> str:
-    return phrases.sentence([_instruction(schema, line) for line in lines.itertuples()])
+def action(contents: PlanContents, lines: pd.DataFrame) -> str:
+    return phrases.sentence([_instruction(contents, line) for line in lines.itertuples()])
 
 
-def _instruction(schema: Schema, line: Any) -> str:
-    name = line.feature
+def _instruction(contents: PlanContents, line: Any) -> str:
+    schema, name = contents.schema, line.feature
     if math.isnan(line.shift):
         level = amount_text(schema, name, line.level, quoted=True)
         return phrases.instruction(schema, name, "to", new=level)
-    direction, beyond = ("up", "more") if line.shift > 0 else ("down", "less")
-    stop = amount_text(schema, name, line.stop)
+    direction = "up" if line.shift > 0 else "down"
     if line.stops_all:
+        stop = amount_text(schema, name, line.stop)
         return phrases.instruction(schema, name, direction, new=stop)
     size = difference_text(schema, name, abs(line.shift))
-    limit = "" if math.isnan(line.stop) else f" (to no {beyond} than {stop})"
-    return phrases.instruction(schema, name, direction, by=size) + limit
+    text = phrases.instruction(schema, name, direction, by=size)
+    return text if math.isnan(line.stop) else f"{text} ({_limit(contents, line)})"
+
+
+def _limit(contents: PlanContents, line: Any) -> str:
+    """With `steps`, a row stops at its last whole step, which may fall short of the end."""
+    schema, name, rises = contents.schema, line.feature, line.shift > 0
+    stop = amount_text(schema, name, line.stop)
+    if name not in contents.constraints.steps:
+        return f"to no {'more' if rises else 'less'} than {stop}"
+    step = difference_text(schema, name, contents.constraints.steps[name])
+    side = "below" if rises else "above"
+    return f"or by as many steps of {step} as keep it at or {side} {stop}"

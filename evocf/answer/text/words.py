@@ -18,6 +18,7 @@ from evocf.question.schema import Schema
 from evocf.question.target import Target
 
 _SHORT_DIGITS = 6
+_EXACT_DIGITS = 15  # all that a float is sure to hold
 
 
 def value_text(value: Any) -> str:
@@ -73,7 +74,7 @@ def difference_text(schema: Schema, name: Hashable, size: float) -> str:
     """The size of a change, for which "5%" would read as a share of the value."""
     unit = getattr(schema.features[name], "unit", None)
     unit = f"percentage point{'s' * (size != 1)}" if unit == "%" else unit
-    return printable(_with_unit(size, unit)) if unit else f"{size:,.10g}"
+    return printable(_with_unit(size, unit)) if unit else f"{size:,.{_EXACT_DIGITS}g}"
 
 
 def _with_unit(number: Any, unit: str) -> str:

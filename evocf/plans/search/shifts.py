@@ -21,15 +21,25 @@ from evocf.question.ranges import Ends, NumberLimits, as_read, as_stored, course
 
 STAY = -1.0
 _MOST_PAIRED = 300  # listed values whose differences are all shifts; of more, a spread sample
+_MOST_WRITTEN_DECIMALS = 9  # a number with more was computed, and has no exact sum to keep
 
 
-def _held_ends(number: NumberLimits) -> Ends:
+def _storable_range(number: NumberLimits) -> Ends:
     """The search range, moved in to values that the column can hold, as they are read."""
     least, most = dtypes.limits_of(number.storage)
     low, high = max(number.search_range[0], least), min(number.search_range[1], most)
     if number.storage.kind != "f":
         return float(math.ceil(low)), float(math.floor(high))
     return as_read(number.storage, low), as_read(number.storage, high)
+
+
+def _decimals_among(values: list[float], declared: int) -> int:
+    """Rows and `allowed` values may have more decimals than their feature declares."""
+    known = np.array(values)[np.isfinite(values)]
+    for decimals in range(declared, _MOST_WRITTEN_DECIMALS + 1):
+        if (known.round(decimals) == known).all():
+            return decimals
+    return declared
 
 
 class SharedNumber:
@@ -54,11 +64,11 @@ class SharedNumber:
         self._reach = np.array([number.reach(value) for value in read])[positions].T
         self._choices, self.may_stay = number.choices, number.may_stay(own)
 
-        low, high = self._range = _held_ends(number)
+        low, high = self._range = _storable_range(number)
         self._ends = np.fmin(low, self._read), np.fmax(high, self._read)
-        self._decimals = feature.decimals or 0
-        grid = Axis(0, 0, True, 10.0**-self._decimals, decimals=self._decimals)
-        grid = grid.rounded(feature.mad or 1)
+        declared = feature.decimals or 0
+        self._decimals = _decimals_among([*read, *self._read_choices()], declared)
+        grid = Axis(0, 0, True, 10.0**-declared, decimals=declared).rounded(feature.mad or 1)
         if name in limits.steps:
             step, decimals = self._in_steps(name, limits.steps[name])
             grid = Axis(0, 0, True, step, decimals=decimals)
@@ -83,6 +93,10 @@ class SharedNumber:
             return math.nan, False
         stored = as_stored(self._storage, (end, end))[0]
         return end, bool((self.moved(shifts, rows)[0] == stored).all())
+
+    def _read_choices(self) -> list[float]:
+        choices = [] if self._choices is None else self._choices.tolist()
+        return [as_read(self._storage, value) for value in choices]
 
     def _sum(self, values: Floats, shifts: Floats) -> Floats:
         """Without float dust, but with any further decimals that a row has."""
@@ -110,7 +124,7 @@ class SharedNumber:
         if self._choices is None or name in limits.steps:
             return grid
         values = np.unique(self._read[~np.isnan(self._read)])
-        choices = np.array([as_read(self._storage, value) for value in self._choices])
+        choices = np.array(self._read_choices())
         values, choices = (x[:: len(x) // _MOST_PAIRED + 1] for x in (values, choices))
         shifts = np.unique(np.append(0, self._sum(choices[:, None], -values)))
         return grid.among(shifts[(grid.low <= shifts) & (shifts <= grid.high)])
