@@ -33,7 +33,8 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
     lines = pd.DataFrame(list(_lines(group, found)), columns=list(POOL_DTYPES), dtype=object)
     return PlanContents(
         rows=rows.copy(),
-        met=found.met,
+        met=found.accepted,
+        breaking=tuple(np.flatnonzero(found.accepted & ~found.kept).tolist()),
         pool=lines.astype(POOL_DTYPES),
         costs=found.costs,
         plans=tuple(_busiest_first(found, plan) for plan in found.plans),

@@ -39,7 +39,9 @@ class PlanContents:
     Attributes
     ----------
     met
-        Which of the `rows` need no change.
+        Which of the `rows` need no change to reach the target.
+    breaking
+        The positions of those among them that break a constraint.
     pool
         One line per action and feature. `stop` is the end of the range, if the shift stops there
         for a row that the action covers, and `stops_all` says that every such row ends there.
@@ -62,6 +64,7 @@ class PlanContents:
     graph: Graph
     distance: str
     seed: int
+    breaking: tuple[int, ...] = ()
 
     @property
     def in_need(self) -> int:
@@ -107,6 +110,8 @@ def load_contents(stored: Json) -> PlanContents:
         raise ValueError("an action does not fit its feature")
     if met.shape != (len(contents.rows),) or any(each.shape != met.shape for each in costs):
         raise ValueError("the rows and their distances differ in number")
+    if not {*contents.breaking} <= {*np.flatnonzero(met).tolist()}:
+        raise ValueError("a row that only breaks a constraint is unknown, or needs a change")
     if pool["action"].unique().tolist() != list(range(len(costs))):
         raise ValueError("the actions and their distances differ in number")
     if not all((each >= 0).all() and np.isinf(each[met]).all() for each in costs):

@@ -29,16 +29,19 @@ class Plan:
     def assignment(self) -> pd.DataFrame:
         """Per row, under the rows' index: its cheapest `action` that works, and the `distance`.
 
-        Both are missing unless the `status` is "covered", and not "not_covered" or "already_met".
+        Both are missing unless the `status` is "covered". The others are "not_covered",
+        "already_met" and "met_but_breaks_constraint".
         """
         costs = self._contents.costs[list(self._entries)]
         distance = costs.min(axis=0)
         missed = np.isinf(distance)
         status = np.select([self._contents.met, missed], ["already_met", "not_covered"], "covered")
+        status = status.astype(object)
+        status[list(self._contents.breaking)] = "met_but_breaks_constraint"
         columns = {
             "action": pd.arrays.IntegerArray(costs.argmin(axis=0).astype("int64"), missed),
             "distance": np.where(missed, np.nan, distance),
-            "status": status.astype(object),
+            "status": status,
         }
         return pd.DataFrame(columns, self._contents.rows.index)
 

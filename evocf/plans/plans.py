@@ -16,7 +16,6 @@ from evocf.plans import wording
 from evocf.plans.contents import FORMAT, PlanContents, dump_contents
 from evocf.plans.plan import Plan
 from evocf.question import checks
-from evocf.views.labels import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +68,8 @@ class Plans(Sequence[Plan]):
         if coverage is not None and coverage > self._widest:
             raise ValueError(
                 f"No plan covers {coverage * 100:g}% of the rows. The widest covers "
-                f"{percent(self._widest)}; more actions or fewer constraints may help."
+                f"{self._most_covered:,} of {self._contents.in_need:,}; more actions or fewer "
+                "constraints may help."
             )
         return self[self._cheapest(self._widest if coverage is None else coverage)]
 
@@ -108,6 +108,10 @@ class Plans(Sequence[Plan]):
     def _widest(self) -> float:
         return float(self._objectives["coverage"].max())
 
+    @property
+    def _most_covered(self) -> int:
+        return round(self._widest * self._contents.in_need)
+
     def _cheapest(self, coverage: float) -> int:
         enough = self._objectives[self._objectives["coverage"] >= coverage]
         return int(enough.sort_values(["distance", "n_actions"]).index[0])
@@ -127,7 +131,7 @@ class Plans(Sequence[Plan]):
 
     def _text(self, chosen: Plan | None = None, groups: Groups | None = None) -> str:
         plans = [self[pick] for pick in self._picks()] if chosen is None else [chosen]
-        remarks = "\n".join(wording.remarks(self._contents, self._widest)) if self else ""
+        remarks = "\n".join(wording.remarks(self._contents, self._most_covered)) if self else ""
         blocks = [wording.headline(self._contents), *(p._text(groups) for p in plans), remarks]
         return "\n\n".join(filter(None, blocks))
 

@@ -18,14 +18,30 @@ _MOST_GROUPS = 20
 
 
 def headline(contents: PlanContents) -> str:
+    return " ".join(filter(None, [_need(contents), _breaking(contents), _front(contents)]))
+
+
+def _need(contents: PlanContents) -> str:
     target, count, total = target_text(contents.target), contents.in_need, len(contents.rows)
     if not count:
         return f"Every row already reaches {target}."
     rows = counted(count, "row") if count == total else f"{count:,} of {counted(total, 'row')}"
-    need = f"{rows} {'needs' if count == 1 else 'need'} a change to reach {target}."
-    if not contents.plans:
-        return f"{need} No shared action was found that helps any. One may still exist."
-    return f"{need} The front has {counted(len(contents.plans), 'plan')}."
+    return f"{rows} {'needs' if count == 1 else 'need'} a change to reach {target}."
+
+
+def _breaking(contents: PlanContents) -> str:
+    count = len(contents.breaking)
+    if count == 1:
+        return "1 row reaches it as it is, but breaks a constraint; no plan counts it."
+    rows = f"{count:,} rows reach it as they are, but break a constraint; no plan counts them."
+    return rows if count else ""
+
+
+def _front(contents: PlanContents) -> str:
+    if contents.plans:
+        return f"The front has {counted(len(contents.plans), 'plan')}."
+    nothing = "No shared action was found that helps any row in need. One may still exist."
+    return nothing if contents.in_need else ""
 
 
 def title(contents: PlanContents) -> str:
@@ -67,10 +83,14 @@ def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]
     return [f"By {groups.title(schema)}:", *lines, *rest]
 
 
-def remarks(contents: PlanContents, widest: float) -> Iterator[str]:
-    yield "Each row takes its cheapest action that works, and everything else stays the same."
-    if widest < 1:
-        yield f"No plan was found that covers more than {percent(widest)}. One may still exist."
+def remarks(contents: PlanContents, widest: int) -> Iterator[str]:
+    """`widest` is the most rows that a plan covers."""
+    rest = "everything else stays the same" + " apart from what follows" * bool(contents.graph)
+    yield f"Each row takes its cheapest action that works, and {rest}."
+    if contents.pool["shift"].notna().any():
+        yield "A number that is missing, or already past an action's limit, stays as it is."
+    if widest < contents.in_need:
+        yield f"No plan here covers more than {counted(widest, 'row')}. A wider one may exist."
     if contents.sample < contents.in_need:
         yield f"The plans were sought on {contents.sample:,} of the rows, and measured on all."
     if contents.graph:

@@ -80,6 +80,7 @@ def test_a_file_of_version_1_opens():
         ("plans", [[99]], "unknown action"),
         ("met", [0], "differ in number"),
         ("met", [1, 1, 1, 1], "needs no change"),
+        ("breaking", {"tuple": [0]}, "only breaks a constraint"),
         ("costs", [], "differ in number"),
     ],
 )

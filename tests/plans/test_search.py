@@ -138,9 +138,11 @@ def test_effects_follow_in_each_row_and_cost_nothing():
     causes = evocf.Causes({"savings": ["pay"]}, equations={"savings": lambda r: 2 * r["pay"]})
     explainer = evocf.Explainer(lambda r: r["savings"], features=features, causes=causes)
     rows, limits = pd.DataFrame({"pay": 1, "savings": [4, 8]}), Constraints(indirect=["savings"])
-    plan = explainer.explain_group(rows, Target.between(10, 40), constraints=limits).best()
+    plans = explainer.explain_group(rows, Target.between(10, 40), constraints=limits)
+    plan = plans.best()
     assert set(plan.actions["feature"]) == {"pay"}
     assert plan.assignment["distance"].tolist() == [3, 1]
+    assert "stays the same apart from what follows" in repr(plans)
 
 
 def test_an_action_that_needs_several_changes_at_once_is_found():
@@ -149,6 +151,47 @@ def test_an_action_that_needs_several_changes_at_once_is_found():
     plan = explainer.explain_group(rows.query("b < 8 and e < 8 and g < 8"), APPROVAL).best()
     assert (plan.assignment["status"] == "covered").all()
     assert set(plan.actions["feature"]) == {"b", "e", "g"}
+
+
+def short_term(candidates, row):
+    return candidates["term"] <= 36
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{"bounds": {"term": (6, 36)}}, {"allowed": {"term": [6, 12, 36]}}, {"rules": [short_term]}],
+)
+def test_an_accepted_row_that_breaks_a_constraint_is_counted_apart(limits, tmp_path):
+    features = {"term": evocf.Numeric(6, 60, decimals=0, mad=1)}
+    explainer = evocf.Explainer(lambda r: (r["term"] >= 40) | (r["term"] == 12), features=features)
+    rows, limits = pd.DataFrame({"term": [60, 6, 12, 48, 38]}), Constraints(**limits)
+    explainer.explain_group(rows, APPROVAL, constraints=limits).save(tmp_path / "plans.json")
+    plans, apart = evocf.load(tmp_path / "plans.json"), "met_but_breaks_constraint"
+    statuses = plans.best().assignment["status"].tolist()
+    assert statuses == [apart, "covered", "already_met", apart, "covered"]
+    assert plans.objectives["coverage"].max() == 1
+    assert plans.best().summary()["rows"].tolist() == [2]
+    assert repr(plans).startswith(
+        "2 of 5 rows need a change to reach approval. 2 rows reach it as they are, but break a "
+        "constraint; no plan counts them."
+    )
+    alone = explainer.explain_group(rows[:1], APPROVAL, constraints=limits)
+    assert alone.status == "already_met"
+    assert "1 row reaches it as it is, but breaks a constraint" in repr(alone)
+
+
+def test_the_model_may_fail_on_a_row_that_breaks_a_constraint():
+    def model(rows):
+        if (rows["term"] == 50).any():
+            raise ValueError("No such term.")
+        return rows["term"] == 12
+
+    explainer = evocf.Explainer(model, features={"term": evocf.Numeric(6, 60, decimals=0, mad=1)})
+    rows, limits = pd.DataFrame({"term": [6, 50]}), Constraints(bounds={"term": (6, 36)})
+    plan = explainer.explain_group(rows, APPROVAL, constraints=limits).best()
+    assert plan.assignment["status"].tolist() == ["covered", "covered"]
+    with pytest.raises(ValueError, match="Row 1, counted from 0"):
+        explainer.explain_group(rows, APPROVAL)
 
 
 def test_without_a_plan_the_status_says_why():

@@ -57,6 +57,10 @@ def own_actions(problem: PlanProblem, row: int, rng: Generator) -> Floats:
     if (question := group.question(position)) is None:
         return problem.actions[:0]
     own = CounterfactualProblem(question)
+    try:
+        run(own.start())
+    except Exception:  # only a row that breaks a constraint gets here without a prediction
+        return problem.actions[:0]
     run(solve(own, _OWN_SEARCH, int(rng.integers(2**32)), seeks_blockers=False))
     return group.actions_towards(position, own.evaluations.X[own.archive.minimal[:_OWN_STRATEGIES]])
 

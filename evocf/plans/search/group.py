@@ -80,25 +80,32 @@ class GroupQuestion:
         levels = np.where(differs(X, own), X, STAY)
         return self.space.repair(np.where(self.layout.numeric, shifts, levels))
 
-    def are_met(self) -> Task[Bools]:
-        """Which rows are valid as they are."""
+    def as_they_are(self) -> Task[tuple[Bools, Bools]]:
+        """Which rows reach the target without a change, and which keep the constraints."""
         yield from self._judge.read_own(self._decoder.row)  # it refuses a label that never comes
-        met = np.zeros(len(self), bool)
+        verdicts = np.zeros((2, len(self)), bool)
         for rows in self._blocks(np.arange(len(self)), 1):
-            met[rows] = yield from self._are_met(rows)
-        return met
+            verdicts[:, rows] = yield from self._as_they_are(rows)
+        accepted, kept = verdicts
+        return accepted, kept
 
-    def _are_met(self, rows: Ints) -> Task[Bools]:
-        """A model's error does not say which row caused it, so the rows are halved to find it."""
+    def _as_they_are(self, rows: Ints) -> Task[Bools]:
+        """An error does not say which row caused it, so the rows are halved to find it."""
         X, allowed = self._moved(np.tile(self.space.origin, (len(rows), 1)), rows)
+        kept = np.ones(len(rows), bool)
         try:
-            return (yield from self._are_valid(X, rows, allowed, changed=False))
+            X, kept = self._admitted(X, rows, allowed)
+            return np.array([(yield from self._accepts(X, rows)), kept])
         except Exception as error:
-            if len(rows) == 1:
+            if len(rows) == 1 and kept[0]:
                 error.add_note(f"Row {rows[0]}, counted from 0, causes this. Mend or drop it.")
                 raise
-        first, second = np.array_split(rows, 2)
-        return np.append((yield from self._are_met(first)), (yield from self._are_met(second)))
+        if len(rows) == 1:  # the constraint that it breaks may keep the model from failing
+            return np.zeros((2, 1), bool)
+        verdicts = []
+        for half in np.array_split(rows, 2):
+            verdicts.append((yield from self._as_they_are(half)))
+        return np.hstack(verdicts)
 
     def costs(self, actions: Floats, rows: Ints) -> Task[Floats]:
         """Per action and row, the distance of the moved row; infinite where that is not valid."""
@@ -108,7 +115,7 @@ class GroupQuestion:
             X, allowed = self._moved(np.tile(actions, (len(block), 1)), whose)
             distance, count = self._distances(X, whose)
             allowed &= (count > 0) & (count <= self.space.max_changed)
-            valid = yield from self._are_valid(X, whose, allowed, changed=True)
+            valid = yield from self._are_valid(X, whose, allowed)
             parts.append(np.where(valid, distance, np.inf).reshape(len(block), -1))
         return np.vstack(parts).T.reshape(len(actions), len(rows))
 
@@ -133,19 +140,26 @@ class GroupQuestion:
         terms = self.metric.terms(features, origins[cells], X[cells])
         return np.bincount(moved, terms, len(X)).astype(float), np.bincount(moved, minlength=len(X))
 
-    def _are_valid(self, X: Floats, rows: Ints, allowed: Bools, *, changed: bool) -> Task[Bools]:
+    def _are_valid(self, X: Floats, rows: Ints, allowed: Bools) -> Task[Bools]:
         """The model is asked only about `allowed` rows that keep the other constraints too."""
-        valid, decoder = allowed.copy(), self._decoder
-        if self._limits.rules or decoder.effects:
-            X = self._one_by_one(X, rows, valid)
-        elif of_kind(self.layout.schema, Derived) and valid.any():
-            valid[valid] = decoder.around(rows[valid]).derivable(X[valid])
-        if changed and self._limits.exclude_records and self._records is not None:
+        X, valid = self._admitted(X, rows, allowed)
+        if self._limits.exclude_records and self._records is not None:
             valid &= ~self._records.contain(X)
         if valid.any():
-            frame = decoder.around(rows[valid]).decode(X[valid])
-            valid[valid] = yield from self._judge.accepts(frame)
+            valid[valid] = yield from self._accepts(X[valid], rows[valid])
         return valid
+
+    def _admitted(self, X: Floats, rows: Ints, allowed: Bools) -> tuple[Floats, Bools]:
+        """The rows with their effects, and which of the `allowed` ones keep the rules too."""
+        kept = allowed.copy()
+        if self._limits.rules or self._decoder.effects:
+            X = self._one_by_one(X, rows, kept)
+        elif of_kind(self.layout.schema, Derived) and kept.any():
+            kept[kept] = self._decoder.around(rows[kept]).derivable(X[kept])
+        return X, kept
+
+    def _accepts(self, X: Floats, rows: Ints) -> Task[Bools]:
+        return self._judge.accepts(self._decoder.around(rows).decode(X))
 
     def _one_by_one(self, X: Floats, rows: Ints, valid: Bools) -> Floats:
         """Rules and effects need each row's own question. Gives the outcomes, and mends `valid`."""

@@ -23,9 +23,13 @@ _GENERATIONS, _NEW_ACTIONS = 12, 50
 
 @dataclass(frozen=True, eq=False)
 class FoundPlans:
-    """`plans` point into `actions`, whose `costs` cover every row of the group."""
+    """`plans` point into `actions`, whose `costs` cover every row of the group.
 
-    met: Bools
+    `accepted` rows reach the target as they are, and `kept` ones keep the constraints.
+    """
+
+    accepted: Bools
+    kept: Bools
     actions: Floats
     costs: Floats
     plans: list[tuple[int, ...]]
@@ -33,21 +37,23 @@ class FoundPlans:
 
 
 def find_plans(group: GroupQuestion, max_actions: int, seed: int) -> FoundPlans:
-    rng, met = np.random.default_rng(seed), run(group.are_met())
-    rows = np.flatnonzero(~met)
+    rng = np.random.default_rng(seed)
+    accepted, kept = run(group.as_they_are())
+    rows = np.flatnonzero(~accepted)
     if not len(rows):
-        return FoundPlans(met, group.space.origin[None][:0], np.empty((0, len(met))), [], 0)
+        actions, costs = np.empty((0, len(group.features))), np.empty((0, len(group)))
+        return FoundPlans(accepted, kept, actions, costs, plans=[], sample=0)
     sample = np.sort(rng.permutation(rows)[:SAMPLE])
     problem = PlanProblem(group, sample, max_actions)
     plans = _evolved(problem, rng)
     if len(sample) < len(rows):
         problem, plans = _on_all(problem, plans, rows)
     entries = np.unique(plans[plans > 0])
-    costs = np.full((len(entries), len(met)), np.inf)
+    costs = np.full((len(entries), len(group)), np.inf)
     for own, entry in zip(costs, entries, strict=True):
         own[rows] = problem.costs[entry]
     members = [tuple(np.searchsorted(entries, plan[plan > 0]).tolist()) for plan in plans]
-    return FoundPlans(met, problem.actions[entries], costs, members, len(sample))
+    return FoundPlans(accepted, kept, problem.actions[entries], costs, members, len(sample))
 
 
 def _evolved(problem: PlanProblem, rng: Generator) -> Ints:
