@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula
+import statsmodels.formula.api as smf
 from catboost import CatBoostClassifier
-from lightgbm import LGBMClassifier
+from lightgbm import Booster, LGBMClassifier
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -14,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from xgboost import XGBClassifier
 
 from evocf import Categorical, Explainer, Numeric, Target
+from evocf.question.fitted.categories import categories_of
 from tests.behaviour.support import assert_valid, explain, found
 from tests.libraries import (
     CAT,
@@ -60,26 +63,78 @@ def by_position():
     return make_pipeline(columns, LogisticRegression()).fit(NUMBERS.to_numpy(), GOOD)
 
 
+def loaded(model):
+    """Through the library's own format."""
+    if isinstance(model, LGBMClassifier):
+        return Booster(model_str=model.booster_.model_to_string())
+    copy = XGBClassifier()
+    copy.load_model(model.get_booster().save_raw())
+    return copy
+
+
+def with_stated_codes():
+    model = XGBClassifier(feature_types=["q", "q", "c"], enable_categorical=True, **XGB)
+    return model.fit(NUMBERS.to_numpy(), GOOD)
+
+
 @pytest.mark.parametrize(
     "fit",
     [
         passed_on,
         by_position,
         lambda: LGBMClassifier(**LGBM).fit(NUMBERS, GOOD, categorical_feature=["depot"]),
-        lambda: XGBClassifier(feature_types=["q", "q", "c"], enable_categorical=True, **XGB).fit(
-            NUMBERS.to_numpy(), GOOD
-        ),
+        lambda: LGBMClassifier(categorical_feature=[2], **LGBM).fit(NUMBERS, GOOD),
+        lambda: LGBMClassifier(cat_feature="2", **LGBM).fit(NUMBERS, GOOD),
+        with_stated_codes,
+        lambda: loaded(with_stated_codes()),
         lambda: CatBoostClassifier(cat_features=[2], **CAT).fit(
             NUMBERS.astype(object).to_numpy(), GOOD
         ),
     ],
-    ids=["passed on", "by position", "LightGBM", "XGBoost", "CatBoost"],
+    ids=[
+        "passed on",
+        "by position",
+        "LightGBM",
+        "LightGBM's constructor",
+        "LightGBM's alias",
+        "XGBoost",
+        "XGBoost loaded",
+        "CatBoost",
+    ],
 )
+@pytest.mark.filterwarnings("ignore:.*keyword has been found in `params`")
 def test_numbers_that_the_model_reads_as_codes_stay_on_their_levels(fit):
     result = explain(fit(), NUMBERS, NUMBERS.loc[POOR], ONE, increase_only=["depot"])
     assert result.status == "found"
     assert result.schema.features["depot"] == Categorical([10, 20, 70], ordered=True)
     assert isinstance(result.schema.features["rain"], Numeric)
+
+
+def assert_depot_is_a_code(model):
+    features = Explainer(model, NUMBERS).schema.features
+    assert features["depot"] == Categorical([10, 20, 70], ordered=True)
+    assert isinstance(features["rain"], Numeric)
+
+
+def test_a_loaded_lightgbm_booster_keeps_its_codes():
+    model = LGBMClassifier(**LGBM).fit(NUMBERS, GOOD, categorical_feature=["depot"])
+    assert_depot_is_a_code(loaded(model))
+
+
+@pytest.mark.parametrize("engine", ["patsy", "formulaic"])
+def test_a_formula_keeps_its_codes_under_either_engine(engine, monkeypatch):
+    if not hasattr(statsmodels.formula, "options"):
+        pytest.skip("statsmodels has a choice of engines from 0.15")
+    monkeypatch.setattr(statsmodels.formula.options, "formula_engine", engine)
+    terms = "good ~ rain + C(depot, Treatment(20))"
+    assert_depot_is_a_code(smf.logit(terms, NUMBERS.assign(good=GOOD)).fit(disp=0))
+
+
+@pytest.mark.parametrize("kind", ["nominal", "ordinal"])
+def test_a_model_that_lists_its_feature_types_as_interpretml_does_keeps_its_codes(kind):
+    model = LogisticRegression().fit(NUMBERS / 100, GOOD)
+    model.feature_types_in_ = ["continuous", "continuous", kind]
+    assert_depot_is_a_code(model)
 
 
 def test_a_declaration_wins_over_the_models_categories():
@@ -136,6 +191,23 @@ def test_xgboost_keeps_its_levels_beyond_ascii(levels):
 def test_plain_columns_get_the_categories_that_a_booster_recorded(name):
     result = explain(fitted(name, "bare")[0], FIELDS, FIELDS.loc[POOR], Target.label(1, 0.7))
     assert_true_to_the_model(result, name, "bare")
+
+
+@pytest.mark.parametrize("name", ["XGBoost", "LightGBM"])
+def test_a_loaded_booster_takes_the_plain_columns_that_it_took_before(name):
+    model = fitted(name, "bare")[0]
+    target = Target.label(1, 0.7) if name == "XGBoost" else Target.between(0.7, 1)
+    result = explain(loaded(model), FIELDS, FIELDS.loc[POOR], target)
+    assert_true_to_the_model(result, name, "bare")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [XGBClassifier(), LGBMClassifier(), CatBoostClassifier(), HistGradientBoostingClassifier()],
+    ids=lambda model: type(model).__name__,
+)
+def test_an_unfitted_model_reveals_no_categories(model):
+    assert categories_of(model, list(NUMBERS)) == {}
 
 
 def test_gaps_reach_a_model_fitted_on_an_array_as_nan():

@@ -85,9 +85,15 @@ def _search(part: Any, columns: InputColumns) -> _Found:
     elif inner := parts_of(part):
         for each in inner:
             yield from _search(each, columns)
-    elif columns:
-        with suppress(AttributeError):  # an unfitted model says so when it is asked to predict
-            yield from _read(part, columns)
+    elif columns and _may_be_fitted(part):  # an unfitted one says so when it is asked to predict
+        yield from _read(part, columns)
+
+
+def _may_be_fitted(part: Any) -> bool:
+    """The boosters raise on any question about their trees until they are fitted."""
+    if is_from(part, "lightgbm", "xgboost") and hasattr(part, "__sklearn_is_fitted__"):
+        return bool(part.__sklearn_is_fitted__())
+    return bool(part.is_fitted()) if is_from(part, "catboost") else True
 
 
 def _copied(step: Any, columns: InputColumns) -> InputColumns:
@@ -122,16 +128,28 @@ def _read(part: Any, columns: InputColumns) -> _Found:
     elif is_from(part, "xgboost"):
         yield from _xgboost(part, columns)
     elif is_from(part, "statsmodels"):
-        yield from _formula(part.model.data, columns)
+        yield from _formula(part, columns)
     elif is_a(part, "BaseHistGradientBoosting"):
         yield from _search(getattr(part, "_preprocessor", None), columns)
-        yield from ((_at(columns, at), Category()) for at in np.flatnonzero(part.is_categorical_))
+        flags = getattr(part, "is_categorical_", False)  # None if it has no categories
+        yield from ((_at(columns, at), Category()) for at in np.flatnonzero(flags))
+    elif hasattr(part, "feature_types_in_"):  # InterpretML, which keeps its levels only as text
+        for column, kind in zip(columns, part.feature_types_in_, strict=False):
+            if kind in ("nominal", "ordinal"):
+                yield column, Category()
     elif is_from(part, "sklearn"):  # the one-hot, ordinal and target encoders
-        yield from zip(columns, map(_category, part.categories_), strict=False)
+        yield from zip(columns, map(_category, getattr(part, "categories_", ())), strict=False)
+
+
+def lightgbm_settings(booster: Any) -> dict[str, str]:
+    """What it was trained with, under the main names, however each was given and also if loaded."""
+    text = booster.model_to_string(num_iteration=1)
+    return dict(re.findall(r"^\[(\w+): (.*)\]$", text, re.MULTILINE))
 
 
 def _lightgbm(booster: Any, columns: InputColumns) -> _Found:
-    positions = booster.params.get("categorical_column", ())
+    stated = lightgbm_settings(booster).get("categorical_feature", "")
+    positions = sorted(int(at) for at in stated.split(",") if at.isdigit())
     # One list for each column of the category dtype, also for an ordered one, read as a number.
     lists = booster.pandas_categorical or []
     for place, at in enumerate(positions):
@@ -140,24 +158,52 @@ def _lightgbm(booster: Any, columns: InputColumns) -> _Found:
 
 
 def _xgboost(model: Any, columns: InputColumns) -> _Found:
-    booster, lists = model.get_booster(), {}
-    # Levels are kept from version 3.1, and need pyarrow. Other text than ASCII comes back cut up.
-    with suppress(AttributeError, ImportError, ValueError):
-        for at, (_, array) in enumerate(booster.get_categories(export_to_arrow=True).to_arrow()):
-            with suppress(AttributeError, ValueError):
-                levels = array.to_pylist()
-                lists[at] = levels if str(levels).isascii() else []
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    recorded = _xgboost_levels(booster)
+    # `feature_types` marks plain numbers as codes. But loading sets it too, so levels count more.
+    takes_codes = getattr(model, "feature_types", None) is not None
     for at, kind in enumerate(booster.feature_types or ()):
-        if kind == "c":  # stated `feature_types` mark plain numbers as codes
-            yield _at(columns, at), _category(lists.get(at, ()), model.feature_types is None)
+        if kind == "c":
+            needs_dtype = at in recorded or not takes_codes
+            yield _at(columns, at), _category(recorded.get(at, ()), needs_dtype)
 
 
-def _formula(data: Any, columns: InputColumns) -> _Found:
-    design = getattr(data, "model_spec", None) or data.design_info  # renamed in statsmodels 0.15
-    for factor, info in design.factor_infos.items():
-        term = _FORMULA_TERM.fullmatch(factor.name())
-        if info.type == "categorical" and term and (name := term[1] or term[2]) in columns:
-            yield name, _category(info.categories)
+def _xgboost_levels(booster: Any) -> dict[int, list[Any]]:
+    """For each column that was of the category dtype, its levels; none if unreadable."""
+    if not hasattr(booster, "get_categories"):  # they are kept from version 3.1
+        return {}
+    try:
+        arrays = booster.get_categories(export_to_arrow=True).to_arrow()
+    except (ImportError, ValueError):  # without pyarrow
+        return {}
+    recorded: dict[int, list[Any]] = {}
+    for at, (_, array) in enumerate(arrays):
+        if array is not None:
+            recorded[at] = []
+            with suppress(ValueError):  # other text than ASCII comes back cut up
+                levels = array.to_pylist()
+                recorded[at] = levels if str(levels).isascii() else []
+    return recorded
+
+
+def _formula(results: Any, columns: InputColumns) -> _Found:
+    data = getattr(getattr(results, "model", None), "data", None)
+    # It was renamed in statsmodels 0.15.
+    design = getattr(data, "model_spec", None) or getattr(data, "design_info", None)
+    for factor, levels in _levels_by_factor(design).items():
+        term = _FORMULA_TERM.fullmatch(factor)
+        if term and (name := term[1] or term[2]) in columns:
+            yield name, _category(levels)
+
+
+def _levels_by_factor(design: Any) -> dict[str, Any]:
+    if is_from(design, "patsy"):
+        infos = design.factor_infos.items()
+        return {factor.name(): info.categories for factor, info in infos if info.categories}
+    if is_from(design, "formulaic"):
+        states = design.encoder_state.items()
+        return {name: state["categories"] for name, (_, state) in states if "categories" in state}
+    return {}
 
 
 def _category(levels: Iterable[Any], needs_dtype: bool = False) -> Category:
