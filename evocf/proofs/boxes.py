@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Floats
-from evocf.proofs.agreement import agree
+from evocf.proofs.agreement import Agreement, Misread
 from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row
 from evocf.proofs.program.formulation import Formulation
 from evocf.proofs.program.goal import Goal
@@ -31,18 +31,27 @@ class BoxProver:
 
     def __init__(self, question: Question) -> None:
         self._question, self._models = question, read_models(question)
+        self._misread = False
 
     def __call__(self, tried: Floats, low: Floats, high: Floats) -> Task[bool | Floats]:
         """True if the box holds, a row in it that misses, or else False.
 
         The models as read must agree with the real ones on the rows that were `tried` in it.
         """
+        if self._misread:  # in an earlier box, but it is the same reading
+            return False
+        try:
+            yield from Agreement(self._models).check_rows(tried)
+            return (yield from self._prove(low, high))
+        except Misread:
+            self._misread = True
+            return False
+
+    def _prove(self, low: Floats, high: Floats) -> Task[bool | Floats]:
         question, now, ties = self._question, time.monotonic(), list[Floats]()
         deadline = now + _OF_THE_TIME_LEFT * (question.deadline.end - now)
-        if not (yield from agree(self._models, tried)):
-            return False
         for _ in range(_MOST_TIES):
-            holds, row = check_box(self._models, low, high, deadline, ties)
+            holds, row = yield from check_box(self._models, low, high, deadline, ties)
             if row is None:
                 return bool(holds) and not question.rules
             if not question.obeys_rules(row[None])[0]:
@@ -73,11 +82,11 @@ def check_box(
     high: Floats,
     deadline: float,
     valid: Sequence[Floats] = (),
-) -> Verdict:
+) -> Task[Verdict]:
     """Whether all of the grid from the encoded row `low` to the row `high` reaches the target.
 
     `valid` are rows of earlier verdicts that reach it under the real models. `deadline` is on the
-    clock of `time.monotonic`.
+    clock of `time.monotonic`. Raises `Misread` if a real model answers otherwise than it was read.
     """
     require_solver()
     space = models[0].question.space
@@ -100,6 +109,7 @@ def check_box(
                         break
                 failures.pop()
             else:
+                yield from Agreement(models).check_borders(walker, math.inf)
                 return Verdict(True)
             if not solutions:
                 break
@@ -111,6 +121,7 @@ def check_box(
 
 
 def _part(axis: Axis, own: float, low: float, high: float) -> Axis:
+    """The values of `axis` from `low` to `high`. Both are NaN for a value that stays missing."""
     axis = replace(axis, may_stay=bool(low <= own <= high or np.isnan(low)))
     if not low < high:
         return replace(axis, choices=np.array([] if axis.may_stay else [low]))
@@ -118,6 +129,6 @@ def _part(axis: Axis, own: float, low: float, high: float) -> Axis:
         return replace(axis, choices=axis.choices[(axis.choices >= low) & (axis.choices <= high)])
     ends = axis.on_grid(np.add.outer([low, high], [-axis.step, 0, axis.step]))
     ends = ends[(ends >= low) & (ends <= high)]  # one of them may be the row's own, off the grid
-    return (
-        replace(axis, low=ends.min(), high=ends.max()) if len(ends) else replace(axis, choices=ends)
-    )
+    if not len(ends):
+        return replace(axis, choices=ends)
+    return replace(axis, low=ends.min(), high=ends.max())

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from evocf.proofs.agreement import agree
+from evocf.proofs.agreement import Misread
 from evocf.proofs.boxes import BoxProver
 from evocf.proofs.nearest import NearestProver
 from evocf.proofs.program.solver import require_solver
@@ -79,7 +79,10 @@ class Exact(Evolution):
             problem.budget += kept
         if history.stop_reason != "enumerated":
             deadline = problem.question.deadline.end - _CONCLUDING * (self.time_limit or 0)
-            yield from _prove(prover, problem, history, deadline)
+            try:
+                yield from _prove(prover, problem, history, deadline)
+            except Misread:
+                history.lower_bound, history.stop_reason = math.nan, "misread"
 
 
 def _prove(
@@ -88,22 +91,18 @@ def _prove(
     """Solves, and lets the real models and the rules judge the rows, until one meets the bound."""
     evaluations, bound, checked = problem.evaluations, math.nan, 0
     for solved in range(_MOST_ROUNDS + 1):
-        if not (yield from agree(prover.models, evaluations.X[checked:])):
-            history.lower_bound, history.stop_reason = math.nan, "misread"
-            return
+        yield from prover.agreement.check_rows(evaluations.X[checked:])
         history.lower_bound, checked = bound, len(evaluations)
         nearest = evaluations.distance[evaluations.valid].min(initial=math.inf)
         if meets_bound(nearest, bound):
             return
-        ends = {
-            "time_limit": time.monotonic() > deadline,
-            "max_evaluations": not problem.remaining,
-            "max_rounds": solved == _MOST_ROUNDS,
-        }
-        if any(ends.values()):
-            history.stop_reason = max(ends, key=ends.__getitem__)
+        if time.monotonic() > deadline:
+            history.stop_reason = "time_limit"
             return
-        rows, bound = prover.solve(nearest, deadline)
+        if not problem.remaining or solved == _MOST_ROUNDS:
+            history.stop_reason = "max_rounds" if problem.remaining else "max_evaluations"
+            return
+        rows, bound = yield from prover.solve(nearest, deadline)
         rows = rows[: math.ceil(problem.remaining / 2)]
         admitted = problem.question.admits(rows)
         yield from problem.submit(rows[admitted])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Floats
+from evocf.proofs.agreement import Agreement
 from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row, tangent
 from evocf.proofs.program.formulation import Formulation
 from evocf.proofs.program.goal import Goal
@@ -15,6 +16,7 @@ from evocf.proofs.program.leaves import Exclusion, TreeWalker
 from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel
 from evocf.question.axis import Axis
+from evocf.question.judging.calls import Task
 from evocf.search.history import PROOF_TOLERANCE
 from evocf.search.objectives import distances
 
@@ -38,6 +40,7 @@ class NearestProver:
     def __init__(self, models: list[ReadModel]) -> None:
         require_solver()
         self.models, self.question = models, models[0].question
+        self.agreement = Agreement(models)
         self._conditions = [condition for read in models for condition in conditions_of(read)]
         self._linear = any(read.is_linear for read in models)
         self._lone_tree = not self._linear and sum(len(m.estimator.trees) for m in models) == 1
@@ -52,26 +55,27 @@ class NearestProver:
         """
         self._rejected.append(Exclusion(row, alike=missed))
 
-    def solve(self, known: float, deadline: float) -> NearestRows:
+    def solve(self, known: float, deadline: float) -> Task[NearestRows]:
         """Encoded rows nearer than the distance `known`, and a bound for all valid rows.
 
-        `deadline` is on the clock of `time.monotonic`.
+        `deadline` is on the clock of `time.monotonic`. Raises `Misread` if a real model answers
+        otherwise than it was read.
         """
         rows: dict[bytes, Floats] = {}
         with suppress(TimeoutError):
-            self._solve_up_to(known * _JUST_NEARER, deadline, rows)
+            yield from self._solve_up_to(known * _JUST_NEARER, deadline, rows)
         nearest_first = sorted(rows.values(), key=self._distance)
         X = np.reshape(nearest_first, (-1, len(self.question.space.axes)))
         return NearestRows(X, self._bound * _BELOW_ROUNDING)
 
-    def _solve_up_to(self, limit: float, deadline: float, rows: dict[bytes, Floats]) -> None:
+    def _solve_up_to(self, limit: float, deadline: float, rows: dict[bytes, Floats]) -> Task[None]:
         """Solves ever larger programs, up to the distance `limit`. Their rows go into `rows`."""
         most_leaves = math.inf if self._lone_tree else _FIRST_LEAVES
         for _ in range(_MOST_ROUNDS):
             if self._bound >= limit * (1 - PROOF_TOLERANCE / 2):
                 return
             before = limit, most_leaves, len(self._rejected)
-            found, bound = self._nearest(limit, most_leaves, deadline)
+            found, bound = yield from self._nearest(limit, most_leaves, deadline)
             self._bound = max(self._bound, bound)
             if not found:
                 most_leaves *= _GROWTH
@@ -87,13 +91,14 @@ class NearestProver:
 
     def _nearest(
         self, limit: float, most_leaves: float, deadline: float
-    ) -> tuple[list[Floats], float]:
+    ) -> Task[tuple[list[Floats], float]]:
         """The rows and the bound of one program, with about `most_leaves` leaves."""
         max_changed = self.question.space.max_changed
         walker = TreeWalker(self.models, self._axes(limit), self._rejected, max_changed, deadline)
         if walker.forced_cost > limit or walker.forced_cost == math.inf:
             return [], limit
         cap, trees = walker.leaves_within(limit, most_leaves)
+        yield from self.agreement.check_borders(walker, cap)
         goal = Goal(self._conditions, walker.cells, trees)
         if not goal.in_reach:
             return [], cap

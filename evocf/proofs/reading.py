@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
 from evocf.arrays import Floats, Ints
 from evocf.proofs.readers.estimator import SINGLE, Estimator
@@ -60,18 +60,19 @@ class ReadModel:
             for at in self.inputs_of(feature)
         )
 
-    def inputs(self, X: Floats) -> Floats:
+    def frame(self, X: Floats) -> pd.DataFrame:
+        """The rows of `X`. Derived columns are unused but may not be finite, so they stay put."""
         decoder = self.question.decoder
         rows = decoder.decode(X)
-        for name in of_kind(decoder.layout.schema, Derived):  # unused, but perhaps not finite
+        for name in of_kind(decoder.layout.schema, Derived):
             rows[name] = decoder.row[name].array.repeat(len(X))
-        table = self.model.input(rows)
+        return rows
+
+    def inputs(self, X: Floats) -> Floats:
+        table = self.model.input(self.frame(X))
         for step in self.steps:
             table = step.transform(table)
-        inputs = self.estimator.cast(table)
-        if self.estimator.sparse_is_missing and sparse.issparse(table):
-            return np.where(inputs == 0, np.nan, inputs)
-        return inputs
+        return self.estimator.cast(table)
 
     @cached_property
     def own_inputs(self) -> Floats:
@@ -90,7 +91,7 @@ class ReadModel:
     def rounding_error(self) -> float:
         """The most by which rounding, in the model or here, moves a score."""
         estimator, space = self.estimator, self.question.space
-        sizes = [abs(tree.values).max(axis=0) for tree in estimator.trees]
+        sizes = [abs(tree.leaf_values).max(axis=0) for tree in estimator.trees]
         if estimator.weights is not None:
             ends = np.where(space.movable, [space.low, space.high], space.origin)
             inputs = abs(self.inputs(np.vstack([space.origin, ends]))).max(axis=0)

@@ -24,6 +24,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
 import evocf
+from evocf.proofs.agreement import Agreement
 from evocf.proofs.nearest import NearestProver
 from evocf.proofs.reading import read_models
 from evocf.question.judging.calls import run
@@ -250,6 +251,16 @@ def soon(seconds=30):
     return time.monotonic() + seconds
 
 
+def solve_alone(question, seconds=30):
+    """The solver's rows and its bound, without a search."""
+    return run(NearestProver(read_models(question)).solve(math.inf, soon(seconds)))
+
+
+def assert_agrees(question):
+    """On every row of the grid."""
+    run(Agreement(read_models(question)).check_rows(question.space.every_row()))
+
+
 def prove(question, **settings):
     """The nearest distance and the bound. So few rows are evolved that the solver must find it."""
     method = evocf.Exact(**{"max_evaluations": 60, "generations": 1, "time_limit": 30} | settings)
@@ -261,7 +272,7 @@ def prove(question, **settings):
 def assert_proven(question):
     truth = distances(question, valid_rows(question)).min(initial=math.inf)
     # With no known row to cap it, the program must hold the nearest one too.
-    rows, alone = NearestProver(read_models(question)).solve(math.inf, soon())
+    rows, alone = solve_alone(question)
     assert np.array_equal(question.space.repair(rows), rows, equal_nan=True)
     assert alone <= truth
     if not question.is_met(run(question.read_own())):

@@ -7,8 +7,9 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import evocf
-from evocf.proofs.boxes import check_box
+from evocf.proofs import boxes
 from evocf.proofs.reading import read_models
+from evocf.question.judging.calls import run
 from tests.proofs.support import (
     MODELS,
     fitted,
@@ -18,6 +19,10 @@ from tests.proofs.support import (
     rng_for,
     soon,
 )
+
+
+def check_box(*arguments):
+    return run(boxes.check_box(*arguments))
 
 
 def assert_boxes_judged(question, rng):
@@ -35,13 +40,16 @@ def assert_boxes_judged(question, rng):
         assert bool(holds) == valid[inside].all()
         if not holds:
             assert not reaches(question, row[None])[0]
-            assert not ((row < low) | (row > high)).any()
+            assert (((row >= low) & (row <= high)) | (np.isnan(row) & np.isnan(low))).all()
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_box_holds_if_every_row_in_it_reaches_the_target(name):
     rng = rng_for(name, 1)
-    assert_boxes_judged(random_question(*fitted(name), rng), rng)
+    questions = (random_question(*fitted(name), rng) for _ in range(20))
+    # Boxes are drawn around valid rows, so a question without any would check nothing.
+    solvable = next(each for each in questions if reaches(each, each.space.every_row()).any())
+    assert_boxes_judged(solvable, rng)
 
 
 def dip(at_least, own=0.0):

@@ -1,5 +1,4 @@
 import math
-import time
 
 import numpy as np
 import pandas as pd
@@ -13,8 +12,6 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import evocf
-from evocf.proofs.nearest import NearestProver
-from evocf.proofs.reading import read_models
 from evocf.search.history import PROOF_TOLERANCE, meets_bound
 from tests.proofs.support import (
     LGBM,
@@ -27,7 +24,7 @@ from tests.proofs.support import (
     random_question,
     reaches,
     rng_for,
-    soon,
+    solve_alone,
     table,
     valid_rows,
 )
@@ -93,9 +90,7 @@ def test_rejected_rows_give_way_to_the_next_nearest(name):
         return ~pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(banned))
 
     question = refused(name, 3, rules=[rule], exclude_records=True)
-    assert not question.admits(
-        NearestProver(read_models(question)).solve(math.inf, soon()).rows[:1]
-    )[0]
+    assert not question.admits(solve_alone(question).rows[:1])[0]
     assert_proven(question)
 
 
@@ -122,7 +117,7 @@ def test_a_tie_goes_to_the_first_class_without_asking_the_model(name, label):
     model, data = fitted(name)
     for _, row in data[model.predict(data) != label][:6].iterrows():
         question = question_of(model, data, data.loc[[row.name]], evocf.Target.label(label))
-        rows, bound = NearestProver(read_models(question)).solve(math.inf, soon())
+        rows, bound = solve_alone(question)
         nearest = distances(question, rows)[0]
         assert reaches(question, rows)[0]
         assert nearest == pytest.approx(distances(question, valid_rows(question))[0])
@@ -140,7 +135,7 @@ def test_a_threshold_is_crossed_where_the_model_rounds_across_it(model, own):
     model.fit(data, data["x"] != own)
     features = {"x": evocf.Numeric(0, 1, decimals=12)}
     question = question_of(model, data, {"x": own}, at_least(0.5), features=features)
-    (row, *_), bound = NearestProver(read_models(question)).solve(math.inf, soon())
+    (row, *_), bound = solve_alone(question)
     back = row + 1e-12 * np.sign(own - row)
     assert reaches(question, np.array([row, back])).tolist() == [True, False]
     assert bound == pytest.approx(distances(question, row[None])[0], rel=PROOF_TOLERANCE)
@@ -187,7 +182,7 @@ def test_a_program_with_too_many_leaves_is_approached_by_smaller_caps(monkeypatc
 
 
 def test_without_time_nothing_is_claimed():
-    rows, bound = NearestProver(read_models(refused("votes"))).solve(math.inf, time.monotonic() - 1)
+    rows, bound = solve_alone(refused("votes"), seconds=-1)
     assert (rows.shape, bound) == ((0, 3), 0)
 
 
@@ -215,4 +210,4 @@ def test_a_derived_feature_that_the_model_ignores_is_no_obstacle():
     model = DecisionTreeClassifier().fit(data, [1, 0, 0, 0, 0, 1])
     features = {"ratio": evocf.Derived(lambda rows: 1 / rows["a"])}
     question = question_of(model, data, {"a": 1, "ratio": 1.0}, ONE, features=features)
-    assert NearestProver(read_models(question)).solve(math.inf, soon()).rows.tolist() == [[0]]
+    assert solve_alone(question).rows.tolist() == [[0]]

@@ -20,11 +20,21 @@ from sklearn.utils import all_estimators
 from xgboost import XGBClassifier
 
 import evocf
-from evocf.proofs.agreement import agree
+from evocf.proofs.agreement import Misread
 from evocf.proofs.readers import scikit
 from evocf.proofs.reading import is_readable, read_models
-from evocf.question.judging.calls import run
-from tests.proofs.support import CAT, LGBM, MODELS, XGB, fitted, question_of, scaled, seeded, table
+from tests.proofs.support import (
+    CAT,
+    LGBM,
+    MODELS,
+    XGB,
+    assert_agrees,
+    fitted,
+    question_of,
+    scaled,
+    seeded,
+    table,
+)
 
 ONE = evocf.Target.label(1)
 ESTIMATORS = dict(all_estimators())
@@ -40,10 +50,6 @@ def whole_question(model, data, row=None, **options):
     return question_of(model, data, data[:1] if row is None else row, target, **options)
 
 
-def agrees_everywhere(question):
-    return run(agree(read_models(question), question.space.every_row()))
-
-
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_as_read_predicts_like_the_real_one(name):
     model, data = fitted(name)
@@ -57,7 +63,7 @@ def test_a_model_as_read_predicts_like_the_real_one(name):
         np.testing.assert_allclose(
             read.estimator.outputs(read.scores(X)).squeeze(), real, rtol=1e-5
         )
-    assert run(agree([read], X))
+    assert_agrees(question)
 
 
 @pytest.mark.parametrize("name", [name.removeprefix("sklearn.") for name in scikit.READERS])
@@ -68,12 +74,12 @@ def test_every_listed_estimator_of_scikit_learn_is_read_as_it_predicts(name):
     for classes in (2, 3) if is_classifier(estimator) else (0,):
         with seeded():
             model = scaled(estimator).fit(data, pd.qcut(y, classes, labels=False) if classes else y)
-        assert agrees_everywhere(whole_question(model, data))
+        assert_agrees(whole_question(model, data))
 
 
 def test_a_frozen_estimator_is_read_through():
     model, data = fitted("forest")
-    assert agrees_everywhere(whole_question(FrozenEstimator(model), data))
+    assert_agrees(whole_question(FrozenEstimator(model), data))
 
 
 @pytest.mark.parametrize("model", [XGBClassifier(**XGB), LGBMClassifier(**LGBM)])
@@ -83,20 +89,20 @@ def test_categories_in_another_order_than_in_training_are_read_by_value(model, l
     data["kind"] = data["kind"].cat.rename_categories(levels)
     model.fit(data, y)
     data["kind"] = data["kind"].cat.reorder_categories(levels[::-1])
-    assert agrees_everywhere(whole_question(model, data))
+    assert_agrees(whole_question(model, data))
 
 
 def test_xgboost_is_read_with_levels_beyond_ascii():
     data, y = labelled()
     data["kind"] = data["kind"].cat.rename_categories(["é", "naïve", "zz", "東京"])
-    assert agrees_everywhere(whole_question(XGBClassifier(**XGB).fit(data, y), data))
+    assert_agrees(whole_question(XGBClassifier(**XGB).fit(data, y), data))
 
 
 def test_a_missing_value_is_read_where_training_had_none():
     data, y = labelled()
     row = data[:1].assign(share=np.nan, kind=pd.Categorical([None], dtype=data["kind"].dtype))
     for model in XGBClassifier(**XGB), LGBMClassifier(**LGBM):
-        assert agrees_everywhere(whole_question(model.fit(data, y), data, row))
+        assert_agrees(whole_question(model.fit(data, y), data, row))
 
 
 def test_trees_after_an_early_stop_are_left_out():
@@ -104,7 +110,7 @@ def test_trees_after_an_early_stop_are_left_out():
     model = XGBClassifier(**XGB | {"early_stopping_rounds": 2})
     model.fit(data, y, eval_set=[(data, 1 - y)], verbose=False)
     assert model.best_iteration == 0
-    assert agrees_everywhere(whole_question(model, data))
+    assert_agrees(whole_question(model, data))
 
 
 @pytest.mark.parametrize("method", ["predict", "predict_proba"])
@@ -119,7 +125,8 @@ def test_a_model_that_answers_otherwise_than_read_is_noticed(method):
     data, y = labelled()
     data = data.drop(columns="kind")
     model = Altered([("model", LogisticRegression())]).fit(data, y)
-    assert not agrees_everywhere(whole_question(model, data))
+    with pytest.raises(Misread):
+        assert_agrees(whole_question(model, data))
 
 
 class OwnTree(DecisionTreeClassifier):
@@ -140,6 +147,7 @@ class OwnTree(DecisionTreeClassifier):
         (XGBClassifier(n_estimators=2, missing=0), "XGBClassifier with missing=0"),
         (XGBClassifier(n_estimators=2, objective="binary:hinge"), "objective binary:hinge"),
         (LGBMClassifier(linear_tree=True, **LGBM), "LGBMClassifier with linear_tree"),
+        (LGBMClassifier(linear_trees=True, **LGBM), "LGBMClassifier with linear_tree"),
         (LGBMClassifier(zero_as_missing=True, **LGBM), "zero_as_missing"),
         (CatBoostClassifier(cat_features=["count"], **CAT), "other than numbers"),
     ],
@@ -152,6 +160,18 @@ def test_anything_else_is_refused_by_name(model, named):
     assert not is_readable(question)
     with pytest.raises(ValueError, match=f"Exact cannot read .*{named}"):
         read_models(question)
+
+
+def test_trees_with_several_outputs_are_refused_after_loading_too():
+    data, y = table()
+    data = data.drop(columns="kind")
+    model = XGBClassifier(n_estimators=2, multi_strategy="multi_output_tree")
+    model.fit(data, pd.qcut(y, 3, labels=False))
+    loaded = XGBClassifier()
+    loaded.load_model(model.get_booster().save_raw())
+    for each in model, loaded:
+        with pytest.raises(ValueError, match="several outputs in a tree"):
+            read_models(whole_question(each, data))
 
 
 def test_a_function_is_refused_by_its_name():

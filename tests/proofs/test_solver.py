@@ -2,6 +2,7 @@ import math
 import os
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -39,12 +40,22 @@ def test_a_program_without_solutions_has_an_infinite_bound():
 @pytest.mark.skipif(sys.platform == "win32", reason="signal 0 probes a process only on POSIX")
 def test_a_solver_that_overruns_is_ended_and_its_findings_are_kept(stand_in):
     stand_in(
-        "import os, time\nprint(f'[{os.getpid()}]\\n5\\n99', end='', flush=True)\ntime.sleep(600)\n"
+        "import os, time\n"
+        f"for report in [os.getpid()], 5: print({solver._MARK!r}, report)\n"
+        f"print({solver._MARK!r}, 99, end='', flush=True)\n"
+        "time.sleep(600)\n"
     )
     ((pid,),), bound = minimise(PROGRAM, time.monotonic() + 1.5)
     assert bound == 5
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+@pytest.mark.parametrize("chatter", ["load zlib1.dll...\n", "1000\n", "no end of line"])
+def test_what_else_the_solver_prints_is_ignored(stand_in, chatter):
+    stand_in(f"print({chatter!r}, end='')\n{Path(solver.__file__).read_text('utf-8')}")
+    solutions, bound = minimise(PROGRAM, soon())
+    assert (solutions[-1], bound) == ([2, 1], 7)
 
 
 def test_a_solver_that_fails_says_why(stand_in):

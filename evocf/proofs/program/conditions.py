@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.proofs.readers.estimator import LEAF
 from evocf.proofs.reading import ROUNDINGS, ReadModel
 
 MISSES, TOO_CLOSE, REACHES = -1, 0, 1
@@ -130,10 +129,7 @@ def _least_lead(read: ReadModel) -> tuple[float, float]:
         return 0, 0
     if len(trees) == 1:
         return float(np.finfo(float).tiny), 0
-    if (
-        np.mean([is_inexact(tree.values[tree.input == LEAF]).mean() for tree in trees])
-        > _FEW_INEXACT
-    ):
+    if np.mean([is_inexact(tree.leaf_values).mean() for tree in trees]) > _FEW_INEXACT:
         return 0, 0
     least_lead = min(_VOTE, 1e-7 * len(trees) ** 2)  # above what the program loses in rounding
     return least_lead, least_lead + 2 * read.rounding_error

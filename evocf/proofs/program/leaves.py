@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,12 +11,13 @@ import numpy as np
 from evocf.arrays import Bools, Floats
 from evocf.proofs.program.cells import check_time, find_cells
 from evocf.proofs.readers.estimator import LEAF, Tree
-from evocf.proofs.reading import ReadModel
+from evocf.proofs.reading import CONSTANT, ReadModel
 from evocf.question.axis import Axis
 
 # For each feature that it limits, the cells that it allows, as the bits of an integer. The lowest
 # bit is the cheapest cell.
 Region = dict[int, int]
+ALL_CELLS = -1  # every bit is set
 _CUT = 0.7  # what is left of a cap that holds too many leaves
 _MOST_CUTS = 100
 
@@ -35,6 +36,28 @@ class TreeLeaves(NamedTuple):
     regions: list[Region]
     costs: Floats
     values: Floats
+
+
+class Visit(NamedTuple):
+    """The rows that reach a node: their region, their least distance, and the changes left."""
+
+    node: int
+    region: Region
+    cost: float
+    changes_left: int
+
+
+class Split(NamedTuple):
+    """The cells of `feature` that a node sends left. Nodes that ask the same have the same `key`.
+
+    A split on a column that never changes `is_constant`, and sends all cells one way.
+    """
+
+    key: Hashable
+    feature: int
+    left: int
+    by_level: bool = False
+    is_constant: bool = False
 
 
 def _as_bits(flags: Bools) -> int:
@@ -70,8 +93,9 @@ class TreeWalker:
         self.max_changed, self.deadline = max_changed, deadline
         self._costs = [feature.cost.tolist() for feature in cells]
         self._stays = [not feature.changed[:1].all() for feature in cells]
-        self._splits: dict[tuple[object, ...], tuple[int, int]] = {}
+        self._splits: dict[Hashable, Split] = {}
         self.forced_cost = sum(min(costs, default=math.inf) for costs in self._costs)
+        self._root = Visit(0, {}, self.forced_cost, max_changed - self._stays.count(False))
 
     def leaves_within(self, cap: float, most: float) -> tuple[float, list[TreeLeaves]]:
         """A distance up to `cap` that holds about `most` leaves or fewer, and those leaves."""
@@ -86,6 +110,60 @@ class TreeWalker:
         """The regions of the exclusions that are within reach."""
         regions = [self._region(row, trees if alike else None) for row, alike in self._exclusions]
         return [region for region in regions if region is not None]
+
+    def walk(
+        self, read: ReadModel, tree: Tree, cap: float, start: Visit | None = None
+    ) -> Iterator[Visit]:
+        """Each node that a row within the distance `cap` reaches, from the root or from `start`."""
+        stack = [start or self._root]
+        while stack:
+            check_time(self.deadline)
+            yield (visit := stack.pop())
+            if tree.input[node := visit.node] != LEAF:
+                split = self.split(read, tree, node)
+                for child, side in (tree.left[node], split.left), (tree.right[node], ~split.left):
+                    if below := self.enter(visit, child, split.feature, side, cap):
+                        stack.append(below)
+
+    def leaves(
+        self, read: ReadModel, tree: Tree, cap: float, start: Visit | None = None
+    ) -> Iterator[Visit]:
+        visits = self.walk(read, tree, cap, start)
+        return (visit for visit in visits if tree.input[visit.node] == LEAF)
+
+    def enter(self, visit: Visit, child: int, feature: int, cells: int, cap: float) -> Visit | None:
+        """Those rows of `visit` that have `feature` in `cells`; None if none is within `cap`."""
+        _, region, cost, changes_left = visit
+        costs = self._costs[feature]
+        before = region.get(feature, (1 << len(costs)) - 1)
+        if not (after := before & cells):
+            return None
+        if after == before:
+            return Visit(child, region, cost, changes_left)
+        cost += costs[_cheapest(after)] - costs[_cheapest(before)]
+        if self._stays[feature] and before & 1 and not after & 1:  # its own value is ruled out
+            changes_left -= 1
+        if cost > cap or changes_left < 0:
+            return None
+        return Visit(child, region | {feature: after}, cost, changes_left)
+
+    def split(self, read: ReadModel, tree: Tree, node: int) -> Split:
+        at, by_level = int(tree.input[node]), node in tree.levels
+        question = tuple(tree.levels[node]) if by_level else float(tree.threshold[node])
+        key = read, at, question, bool(tree.missing_left[node])
+        if key not in self._splits:
+            if (feature := int(read.features[at])) == CONSTANT:
+                left = ALL_CELLS if tree.goes_left(node, read.own_inputs[at]) else 0
+                self._splits[key] = Split(key, 0, left, is_constant=True)
+            else:
+                inputs = self.cells[feature].inputs[read][:, read.inputs_of(feature).index(at)]
+                left = _as_bits(tree.goes_left(node, inputs))
+                self._splits[key] = Split(key, feature, left, by_level)
+        return self._splits[key]
+
+    def nearest_row(self, region: Region) -> Floats:
+        cheapest = (_cheapest(region.get(at, ALL_CELLS)) for at in range(len(self.cells)))
+        return np.array([cells.near[at] for cells, at in zip(self.cells, cheapest, strict=True)])
 
     def _region(self, row: Floats, trees: list[TreeLeaves] | None) -> Region | None:
         own = {
@@ -104,47 +182,15 @@ class TreeWalker:
         return region
 
     def _reach(self, cap: float, most: float) -> list[TreeLeaves] | None:
+        """None if there are over `most` leaves, beside the one that each tree has at least."""
         trees = []
         for read in self.models:
             for tree in read.estimator.trees:
-                found = [*islice(self._walk(read, tree, cap), int(min(most + 2, sys.maxsize // 2)))]
-                if (most := most - len(found) + 1) < 0:
+                too_many = int(min(most + 2, sys.maxsize // 2))
+                found = list(islice(self.leaves(read, tree, cap), too_many))
+                if len(found) == too_many:
                     return None
-                nodes, regions, costs = map(list, zip(*found, strict=True))
+                most -= len(found) - 1
+                nodes, regions, costs, _ = map(list, zip(*found, strict=True))
                 trees.append(TreeLeaves(read, regions, np.array(costs), tree.values[nodes]))
         return trees
-
-    def _walk(self, read: ReadModel, tree: Tree, cap: float) -> Iterator[tuple[int, Region, float]]:
-        room = self.max_changed - self._stays.count(False)
-        stack: list[tuple[int, Region, float, int]] = [(0, {}, self.forced_cost, room)]
-        while stack:
-            check_time(self.deadline)
-            node, region, cost, room = stack.pop()
-            if tree.input[node] == LEAF:
-                yield node, region, cost
-                continue
-            feature, left = self._split(read, tree, node)
-            costs = self._costs[feature]
-            allowed = region.get(feature, (1 << len(costs)) - 1)
-            for child, side in (tree.left[node], left), (tree.right[node], ~left):
-                if (cells := allowed & side) == allowed:
-                    stack.append((child, region, cost, room))
-                elif cells:
-                    dearer = cost + (costs[_cheapest(cells)] - costs[_cheapest(allowed)])
-                    spare = room - (self._stays[feature] and (allowed ^ cells) & 1)
-                    if dearer <= cap and spare >= 0:
-                        stack.append((child, region | {feature: cells}, dearer, spare))
-
-    def _split(self, read: ReadModel, tree: Tree, node: int) -> tuple[int, int]:
-        """The feature that `node` asks about, and the cells that go left."""
-        at = int(tree.input[node])
-        levels = tuple(tree.levels[node]) if node in tree.levels else None
-        key = read, at, levels or tree.threshold[node], tree.missing_left[node]
-        if key not in self._splits:
-            feature = int(read.features[at])
-            if feature < 0:  # every cell of any feature goes the same way
-                self._splits[key] = 0, -int(tree.goes_left(node, read.own_inputs[at]))
-            else:
-                inputs = self.cells[feature].inputs[read][:, read.inputs_of(feature).index(at)]
-                self._splits[key] = feature, _as_bits(tree.goes_left(node, inputs))
-        return self._splits[key]

@@ -8,6 +8,7 @@ import json
 import math
 import os
 import pickle
+import re
 import subprocess
 import sys
 import time
@@ -19,6 +20,7 @@ from typing import Any, NamedTuple
 
 LinearSum = list[tuple[int, int]]  # each a variable and its coefficient
 _SMALL = 10_000  # terms; in such a program, no step of the solver takes long
+_MARK = "evocf-report:"  # the libraries in the child process may print lines of their own
 _SETTINGS = {
     "num_workers": 1,
     "catch_sigint_signal": False,
@@ -93,7 +95,12 @@ def _run_apart(program: Program, deadline: float) -> list[Any]:
     except subprocess.CalledProcessError as error:
         said = error.stderr.decode(errors="replace").strip()
         raise RuntimeError(f"The solver ended with the code {error.returncode}. {said}") from error
-    return [json.loads(line) for line in output.split(b"\n")[:-1]]  # the last may be cut short
+    lines = re.findall(f"{_MARK}(.*)\n".encode(), output)  # a line without its end was cut short
+    return [json.loads(line) for line in lines]
+
+
+def _print_report(report: Any) -> None:
+    print(_MARK, json.dumps(report), flush=True)
 
 
 def _run(program: Program, deadline: float, report: Callable[[Any], None]) -> None:
@@ -131,4 +138,4 @@ def _run(program: Program, deadline: float, report: Callable[[Any], None]) -> No
 
 if __name__ == "__main__":
     fields, limit = pickle.load(sys.stdin.buffer)
-    _run(Program(*fields), time.monotonic() + limit, lambda x: print(json.dumps(x), flush=True))
+    _run(Program(*fields), time.monotonic() + limit, _print_report)

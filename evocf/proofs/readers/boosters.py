@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse
 
 from evocf.arrays import Floats
 from evocf.proofs.readers.estimator import (
@@ -25,7 +25,9 @@ from evocf.proofs.readers.estimator import (
     in_column,
     unreadable,
 )
+from evocf.question.fitted.categories import lightgbm_settings
 
+_XGBOOST_EPSILON = 1e-6  # its first probability keeps so far from 0 and 1
 _OBJECTIVES: dict[Link, str] = {
     "identity": """reg:squarederror reg:squaredlogerror reg:absoluteerror reg:pseudohubererror
         reg:quantileerror regression regression_l1 huber fair quantile mape
@@ -64,11 +66,12 @@ def _xgboost(model: Any) -> Estimator:
     settings = learner["learner_model_param"]
     if booster["name"] != "gbtree":
         raise unreadable(model, f"with the booster {booster['name']}")
-    if int(settings["num_target"]) > 1 or model.multi_strategy == "multi_output_tree":
+    stored, width = booster["model"], max(1, int(settings["num_class"]))
+    leaf_sizes = [int(tree["tree_param"]["size_leaf_vector"]) for tree in stored["trees"]]
+    if int(settings["num_target"]) > 1 or max(leaf_sizes, default=1) > 1:
         raise unreadable(model, "with several outputs in a tree")
     if model.missing is not None and not np.isnan(model.missing):
         raise unreadable(model, f"with missing={model.missing}")
-    stored, width = booster["model"], max(1, int(settings["num_class"]))
     last = int(learner["attributes"].get("best_iteration", -2))
     trees = [
         _xgboost_tree(tree, partial(in_column, column=column, width=width, link=link))
@@ -76,17 +79,32 @@ def _xgboost(model: Any) -> Estimator:
     ][: stored["iteration_indptr"][last + 1]]
     start = np.broadcast_to(as_singles(json.loads(settings["base_score"])), width)
     if width == 1 and link != "identity":  # it is stored as an output
-        start = np.log(start) if link == "log" else special.logit(start)
+        start = np.log(start) if link == "log" else _xgboost_logit(start)
     columns = stored.get("cats", {}).get("enc", [])
     categories = [_xgboost_levels(column) for column in columns if column["values"]]
     return Estimator(
         by_class(start, link),
         link,
         trees,
-        lambda table: as_singles(_coded(table, categories)),
+        partial(_xgboost_inputs, categories=categories),
         precision=SINGLE,
-        sparse_is_missing=True,
+        zero_may_be_missing=True,
     )
+
+
+def _xgboost_logit(probabilities: Floats) -> Floats:
+    """In XGBoost's own arithmetic, which loses many digits near 1."""
+    clipped = probabilities.clip(_XGBOOST_EPSILON, 1 - _XGBOOST_EPSILON).astype(np.float32)
+    return as_doubles(-np.log(1 / clipped - 1))
+
+
+def _xgboost_inputs(table: Any, categories: list[Any]) -> Floats:
+    if not sparse.issparse(table):
+        return as_singles(_coded(table, categories))
+    # What a sparse table leaves out is missing, but a zero that it stores is a value.
+    stored, inputs = table.tocoo(), np.full(table.shape, np.nan)
+    inputs[stored.row, stored.col] = stored.data
+    return as_singles(inputs)
 
 
 def _xgboost_levels(column: dict[str, Any]) -> Any:
@@ -127,8 +145,9 @@ def _lightgbm(model: Any) -> Estimator:
     stored = model.booster_.dump_model()
     objective, *options = stored.get("objective", "custom").split()
     link, width = _link(model, objective), stored["num_tree_per_iteration"]
+    settings = lightgbm_settings(model.booster_)
     for setting in ("linear_tree", "zero_as_missing", "reg_sqrt"):
-        if model.booster_.params.get(setting):
+        if settings.get(setting) == "1":
             raise unreadable(model, f"with {setting}")
     scale = float(dict(option.split(":") for option in options).get("sigmoid", 1))
     if stored["average_output"]:
@@ -158,7 +177,8 @@ def _lightgbm(model: Any) -> Estimator:
         )
 
     def cast(table: Any) -> Floats:
-        if isinstance(table, np.ndarray) and table.dtype != float:
+        # scikit-learn's validation makes doubles of objects. LightGBM narrows any other array.
+        if isinstance(table, np.ndarray) and table.dtype not in (float, object):
             return as_singles(table)
         return as_doubles(_coded(table, stored["pandas_categorical"] or []))
 

@@ -23,7 +23,7 @@ class Tree:
     """Arrays by node; the root is node 0.
 
     A value goes left if it is at most the threshold or, where that is NaN, one of the node's
-    `levels`. `values` has a column for each score.
+    `levels`. `values` has a column for each score, and means nothing at an inner node.
     """
 
     input: Ints
@@ -33,6 +33,10 @@ class Tree:
     missing_left: Bools
     values: Floats
     levels: dict[int, Any] = field(default_factory=dict)
+
+    @property
+    def leaf_values(self) -> Floats:
+        return np.asarray(self.values[self.input == LEAF])
 
     def goes_left(self, nodes: Any, x: Floats) -> Bools:
         left = x <= self.threshold[nodes]
@@ -75,8 +79,8 @@ class Estimator:
         Of a linear model, by input and score.
     precision
         The relative rounding error of the estimator's own arithmetic.
-    sparse_is_missing
-        Whether it takes the zeros of a sparse table for missing values.
+    zero_may_be_missing
+        Whether it takes what a sparse table leaves out for missing values.
     """
 
     intercept: Floats
@@ -85,7 +89,7 @@ class Estimator:
     cast: Callable[[Any], Floats] = as_singles
     weights: Floats | None = None
     precision: float = DOUBLE
-    sparse_is_missing: bool = False
+    zero_may_be_missing: bool = False
 
     @cached_property
     def thresholds(self) -> dict[int, Floats]:
@@ -94,7 +98,7 @@ class Estimator:
             return {at: np.empty(0) for at in np.flatnonzero(self.weights.any(axis=1)).tolist()}
         inputs = np.concatenate([[LEAF], *(tree.input for tree in self.trees)])
         values = np.concatenate([[0], *(tree.threshold for tree in self.trees)])
-        zero = [0.0] * self.sparse_is_missing  # there, a sparse table turns missing
+        zero = [0.0] if self.zero_may_be_missing else []  # so that zero gets a cell of its own
         used = np.unique(inputs)[1:].tolist()
         return {at: np.unique(np.append(values[inputs == at], zero)) for at in used}
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from evocf.arrays import Floats
 from evocf.proofs.readers.estimator import (
+    DOUBLE,
     LEAF,
+    SINGLE,
     Estimator,
     Link,
     Tree,
@@ -40,6 +42,7 @@ def _linear(model: Any) -> Estimator:
         link,
         cast=as_doubles,
         weights=by_class(weights, link),
+        precision=SINGLE if model.coef_.dtype == np.float32 else DOUBLE,
     )
 
 
