@@ -50,7 +50,7 @@ class Clause(str):
 
 
 def clauses(constraints: Constraints, features: Iterable[Hashable] = ()) -> Iterator[Clause]:
-    """Each of the `features` that `mutable` leaves out is held by a clause of its own."""
+    """Every constraint. `mutable` gives one for each of the `features` that it leaves out."""
     for name in features:
         if is_held(name, constraints) and name not in constraints.immutable:
             yield _clause(f"{name} cannot change", "mutable", feature=name)

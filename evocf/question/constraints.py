@@ -71,7 +71,10 @@ class Constraints:
     exclude_records: bool = False
 
     def __post_init__(self) -> None:
-        for kind in (*LISTS, "indirect", "rules", *["mutable"] * (self.mutable is not None)):
+        lists = [*LISTS, "indirect", "rules"]
+        if self.mutable is not None:  # None leaves every feature free, and an empty list none
+            lists.append("mutable")
+        for kind in lists:
             given = getattr(self, kind)
             given = [given] if isinstance(given, str) or callable(given) else given
             object.__setattr__(self, kind, () if given is None else checks.sequence(kind, given))

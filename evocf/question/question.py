@@ -45,8 +45,9 @@ class Question:
         Tests of encoded rows that cost no model call: the user's rules, that effects keep
         their limits, and that derived values exist.
     rules_to_repair
-        Those worth repairing a row for. An effect's mere range is not: that would take a fifth of
-        a search's time, and few answers lie at its ends.
+        The rules that a candidate is repaired for, where it breaks one. They leave out the ranges
+        of effects that no constraint limits: few answers lie at their ends, and repairing for
+        them would take a fifth of a search's time.
     """
 
     decoder: Mechanism
@@ -97,7 +98,7 @@ class Question:
         return self.decoder.follow(X).X if self.decoder.effects else X
 
     def without_idle(self, X: Floats) -> Floats:
-        """Undoes each action that would have followed anyway, so that a row has one spelling."""
+        """Undoes each action that would have followed anyway, so equal rows have equal actions."""
         return self.decoder.follow(X).actions if self.decoder.effects else X
 
     def derivable(self, X: Floats) -> Bools:
@@ -131,7 +132,7 @@ class Question:
         return obeys
 
     def admits(self, X: Floats) -> Bools:
-        """Which rows of the space also keep the constraints that repair does not see to."""
+        """Which rows of the space also keep the rules and `exclude_records`."""
         admitted = self.obeys_rules(X)
         if self.constraints.exclude_records and self.records is not None:
             admitted &= ~self.records.contain(self.outcomes(X))

@@ -8,7 +8,7 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 
 from evocf.question import checks
 from evocf.question.judging.calls import Task
-from evocf.search.checks.confirming import Boundary
+from evocf.search.checks.confirming import ThresholdCheck
 from evocf.search.history import History, Step
 from evocf.search.method import Method
 from evocf.search.operators.individuals import variables_of
@@ -86,7 +86,7 @@ class Evolution(Method):
         self, problem: CounterfactualProblem, history: History, algorithm: NSGA2
     ) -> Task[None]:
         """pymoo's own loop, but that the model is asked together with other searches."""
-        evaluations, boundary = problem.evaluations, Boundary(problem)
+        evaluations, threshold = problem.evaluations, ThresholdCheck(problem)
         for generation in range(MAX_GENERATIONS):
             offspring = algorithm.ask()
             history.surrogate = getattr(algorithm.mating, "surrogate", None)
@@ -94,7 +94,7 @@ class Evolution(Method):
                 history.stop_reason = "no_new_candidates"
                 return
             yield from problem.submit(problem.rows(variables_of(offspring)))
-            if not (yield from boundary.confirm()):
+            if not (yield from threshold.confirm()):
                 algorithm.evaluator.eval(problem, algorithm.pop, count_evals=False)
             algorithm.evaluator.eval(problem, offspring)
             algorithm.tell(offspring)

@@ -10,7 +10,7 @@ from evocf.question.axis import feature_named
 from evocf.question.features import Derived, Fixed
 from evocf.question.schema import Schema
 
-Parents = dict[Hashable, tuple[Hashable, ...]]
+ParentsByEffect = dict[Hashable, tuple[Hashable, ...]]
 
 
 @dataclass(frozen=True, init=False)
@@ -31,7 +31,7 @@ class Causes:
         squares. A category as an effect needs a function.
     """
 
-    parents: Parents
+    parents: ParentsByEffect
     equations: dict[Hashable, Any]
 
     def __init__(self, parents: Any, *, equations: Mapping[Any, Any] | None = None) -> None:
@@ -53,7 +53,7 @@ def is_regressor(equation: Any) -> bool:
     return hasattr(equation, "fit") and hasattr(equation, "predict")
 
 
-def _read_parents(graph: Any) -> Parents:
+def _read_parents(graph: Any) -> ParentsByEffect:
     stated = getattr(graph, "pred", graph)  # a DiGraph's predecessors, by node
     checks.instance("parents", stated, Mapping, "a dict of each effect's parents, or a DiGraph")
     parents = {}
@@ -66,7 +66,7 @@ def _read_parents(graph: Any) -> Parents:
     return parents
 
 
-def _in_causal_order(parents: Parents) -> Parents:
+def _in_causal_order(parents: ParentsByEffect) -> ParentsByEffect:
     try:
         order = list(TopologicalSorter(parents).static_order())
     except CycleError as error:

@@ -16,7 +16,10 @@ from evocf.question.frames.encoding import Decoder, differs
 def action_axes(
     decoder: Decoder, constraints: Constraints, effects: Container[Hashable]
 ) -> list[Axis]:
-    """No effect must be acted on, since it may come within its limits by following."""
+    """The values that actions may set.
+
+    An effect outside its limits may stay as it is, since it may come within them by following.
+    """
     axes = []
     for position, name in enumerate(decoder.layout.features):
         axis = build_axis(decoder, position, name, constraints)

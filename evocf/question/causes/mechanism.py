@@ -27,7 +27,7 @@ from evocf.question.schema import Layout, Schema, of_kind
 _SHIFT_DECIMALS = 6  # of a step, so that float noise never decides which way a half is rounded
 
 
-class Outcomes(NamedTuple):
+class Followed(NamedTuple):
     """What encoded actions lead to."""
 
     X: Floats  # the encoded rows
@@ -63,7 +63,7 @@ class Mechanism(Decoder):
         stated = {equation.name: equation for equation in equations}
         self._place = {name: position for position, name in enumerate(layout.features)}
         self.effects = {name: self._place[name] for name in stated if name in self._place}
-        self._last: tuple[object, Outcomes] | None = None
+        self._last: tuple[object, Followed] | None = None
         self._derived = {
             name: stated.get(name) or Equation(name, (), feature.compute)
             for name, feature in of_kind(layout.schema, Derived).items()
@@ -97,13 +97,13 @@ class Mechanism(Decoder):
                     stale[name] = checks.plain(given)
         return stale
 
-    def follow(self, actions: Floats, held: Sequence[int] = ()) -> Outcomes:
+    def follow(self, actions: Floats, held: Sequence[int] = ()) -> Followed:
         """The features at the positions `held` are cut from their parents even where unchanged."""
         # A batch is asked about several times in a row: for its limits, frame and plausibility.
         key = actions.tobytes(), *held
         if self._last is None or self._last[0] != key:
             self._last = key, self._follow(actions, held)
-        return Outcomes._make(part.copy() for part in self._last[1])
+        return Followed._make(part.copy() for part in self._last[1])
 
     def decode(self, X: Floats) -> pd.DataFrame:
         """Encoded rows with the data's columns and dtypes, and their derived columns."""
@@ -136,7 +136,7 @@ class Mechanism(Decoder):
                 effects.append(_Effect(equation, j, moving, grid, baseline))
         return [effect for effect in effects if not np.isnan(effect.baseline)]
 
-    def _follow(self, actions: Floats, held: Sequence[int]) -> Outcomes:
+    def _follow(self, actions: Floats, held: Sequence[int]) -> Followed:
         X, actions, lost = actions.copy(), actions.copy(), np.zeros(actions.shape, bool)
         for effect in self._following:
             j, own = effect.position, self.origin[effect.position]
@@ -148,7 +148,7 @@ class Mechanism(Decoder):
             rows, values = rows[follows], values[follows]
             lost[rows, j] = np.isnan(values)
             X[rows, j], actions[rows, j] = np.where(lost[rows, j], own, values), own
-        return Outcomes(X, actions, lost)
+        return Followed(X, actions, lost)
 
     def _moved(self, effect: _Effect, X: Floats) -> Floats:
         """Its value on its own grid, given the parents in `X`. NaN where it has none."""

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 
-class Table(Protocol):
+class ArrowTable(Protocol):
     """Whatever offers Arrow's stream interface."""
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
@@ -15,7 +15,7 @@ def is_table(table: Any) -> bool:
     return hasattr(table, "__arrow_c_stream__") and not isinstance(table, pd.DataFrame | pd.Series)
 
 
-def to_pandas(source: Table) -> pd.DataFrame:
+def to_pandas(source: ArrowTable) -> pd.DataFrame:
     try:
         import pyarrow as pa
     except ImportError as error:

@@ -4,6 +4,7 @@ The matrix has one column per feature that can change. A number is itself, a lev
 in the feature's levels, and a missing value is NaN.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from copy import copy
 from functools import cached_property
@@ -23,7 +24,6 @@ from evocf.question.features import (
     levels_of,
 )
 from evocf.question.frames import dtypes
-from evocf.question.frames.blocks import Blocks
 from evocf.question.frames.dtypes import Column
 from evocf.question.frames.tables import Cells, Row, row_cells
 from evocf.question.schema import Layout
@@ -99,9 +99,9 @@ class Decoder:
         self.cells = row if isinstance(row, Cells) else row_cells(row, layout.schema)
         self.origins = encode(layout, self.cells)
         self.origin: Floats = self.origins[0]
-        self._whose: Ints | int = -len(self.origins)  # counted from the end, as in `_levels`
+        self._origin_rows: Ints | int = -len(self.origins)  # counted from the end, as in `_levels`
         self._own = {name: _array(cell) for name, cell in self.cells.items()}
-        self._blocks = Blocks({name: cell.dtype for name, cell in self.cells.items()})
+        self._builder = _FrameBuilder({name: cell.dtype for name, cell in self.cells.items()})
         self._position: dict[Hashable, int] = {}
         self._levels: dict[Hashable, Any] = {}
         for position, (name, feature) in enumerate(layout.features.items()):
@@ -113,10 +113,10 @@ class Decoder:
                 codes[unknown] = self._codes_between_levels(name, feature, unknown)
 
     def around(self, rows: Ints) -> Self:
-        """A decoder for one encoded row around each of its `rows`."""
+        """A decoder origin_rows i-th encoded row is a change of the row at position `rows[i]`."""
         paired = copy(self)
         vars(paired).pop("row", None)
-        paired.origin, paired._whose = self.origins[rows], rows - len(self.origins)
+        paired.origin, paired._origin_rows = self.origins[rows], rows - len(self.origins)
         return paired
 
     @cached_property
@@ -126,7 +126,7 @@ class Decoder:
     def decode(self, X: Floats) -> pd.DataFrame:
         """Rows with the data's columns and dtypes, less the derived ones."""
         changed = differs(X, self.origin)
-        return self._blocks.frame([self._values(name, X, changed) for name in self.cells])
+        return self._builder.frame([self._values(name, X, changed) for name in self.cells])
 
     def column(self, name: Hashable, X: Floats) -> Column:
         values = self._values(name, X, differs(X, self.origin))
@@ -135,13 +135,13 @@ class Decoder:
 
     def _values(self, name: Hashable, X: Floats, changed: Bools) -> Any:
         own, position = self._own[name], self._position.get(name)
-        whose = np.full(len(X), self._whose)
+        origin_rows = np.full(len(X), self._origin_rows)
         if position is None:
-            return own.take(whose)
+            return own.take(origin_rows)
         moved, new = changed[:, position], X[:, position]
         if name in self._levels:
-            return self._levels[name].take(np.where(moved, new, whose).astype(np.intp))
-        values = own.take(whose)
+            return self._levels[name].take(np.where(moved, new, origin_rows).astype(np.intp))
+        values = own.take(origin_rows)
         values[moved] = dtypes.numbers_like(own, new[moved])
         return values
 
@@ -165,6 +165,31 @@ class Decoder:
             return UNKNOWN_LEVEL
         used = self._levels[name].codes[: -len(cells), None]
         return (used < cells.cat.codes.to_numpy()[rows]).sum(axis=0) - 0.5
+
+
+class _FrameBuilder:
+    """Builds frames from one array per dtype, which is far faster than from one per column."""
+
+    def __init__(self, columns: Mapping[Hashable, Any]) -> None:
+        """`columns` gives each column's dtype."""
+        self._names = pd.Index(list(columns))
+        self._places: dict[Any, list[int]] = defaultdict(list)
+        for place, dtype in enumerate(columns.values()):
+            self._places[dtype if isinstance(dtype, np.dtype) else "extension"].append(place)
+        self._order = np.argsort(np.concatenate(list(self._places.values())))
+
+    def frame(self, columns: list[Any]) -> pd.DataFrame:
+        """`columns` are arrays that already have their dtypes."""
+        blocks = [
+            # The dtype is stated, since pandas would guess one of its own for objects.
+            pd.DataFrame(np.stack([columns[j] for j in places]).T, dtype=dtype, copy=False)
+            if isinstance(dtype, np.dtype)
+            else pd.DataFrame({j: columns[j] for j in places}, copy=False)
+            for dtype, places in self._places.items()
+        ]
+        frame = pd.concat(blocks, axis=1, ignore_index=True).take(self._order, axis=1)
+        frame.columns = self._names.copy()
+        return frame
 
 
 def _array(column: Column) -> Any:

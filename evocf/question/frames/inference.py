@@ -145,7 +145,7 @@ def _guess_number(known: Column) -> Feature:
 
 
 def _has_text_categories(column: Column) -> bool:
-    """Ordered categories are left out: whoever orders them means them as levels."""
+    """False for ordered categories, which are surely levels and no dates or identifiers."""
     return not column.cat.ordered and types.infer_dtype(column.cat.categories) == "string"
 
 
@@ -165,7 +165,10 @@ def _complete(name: Hashable, feature: Feature, data: pd.DataFrame | None) -> Fe
 
 
 def _with_names(name: Hashable, feature: Categorical | OneHot) -> Feature:
-    """A key may spell its level, as in TOML. A code book may also name levels that never occur."""
+    """Matches the keys of `names` to levels, also as text such as "1" or "true" from TOML.
+
+    One match is enough, since a code book may name levels that never occur.
+    """
     if not feature.names:
         return feature
     levels = levels_of(feature)

@@ -14,7 +14,7 @@ from evocf.question.frames import arrow, dtypes
 from evocf.question.frames.dtypes import Column
 from evocf.question.schema import Schema
 
-Table = pd.DataFrame | Array | arrow.Table
+Table = pd.DataFrame | Array | arrow.ArrowTable
 Row: TypeAlias = "Table | pd.Series[Any] | Mapping[Any, Any]"
 
 

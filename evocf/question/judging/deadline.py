@@ -23,7 +23,7 @@ class Deadline:
     def __init__(self, seconds: float | None = None) -> None:
         self.is_set, self._seconds = seconds is not None, seconds or math.inf
         self._end = time.monotonic() + self._seconds
-        self._paces: dict[Hashable, tuple[int, float]] = {}  # most rows, quickest call
+        self._paces: dict[Hashable, tuple[int, float]] = {}  # next call's rows, least seconds
 
     @property
     def end(self) -> float:
@@ -43,12 +43,16 @@ class Deadline:
             raise OutOfTime
 
     def batches(self, size: int, of: Hashable = "model") -> Iterator[slice]:
-        """Splits `size` rows into calls, by how long the earlier calls `of` the same kind took."""
+        """Splits `size` rows into calls, by how long the earlier calls `of` the same kind took.
+
+        The time of a call is how long the caller takes before it asks for the next slice.
+        """
         start, (most, quickest) = 0, self._paces.get(of, (1, math.inf))
         while start < size:
             self.check()
             began, rows = time.monotonic(), min(most if self.is_set else size, size - start)
-            yield slice(start, start := start + rows)
+            yield slice(start, start + rows)
+            start += rows
             took = max(time.monotonic() - began, 1e-6)
             quickest = min(quickest, took)
             # Where even the smallest call is slow, smaller batches would only mean more calls.

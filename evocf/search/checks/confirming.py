@@ -7,26 +7,33 @@ from evocf.question.judging.calls import Task
 from evocf.search.problem import CounterfactualProblem
 
 EDGE_CHECKS = 3  # each takes a model call of its own
-_NEGLIGIBLE = 0.01  # a threshold nearer to one half than this is left to the last check
+_EVEN = 0.5  # the signal at which a label is expected to turn
+_NARROW = 0.01  # a threshold that lies within this is left to the check of the answer
+_NARROWING = 5  # each check is a model call, so the next waits for an interval this much narrower
 
 
-class Boundary:
-    """Confirms during the search that labels turn where their probabilities do."""
+class ThresholdCheck:
+    """Confirms during the search that `predict` has no threshold of its own.
+
+    If it has one, that lies between the signals of the rows just above and just below one half
+    on which `predict` last agreed.
+    """
 
     def __init__(self, problem: CounterfactualProblem) -> None:
-        self._problem, self._doubt = problem, np.inf
+        self._problem, self._checked_width = problem, np.inf
 
     def confirm(self) -> Task[bool]:
-        """Ask `predict` whenever the rows next to the boundary are far nearer than last time."""
+        """As `confirm_labels`, whenever new rows make that interval far narrower."""
         problem, signal = self._problem, self._problem.evaluations.signal
-        if not problem.question.judge.presumes or self._doubt < _NEGLIGIBLE:
+        if not problem.question.judge.presumes or self._checked_width < _NARROW:
             return True
-        margins = [np.where(side > 0, side, np.inf) for side in (signal - 0.5, 0.5 - signal)]
-        doubt = sum(min(margin.min(), 0.5) for margin in margins)
-        if doubt > self._doubt / 5:
+        above_and_below = signal - _EVEN, _EVEN - signal
+        distances = [np.where(side > 0, side, np.inf) for side in above_and_below]
+        width = sum(min(side.min(), _EVEN) for side in distances)
+        if width > self._checked_width / _NARROWING:
             return True
-        self._doubt = doubt
-        nearest = [margin.argmin() for margin in margins]
+        self._checked_width = width
+        nearest = [side.argmin() for side in distances]
         return (yield from confirm_labels(problem, np.append(problem.archive.entries, nearest)))
 
 

@@ -19,8 +19,11 @@ from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Surrogate
 
 _MOST_BATCHES = 6  # two or three mostly settle every strategy
-_MOST_DESCENTS = 50
+_MOST_DESCENTS = 50  # a cap only: each one undoes at least a change, and mostly many
 _MOST_CELLS = 2_000_000  # bounds the memory of the parts to try
+# The sizes of part to try first, counted from the number of changes that is forecast to be
+# enough: those around it, and a larger one in case the forecast is far off.
+_FIRST_SIZES = (-1, 0, 1, 3)
 
 
 def find_cores(
@@ -31,28 +34,29 @@ def find_cores(
     A core may be a better answer than any of the `searched` entries, and then joins the answer.
     Where the budget or the time ends first, the rows of most effort are left without a core.
     """
-    evaluations, probe = problem.evaluations, _Probe(problem, history.surrogate)
+    evaluations, finder = problem.evaluations, _CoreFinder(problem, history.surrogate)
     archive = Archive(evaluations, searched)
     searched = np.union1d(archive.front, archive.leaders)
 
     def answer() -> Ints:
         if history.chosen is not None:
             return history.chosen[evaluations.valid[history.chosen]]
-        return Archive(evaluations, np.union1d(searched, np.fromiter(probe.settled, int))).entries
+        return Archive(evaluations, np.union1d(searched, np.fromiter(finder.cores, int))).entries
 
     with suppress(OutOfTime):
         batches = 0
         for _ in range(_MOST_DESCENTS):
-            settled = len(probe.settled)
-            wanted = probe.descend(_affordable(problem, leaders_of(evaluations, answer())))
+            known = len(finder.cores)
+            wanted = finder.descend(_affordable(problem, leaders_of(evaluations, answer())))
             if len(wanted) and batches < _MOST_BATCHES and problem.remaining:
                 yield from problem.submit(wanted)
                 batches += 1
-            elif settled == len(probe.settled):
+            elif known == len(finder.cores):
                 break
     entries = answer()
-    cores = {e: probe.reached.get(e, e) for e in leaders_of(evaluations, entries).tolist()}
-    return entries, {entry: core for entry, core in cores.items() if core in probe.settled}
+    leaders = leaders_of(evaluations, entries).tolist()
+    parts = {entry: finder.smallest_part.get(entry, entry) for entry in leaders}
+    return entries, {entry: part for entry, part in parts.items() if part in finder.cores}
 
 
 def _affordable(problem: CounterfactualProblem, leaders: Ints) -> Ints:
@@ -64,30 +68,36 @@ def _affordable(problem: CounterfactualProblem, leaders: Ints) -> Ints:
     return leaders[order[: np.searchsorted(cells, _MOST_CELLS) + 1]]
 
 
-class _Probe:
-    """Walks down from rows to their cores, as far as the evaluations already show the way."""
+class _CoreFinder:
+    """Walks down from rows to their cores, as far as the evaluations already show the way.
+
+    Attributes
+    ----------
+    smallest_part
+        For each entry, the entry of the smallest valid part that its walk has come to.
+    cores
+        The entries that are known to be cores.
+    """
 
     def __init__(self, problem: CounterfactualProblem, surrogate: Surrogate | None) -> None:
         self._question, self._evaluations = problem.question, problem.evaluations
         self._surrogate = surrogate
-        self.reached: dict[int, int] = {}
-        self.settled: set[int] = set()
+        self.smallest_part: dict[int, int] = {}
+        self.cores: set[int] = set()
 
     def descend(self, entries: Ints) -> Floats:
         """The rows that must be predicted before the walk can go on, the first entries' first."""
         evaluations, wanted = self._evaluations, {}
         for _ in range(_MOST_DESCENTS):
-            current = [self.reached.setdefault(entry, int(entry)) for entry in entries]
-            walking = [
-                e for e in dict.fromkeys(current) if e not in self.settled and e not in wanted
-            ]
+            current = [self.smallest_part.setdefault(entry, int(entry)) for entry in entries]
+            walking = [e for e in dict.fromkeys(current) if e not in self.cores and e not in wanted]
             if not walking:
                 break
             smaller, unknown = self._step(np.array(walking))
             wanted.update(unknown)
             for entry, now in zip(entries, current, strict=True):
-                self.reached[entry] = smaller.get(now, now)
-        order = dict.fromkeys(self.reached[entry] for entry in entries)
+                self.smallest_part[entry] = smaller.get(now, now)
+        order = dict.fromkeys(self.smallest_part[entry] for entry in entries)
         return np.vstack(
             [evaluations.X[:0], *(wanted[entry] for entry in order if entry in wanted)]
         )
@@ -95,7 +105,7 @@ class _Probe:
     def _step(self, entries: Ints) -> tuple[dict[int, int], dict[int, Floats]]:
         """For each entry, a known valid part of it, or else the parts to predict next."""
         evaluations, space = self._evaluations, self._question.space
-        owners, kept, urgent = self._parts(entries)
+        owners, kept, try_first = self._parts(entries)
         owned = entries[owners]
         X = self._question.without_idle(np.where(kept, evaluations.X[owned], space.origin) + 0.0)
         found = evaluations.find(X)
@@ -106,28 +116,37 @@ class _Probe:
             zip(owned[largest_first].tolist(), found[largest_first].tolist(), strict=True)
         )
         unknown &= ~np.isin(owned, owned[valid])
-        self.settled.update(np.setdiff1d(entries, owned[valid | unknown]).tolist())
-        unknown &= urgent | ~np.isin(owned, owned[unknown & urgent])
+        self.cores.update(np.setdiff1d(entries, owned[valid | unknown]).tolist())
+        unknown &= try_first | ~np.isin(owned, owned[unknown & try_first])
         return smaller, {entry: X[unknown & (owned == entry)] for entry in set(owned[unknown])}
 
     def _parts(self, entries: Ints) -> tuple[Ints, Bools, Bools]:
-        """Masks of the changes to keep, the entry that each belongs to, and which to try first."""
-        evaluations, forced = self._evaluations, self._question.space.forced
-        changed = evaluations.changed[entries]
+        """Per part: its position in `entries`, the changes that it keeps, whether to try it first.
+
+        An entry's parts are its strongest changes, in every number, and all its changes but one.
+        """
+        changed, forced = self._evaluations.changed[entries], self._question.space.forced
         owners, undone = np.nonzero(changed & ~forced)
         all_but_one = changed[owners]
         all_but_one[np.arange(len(owners)), undone] = False
-        shares, enough = np.zeros(changed.shape), changed.sum(axis=1) // 2
-        if (surrogate := self._surrogate) is not None and surrogate.curves.heights.any():
-            shares = surrogate.curves.of(evaluations.X[entries], changed)
-            reach = np.cumsum(-np.sort(-shares, axis=1), axis=1) >= surrogate.need
-            enough = np.where(reach.any(axis=1), reach.argmax(axis=1) + 1, (shares > 0).sum(axis=1))
-        order = np.where(changed, np.where(forced, -np.inf, -shares), np.inf)
+
+        gains, enough = self._forecast(entries)
+        order = np.where(changed, np.where(forced, -np.inf, -gains), np.inf)
         rank = order.argsort(axis=1, kind="stable").argsort(axis=1)
         sizes = places_in_group(owners) + forced.sum()
         strongest = rank[owners] < sizes[:, None]
-        surplus = sizes - enough[owners]
-        nearly_core = (changed.sum(axis=1) <= enough + 1)[owners]
-        # First the sizes around that which is forecast to be enough, and one in case it is far off.
-        urgent = np.append((surplus >= -1) & (surplus <= 1) | (surplus == 3), nearly_core)
-        return np.tile(owners, 2), np.vstack([strongest, all_but_one]), urgent
+
+        has_likely_size = np.isin(sizes - enough[owners], _FIRST_SIZES)
+        is_nearly_core = (changed.sum(axis=1) <= enough + 1)[owners]
+        try_first = np.append(has_likely_size, is_nearly_core)
+        return np.tile(owners, 2), np.vstack([strongest, all_but_one]), try_first
+
+    def _forecast(self, entries: Ints) -> tuple[Floats, Ints]:
+        """What each change gains, and how many of an entry's changes should be enough."""
+        surrogate, changed = self._surrogate, self._evaluations.changed[entries]
+        if surrogate is None or not surrogate.curves.heights.any():
+            return np.zeros(changed.shape), changed.sum(axis=1) // 2
+        gains = surrogate.curves.of(self._evaluations.X[entries], changed)
+        suffices = np.cumsum(-np.sort(-gains, axis=1), axis=1) >= surrogate.need
+        helpful = (gains > 0).sum(axis=1)
+        return gains, np.where(suffices.any(axis=1), suffices.argmax(axis=1) + 1, helpful)
