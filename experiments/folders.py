@@ -1,7 +1,6 @@
-"""Time a report on a finished audit's folder, and a resume, with and without its summary lines."""
+"""Time a report on a finished audit's folder, and a resume, against reading its rows' files."""
 
 import contextlib
-import hashlib
 import io
 import json
 import shutil
@@ -13,8 +12,10 @@ import numpy as np
 import pandas as pd
 from common.running import options, print_table, timed
 
-from evocf.cli.main import main as evocf
+import evocf
+from evocf.cli.main import main as command_line
 from evocf.cli.manifest import digest
+from evocf.loading import folder_at
 
 DISTINCT = 50  # rows that are really explained; the folder repeats them
 MODEL = """def decide(rows):
@@ -29,13 +30,13 @@ COMMANDS = {
 
 def run(command):
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        code = evocf(command.split())
+        code = command_line(command.split())
     if code > 1:
         sys.exit(f"`evocf {command}` failed.")
 
 
 def write_folder(count):
-    """A finished folder of `count` rows, without summary lines."""
+    """A finished folder of `count` rows."""
     rng = np.random.default_rng(0)
     loans = pd.DataFrame(
         {
@@ -54,31 +55,34 @@ def write_folder(count):
     manifest = json.loads(Path("audit/audit.json").read_text())
     manifest["question"]["rows"] = digest(Path("rows.csv"))
     Path("audit/audit.json").write_text(json.dumps(manifest))
-    with Path("audit/rows.sha256").open("w") as checksums:
-        for row in range(count):
-            content = Path(f"audit/rows/{row % DISTINCT:06}.json").read_bytes()
-            Path(f"audit/rows/{row:06}.json").write_bytes(content)
-            print(f"{hashlib.sha256(content).hexdigest()}  rows/{row:06}.json", file=checksums)
-    for name in ("rows.summary", "grouping.json", "summary.csv"):
-        Path("audit", name).unlink()
+    ledger = folder_at(Path("audit")).ledger
+    entries = list(ledger.entries())
+    for row in range(DISTINCT, count):
+        shutil.copy(f"audit/rows/{row % DISTINCT:06}.json", f"audit/rows/{row:06}.json")
+    ledger.restart([entries[row % DISTINCT]._replace(row=row) for row in range(count)])
+    run(COMMANDS["resume"])  # it notes the new files' dates, and each row's group
+
+
+def summary_of_files(count):
+    results = [evocf.load(f"audit/rows/{row:06}.json") for row in range(count)]
+    return evocf.Audit(pd.DataFrame(index=range(count)), results).summary()
 
 
 def main():
-    """Without summary lines, every row's file is read. The first resume then writes them."""
+    """Each file costs the same to read, so a tenth of them tell the cost per row."""
     count = options(__doc__, rows=5000).rows
+    sample = max(1, count // 10)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         write_folder(count)
-        _, slow_resume = timed(run, COMMANDS["resume"])
-        shutil.copy("audit/report.html", "from-files.html")
-        quick = {name: timed(run, command)[1] for name, command in COMMANDS.items()}
-        is_same = Path("audit/report.html").read_bytes() == Path("from-files.html").read_bytes()
-        Path("audit/rows.summary").unlink()
-        _, slow_report = timed(run, COMMANDS["report"])
-    slow = {"report": slow_report, "resume": slow_resume}
-    table = pd.DataFrame({"from_row_files": slow, "from_summary_lines": quick})
-    table["ratio"] = table["from_summary_lines"] / table["from_row_files"]
-    print_table(table.rename_axis("command"), from_row_files=1, from_summary_lines=1, ratio=3)
-    print(f"The reports are {'identical' if is_same else 'different'}.")
+        from_files, seconds = timed(summary_of_files, sample)
+        records = [{"task": "summarise the rows' files", "rows": sample, "seconds": seconds}]
+        for name, command in COMMANDS.items():
+            records.append({"task": name, "rows": count, "seconds": timed(run, command)[1]})
+        is_same = evocf.load("audit")[:sample].summary().equals(from_files)
+    table = pd.DataFrame(records).set_index("task")
+    table["ms_per_row"] = 1000 * table["seconds"] / table["rows"]
+    print_table(table.assign(ratio=table["ms_per_row"] / table["ms_per_row"].iloc[0]), ratio=3)
+    print(f"The summaries are {'identical' if is_same else 'different'}.")
     sys.exit(not is_same)
 
 

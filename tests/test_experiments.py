@@ -49,8 +49,8 @@ def test_a_batch_gives_the_same_results_in_fewer_model_calls(tmp_path):
     assert alone["model calls"] / 2 <= shared["model calls"] < alone["model calls"]
 
 
-def test_a_folder_gives_the_same_report_from_its_summary_lines(tmp_path):
-    assert "The reports are identical." in run("folders.py --rows 60", tmp_path)
+def test_a_folder_gives_the_summary_that_its_files_give(tmp_path):
+    assert "The summaries are identical." in run("folders.py --rows 60", tmp_path)
 
 
 def test_growth_is_measured_on_answers_and_against_the_smallest_table(tmp_path):
