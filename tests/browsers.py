@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -53,12 +54,14 @@ def open_page(browser):
             if line.type == "error" and "net::ERR_" not in line.text:
                 faults.append(line.text)
 
+        # A server that is started again on its port has another token.
+        home = urljoin(address, "/") if address.startswith("http") else address
         pages.append(page := browser.new_page(**device))
         page.set_default_timeout(1000 * PATIENCE)
         page.on("console", on_console)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-        page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent.url))
         page.goto(address)
         return page
 

@@ -2,50 +2,87 @@
 
 from typing import Any
 
+import numpy as np
+
 from evocf.advice import letter
 from evocf.advice.advice import Advice
 from evocf.answer.display import view
-from evocf.answer.findings import Encoded
+from evocf.answer.findings import Encoded, is_accepted_but_breaks_a_constraint
 from evocf.answer.question_notes import note_lines
 from evocf.answer.result import Result
 from evocf.answer.tables import changes_by_row, effects_by_row
 from evocf.answer.text import notes, proofs, wording
 from evocf.answer.text.glossary import CAVEAT, glossary
-from evocf.answer.text.words import clause_text
-from evocf.app.form import limits
+from evocf.answer.text.words import clause_text, target_text
+from evocf.app.form import conflicts, limits
 from evocf.app.form.fields import Fields, text_of
 from evocf.question.clauses import Clause
+from evocf.question.constraints import Constraints
+from evocf.question.frames.encoding import Decoder
+from evocf.question.schema import Layout
+
+# A result's sentences speak to a caller in Python, who has read the manual. The page's reader
+# has only its controls. Longer phrases stand before their parts.
+_IN_THE_PAGES_WORDS = {
+    "on the search grid: every row there": "with the values considered: every combination",
+    "on the search grid": "among the values considered",
+    "The grid holds only the row itself: no feature": "No feature",
+    "The grid:": "The values considered:",
+    "method=evocf.Exact(), or --method exact,": "a page that is started with the exact method",
+    "make it immutable": "lock it",
+    "which bounds can widen": "which its limits can widen",
+    "the constraints": "the limits",
+    "a constraint": "a limit",
+}
 
 
 def of_result(result: Result) -> dict[str, Any]:
-    schema, constraints = result.schema, result.constraints
+    why_not = [*notes.next_step(result), *notes.why_not(result, with_blockers=False)]
+    broken = conflicts.broken(Decoder(Layout(result.schema), result.row), result.constraints)
     return {
         "questionNotes": note_lines(result.notes),
-        "headline": wording.headline(result),
+        "headline": _headline(result),
         "status": result.status,
         "proven": result.proven,
-        "proof": proofs.on_the_proof(result),
-        "whyNot": [*notes.next_step(result), *notes.why_not(result, with_blockers=False)],
-        "blockers": [
-            {
-                "words": clause_text(schema, constraints, blocker),
-                "lifting": limits.lifting(schema, constraints, blocker),
-            }
-            for blocker in result.blockers
-            if isinstance(blocker, Clause)
-        ],
+        "proof": list(map(_for_the_page, proofs.on_the_proof(result))),
+        "whyNot": list(map(_for_the_page, why_not)),
+        "blockers": [_liftable(result, b) for b in result.blockers if isinstance(b, Clause)],
+        "isAccepted": is_accepted_but_breaks_a_constraint(result),
+        "broken": [_liftable(result, clause) for clause in broken],
         "data": view.data(result),
         "edits": {"valid": _edits(result), "missed": _edits(result, missed=True)},
-        "notes": [*notes.notes(result), CAVEAT],
+        "notes": [*map(_for_the_page, notes.notes(result)), CAVEAT],
         "glossary": glossary(result),
     }
 
 
-def of_advice(advice: Advice) -> dict[str, Any]:
+def _headline(result: Result) -> str:
+    if is_accepted_but_breaks_a_constraint(result):
+        return f"The row already reaches {target_text(result.target)}, but breaks a limit."
+    return _for_the_page(wording.headline(result))
+
+
+def _for_the_page(sentence: str) -> str:
+    for phrase, words in _IN_THE_PAGES_WORDS.items():
+        sentence = sentence.replace(phrase, words)
+    return sentence
+
+
+def _liftable(result: Result, clause: Clause) -> dict[str, Any]:
+    return {
+        "words": clause_text(result.schema, result.constraints, clause),
+        "lifting": limits.lifting(result.schema, result.constraints, clause),
+    }
+
+
+def of_advice(advice: Advice, constraints: Constraints) -> dict[str, Any]:
+    """`constraints` are those that were typed, to which advice adds a default of its own."""
+    has_gaps = np.isnan(Encoded(advice._result).origin).any()
     written = letter.compose(advice, details=False)
     options = zip(written.options, advice.options["proven"], _edits(advice._result), strict=True)
     return {
         "opening": written.opening,
+        "leavesGaps": bool(has_gaps and constraints.fill_missing is None),
         "options": [{"words": w, "proven": bool(p), "edits": edits} for w, p, edits in options],
         "remarks": written.remarks if written.options else [],  # the result has the blockers
     }

@@ -9,7 +9,7 @@ import numpy as np
 from evocf.answer.tables import cells
 from evocf.answer.text import captions
 from evocf.answer.text.outputs import outputs_for
-from evocf.answer.text.words import amount_text, present_text, target_text
+from evocf.answer.text.words import amount_text, present_text, stated_text, target_text
 from evocf.app.form.fields import text_of
 from evocf.app.form.row import MOST_LEVELS
 from evocf.arrays import Floats
@@ -17,6 +17,7 @@ from evocf.question import checks
 from evocf.question.features import Derived
 from evocf.question.judging.calls import Call, Task, ask
 from evocf.question.question import Question
+from evocf.question.target import Target
 
 # For one feature, whether each value that was tried reaches the target.
 Profile = dict[float, bool]
@@ -32,13 +33,19 @@ def decide(question: Question) -> Task[dict[str, Any]]:
     judge, row, schema = question.judge, question.decoder.row, question.layout.schema
     own = yield from question.read_own()
     prediction, outputs = checks.plain(own.prediction[0]), outputs_for(judge)
-    # A probability does not say which class the model picks.
-    calls = [Call(model.predict, row) for model in judge.models if model.has_probabilities]
+    # A probability does not say which class the model picks. For a target on the probability
+    # alone, a class that is the wanted one would seem to gainsay "not reached".
+    calls = [
+        Call(model.predict, row)
+        for model, part in judge.parts
+        if model.has_probabilities and part.kind == "label"
+    ]
     labels = (yield from ask(calls)) if calls else []
     classes = dict.fromkeys(captions.cell_text(checks.plain(each[0])) for each in labels)
     return {
         "reached": bool(own.gap[0] <= question.target.tolerance),
         "target": target_text(question.target),
+        "terms": _terms(question.target),
         "outputs": [
             *([("Decision", " / ".join(classes))] if classes else []),
             *((output.label, output.cell(prediction)) for output in outputs),
@@ -49,6 +56,13 @@ def decide(question: Question) -> Task[dict[str, Any]]:
             if isinstance(feature, Derived)
         },
     }
+
+
+def _terms(target: Target) -> str:
+    """The target itself, where its outcome's name hides a number that must be reached."""
+    parts = [part for _, part in target.parts] or [target]
+    is_hidden = any((target.outcome or part.outcome) and part.kind != "label" for part in parts)
+    return stated_text(target) if is_hidden else ""
 
 
 def marks(question: Question) -> Task[dict[int, dict[str, Any]]]:

@@ -25,10 +25,12 @@ from evocf.question.frames.dtypes import is_missing
 from evocf.question.schema import of_kind
 
 FILE_NAME = "question.toml"
+_COMMENT_WIDTH = 96
 _USUAL_EQUATIONS = ("least squares", "derived")
 
 
-def toml(setup: PageSetup, asked: TypedQuestion) -> str:
+def toml(setup: PageSetup, asked: TypedQuestion, stop_reason: str) -> str:
+    """`stop_reason` is that of the search which the page shows."""
     inquiry = setup.inquiry
     causes = {each.name: each.parents for each in inquiry.equations if each.kind != "derived"}
     options = setup.options | {"row": _row(setup, asked), "causes": causes or None}
@@ -39,13 +41,21 @@ def toml(setup: PageSetup, asked: TypedQuestion) -> str:
         options.pop("rows", None)
     if options.get("plausibility_sample", 0) is None:
         options["plausibility_sample"] = False
-    command = shlex.join(["evocf", "explain", *setup.model_flags, "--config", FILE_NAME])
-    header = ["To get this result again:", f"  {printable(command)}"]
-    if lost := list(_lost(setup, asked)):
-        warning = f"This file cannot carry {'; '.join(lost)}. The result will differ."
-        header += ["", *textwrap.wrap(printable(warning), 96)]
-    comments = "".join(f"# {line}".rstrip() + "\n" for line in header)
+    comments = "".join(f"# {line}".rstrip() + "\n" for line in _header(setup, asked, stop_reason))
     return f"{comments}\n{tomli_w.dumps(_plain(options))}"
+
+
+def _header(setup: PageSetup, asked: TypedQuestion, stop_reason: str) -> list[str]:
+    warnings = []
+    if lost := list(_lost(setup, asked)):
+        warnings.append(f"This file cannot carry {'; '.join(lost)}. The result will differ.")
+    if stop_reason == "time_limit":
+        warnings.append("The time limit ended this search, so another may give another result.")
+    header = ["To ask this question again:" if warnings else "To get this result again:"]
+    header.append(f"  {printable(shlex.join([*setup.command, '--config', FILE_NAME]))}")
+    for warning in warnings:
+        header += ["", *textwrap.wrap(printable(warning), _COMMENT_WIDTH)]
+    return header
 
 
 def _row(setup: PageSetup, asked: TypedQuestion) -> int | dict[Any, Any]:

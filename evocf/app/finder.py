@@ -17,13 +17,16 @@ from evocf.app.page_setup import PageSetup
 from evocf.arrays import Bools, Ints
 from evocf.options.typed import number
 from evocf.question import checks
+from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
-from evocf.question.features import Derived, Fixed, Numeric
+from evocf.question.features import Derived, Fixed, Numeric, levels_of
+from evocf.question.frames.tables import table_cells
 from evocf.question.judging.calls import Task, together
 from evocf.question.target import Target
 
 PAGE_SIZE = 10
 _MISSING = value_text(None)
+_ROWS_AT_ONCE = 1000  # to ask the model about; smaller data is counted in full
 _MOST_COLUMNS, _MOST_TERMS, _LONGEST_QUERY = 8, 10, 500
 _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
@@ -33,12 +36,14 @@ _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
 }
 _COMPARISON = re.compile(rf"(.+?)\s*(!=|{'|'.join(_SIGNS)})\s*(.+)")
+_BY_NUMBER = re.compile(rf"row\s*({'|'.join(_SIGNS)})?\s*#?(\d[\d, ]*)", re.IGNORECASE)
 
 
 class Finder:
     """A query is terms with commas between them: `rent, income < 30000`. All must fit.
 
-    A bare term is a row's number, a number in it, or the start of a word in it.
+    A bare term is a row's number, a number in it, or the start of a word in it. `row 29` is only
+    that row.
     """
 
     def __init__(self, setup: PageSetup) -> None:
@@ -53,13 +58,20 @@ class Finder:
         }
         self._column = cache(self._distinct)
 
-    def page(self, query: str, start: int, target: Target) -> Task[dict[str, Any]]:
-        setup, (positions, named) = self._setup, self._matches(query)
+    def page(
+        self, query: str, start: int, target: Target, reaches: bool | None
+    ) -> Task[dict[str, Any]]:
+        """With `reaches`, only the rows that reach the target, or only those that miss it."""
+        setup, (positions, named), is_counted = self._setup, self._matches(query), True
+        if reaches is not None:
+            wanted = start + PAGE_SIZE + 1  # one more tells that there is a next page
+            positions, is_counted = yield from self._sifted(positions, target, reaches, wanted)
         shown = positions[start : start + PAGE_SIZE].tolist()
         names = list(dict.fromkeys([*named, *self._names]))[:_MOST_COLUMNS]
         decisions = yield from together(self._decide(position, target) for position in shown)
         return {
             "count": len(positions),
+            "isCounted": is_counted,
             "pageSize": PAGE_SIZE,
             "columns": [feature_text(setup.schema, name) for name in names],
             "rows": [
@@ -71,6 +83,39 @@ class Finder:
                 for position, decision in zip(shown, decisions, strict=True)
             ],
         }
+
+    def _sifted(
+        self, positions: Ints, target: Target, reaches: bool, wanted: int
+    ) -> Task[tuple[Ints, bool]]:
+        """At least `wanted` of the rows that are decided so, and whether those are all."""
+        found = positions[:0]
+        for start in range(0, len(positions), _ROWS_AT_ONCE):
+            if len(found) >= wanted:
+                return found, False
+            block = positions[start : start + _ROWS_AT_ONCE]
+            verdicts = yield from self._verdicts(block, target)
+            errors = [verdict for verdict in verdicts if isinstance(verdict, Exception)]
+            if len(errors) == min(len(positions), _ROWS_AT_ONCE):  # the model is at fault
+                raise errors[-1]
+            found = np.append(found, block[[verdict is reaches for verdict in verdicts]])
+        return found, True
+
+    def _verdicts(self, positions: Ints, target: Target) -> Task[list[bool | Exception]]:
+        """A model's error does not say which row caused it, so the rows are halved to find it."""
+        inquiry, rows = self._setup.inquiry, self._setup.rows.iloc[positions]
+        try:
+            decoder = Mechanism(inquiry.layout, table_cells(rows, inquiry.schema))
+            frame = decoder.around(np.arange(len(rows))).decode(decoder.origins)
+            judge = inquiry.judge(target)
+            if judge.needs_own:
+                yield from judge.read_own(frame[:1])
+            return list(map(bool, (yield from judge.accepts(frame))))
+        except Exception as error:
+            if len(positions) == 1:
+                return [error]
+        first, second = np.array_split(positions, 2)
+        verdicts = yield from self._verdicts(first, target)
+        return verdicts + (yield from self._verdicts(second, target))
 
     def _decide(self, position: int, target: Target) -> Task[dict[str, Any]]:
         row = self._setup.rows.iloc[[position]]
@@ -87,7 +132,9 @@ class Finder:
             raise ValueError(f"Give at most {_MOST_TERMS} terms, in {_LONGEST_QUERY} characters.")
         fits, named = np.ones(len(self._setup.rows), bool), []
         for term in terms:
-            if parts := _COMPARISON.fullmatch(term):
+            if (parts := _BY_NUMBER.fullmatch(term)) and "row" not in self._spellings:
+                fits &= _SIGNS[parts[1] or "="](np.arange(len(fits)), number(parts[2]))
+            elif parts := _COMPARISON.fullmatch(term):
                 named.append(self._feature(parts[1]))
                 fits &= self._compared(named[-1], parts[2], parts[3])
             else:
@@ -106,6 +153,8 @@ class Finder:
         if sign == "!=":
             return ~self._compared(name, "=", text)
         codes, values, texts = self._column(name)
+        if sign != "=" and values.isna().all() and levels_of(self._setup.schema.features[name]):
+            return self._compared_by_order(name, sign, text)
         if not texts and (sign, text.casefold()) == ("=", _MISSING):
             return np.asarray(values.isna())[codes]
         if not texts or (values.notna().any() and sign != "="):
@@ -115,6 +164,25 @@ class Finder:
         with suppress(ValueError):
             fits.append(_SIGNS[sign](values, number(text)))
         return np.asarray(np.any(fits, axis=0)[codes])
+
+    def _compared_by_order(self, name: Hashable, sign: str, text: str) -> Bools:
+        schema, feature = self._setup.schema, self._setup.schema.features[name]
+        words, levels = feature_text(schema, name), levels_of(feature)
+        if not getattr(feature, "ordered", False):
+            raise ValueError(f"{words} has no order. Compare it with = or !=.")
+        place_of = {
+            spelling.casefold(): place
+            for place, level in enumerate(levels)
+            for spelling in (str(level), amount_text(schema, name, level))
+        }
+        if text.casefold() not in place_of:
+            raise checks.unknown("The search", text, f"a value of {words}", place_of)
+        fitting = [
+            level
+            for place, level in enumerate(levels)
+            if _SIGNS[sign](place, place_of[text.casefold()])
+        ]
+        return pd.Series(cells(name, feature, self._setup.rows)).isin(fitting).to_numpy()
 
     def _holding(self, name: Hashable, term: str) -> Bools:
         codes, values, texts = self._column(name)

@@ -14,7 +14,7 @@ from evocf.answer.problem import explain
 from evocf.answer.result import Result
 from evocf.question import checks
 from evocf.question.constraints import Constraints
-from evocf.question.frames.tables import Row
+from evocf.question.frames.tables import Row, row_cells
 from evocf.question.judging.calls import Task
 from evocf.question.judging.judge import Judge
 from evocf.question.question import Question
@@ -39,8 +39,8 @@ class PageSetup:
         `rows` to choose from, or starts a new one.
     k, margin, advice_method
         The arguments of `advise`.
-    model_flags, options
-        For the TOML file: the flags that name the model, and the keys that no field changes.
+    command, options
+        For the TOML file: the command that runs it, and the keys that no field changes.
     """
 
     inquiry: Inquiry
@@ -50,7 +50,7 @@ class PageSetup:
     k: int = 3
     margin: float | None = None
     advice_method: Method | None
-    model_flags: Sequence[str] = ("--model", "MODEL", "--data", "FILE")
+    command: Sequence[str] = ("evocf", "explain", "--model", "MODEL", "--data", "FILE")
     options: dict[str, Any]
 
     def __post_init__(self) -> None:
@@ -64,6 +64,13 @@ class PageSetup:
     @cached_property
     def judge(self) -> Judge:
         return self.inquiry.judge(self.target)
+
+    @cached_property
+    def given_row(self) -> pd.DataFrame:
+        """`row` as a table, which is empty unless it is a row of its own."""
+        if self.row is None or isinstance(self.row, int):
+            return pd.DataFrame()
+        return pd.DataFrame(row_cells(self.row, self.schema))
 
     def question(self, row: Row, target: Target, constraints: Constraints) -> Question:
         return replace(self.inquiry, constraints=constraints).question(row, target)

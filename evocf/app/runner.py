@@ -89,7 +89,8 @@ class Runner:
                 return
 
     async def finish(self, task: Task[T]) -> T:
-        return await end_of(self.steps(task))
+        ends: list[T] = [step.value async for step in self.steps(task) if isinstance(step, Done)]
+        return ends[0]
 
     async def _do_apart(self, function: Callable[[], T]) -> T:
         future: Future[T] = Future()
@@ -106,11 +107,6 @@ class Runner:
             return await asyncio.wrap_future(future)
         finally:
             abandoned.set()
-
-
-async def end_of(steps: AsyncIterator[int | Done[T]]) -> T:
-    ends: list[T] = [step.value async for step in steps if isinstance(step, Done)]
-    return ends[0]
 
 
 @contextmanager

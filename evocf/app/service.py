@@ -1,9 +1,10 @@
 """Answers the page's requests. Each holds the whole question, so tabs cannot disturb each other."""
 
+import itertools
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from evocf.advice import letter
 from evocf.advice.advice import Advice
@@ -13,9 +14,9 @@ from evocf.app import answers, export
 from evocf.app.decision import decide, marks
 from evocf.app.finder import Finder
 from evocf.app.form.fields import FieldReader, Fields
-from evocf.app.form.question import Form
+from evocf.app.form.question import Form, TypedQuestion
 from evocf.app.page_setup import PageSetup, Verb
-from evocf.app.runner import Done, Runner, end_of
+from evocf.app.runner import Done, Runner
 from evocf.files.text import csv_lines
 from evocf.options import typed
 from evocf.proofs.exact import Exact
@@ -24,8 +25,15 @@ from evocf.question import checks
 T = TypeVar("T")
 Message = dict[str, Any]
 
-_MOST_KEPT = 40  # answers; an older one is searched again if it is downloaded
-_FILES = ("letter", "report", "table", "question")
+_MOST_KEPT = 40  # answers, of which each open tab needs two
+_FILES = ("letter", "report", "table")
+
+
+class _Shown(NamedTuple):
+    """An answer that a tab shows, and what was edited in its row."""
+
+    answer: Any
+    edits: str
 
 
 class Service:
@@ -35,7 +43,8 @@ class Service:
         self._setup, self._runner = setup, runner
         self._form, self._finder = Form(setup), Finder(setup)
         self._layout = self._form.layout()  # now, so that a bad first question raises at the call
-        self._kept: dict[Any, Any] = {}
+        self._shown: dict[str, _Shown] = {}
+        self._numbers = itertools.count()
 
     async def layout(self, _: Fields) -> AsyncIterator[Message]:
         yield self._layout
@@ -46,7 +55,9 @@ class Service:
     async def find(self, fields: Fields) -> AsyncIterator[Message]:
         reader = FieldReader(fields)
         query, start = reader["query"], reader.optional("start", typed.count) or 0
-        yield await self._runner.finish(self._finder.page(query, start, self._form.target(fields)))
+        reaches = {"reached": True, "missed": False}.get(reader["only"])
+        page = self._finder.page(query, start, self._form.target(fields), reaches)
+        yield await self._runner.finish(page)
 
     async def decision(self, fields: Fields) -> AsyncIterator[Message]:
         """The prediction, and then the marks, which take longer."""
@@ -55,63 +66,69 @@ class Service:
         yield {"marks": await self._runner.finish(marks(question))}
 
     def search(self, fields: Fields) -> AsyncIterator[Message]:
-        return self._with_progress("result", self._setup.explain, answers.of_result, fields)
+        def describe(result: Result, asked: TypedQuestion) -> Message:
+            # The page holds the file, so that it outlives the server.
+            toml = export.toml(self._setup, asked, result.stop_reason)
+            return answers.of_result(result) | {"file": {"name": export.FILE_NAME, "text": toml}}
+
+        return self._answer("result", self._setup.explain, describe, fields)
 
     def advice(self, fields: Fields) -> AsyncIterator[Message]:
-        return self._with_progress("advice", self._setup.advise, answers.of_advice, fields)
+        def describe(advice: Advice, asked: TypedQuestion) -> Message:
+            return answers.of_advice(advice, asked.constraints)
+
+        return self._answer("advice", self._setup.advise, describe, fields)
 
     async def download(self, fields: Fields) -> AsyncIterator[Message]:
-        kind, setup, do = fields.pop("file", ""), self._setup, self._runner.do
-        if kind not in _FILES:
-            raise checks.unknown("The request", kind, "a file", _FILES)
-        if kind == "question":
-            asked = await do(partial(self._form.read, fields))
-            yield {"name": export.FILE_NAME, "text": export.toml(setup, asked)}
-        elif kind == "letter":
-            advice: Advice = await self._answer(setup.advise, fields)
-            written = letter.compose(advice, setup.options.get("details", False))
-            opening = await do(partial(self._form.edits_text, fields)) + written.opening
-            written = written._replace(opening=opening)
-            yield {"name": "letter.html", "text": letter.page(written)}
-        else:
-            result: Result = await self._answer(setup.explain, fields)
-            if kind == "table":
-                yield {
-                    "name": "counterfactuals.csv",
-                    "text": csv_lines(view.numbered_table(result)),
-                }
-            else:
-                page = await do(partial(report.report, result, result._picks()))
-                yield {"name": "report.html", "text": page}
+        """A file of the very answer that was shown. Under a time limit, another might differ."""
+        reader = FieldReader(fields)
+        if reader["file"] not in _FILES:
+            raise checks.unknown("The request", reader["file"], "a file", _FILES)
+        if reader["id"] not in self._shown:
+            raise ValueError("This answer is no longer kept. Reload the page to search again.")
+        yield await self._runner.do(partial(self._file, reader["file"], self._shown[reader["id"]]))
 
-    async def _with_progress(
-        self, name: str, verb: Verb[T], describe: Callable[[T], Message], fields: Fields
+    def _file(self, kind: str, shown: _Shown) -> Message:
+        answer, edits = shown
+        if kind == "table":
+            return {"name": "counterfactuals.csv", "text": csv_lines(view.numbered_table(answer))}
+        if kind == "report":
+            if edits:
+                note = f"The row was edited. This report supposes that {edits}."
+                answer = replace(answer, notes=(note, *answer.notes))
+            return {"name": "report.html", "text": report.report(answer, answer._picks())}
+        written = letter.compose(answer, self._setup.options.get("details", False))
+        if edits:
+            written = written._replace(opening=f"Suppose that {edits}. {written.opening}")
+        return {"name": "letter.html", "text": letter.page(written)}
+
+    async def _answer(
+        self,
+        name: str,
+        verb: Verb[T],
+        describe: Callable[[T, TypedQuestion], Message],
+        fields: Fields,
     ) -> AsyncIterator[Message]:
-        budget = self._setup.inquiry.method.max_evaluations
-        async for step in self._steps(verb, fields):
-            if isinstance(step, Done):
-                yield {name: await self._runner.do(partial(describe, step.value))}
-            else:
-                yield {"progress": {"of": name, "rows": step, "budget": budget}}
-
-    async def _answer(self, verb: Verb[T], fields: Fields) -> T:
-        """The one that was shown: under a time limit, another search might differ."""
-        with suppress(KeyError):
-            kept: T = self._kept[verb, frozenset(fields.items())]
-            return kept
-        return await end_of(self._steps(verb, fields))
-
-    async def _steps(self, verb: Verb[T], fields: Fields) -> AsyncIterator[int | Done[T]]:
-        runner, key = self._runner, (verb, frozenset(fields.items()))
-        asked = await runner.do(partial(self._form.read, fields))
+        """Progress, and last the answer, with the `id` under which it can be downloaded."""
+        do, method = self._runner.do, self._setup.inquiry.method
+        asked = await do(partial(self._form.read, fields))
         task = verb(asked.row.cells, asked.target, asked.constraints)
         try:
-            async for step in runner.steps(
-                task, solves=isinstance(self._setup.inquiry.given_method, Exact)
-            ):
+            async for step in self._runner.steps(task, solves=isinstance(method, Exact)):
                 if isinstance(step, Done):
-                    self._kept.pop(key, None)
-                    self._kept = dict([*self._kept.items(), (key, step.value)][-_MOST_KEPT:])
-                yield step
+                    answer = step.value
+                else:
+                    yield {"progress": {"of": name, "rows": step, "budget": method.max_evaluations}}
         except ValueError as error:
-            raise await runner.do(partial(self._form.at_its_fields, asked, error)) from None
+            raise await do(partial(self._form.at_its_fields, asked, error)) from None
+        message = await do(partial(describe, answer, asked))
+        shown = _Shown(answer, await do(partial(self._form.edits_text, fields)))
+        yield {name: message | {"id": self._keep(shown, fields.get("replaces", ""))}}
+
+    def _keep(self, shown: _Shown, replaces: str) -> str:
+        """A tab names the answer that it is done with, so that it pushes out no other tab's."""
+        self._shown.pop(replaces, None)
+        if len(self._shown) >= _MOST_KEPT:
+            del self._shown[next(iter(self._shown))]
+        self._shown[number := str(next(self._numbers))] = shown
+        return number

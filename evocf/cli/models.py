@@ -46,6 +46,16 @@ def load_model(source: str, trusted: list[str]) -> LoadedModel:
     return LoadedModel(_loading(source, joblib.load, path), path)
 
 
+def imported_from_here() -> bool:
+    """Whether a module came from the current folder, as a model's function or a pickle's class."""
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__") or ""
+        package = Path.cwd() / name.partition(".")[0]
+        if file == f"{package}.py" or Path(file).is_relative_to(package):
+            return True
+    return False
+
+
 def _from_skops(source: str, trusted: list[str]) -> Any:
     try:
         from skops import io

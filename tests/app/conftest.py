@@ -1,6 +1,7 @@
 import pytest
 
-from tests.app.support import EXPLAINER, ROW, TARGET, Client
+from tests.app.support import EXPLAINER, ROW, TARGET, Client, settled
+from tests.browsers import DESKTOP
 
 
 @pytest.fixture
@@ -17,3 +18,14 @@ def serve():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def open_app(serve, open_page):
+    def start(*question, viewport=DESKTOP, **more):
+        client = serve(*question, **more)
+        page = open_page(client.address, viewport=viewport)
+        page.client = client
+        return settled(page)
+
+    return start

@@ -8,12 +8,15 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import expect
 
 import evocf
 from tests.browsers import PATIENCE
 from tests.views.cases import DATA, EXPLAINER, ROW, TARGET, score
 
 __all__ = ["DATA", "EXPLAINER", "ROW", "TARGET", "score"]
+
+expect.set_options(timeout=1000 * PATIENCE)
 
 # The row scores 3 - 6 + 1 = -2, and needs 2. Its fields end in these positions.
 INCOME, DEBT, YEARS, HOME = range(4)
@@ -44,7 +47,14 @@ class Client:
         return layout["fields"] | layout["row"] | dict(edits)
 
     def download(self, kind, fields):
-        return self.ask("download", fields | {"file": kind})["text"]
+        """Searches, and then asks for a file of what was found."""
+        if kind == "letter":
+            answer = self.ask("advice", fields)["advice"]
+        else:
+            answer = self.ask("search", fields)["result"]
+        if kind == "question":
+            return answer["file"]["text"]
+        return self.ask("download", {"file": kind, "id": answer["id"]})["text"]
 
 
 class Gate:
@@ -60,6 +70,19 @@ class Gate:
             self.is_waiting.set()
             assert self.is_open.wait(PATIENCE)
         return score(rows)
+
+
+def settled(page):
+    expect(page.locator("#answer")).to_have_attribute("aria-busy", "false")
+    return page
+
+
+def value(page, name):
+    return page.get_by_label(name, exact=True)
+
+
+def press(page, name, within=None):
+    (page.locator(within) if within else page).get_by_role("button", name=name).first.click()
 
 
 def wide_case():

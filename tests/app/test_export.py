@@ -1,9 +1,14 @@
 """`evocf explain`, run as the TOML file says, must give the result that the page showed."""
 
+import importlib
+import os
 import shlex
+import subprocess
 import sys
+import time
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -59,7 +64,7 @@ def assert_reproduced(client, edits, monkeypatch):
     Path("question.toml").write_text(text, encoding="utf-8")
     stand_ins = {"MODEL": MODEL, "FILE": str(data)}
     words = [stand_ins.get(word, word) for word in shlex.split(text.splitlines()[1][1:])]
-    assert main([*words[1:], "--out", "again.csv"]) == 0
+    assert main([*words[words.index("evocf") + 1 :], "--out", "again.csv"]) == 0
     shown = [line.partition(",")[2] for line in client.download("table", fields).splitlines()]
     assert Path("again.csv").read_text(encoding="utf-8-sig").splitlines() == shown
     assert "cannot carry" not in text
@@ -86,6 +91,36 @@ def test_from_the_command_line(command, monkeypatch, edits):
         "--decrease-only debt --seed 3 --distance gower --max-evaluations 600 --outcome approval"
     )
     assert_reproduced(client, edits, monkeypatch)
+
+
+def test_the_command_runs_in_the_folder_that_the_file_was_saved_to(command, monkeypatch, data):
+    Path("own_code.py").write_text("def rate(rows): return rows['income'] + rows['years']")
+    monkeypatch.syspath_prepend(Path.cwd())
+    joblib.dump(importlib.import_module("own_code").rate, "model.joblib")
+    client = command(
+        "serve --model model.joblib --model own_code:rate --data data.csv --row 5 --between 4 inf "
+        "--max-evaluations 200"
+    )
+    sys.modules.pop("own_code")
+    Path("downloads").mkdir()
+    Path("downloads/question.toml").write_text(text := client.download("question", client.fields()))
+    line = text.splitlines()[1][1:].replace(" evocf ", f" {shlex.quote(sys.executable)} -m evocf ")
+    # The package itself is this checkout's, wherever else it may be installed.
+    line = line.replace("PYTHONPATH=", f"PYTHONPATH={Path(evocf.__file__).parents[1]}{os.pathsep}")
+    ended = subprocess.run(shlex.split(line), cwd="downloads", capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+
+
+def test_a_search_that_the_time_limit_ended_is_not_promised_again(serve):
+    def slow(rows):
+        time.sleep(0.02)
+        return score(rows)
+
+    explainer = evocf.Explainer(slow, DATA.assign(income=DATA["income"] + 0.001))
+    client = serve(explainer, method=evocf.Evolution(time_limit=0.01))
+    text = client.download("question", client.fields())
+    assert text.startswith("# To ask this question again:")
+    assert "The time limit ended this search" in text
 
 
 def test_from_the_demo(command, monkeypatch):

@@ -8,36 +8,21 @@ from playwright.sync_api import expect
 
 import evocf
 from evocf import Constraints, Target
-from tests.app.support import DATA, EXPLAINER, ROW, TARGET, Gate, score, wide_case
-from tests.browsers import DESKTOP, PATIENCE, PHONE
+from tests.app.support import (
+    DATA,
+    EXPLAINER,
+    ROW,
+    TARGET,
+    Gate,
+    press,
+    score,
+    settled,
+    value,
+    wide_case,
+)
+from tests.browsers import PATIENCE, PHONE
 from tests.views.cases import FORMULA, MARKUP, ODD_NAMES, case
 from tests.views.test_report import assert_shows, centre_of_rightmost_point, indices
-
-expect.set_options(timeout=1000 * PATIENCE)
-
-
-@pytest.fixture
-def open_app(serve, open_page):
-    def start(*question, viewport=DESKTOP, **more):
-        client = serve(*question, **more)
-        page = open_page(client.address, viewport=viewport)
-        page.client = client
-        return settled(page)
-
-    return start
-
-
-def settled(page):
-    expect(page.locator("#answer")).to_have_attribute("aria-busy", "false")
-    return page
-
-
-def value(page, name):
-    return page.get_by_label(name, exact=True)
-
-
-def press(page, name, within=None):
-    (page.locator(within) if within else page).get_by_role("button", name=name).first.click()
 
 
 def assert_answers(page, row=ROW, target=TARGET, **limits):
@@ -46,9 +31,12 @@ def assert_answers(page, row=ROW, target=TARGET, **limits):
 
 def test_a_row_is_found_in_the_data_or_typed_in(open_app):
     page = open_app(row=None)
-    wanted = DATA.query("debt > 5 and income < 5 and home == 'rent'")
-    page.get_by_role("searchbox", name="Search the rows").fill("debt > 5, income < 5, rent")
+    wanted = DATA.query("debt > 2 and income < 9 and home == 'rent'")
+    page.get_by_role("searchbox", name="Search the rows").fill("debt > 2, income < 9, rent")
     expect(page.locator("#found")).to_contain_text(f"of {len(wanted)} rows")
+    page.get_by_label("Target not reached").check()
+    wanted = wanted[score(wanted) < 2]
+    expect(page.locator("#matches tbody button")).to_have_text(list(map(str, wanted.index[:10])))
     page.locator("#matches tbody tr").nth(1).locator("td").last.click()
     expect(page.locator("#row-name")).to_have_text(f"Row {wanted.index[1]}")
     expect(page.locator("#outputs")).to_have_text(f"Prediction: {score(wanted).iloc[1]:g}")
@@ -116,7 +104,7 @@ def test_each_limit_and_the_target_start_a_new_search(open_app):
 
 def test_what_blocks_is_lifted_in_one_click(open_app):
     page = open_app()
-    page.get_by_role("heading", name="Overall limits").click()
+    page.get_by_role("heading", name="Limits").click()
     press(page, "Lock all")
     expect(page.locator("#headline")).to_contain_text("impossible")
     press(page, "Lift: debt cannot change")
@@ -145,15 +133,6 @@ def test_a_point_is_compared_and_carried_on_from_and_that_is_undone(open_app):
     assert_answers(page)
 
 
-def test_effects_show_and_are_carried_on_with(open_app):
-    causes = evocf.Causes({"debt": ["income"]}, equations={"debt": lambda rows: -rows["income"]})
-    limits = Constraints(mutable=["income"], indirect=["debt"])
-    page = open_app(evocf.Explainer(score, DATA, causes=causes), constraints=limits)
-    expect(page.locator("#picks .change:has(.follows)")).to_contain_text("6 → 4")
-    press(page, "Carry on", "#picks")
-    expect(value(page, "debt")).to_have_value("4")
-
-
 def test_the_work_is_taken_away(open_app):
     page = open_app()
     page.get_by_label("Lock home").check()
@@ -170,20 +149,6 @@ def test_the_work_is_taken_away(open_app):
     assert "home cannot change" in files["report.html"]
     assert files["counterfactuals.csv"].startswith("\ufeffcounterfactual,income,")
     assert tomllib.loads(files["question.toml"])["immutable"] == ["home"]
-
-
-def test_reloading_keeps_the_question_and_another_tab_has_its_own(open_app):
-    page = open_app()
-    value(page, "debt").fill("9")
-    page.get_by_label("Lock home").check()
-    with page.context.expect_page() as opened:
-        page.evaluate("open(location.href, '_blank', 'noopener')")
-    other = opened.value
-    other.get_by_label("Lock income").check()
-    assert_answers(other, immutable=["income"])
-    page.reload()
-    assert_answers(page, ROW | {"debt": 9}, immutable=["home"])
-    expect(value(page, "debt")).to_have_value("9")
 
 
 def test_during_a_long_search_the_page_is_usable_and_the_newest_question_wins(open_app):
@@ -235,17 +200,6 @@ def test_a_value_outside_its_range_or_its_limits_is_said(open_app):
     )
 
 
-def test_the_answer_for_another_row_cannot_be_carried_on_from(open_app):
-    page = open_app()
-    carry_on = page.get_by_role("button", name="Carry on from here")
-    press(page, "Limits of debt")
-    page.locator("#limits-1").get_by_label("Cost").fill("dear")
-    expect(settled(page).locator("#answer.stale")).to_be_visible()
-    expect(carry_on.first).to_be_visible()
-    press(page, "New row")
-    expect(carry_on).to_have_count(0)
-
-
 def test_a_bad_value_is_marked_at_its_field_and_stays_there(open_app):
     page = open_app()
     press(page, "Limits of debt")
@@ -270,7 +224,7 @@ def test_a_bad_value_is_marked_at_its_field_and_stays_there(open_app):
     assert page.locator("#question [aria-invalid]").count() == 0
 
 
-def test_a_models_error_and_a_stopped_server_are_said(open_app):
+def test_a_models_error_is_said(open_app):
     def model(rows):
         if (rows["income"] > 50).any():
             raise RuntimeError(MARKUP)
@@ -283,10 +237,6 @@ def test_a_models_error_and_a_stopped_server_are_said(open_app):
     press(page, "Undo")
     assert_answers(page)
     expect(page.get_by_role("alert")).to_be_hidden()
-    page.client.server.stop()
-    value(page, "debt").fill("8")
-    expect(page.get_by_role("alert")).to_contain_text("The server has stopped")
-    expect(value(page, "debt")).to_have_value("8")
 
 
 def test_users_text_stays_text(open_app):
@@ -316,8 +266,10 @@ def test_73_features_by_keyboard_alone(open_app):
     explainer, question = wide_case()
     page = open_app(explainer, **question)
     keys, name = page.keyboard, "mean reading of sensor 48 last year"
-    tab_to(page, page.get_by_role("searchbox", name="Find a feature"), 8)
-    keys.type("sensor 48")
+    tab_to(page, page.get_by_role("searchbox", name="Find a feature"), 9)
+    keys.type("sensor 480")
+    expect(page.get_by_text("No feature has that in its name")).to_be_visible()
+    keys.press("Backspace")
     tab_to(page, value(page, name), 1)
     own = int(question["row"][name].iloc[0])
     keys.press("ArrowUp")

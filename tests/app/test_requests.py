@@ -3,16 +3,18 @@
 import datetime
 import html
 import io
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import evocf
 from evocf import Constraints, Target
 from tests.app.support import DATA, DEBT, EXPLAINER, HOME, INCOME, ROW, TARGET, YEARS, score
 
+PYTHONS_WORDS = re.compile(r"[a-z]_[a-z]|\w=|immutable|bounds|grid|constraint|--|evocf\.")
 LIMITS = Constraints(
     immutable=["years"],
     increase_only=["income"],
@@ -82,8 +84,10 @@ def test_typed_values_limits_and_targets_are_the_librarys(serve):
         ({"allowed.0": "100,200,300"}, "allowed.0", "one number or several"),
         ({"max_changed": "1.5"}, "max_changed", "whole number"),
         ({"target.0.low": ""}, "target.0.low", "at least one end"),
-        ({"locked.0": "on", "low.0": "5"}, "limits.0", "income"),
-        ({"low.0": "5", "max_changed": "0"}, "max_changed", "must change"),
+        ({"locked.0": "on", "low.0": "5"}, "limits.0", "income cannot change; income stays at 5"),
+        ({"low.0": "5.2", "high.0": "5.4"}, "limits.0", "and 5.4. Its values are 1 apart."),
+        ({"steps.0": "0.5"}, "limits.0", "holds whole numbers"),
+        ({"low.0": "5", "max_changed": "0"}, "max_changed", "income must change to come within"),
     ],
 )
 def test_a_bad_field_is_named(serve, typed, field, said):
@@ -91,6 +95,7 @@ def test_a_bad_field_is_named(serve, typed, field, said):
     marked = client.ask("search", client.fields(typed))["marked"]
     assert list(marked) == [field]
     assert said in marked[field]
+    assert not PYTHONS_WORDS.search(marked[field])
 
 
 def test_all_bad_fields_are_named_at_once_and_a_bad_limit_leaves_the_decision(serve):
@@ -218,10 +223,13 @@ def test_a_word_is_found_by_its_start_and_a_gap_as_missing(serve):
     assert list(found.values()) == [[1, 2], [1], [1], [0, 2]]
 
 
-def test_the_letter_for_an_edited_record_states_the_edits(serve):
+def test_the_files_of_an_edited_record_state_the_edits(serve):
     client, edits = serve(), {"value.0": "4", "value.3": "other"}
     said = "Suppose that income were 4 instead of 3 and home were 'other' instead of 'rent'. With"
     assert said in html.unescape(client.download("letter", client.fields(edits)))
+    said = "The row was edited. This report supposes that income were 4 instead of 3 and home"
+    assert said in client.download("report", client.fields(edits))
+    assert "was edited" not in client.download("report", client.fields())
     assert "Suppose" not in client.download("letter", client.fields())
     assert "Suppose" not in client.download("letter", client.fields(edits | {"source": "new"}))
 
@@ -233,6 +241,82 @@ def test_the_outcome_names_only_a_target_that_is_sure_to_reach_it(serve):
     for chance, is_named in {"": True, "0.8": True, "0.5": False, "0.1": False}.items():
         decision = client.ask("decision", client.fields({"target.0.at_least": chance}))["decision"]
         assert ("approval" in decision["target"]) == is_named
+
+
+def test_a_probability_to_reach_is_never_hidden_by_the_outcomes_name(serve):
+    data = DATA.drop(columns="home")
+    explainer = evocf.Explainer(LogisticRegression().fit(data, score(DATA) >= 5), data)
+    client = serve(explainer, Target.label(True).named("approval"), 0)
+    decision = client.ask("decision", client.fields({"target.0.at_least": "0.8"}))["decision"]
+    assert decision["target"] == "approval with a probability of at least 0.8"
+    assert [label for label, _ in decision["outputs"]] == ["P(True)"]
+    client = serve(explainer, Target.label(True, 0.8).named("approval"), 0)
+    decision = client.ask("decision", client.fields())["decision"]
+    assert (decision["target"], decision["terms"]) == ("approval", "P(True) of at least 0.8")
+
+
+@pytest.mark.parametrize("method", [evocf.Evolution(max_evaluations=200), evocf.Exact()])
+def test_an_answers_sentences_use_none_of_pythons_words(serve, method):
+    data = DATA.drop(columns="home") + 0.001
+    client = serve(evocf.Explainer(LinearRegression().fit(data, score(DATA)), data), method=method)
+    locks = {f"locked.{place}": "on" for place in (INCOME, DEBT, YEARS)}
+    for edits in ({}, locks, {"target.0.low": "99"}, {"value.0": "11", "high.0": "9"}):
+        result = client.ask("search", client.fields(edits))["result"]
+        said = [result["headline"], *result["proof"], *result["whyNot"], *result["notes"]]
+        assert [line for line in said if PYTHONS_WORDS.search(line)] == []
+
+
+def test_a_download_is_of_the_answer_that_its_tab_shows(serve, monkeypatch):
+    monkeypatch.setattr("evocf.app.service._MOST_KEPT", 3)
+    bonus = [0]  # as under a time limit, the same question gets another answer each time
+    client = serve(evocf.Explainer(lambda rows: score(rows) + bonus[0], DATA))
+    fields = client.fields({f"locked.{place}": "on" for place in (DEBT, YEARS, HOME)})
+    first, other = client.ask("advice", fields)["advice"], {"id": ""}
+    for bonus[0] in (1, 1, 1, 2):
+        other = client.ask("advice", fields | {"replaces": other["id"]})["advice"]
+    assert first["options"] != other["options"]
+    for shown in (first, other):
+        letter = client.ask("download", {"file": "letter", "id": shown["id"]})["text"]
+        assert shown["options"][0]["words"] in letter
+    assert "no longer kept" in client.ask("download", {"file": "letter", "id": "1"})["error"]
+
+
+def found(client, query, **more):
+    page = client.ask("find", client.fields({"query": query, **more}))
+    return page.get("error") or [row["position"] for row in page["rows"]]
+
+
+def test_the_rows_that_miss_the_target_are_listed_past_one_that_the_model_fails_on(
+    serve, monkeypatch
+):
+    def model(rows):
+        if (rows["years"] == 99).any():
+            raise KeyError("years")
+        return score(rows)
+
+    misses = DATA.index[score(DATA) < 2]
+    data = DATA.assign(years=DATA["years"].mask(DATA.index == misses[1], 99))
+    client, misses = serve(evocf.Explainer(model, data)), misses.delete(1).tolist()
+    assert found(client, "", only="missed", start="10") == misses[10:20]
+    rents = DATA.index[(score(DATA) >= 2) & (DATA["home"] == "rent")].tolist()
+    assert found(client, "rent", only="reached") == rents[:10]
+    page = client.ask("find", client.fields({"only": "missed"}))
+    assert (page["count"], page["isCounted"]) == (len(misses), True)
+    monkeypatch.setattr("evocf.app.finder._ROWS_AT_ONCE", 4)
+    page = client.ask("find", client.fields({"only": "reached"}))
+    assert 10 < page["count"] < 15
+    assert not page["isCounted"]
+
+
+def test_a_row_is_found_by_its_number_and_only_an_order_is_compared(serve):
+    client = serve()
+    assert found(client, "row 29") == found(client, "Row = 29") == [29]
+    assert found(client, "row > 57") == [58, 59]
+    assert found(client, "home > 3") == "home has no order. Compare it with = or !=."
+    home = evocf.Categorical(["other", "rent", "own"], ordered=True)
+    client = serve(evocf.Explainer(score, DATA, features={"home": home}))
+    assert found(client, "home > rent") == DATA.query("home == 'own'").index[:10].tolist()
+    assert "not a value of home" in found(client, "home > 3")
 
 
 def test_a_rows_number_finds_it_first_and_a_wrong_name_is_said(serve):

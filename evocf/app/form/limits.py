@@ -14,11 +14,9 @@ from evocf.app.page_setup import PageSetup
 from evocf.options import typed
 from evocf.options.constraints import CONSTRAINTS, constraint_options, constraints_from
 from evocf.options.keys import Options
-from evocf.question.axis import build_axis
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints, is_held
 from evocf.question.features import Feature, levels_of
-from evocf.question.frames.encoding import Decoder
 from evocf.question.schema import Layout, Schema
 
 _TABLES = [key for key in CONSTRAINTS if key.shape == "table"]
@@ -34,7 +32,8 @@ def controls() -> dict[str, Any]:
     }
 
 
-def _limitable(schema: Schema) -> list[tuple[int, Hashable, Feature]]:
+def limitable(schema: Schema) -> list[tuple[int, Hashable, Feature]]:
+    """The features that a search can change, each with the position that its fields end in."""
     searched = Layout(schema).features
     return [(j, name, searched[name]) for j, name in enumerate(schema.features) if name in searched]
 
@@ -49,7 +48,7 @@ def fields_of(schema: Schema, limits: Constraints) -> Fields:
     for key in _OVERALL:
         if key.name in options:
             fields |= box_fields(key, options[key.name])
-    for j, name, feature in _limitable(schema):
+    for j, name, feature in limitable(schema):
         fields[f"locked.{j}"] = ON if is_held(name, limits) else ""
         fields |= _feature_fields(options, j, name, levels_of(feature))
     return {field: text for field, text in fields.items() if text}
@@ -88,7 +87,7 @@ def read(reader: FieldReader, setup: PageSetup) -> Constraints:
         reader["fill_missing"]
     )
     options["exclude_records"] = bool(reader["exclude_records"])
-    for j, name, feature in _limitable(setup.schema):
+    for j, name, feature in limitable(setup.schema):
         for kind in _lists_naming(reader, j):
             options.setdefault(kind, []).append(name)
         for kind, entry in _table_entries(reader, j, levels_of(feature)).items():
@@ -130,14 +129,3 @@ def _ticked_levels(levels: tuple[Any, ...], text: str) -> list[Any]:
     with suppress(ValueError, IndexError):
         return [levels[typed.count(word)] for word in text.split()]
     raise ValueError("Tick at least one.")
-
-
-def contradictions(decoder: Decoder, limits: Constraints, error: ValueError) -> Fields:
-    """The fields that `error`, raised on putting the row under `limits`, should be shown at."""
-    messages = {}
-    for position, (j, name, _) in enumerate(_limitable(decoder.layout.schema)):
-        try:
-            build_axis(decoder, position, name, limits)
-        except ValueError as own:
-            messages[f"limits.{j}"] = str(own)
-    return messages or ({"max_changed": str(error)} if "max_changed" in str(error) else {})

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from evocf.answer.text.wording import conditions
-from evocf.app.form import limits, row, target
+from evocf.app.form import conflicts, limits, row, target
 from evocf.app.form.fields import FieldError, FieldReader, Fields
 from evocf.app.page_setup import PageSetup
 from evocf.files.text import printable
@@ -21,7 +21,7 @@ class TypedQuestion(NamedTuple):
 
 
 class Form:
-    """Sets the page's reader up, and reads it. A bad field raises `FieldError`."""
+    """Sets the page's form up, and reads it. A bad field raises `FieldError`."""
 
     def __init__(self, setup: PageSetup) -> None:
         self._setup, self._sources = setup, row.StartingRows(setup)
@@ -61,17 +61,17 @@ class Form:
         return TypedQuestion(*self._row_and_target(reader), limits.read(reader, self._setup))
 
     def edits_text(self, fields: Fields) -> str:
-        """The edits to a record, without which a letter would be false. A new row has none."""
+        """Such as "debt were 4 instead of 6". Empty for a new row, which is nobody's record."""
         reader, schema = FieldReader(fields), self._setup.schema
         source, typed = self._sources[reader["source"]], self._row_and_target(reader)[0]
         if reader["source"] == row.NEW or not (edits := row.differences(schema, source, typed)):
             return ""
-        return f"Suppose that {conditions(schema, edits, [], len(edits))}. "
+        return conditions(schema, edits, [], len(edits))
 
     def at_its_fields(self, asked: TypedQuestion, error: ValueError) -> ValueError:
         """`error` of a search, at the limits that caused it if there are any."""
         decoder = Decoder(Layout(self._setup.schema), asked.row.cells)
-        messages = limits.contradictions(decoder, asked.constraints, error)
+        messages = conflicts.contradictions(decoder, asked.constraints, self._setup.inquiry.parents)
         return FieldError(messages) if messages else error
 
     def _row_and_target(self, reader: FieldReader) -> tuple[row.TypedRow, Target]:

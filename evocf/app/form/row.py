@@ -5,7 +5,6 @@ import math
 from collections.abc import Hashable
 from decimal import Decimal
 from functools import partial
-from types import NoneType
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -72,7 +71,7 @@ def _control(setup: PageSetup, name: Hashable, feature: Feature) -> dict[str, An
 
 def _has_gaps(setup: PageSetup, name: Hashable) -> bool:
     """Without any, a blank is more likely a slip than a value that the model can take."""
-    return name in setup.rows and bool(setup.rows[name].isna().any())
+    return any(name in rows and rows[name].isna().any() for rows in (setup.rows, setup.given_row))
 
 
 def first_source(setup: PageSetup) -> str:
@@ -99,8 +98,8 @@ class StartingRows:
     def __init__(self, setup: PageSetup) -> None:
         self._setup = setup
         self._named = {NEW: typical_row(setup.schema, setup.rows.head(_ROWS_FOR_TYPICAL))}
-        if not isinstance(setup.row, int | NoneType):
-            self._named[GIVEN] = pd.DataFrame(row_cells(setup.row, setup.schema))
+        if len(setup.given_row):
+            self._named[GIVEN] = setup.given_row
 
     def __getitem__(self, source: str) -> pd.DataFrame:
         if source in self._named:

@@ -21,6 +21,8 @@ from evocf.question.judging.judge import Judge
 from evocf.question.model import Model
 from evocf.question.target import Target
 
+_ENOUGH_TO_WIN = 0.5  # above it, a class leads however many there are
+
 
 def controls(judge: Judge) -> list[dict[str, Any]]:
     names = [printable(name) for name, _ in judge.target.parts] or [""]
@@ -114,9 +116,14 @@ def _word(text: str) -> str:
 
 
 def _with_outcome(target: Target, first: Target) -> Target:
-    """A name such as "approval" fits only what is sure to reach the target that it was given to."""
-    named = replace(target, outcome=first.outcome)
-    is_stricter = False
-    if target.kind == "probability" and target.name == first.name:
-        is_stricter = target.low > (first.low if first.kind == "probability" else 0.5)
-    return named if is_stricter or named == first else target
+    """A name such as "approval" fits only the target that it was given to.
+
+    A higher probability of the same class is sure to reach that, and is named as more than it.
+    """
+    if (named := replace(target, outcome=first.outcome)) == first:
+        return named
+    if first.outcome and target.kind == "probability" and target.name == first.name:
+        enough = first.low if first.kind == "probability" else _ENOUGH_TO_WIN
+        if target.low > enough:
+            return target.named(f"{first.outcome} with a probability of at least {target.low:.10g}")
+    return target

@@ -1,7 +1,11 @@
 // Talks to the server, whose answer to a request is a stream of JSON lines.
 
 const STOPPED =
-  "The server has stopped. What you typed is still here, but nothing can be searched.";
+  "The server has stopped. To go on, save the last question that was answered, and give " +
+  "that file to evocf serve after --config.";
+const RESTARTED =
+  "The server was started again. Open its new address in this tab, and your question comes along.";
+const FORBIDDEN = 403; // since each start has a token of its own
 
 /** `marked` says what is wrong, by the name of the field. */
 export class RequestError extends Error {
@@ -9,11 +13,16 @@ export class RequestError extends Error {
     super(message);
     this.marked = marked;
   }
+
+  get isServerGone() {
+    return [STOPPED, RESTARTED].includes(this.message);
+  }
 }
 
 async function* linesOf(path, fields, signal) {
   try {
     const response = await fetch(path, { method: "POST", body: JSON.stringify(fields), signal });
+    if (response.status === FORBIDDEN) throw new RequestError(RESTARTED);
     if (!response.ok) throw new RequestError(await response.text());
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let rest = "";
@@ -31,6 +40,7 @@ async function* linesOf(path, fields, signal) {
 /** One request at a time. A new one hangs up on the last, whose late messages are never seen. */
 export class Channel {
   #current = new AbortController();
+  #last;
 
   /** `onEnd` gets a `RequestError`, or null if all went well. */
   constructor(path, onEnd) {
@@ -41,7 +51,12 @@ export class Channel {
     this.#current.abort();
   }
 
+  askAgain() {
+    this.ask(...this.#last);
+  }
+
   async ask(fields, onMessage) {
+    this.#last = [fields, onMessage];
     this.cancel();
     this.#current = new AbortController();
     const { signal } = this.#current;

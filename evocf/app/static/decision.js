@@ -12,14 +12,14 @@ export class DecisionView {
 
   wait() {
     byId("decision").ariaBusy = true;
-    byId("features").classList.add("unmarked");
+    this.#setUnmarked(true);
   }
 
   receive({ decision, marks }) {
     if (decision) this.#show(decision);
     if (!marks) return;
     for (const feature of this.features) feature.mark(marks[feature.place], this.reached);
-    byId("features").classList.remove("unmarked");
+    this.#setUnmarked(false);
   }
 
   /** Where the marks alone failed, the decision stands. */
@@ -27,24 +27,30 @@ export class DecisionView {
     if (byId("decision").ariaBusy === "true") this.#say("", "No decision", "");
   }
 
+  /** Marks of an earlier row stay in view, so that nothing flickers, but cannot be pressed. */
+  #setUnmarked(isUnmarked) {
+    byId("features").classList.toggle("unmarked", isUnmarked);
+    for (const feature of this.features) feature.turns.inert = isUnmarked;
+  }
+
   #show(decision) {
     this.reached = decision.reached;
     const [className, verb] = decision.reached
       ? ["reached", "Reaches"]
       : ["missed", "Does not reach"];
-    this.#say(className, `${verb} ${decision.target}`, outputsText(decision));
+    this.#say(className, `${verb} ${decision.target}`, outputsText(decision), decision.terms);
     byId("target-words").textContent = decision.target;
     for (const [place, text] of Object.entries(decision.derived))
       this.features[place].control.textContent = text;
   }
 
-  #say(className, verdict, outputs) {
-    Object.assign(byId("decision"), {
-      className,
-      ariaBusy: false,
-      title: `${verdict}. ${outputs}`,
-    });
+  #say(className, verdict, outputs, terms = "") {
+    const panel = byId("decision");
+    Object.assign(panel, { className, ariaBusy: false });
     byId("verdict").textContent = verdict;
     byId("outputs").textContent = outputs;
+    byId("terms").textContent = terms && `It takes ${terms}.`;
+    // It grows to fit its words but never shrinks, so that the controls below hold still.
+    panel.style.minHeight = `${panel.offsetHeight}px`;
   }
 }

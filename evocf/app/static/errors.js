@@ -1,30 +1,41 @@
 // Says what went wrong. It floats over the page, so that no control moves.
 
-import { byId } from "../../views/web/static/shared/dom.js";
+import { button, byId } from "../../views/web/static/shared/dom.js";
 
 export class ErrorBanner {
   #errors = new Map();
 
-  constructor({ complain, goToComplaint, retry }) {
-    Object.assign(this, { complain, goToComplaint, retry });
+  /** `complain` marks fields and gives the words for them. `retry` gets the sources that failed. */
+  constructor({ complain, goToComplaint, retry, saveQuestion }) {
+    Object.assign(this, { complain, goToComplaint, retry, saveQuestion });
   }
 
   /** Each `source` has at most one error, and null takes it back. */
   set(source, error) {
     if (error) this.#errors.set(source, error);
     else if (!this.#errors.delete(source)) return;
-    const all = [...this.#errors.values()];
-    const marked = Object.assign({}, ...all.map((each) => each.marked));
-    const isMarked = Object.keys(marked).length > 0;
-    const [text, action] = byId("error").children;
-    this.complain(marked);
-    text.textContent = isMarked
-      ? "Correct what is marked, and the search goes on."
-      : all.at(-1)?.message;
-    Object.assign(action, {
-      textContent: isMarked ? "Show me" : "Try again",
-      onclick: isMarked ? this.goToComplaint : this.retry,
-    });
-    byId("error").hidden = !all.length;
+    const errors = [...this.#errors.values()];
+    const complaints = this.complain(Object.assign({}, ...errors.map((each) => each.marked)));
+    byId("error").hidden = !errors.length;
+    if (complaints.length) this.#showComplaints(complaints);
+    else if (errors.length) this.#showError(errors.at(-1));
+  }
+
+  /** The first is said here too, since its field may lie out of view. */
+  #showComplaints([first, ...others]) {
+    const more = others.length ? ` And ${others.length} more to correct.` : "";
+    this.#show(first + more, button("Show me", this.goToComplaint));
+  }
+
+  #showError(error) {
+    const retry = button("Try again", () => this.retry([...this.#errors.keys()]));
+    const save = error.isServerGone ? [button("Save the question", this.saveQuestion)] : [];
+    this.#show(error.message, retry, ...save);
+  }
+
+  #show(words, ...buttons) {
+    const [text, actions] = byId("error").children;
+    text.textContent = words;
+    actions.replaceChildren(...buttons);
   }
 }

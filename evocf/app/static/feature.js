@@ -65,13 +65,11 @@ export class Feature {
       .slice(0, MOST_TURNS)
       .flatMap((turn, place) => [place ? " or " : "", to(turn)]);
     const more = turns.length > MOST_TURNS ? ` or ${turns.length - MOST_TURNS} more` : "";
-    const hadFocus = this.turns.contains(document.activeElement);
     const opening = `${reached ? "Lost" : "Reached"} ${this.slider ? "at" : "with"} `;
     this.turns.replaceChildren(
       ...(turns.length ? [opening, ...named, more] : ["No value found that turns it"]),
     );
     this.turns.className = turns.length ? `turns ${reached ? "loses" : "gains"}` : "turns";
-    if (hadFocus) this.control.focus();
     this.slider?.mark(mark ?? { spans: [], turns });
     this.feature.levels.forEach(([text, words], code) => {
       const turned = turns.some(([level]) => level === text);

@@ -17,6 +17,7 @@ export class Finder {
   constructor(question, onChoose) {
     Object.assign(this, { question, onChoose });
     byId("query").oninput = () => this.#ask(0);
+    byId("only").oninput = () => this.#ask(0);
     byId("query").onkeydown = async (event) => {
       if (event.key !== "Enter") return;
       event.preventDefault();
@@ -34,11 +35,16 @@ export class Finder {
   #ask(start) {
     const target = only(this.question.fields, (name) => name.startsWith("target."));
     byId("matches").ariaBusy = true;
-    const fields = { ...target, query: byId("query").value, start: String(start) };
+    const fields = {
+      ...target,
+      query: byId("query").value,
+      only: byId("only").querySelector(":checked").value,
+      start: String(start),
+    };
     this.asking = this.#channel.ask(fields, (page) => this.#show(page, start));
   }
 
-  #show({ count, pageSize, columns, rows }, start, error) {
+  #show({ count, isCounted, pageSize, columns, rows }, start, error) {
     const headings = rows.length ? ["Row", "Target", ...columns] : [];
     byId("matches").tHead.replaceChildren(
       make("tr", "", ...headings.map((text) => make("th", { scope: "col" }, text))),
@@ -46,7 +52,10 @@ export class Finder {
     byId("matches").tBodies[0].replaceChildren(...rows.map((row) => this.#line(row, columns)));
     const range = `${(start + 1).toLocaleString("en")} to ${(start + rows.length).toLocaleString("en")}`;
     byId("found").textContent =
-      error ?? (count ? `${range} of ${counted(count, "row")}` : "No row fits.");
+      error ??
+      (count
+        ? `${range} of ${isCounted ? "" : "at least "}${counted(count, "row")}`
+        : "No row fits.");
     const turn = (id, to, isPossible) =>
       Object.assign(byId(id), {
         ariaDisabled: !isPossible,

@@ -26,11 +26,20 @@ function overallControls({ features, hasData, limits, rules }) {
   return make("div", "group pairs", ...controls, complaint("overall"));
 }
 
+/** Such as "debt, Cost factor". */
+function placeOf(control) {
+  const heading = control.closest(".group").querySelector(":scope > .name, :scope > legend");
+  const label = control.closest(".labelled")?.firstElementChild;
+  const parts = [heading, label].filter(Boolean).map((part) => part.textContent);
+  return parts.join(", ");
+}
+
 export class Form {
   #element = byId("question");
 
   constructor(layout, question) {
     this.question = question;
+    this.nRules = layout.rules.length;
     this.features = layout.features.map(
       (feature, place) => new Feature(feature, place, question, layout.limits.ofFeature),
     );
@@ -49,6 +58,7 @@ export class Form {
     byId("clear-limits").onclick = () => question.setLimits({});
     byId("first-limits").onclick = () => question.setLimits(only(layout.fields, isLimit));
     this.#element.addEventListener("built", () => this.show());
+    this.#element.onchange = () => question.endTyping(); // a box was left, or a slider let go
     this.#element.oninput = ({ target }) => {
       if (target.name)
         question.edit(
@@ -64,16 +74,28 @@ export class Form {
       write(control, question.text(control.name));
     for (const part of this.targetParts) part.show(question);
     for (const feature of this.features) feature.show();
-    const locked = this.features.filter(({ place }) => question.text(`locked.${place}`)).length;
-    const most = question.text("max_changed");
-    const words = [
-      locked && `${counted(locked, "feature")} locked`,
-      most && `at most ${most} changed`,
-    ];
-    byId("overall-words").textContent = words.filter(Boolean).join(", ") || "none";
+    byId("overall-words").textContent = this.#limitsInWords() || "none";
   }
 
-  /** `marked` says what is wrong, by field. Each complaint goes below its controls. */
+  /** Those of single features count too, since they stay when another row is opened. */
+  #limitsInWords() {
+    const { question } = this;
+    const locked = this.features.filter(({ place }) => question.text(`locked.${place}`));
+    const limited = this.features.filter((feature) => feature.summary?.textContent);
+    const most = question.text("max_changed");
+    const words = [
+      limited.length === 1 && `on ${limited[0].feature.name}`,
+      limited.length > 1 && `on ${limited.length} features`,
+      locked.length && `${counted(locked.length, "feature")} locked`,
+      most && `at most ${most} changed`,
+      question.text("fill_missing") === "no" && "no filling in",
+      question.text("exclude_records") && "no real records",
+      this.nRules && counted(this.nRules, "rule"),
+    ];
+    return words.filter(Boolean).join(", ");
+  }
+
+  /** `marked` says what is wrong, by field. Puts that below the controls, and gives it in words. */
   complain(marked) {
     for (const line of this.#element.querySelectorAll(".complaint:not([hidden])"))
       Object.assign(line, { hidden: true, textContent: "" });
@@ -81,19 +103,25 @@ export class Form {
       control.removeAttribute("aria-invalid");
       control.removeAttribute("aria-describedby");
     }
-    for (const [name, message] of Object.entries(marked)) {
+    return Object.entries(marked).map(([name, message]) => {
       const control = this.#reveal(name);
       const line = control.closest(".group").querySelector(".complaint");
       Object.assign(line, { hidden: false, textContent: `${line.textContent} ${message}`.trim() });
       control.setAttribute("aria-invalid", "true");
       control.setAttribute("aria-describedby", line.id);
-    }
+      return `${placeOf(control)}: ${message}`;
+    });
   }
 
   goToComplaint() {
     byId("find-feature").value = "";
     this.#listSought();
-    this.#element.querySelector("[aria-invalid]")?.focus();
+    const control = this.#element.querySelector("[aria-invalid]");
+    // It may have been folded away since it was marked.
+    if (control.name) this.#reveal(control.name);
+    control.focus({ preventScroll: true });
+    byId(control.getAttribute("aria-describedby")).scrollIntoView({ block: "center" });
+    control.scrollIntoView({ block: "nearest" });
   }
 
   /** The control of the field `name`, or else the button of the limits that it belongs to. */
@@ -109,5 +137,6 @@ export class Form {
     const sought = byId("find-feature").value.trim().toLowerCase();
     for (const { element, feature } of this.features)
       element.hidden = !feature.name.toLowerCase().includes(sought);
+    byId("no-feature").hidden = this.features.some(({ element }) => !element.hidden);
   }
 }

@@ -12,6 +12,7 @@ import { Results } from "./results.js";
 
 const MS_OF_REST = 80; // quicker changes, as a slider makes them, are searched only once they rest
 const ROW_NAMES = { given: "The given row", new: "A new row" };
+const FILES_OF_THE_SERVER = { letter: "advice", report: "search", table: "search" };
 
 class App {
   #timer;
@@ -19,7 +20,7 @@ class App {
   #isDeciding = false;
 
   constructor(layout) {
-    this.question = new Question(layout.row, layout.fields, () => this.#refresh());
+    this.question = new Question(layout, () => this.#refresh());
     this.form = new Form(layout, this.question);
     this.decision = new DecisionView(this.form.features);
     this.results = new Results(this.question, goToAnswer);
@@ -29,10 +30,8 @@ class App {
         showPane("question");
         this.form.goToComplaint();
       },
-      retry: () => {
-        this.decided = null;
-        this.#refresh();
-      },
+      retry: (sources) => this.#retry(sources),
+      saveQuestion: () => this.results.saveQuestion(),
     });
     this.deciding = this.#channel("decision", (error) => {
       if (error) this.decision.fail();
@@ -56,24 +55,36 @@ class App {
 
   #setUpButtons({ nRows, offersRows }) {
     const { question } = this;
-    const loading = this.#channel("row");
-    const load = (source) => loading.ask({ source: String(source) }, (row) => question.setRow(row));
+    this.loading = this.#channel("row");
+    const load = (source) =>
+      this.loading.ask({ source: String(source) }, (row) => question.setRow(row));
     const finder = new Finder(question, load);
     Object.assign(byId("find-row"), { hidden: !nRows, onclick: () => finder.open() });
     byId("new-row").onclick = () => load("new");
     byId("undo").onclick = () => question.undo();
-    for (const each of byId("downloads").querySelectorAll("button")) {
+    byId("redo").onclick = () => question.redo();
+    for (const [file, answer] of Object.entries(FILES_OF_THE_SERVER)) {
       const downloading = this.#channel("download");
-      each.onclick = () =>
-        downloading.ask({ ...question.fields, file: each.value }, ({ name, text }) =>
-          saveFile(name, text),
-        );
+      const save = ({ name, text }) => saveFile(name, text);
+      byId(`save-${file}`).onclick = () => {
+        this.downloading = downloading;
+        downloading.ask({ file, id: this.results.ids[answer] }, save);
+      };
     }
+    byId("save-question").onclick = () => this.results.saveQuestion();
     if (offersRows && !question.wasReloaded) finder.open();
   }
 
+  #retry(sources) {
+    if (sources.includes("row")) this.loading.askAgain();
+    if (sources.includes("download")) this.downloading.askAgain();
+    if (sources.every((source) => source === "row" || source === "download")) return;
+    this.decided = null;
+    this.#refresh();
+  }
+
   #refresh() {
-    const { fields, canUndo, isEdited } = this.question;
+    const { fields, canUndo, canRedo, isEdited } = this.question;
     this.#decide();
     this.searching.cancel();
     this.advising.cancel();
@@ -87,6 +98,7 @@ class App {
     this.form.show();
     for (const source of ["row", "advice", "download"]) this.banner.set(source, null);
     byId("undo").ariaDisabled = !canUndo;
+    byId("redo").ariaDisabled = !canRedo;
     byId("row-name").textContent =
       (ROW_NAMES[fields.source] ?? `Row ${fields.source}`) + (isEdited ? ", edited" : "");
     document.title = `${byId("row-name").textContent} · evocf`;
@@ -111,7 +123,8 @@ class App {
   }
 
   #ask(channel) {
-    channel.ask(this.question.fields, (message) => {
+    const replaces = this.results.ids[channel.path];
+    channel.ask({ ...this.question.fields, replaces }, (message) => {
       this.banner.set(channel.path, null);
       this.results.receive(message);
     });

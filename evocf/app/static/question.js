@@ -1,8 +1,7 @@
 // What was typed, as texts by field name. The server keeps none of it.
 
 const MOST_UNDONE = 100;
-// Per tab, and gone when that closes. The address would leave a person's data in the history.
-const STORAGE_KEY = `evocf ${location.pathname}`;
+const MS_BETWEEN_EDITS = 1000; // after such a pause, more typing is undone on its own
 
 export const isValue = (name) => name === "source" || name.startsWith("value.");
 export const isLimit = (name) => !isValue(name) && !name.startsWith("target.");
@@ -23,20 +22,37 @@ function orNothing(action) {
   }
 }
 
+/**
+ * The tab keeps its question until it closes, also for a server that is started again alike. In
+ * the address, a person's data would stay in the history.
+ */
+function savedFor(layout) {
+  const setup = JSON.stringify(layout);
+  if (sessionStorage.getItem("layout") !== setup) {
+    sessionStorage.removeItem("question");
+    sessionStorage.setItem("layout", setup);
+  }
+  return JSON.parse(sessionStorage.getItem("question"));
+}
+
 export class Question {
   #past = [];
+  #future = [];
   #typedIn = null;
+  #typedAt = -Infinity;
 
-  constructor(row, fields, onChange) {
-    const saved = orNothing(() => JSON.parse(sessionStorage.getItem(STORAGE_KEY)));
-    Object.assign(this, saved ?? { original: row, fields: only({ ...fields, ...row }) }, {
-      onChange,
-    });
-    this.wasReloaded = Boolean(saved);
+  constructor(layout, onChange) {
+    const saved = orNothing(() => savedFor(layout));
+    const first = { original: layout.row, fields: only({ ...layout.fields, ...layout.row }) };
+    Object.assign(this, saved ?? first, { onChange, wasReloaded: Boolean(saved) });
   }
 
   get canUndo() {
     return this.#past.length > 0;
+  }
+
+  get canRedo() {
+    return this.#future.length > 0;
   }
 
   get isEdited() {
@@ -56,35 +72,46 @@ export class Question {
     this.#become({ fields: only({ ...only(this.fields, (name) => !isLimit(name)), ...limits }) });
   }
 
-  /** `original` is the row as the data has it, and `values` is what it should read now. */
-  setRow(original, values = original) {
-    this.#become({
-      original,
-      fields: only({ ...only(this.fields, (name) => !isValue(name)), ...values }),
-    });
+  /** `original` is the row as the data has it. */
+  setRow(original) {
+    const others = only(this.fields, (name) => !isValue(name));
+    this.#become({ original, fields: only({ ...others, ...original }) });
+  }
+
+  /** What is typed next is undone on its own. */
+  endTyping() {
+    this.#typedIn = null;
   }
 
   undo() {
-    if (this.canUndo) this.#settle(this.#past.pop(), null);
+    if (!this.canUndo) return;
+    this.#future.push(this.#state);
+    this.#settle(this.#past.pop());
+  }
+
+  redo() {
+    if (!this.canRedo) return;
+    this.#past.push(this.#state);
+    this.#settle(this.#future.pop());
+  }
+
+  get #state() {
+    return { original: this.original, fields: this.fields };
   }
 
   #become(next, typedIn = null) {
-    const { original, fields } = this;
-    if (areEqual(next.fields, fields)) return;
-    if (!typedIn || typedIn !== this.#typedIn)
-      this.#past = [...this.#past, { original, fields }].slice(-MOST_UNDONE);
+    if (areEqual(next.fields, this.fields)) return;
+    const isSoon = Date.now() - this.#typedAt < MS_BETWEEN_EDITS;
+    if (!(typedIn && typedIn === this.#typedIn && isSoon))
+      this.#past = [...this.#past, this.#state].slice(-MOST_UNDONE);
+    this.#future = [];
     this.#settle(next, typedIn);
   }
 
-  #settle(next, typedIn) {
+  #settle(next, typedIn = null) {
     Object.assign(this, next);
-    this.#typedIn = typedIn;
-    orNothing(() =>
-      sessionStorage.setItem(
-        STORAGE_KEY,
-        JSON.stringify({ original: this.original, fields: this.fields }),
-      ),
-    );
+    [this.#typedIn, this.#typedAt] = [typedIn, Date.now()];
+    orNothing(() => sessionStorage.setItem("question", JSON.stringify(this.#state)));
     this.onChange();
   }
 }

@@ -1,12 +1,22 @@
-// The answer's side of the page. The last answer stays, dimmed, until the next one is there.
+// The answer's side of the page. The last answer stays, dimmed, until the next one is there,
+// but nothing in it can be acted on.
 
 import { AnswerView } from "../../views/web/static/shared/answer.js";
-import { button, byId, counted, make } from "../../views/web/static/shared/dom.js";
-import { areEqual, isLimit, isValue, only } from "./question.js";
+import { button, byId, counted, make, saveFile } from "../../views/web/static/shared/dom.js";
+import { areEqual, isLimit, only } from "./question.js";
+
+const NO_ADVICE = "The search for advice found nothing. The answers below do reach the target.";
+const NO_ADVICE_WITH_GAPS =
+  "Advice leaves missing values as they are, and so found nothing. The answers below may fill " +
+  "them in.";
 
 const paragraphs = (lines, className = "") => lines.map((line) => make("p", className, line));
+const panel = (id, title, ...content) =>
+  make("div", { className: "panel obstacles", id }, make("h3", "", title), ...content);
 
 export class Results {
+  /** What the server calls the answers that are shown, by the request that gave them. */
+  ids = { search: "", advice: "" };
   #view = new AnswerView((row) => [
     this.#carryOn(this.result.edits[row.valid ? "valid" : "missed"][row.index]),
   ]);
@@ -19,7 +29,7 @@ export class Results {
   wait() {
     this.#setStale(true);
     byId("answer").ariaBusy = true;
-    byId("advice").classList.add("stale");
+    byId("save-letter").disabled = true;
     this.#progress("Searching …", null);
     byId("tally").textContent = "…";
   }
@@ -46,11 +56,13 @@ export class Results {
     else if (error) byId("advice").hidden = true;
   }
 
+  saveQuestion() {
+    if (this.result) saveFile(this.result.file.name, this.result.file.text);
+  }
+
   #setStale(isStale) {
-    const isOfAnotherRow = this.fields?.source !== this.question.fields.source;
-    byId("answer").classList.toggle("of-another-row", isOfAnotherRow);
     byId("answer").classList.toggle("stale", isStale);
-    for (const each of byId("downloads").querySelectorAll("button")) each.disabled = isStale;
+    for (const file of ["report", "table", "question"]) byId(`save-${file}`).disabled = isStale;
   }
 
   #progress(words, share) {
@@ -61,8 +73,11 @@ export class Results {
   }
 
   #showResult(result) {
-    const { original, fields } = this.question;
-    Object.assign(this, { result, original, fields });
+    const { fields } = this.question;
+    const rowAndTarget = (all) => only(all, (name) => !isLimit(name));
+    const onlyLimitsDiffer = areEqual(rowAndTarget(fields), rowAndTarget(this.fields ?? {}));
+    Object.assign(this, { result, fields });
+    this.ids.search = result.id;
     const found = result.data.counterfactuals.length;
     byId("question-notes").replaceChildren(
       ...paragraphs(result.questionNotes, "panel question-note"),
@@ -72,12 +87,13 @@ export class Results {
       { found: `${found} found`, not_found: "none found" }[result.status] ?? "";
     const proof = paragraphs(result.proof, result.proven ? "proof proven" : "proof");
     byId("remarks").replaceChildren(
+      ...this.#brokenLimits(result),
       ...this.#blockers(result),
       ...paragraphs(result.whyNot),
       ...proof,
     );
-    byId("advice").hidden = !found;
-    if (!byId("options").children.length) byId("options").append(make("p", "", "Working it out …"));
+    byId("advice").hidden = !found || result.isAccepted;
+    byId("options").replaceChildren(make("p", "", "Working it out …"));
     byId("notes").replaceChildren(...result.notes.map((note) => make("li", "", note)));
     byId("glossary").replaceChildren(
       ...result.glossary.flatMap(([term, meaning]) => [
@@ -86,73 +102,86 @@ export class Results {
       ]),
     );
     byId("notes").closest("footer").hidden = false;
-    this.#view.show(result.data);
+    this.#view.show(result.data, { keepsCompared: onlyLimitsDiffer });
     this.#setStale(false);
     this.#progress("Working out advice …", null);
   }
 
+  /** Every answer moves the row inside these, whether or not the target needs that. */
+  #brokenLimits({ broken, isAccepted }) {
+    if (!broken.length) return [];
+    const why = isAccepted
+      ? "Any changes below serve only to bring the row inside."
+      : "Every answer also brings the row inside.";
+    const title = `This row is outside ${broken.length > 1 ? "some limits" : "a limit"}`;
+    return [panel("broken", title, make("p", "", why), this.#liftable(broken))];
+  }
+
   #blockers({ status, blockers }) {
-    const limits = only(this.fields, isLimit);
-    if (status !== "not_found" || (!blockers.length && areEqual(limits, {}))) return [];
-    const lift = (words, ariaLabel, action) =>
-      button(words, this.#thenAnswer(action), { className: "primary", ariaLabel });
-    const lines = blockers.map(({ words, lifting }) => {
-      const how = areEqual(lifting, {})
-        ? make("small", "", "a rule, stated in code")
-        : lift("Lift", `Lift: ${words}`, () => this.question.edit(lifting));
-      return make("li", "", make("span", "", words), how);
-    });
-    const which = lines.length > 1 ? "any one of these limits" : "this limit";
-    const content = lines.length
-      ? [make("p", "", `Lifting ${which} gives an answer.`), make("ul", "", ...lines)]
+    const hasLimits = !areEqual(only(this.fields, isLimit), {});
+    if (status !== "not_found" || !(blockers.length || hasLimits)) return [];
+    const which = blockers.length > 1 ? "any one of these limits" : "this limit";
+    const content = blockers.length
+      ? [
+          make("p", "", `Lifting ${which} gives an answer. Lifting another may too.`),
+          this.#liftable(blockers),
+        ]
       : [
           make("p", "", "No single limit was found whose lifting gives an answer."),
-          lift("Lift all limits", null, () => this.question.setLimits({})),
+          this.#action("Lift all limits", () => this.question.setLimits({}), "primary"),
         ];
+    return [panel("blockers", "What stands in the way", ...content)];
+  }
+
+  #liftable(limits) {
+    const line = ({ words, lifting }) => {
+      const lift = this.#action("Lift", () => this.question.edit(lifting), "primary");
+      lift.ariaLabel = `Lift: ${words}`;
+      const how = areEqual(lifting, {}) ? make("small", "", "a rule, stated in code") : lift;
+      return make("li", "", make("span", "", words), how);
+    };
+    return make("ul", "", ...limits.map(line));
+  }
+
+  #showAdvice(advice) {
+    this.ids.advice = advice.id;
+    byId("save-letter").disabled = false;
+    const hasOptions = advice.options.length > 0;
+    byId("options").replaceChildren(...(hasOptions ? this.#options(advice) : this.#none(advice)));
+    if (hasOptions && !this.result.isAccepted) byId("advice").hidden = false;
+  }
+
+  #options({ opening, options, remarks }) {
+    const line = ({ words, proven, edits }) => {
+      const text = make("span", "", words, proven && make("span", "flag proven", "proven to hold"));
+      return make("li", "", make("div", "", text, this.#carryOn(edits, "Try it")));
+    };
     return [
-      make(
-        "div",
-        { className: "panel", id: "blockers" },
-        make("h3", "", "What stands in the way"),
-        ...content,
-      ),
+      make("p", "", opening),
+      make("ol", "", ...options.map(line)),
+      make("p", "hint", remarks.join(" ")),
     ];
   }
 
-  #showAdvice({ opening, options, remarks }) {
-    const line = ({ words, proven, edits }) => {
-      return make(
-        "li",
-        "",
-        make(
-          "div",
-          "",
-          make("span", "", words, proven && make("span", "flag proven", "proven to hold")),
-          this.#carryOn(edits, "Try it"),
-        ),
-      );
-    };
-    byId("options").replaceChildren(
-      make("p", "", opening),
-      make("ol", "", ...options.map(line)),
-      ...paragraphs([remarks.join(" ")], "hint"),
-    );
-    byId("advice").classList.remove("stale");
-    if (options.length) byId("advice").hidden = false;
+  /** This is seen only above answers, so it says why they make no advice. */
+  #none({ leavesGaps }) {
+    if (!leavesGaps) return paragraphs([NO_ADVICE]);
+    const allow = () => this.question.edit({ fill_missing: "yes" });
+    return [make("p", "", NO_ADVICE_WITH_GAPS), this.#action("Let advice fill them in", allow)];
   }
 
-  /** The edits are to the row that was answered, which may not be the one typed since. */
   #carryOn(edits, words = "Carry on from here") {
-    const { original, fields } = this;
-    const action = () => this.question.setRow(original, { ...only(fields, isValue), ...edits });
-    const title = "Make these changes to the row";
-    return button(words, this.#thenAnswer(action), { className: "carry-on", title });
+    const carryOn = this.#action(words, () => this.question.edit(edits));
+    carryOn.title = "Make these changes to the row";
+    return carryOn;
   }
 
-  #thenAnswer(action) {
-    return () => {
-      action();
+  /** A button that changes the question. It is hidden while the answer is to an earlier one. */
+  #action(words, change, className = "") {
+    const onclick = () => {
+      change();
       this.goToAnswer();
     };
+    return button(words, onclick, { className: `action ${className}` });
   }
 }

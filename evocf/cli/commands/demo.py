@@ -130,7 +130,5 @@ def _serve(flags: Options) -> int:
     explainer = Explainer(SCORECARD, data, features=WORDS)
     setup = explainer._page_setup(Target.label("approved").named("approval"), CONSTRAINTS)
     options = setup.options | {"data": _DATA, "type": {"contract": "category"}}
-    model_flags = ["--model", f"{__name__}:SCORECARD"]
-    return run_server(
-        replace(setup, row=APPLICANT, model_flags=model_flags, options=options), flags
-    )
+    command = ["evocf", "explain", "--model", f"{__name__}:SCORECARD"]
+    return run_server(replace(setup, row=APPLICANT, command=command, options=options), flags)

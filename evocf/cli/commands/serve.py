@@ -1,11 +1,13 @@
 """The `serve` command: the live page, on the question that the options state."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from evocf.app import server
 from evocf.app.page_setup import PageSetup
 from evocf.cli.config import with_config
 from evocf.cli.flags import ADVICE, INPUT
+from evocf.cli.models import LoadedModel, imported_from_here
 from evocf.cli.preparation import prepare
 from evocf.options.keys import Options, given
 from evocf.options.search import METHODS, SEARCH, method_from
@@ -25,18 +27,23 @@ def serve(flags: Options) -> int:
         setup,
         rows=prepared.all_rows,
         row=prepared.rows if isinstance(row := options.get("row"), dict) else row,
-        model_flags=[
-            word
-            for key in ("model", "trust")
-            for each in flags.get(key, ())
-            for word in (f"--{key}", each)
-        ],
+        command=_command_for_any_folder(flags, prepared.models),
         options=unchanging,
         advice_method=method_from(options, advises=True),
         **advice,
     )
     prepared.tell_notes()
     return run_server(setup, flags)
+
+
+def _command_for_any_folder(flags: Options, models: list[LoadedModel]) -> list[str]:
+    """`evocf explain` with these models. The browser saves the TOML file wherever it likes."""
+    words = ["evocf", "explain"]
+    for source, loaded in zip(flags["model"], models, strict=True):
+        words += ["--model", source if loaded.attribute else str(loaded.file.resolve())]
+    if "trust" in flags:
+        words += ["--trust", *flags["trust"]]
+    return ["env", f"PYTHONPATH={Path.cwd()}", *words] if imported_from_here() else words
 
 
 def run_server(setup: PageSetup, flags: Options) -> int:
