@@ -147,7 +147,7 @@ def limits(comparisons: int, has_causes: bool) -> list[Statement]:
         Statement(
             "It describes a model, and draws no legal conclusion.",
             "Groups may differ in other features too, and nothing is adjusted for that. A "
-            "difference does not show its cause, or that anyone was treated unfairly. Statement "
+            "difference does not show its cause, or that anyone was treated unfairly. Finding "
             "none does not show the opposite.",
         ),
         Statement(
