@@ -20,14 +20,14 @@ _MOST_LISTED_IF_EVEN = 5  # more read better as a range in steps
 _DIGITS_OF_AN_END = 2  # in full, the end of the data's range is somebody's record
 
 
-class Goal(NamedTuple):
+class StepGoal(NamedTuple):
     """Such as "between €1,000 and €1,600". An open range also has the end that it was tried to."""
 
     words: str
     open_end: float | None = None
 
 
-def goals(advice: AdviceData) -> list[Goal]:
+def goals(advice: AdviceData) -> list[StepGoal]:
     """One for each line of the steps."""
     if advice.steps.empty:
         return []
@@ -36,18 +36,18 @@ def goals(advice: AdviceData) -> list[Goal]:
     return [_goal(advice, step, axes[step.feature]) for step in advice.steps.itertuples()]
 
 
-def _goal(advice: AdviceData, step: Any, axis: Axis) -> Goal:
+def _goal(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
     result, name = advice._result, step.feature
     if not step.low < step.high:
-        return Goal(amount_text(result.schema, name, step.new, quoted=True))
+        return StepGoal(amount_text(result.schema, name, step.new, quoted=True))
     spacing = axis.step
     if values := _only_values(advice, step, axis):
         gaps = np.diff(values)
         if not np.allclose(gaps, gaps[0], atol=0):
-            return Goal(_listed(result, name, values))
+            return StepGoal(_listed(result, name, values))
         if not math.isclose(gaps[0], axis.step):
             if len(values) <= _MOST_LISTED_IF_EVEN:
-                return Goal(_listed(result, name, values))
+                return StepGoal(_listed(result, name, values))
             spacing = float(f"{gaps[0]:.12g}")  # free of float dust
     span = _span(result, step)
     # A reader takes a range to hold every whole number, and every value to the feature's decimals.
@@ -80,16 +80,16 @@ def _listed(result: Findings, name: Hashable, values: list[float]) -> str:
     return f"between {texts[0]} and {texts[-1]} among the permitted values"
 
 
-def _span(result: Findings, step: Any) -> Goal:
+def _span(result: Findings, step: Any) -> StepGoal:
     low, high = (amount_text(result.schema, step.feature, end) for end in (step.low, step.high))
     rises = step.high > step.new
     if not _is_open(result, step, rises):
-        return Goal(f"between {low} and {high}")
+        return StepGoal(f"between {low} and {high}")
     end = step.high if rises else step.low
     inwards = Context(_DIGITS_OF_AN_END, ROUND_FLOOR if rises else ROUND_CEILING)
     short = float(inwards.create_decimal(str(end)))
     words = f"{low} or more" if rises else f"{high} or less"
-    return Goal(words, short if step.low <= short <= step.high else end)
+    return StepGoal(words, short if step.low <= short <= step.high else end)
 
 
 def _is_open(result: Findings, step: Any, rises: bool) -> bool:

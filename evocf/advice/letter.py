@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from evocf.advice.data import AdviceData
-from evocf.advice.goals import Goal, goals
+from evocf.advice.goals import StepGoal, goals
 from evocf.answer.findings import Encoded, Findings, is_accepted_but_breaks_a_constraint
 from evocf.answer.tables import Change, effects_by_row
 from evocf.answer.text import notes, phrases, wording
@@ -103,7 +103,7 @@ def _outcome(result: Findings) -> str:
     return target_text(target)
 
 
-def _option(schema: Schema, steps: list[tuple[Any, Goal]], effects: list[Change]) -> str:
+def _option(schema: Schema, steps: list[tuple[Any, StepGoal]], effects: list[Change]) -> str:
     """What to do, and then what follows. Effects are those of the values to aim for."""
     text = phrases.sentence([_instruction(schema, step, goal) for step, goal in steps])
     if not effects:
@@ -115,7 +115,7 @@ def _option(schema: Schema, steps: list[tuple[Any, Goal]], effects: list[Change]
     return f"{text} {at} is expected to take {moves}, with nothing more to do."
 
 
-def _instruction(schema: Schema, step: Any, goal: Goal) -> str:
+def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:
     """Such as "raise income from €800 to between €1,000 and €1,600"."""
     if dtypes.is_missing(step.old):
         return f"show that {phrases.spoken_name(schema, step.feature)} is {goal.words}"
@@ -126,7 +126,7 @@ def _instruction(schema: Schema, step: Any, goal: Goal) -> str:
     return phrases.instruction(schema, step.feature, direction, old=old, new=goal.words)
 
 
-def _remarks(advice: AdviceData, steps: list[tuple[Any, Goal]]) -> list[str]:
+def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     result = advice._result
     if result.stop_reason == "time_limit":
         lines = ["The time allowed ran out, so there may be easier options."]
@@ -149,7 +149,7 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, Goal]]) -> list[str]:
     ]
 
 
-def _open_ends(schema: Schema, steps: list[tuple[Any, Goal]]) -> list[str]:
+def _open_ends(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     ends = []
     for step, goal in steps:
         goes_without_saying = goal.open_end == 0 and step.low == 0  # "or less" stops at 0

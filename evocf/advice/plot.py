@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from evocf.advice import letter
 from evocf.advice.data import AdviceData
-from evocf.advice.goals import Goal, goals
+from evocf.advice.goals import StepGoal, goals
 from evocf.answer.findings import Encoded
 from evocf.answer.text.phrases import spoken_name
 from evocf.answer.text.words import amount_text
@@ -46,7 +46,7 @@ def plot_advice(advice: AdviceData, figure: Figure | None) -> Figure:
     return _draw(title, options, figure)
 
 
-def _panel(advice: AdviceData, encoded: Encoded, step: Any, goal: Goal) -> StepPanel:
+def _panel(advice: AdviceData, encoded: Encoded, step: Any, goal: StepGoal) -> StepPanel:
     schema, j = advice._result.schema, encoded.names.index(step.feature)
     title = f"{spoken_name(schema, step.feature)}: {goal.words}"
     bins, shares = advice._histograms.get(step.feature, ([], []))
