@@ -57,7 +57,7 @@ class Advice(AdviceData):
 
     @property
     def blockers(self) -> tuple[str, ...]:
-        """On "not_found", each constraint whose lifting alone reached the target."""
+        """On "not_found", each constraint whose lifting alone gave an answer. More may exist."""
         return self._result.blockers
 
     @property

@@ -77,7 +77,7 @@ class Audit(Batch[Result]):
         """Per group, each `constraint` whose lifting alone gave some rows an answer.
 
         It blocks so many `rows`, a `share` of those without an answer. For `untested` more, it is
-        unknown whether it does.
+        unknown whether it does. The search can miss one, so the table may be incomplete.
         """
         groups = self._groups(by)
         lines = tallies.blocking_constraints(self._summary, groups)

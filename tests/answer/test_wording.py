@@ -106,7 +106,8 @@ def test_printing_says_why_not():
         "that keeps the constraints was tried. Now, the prediction is 0.",
         "The grid: a from 0 to 5 in steps of 1.",
         "Closest: if a were 5 instead of 0, the prediction would be 5, a gap of 2.",
-        "Lifting any one of these constraints gives an answer: b cannot change.",
+        "Lifting any one of these constraints gives an answer: b cannot change. This list may be "
+        "incomplete.",
     ]
 
 

@@ -33,6 +33,8 @@ def test_the_findings_are_those_of_compare(report):
         "raise weekly pay by €300 25 change housing to owning 25",
         "it costs 1 to change weekly pay by €100.",
         "“age cannot change”. Lifting it alone gave an answer for 15 of the 15 rows",
+        "without one. The search can miss a constraint, so the counts may be too low.",
+        "these lists may be incomplete",
         "approval, where the model gives True",
         "makes 3 comparisons",
         "draws no legal conclusion",

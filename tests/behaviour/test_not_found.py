@@ -1,9 +1,10 @@
 """A target out of reach is a result that says why."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from evocf import Constraints, Evolution, Numeric, Target, Wachter, load
+from evocf import Constraints, Evolution, Explainer, Numeric, Target, Wachter, load
 from tests.behaviour.support import QUICK, Spy, explain, reaches, table
 
 DATA = table(oak=(0.0, 50.0), elm=(0.0, 50.0), soil=["clay", "sand"]).astype({"soil": "category"})
@@ -103,6 +104,26 @@ def test_a_blocker_is_found_that_helps_only_together_with_another_change():
 
     result = explain(model, DATA, ROW, Target.between(20, np.inf), immutable=["soil"])
     assert result.blockers == ("soil cannot change",)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("has_data", [True, False])
+def test_a_blocker_is_found_whose_valid_values_lie_in_a_narrow_band(has_data, seed):
+    def model(rows):
+        broad = 4 * (rows.amount < 600) + rows.amount.between(250, 550) + (rows.costs > 60)
+        return broad + rows.amount.between(428, 437)
+
+    amounts = np.r_[100:2000:10, 4000]
+    data = pd.DataFrame({"amount": amounts, "costs": np.resize(np.arange(30, 90), len(amounts))})
+    features = {"amount": Numeric(100, 4000, decimals=0), "costs": Numeric(30, 90, decimals=0)}
+    result = Explainer(model, data if has_data else None, features=features).explain(
+        {"amount": 1000, "costs": 60},
+        Target.between(7, 9),
+        constraints=Constraints(immutable=["amount"], within={"costs": 3}),
+        method=Evolution(max_evaluations=900),
+        seed=seed,
+    )
+    assert result.blockers == ("amount cannot change",)
 
 
 def test_constraints_that_hold_nothing_back_take_few_rows_and_none_but_the_own_twice():

@@ -40,7 +40,10 @@ def why_not(findings: Findings, *, with_blockers: bool = True) -> list[str]:
         lines.insert(0, _grid(findings))
     if findings.blockers and with_blockers:
         blockers = "; ".join(map(worded, findings.blockers))
-        lines.append(f"Lifting any one of these constraints gives an answer: {blockers}.")
+        lines.append(
+            f"Lifting any one of these constraints gives an answer: {blockers}. This list may be "
+            "incomplete."
+        )
     if any(isinstance(findings.schema.features[name], Numeric) for name, *_ in findings.graph):
         lines.append("No action may take an effect out of its range, which bounds can widen.")
     if findings.untested:
