@@ -84,7 +84,7 @@ def of_advice(advice: Advice, constraints: Constraints) -> dict[str, Any]:
         "opening": written.opening,
         "leavesGaps": bool(has_gaps and constraints.fill_missing is None),
         "options": [{"words": w, "proven": bool(p), "edits": edits} for w, p, edits in options],
-        "remarks": written.remarks if written.options else [],  # the result has the blockers
+        "remarks": written.remarks,
     }
 
 
