@@ -12,8 +12,8 @@ import numpy as np
 from evocf.arrays import Floats
 from evocf.proofs.agreement import Agreement, Misread
 from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row
+from evocf.proofs.program.contributions import Contributions
 from evocf.proofs.program.formulation import Formulation
-from evocf.proofs.program.goal import Goal
 from evocf.proofs.program.leaves import Exclusion, TreeWalker
 from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel, read_models
@@ -101,9 +101,11 @@ def check_box(
                 raise ValueError("The box holds no row of the search space.")
             _, trees = walker.leaves_within(math.inf, math.inf)
             while failures:
-                goal = Goal(failures[-1:], walker.cells, trees)
-                if goal.in_reach:
-                    formulation = Formulation(walker, goal, walker.excluded(trees), math.inf)
+                contributions = Contributions(failures[-1:], walker.cells, trees)
+                if contributions.in_reach:
+                    formulation = Formulation(
+                        walker, contributions, walker.excluded(trees), math.inf
+                    )
                     solutions, bound = minimise(formulation.furthest(first=not linear), deadline)
                     if bound < math.inf:
                         break

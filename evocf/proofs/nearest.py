@@ -10,8 +10,8 @@ import numpy as np
 from evocf.arrays import Floats
 from evocf.proofs.agreement import Agreement
 from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row, tangent
+from evocf.proofs.program.contributions import Contributions
 from evocf.proofs.program.formulation import Formulation
-from evocf.proofs.program.goal import Goal
 from evocf.proofs.program.leaves import Exclusion, TreeWalker
 from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel
@@ -99,12 +99,12 @@ class NearestProver:
             return [], limit
         cap, trees = walker.leaves_within(limit, most_leaves)
         yield from self.agreement.check_borders(walker, cap)
-        goal = Goal(self._conditions, walker.cells, trees)
-        if not goal.in_reach:
+        contributions = Contributions(self._conditions, walker.cells, trees)
+        if not contributions.in_reach:
             return [], cap
         if self._lone_tree:  # each rejection spoils at most one leaf
-            cap = min(cap, goal.keep_nearest(len(self._rejected) + 1) / _BELOW_ROUNDING)
-        formulation = Formulation(walker, goal, walker.excluded(trees), cap)
+            cap = min(cap, contributions.keep_nearest(len(self._rejected) + 1) / _BELOW_ROUNDING)
+        formulation = Formulation(walker, contributions, walker.excluded(trees), cap)
         solutions, bound = minimise(formulation.nearest(), deadline)
         rows = [formulation.row(solution) for solution in solutions[-1 if self._linear else 0 :]]
         if self._linear and rows and side_of_row(self.models, rows[0]) != REACHES:

@@ -12,7 +12,7 @@ import numpy as np
 
 from evocf.arrays import Bools, Floats
 from evocf.proofs.program.cells import FeatureCells, check_time, costs_of
-from evocf.proofs.program.goal import Goal, TreeGains
+from evocf.proofs.program.contributions import Contributions, TreeGains
 from evocf.proofs.program.leaves import Region, TreeWalker, as_flags
 from evocf.proofs.program.solver import LinearSum, Program
 
@@ -39,15 +39,17 @@ class _Amount(NamedTuple):
 
 
 class Formulation:
-    """The rows within `cap` that reach `goal` and lie in none of the `excluded` regions."""
+    """The rows within `cap` that meet the conditions and lie in no `excluded` region."""
 
-    def __init__(self, walker: TreeWalker, goal: Goal, excluded: list[Region], cap: float) -> None:
+    def __init__(
+        self, walker: TreeWalker, contributions: Contributions, excluded: list[Region], cap: float
+    ) -> None:
         self.question, self.cap = walker.models[0].question, cap
         self._upper_bounds = [1]  # the first variable is the number 1
         self._constraints: dict[frozenset[tuple[int, int]], int] = {frozenset([(0, 1)]): 1}
         self._amounts: list[_Amount] = []
-        self._needed, self._error = goal.needed.copy(), goal.curvature.copy()
-        self._range, self._highest_cost = np.zeros(len(goal.needed)), 0.0
+        self._needed, self._error = contributions.needed.copy(), contributions.curvature.copy()
+        self._range, self._highest_cost = np.zeros(len(contributions.needed)), 0.0
         self._changes: LinearSum = []
         self._cells: list[list[_CellVariables]] = []
         self._flags: dict[tuple[int, int], Bools] = {}
@@ -55,23 +57,23 @@ class Formulation:
         sets = defaultdict(set)
         for region in (
             *excluded,
-            *(region for choice in goal.choices for region in choice.regions),
+            *(region for choice in contributions.choices for region in choice.regions),
         ):
             for feature, bits in region.items():
                 sets[feature].add(bits)
         for feature, (cells, cell_gains) in enumerate(
-            zip(walker.cells, goal.cell_gains, strict=True)
+            zip(walker.cells, contributions.cell_gains, strict=True)
         ):
             check_time(walker.deadline)
             self._add_feature(cells, cell_gains, sets[feature], cap - walker.forced_cost)
-        for choice in goal.choices:
+        for choice in contributions.choices:
             check_time(walker.deadline)
             self._add_tree(choice)
         for region in excluded:
             outside = [self._among(item[0], ~self._flags[item]) for item in region.items()]
             self._require([*chain(*outside)], 1)
         self._require(_times(self._changes, -1), -walker.max_changed)
-        self._roundings = 2 * len(self._cells) + len(goal.choices)  # in one row's sum
+        self._roundings = 2 * len(self._cells) + len(contributions.choices)  # in one row's sum
         self._units = min(_UNITS * max(self._upper_bounds), _LARGEST // len(self._amounts))
         highest = max(min(cap, self._highest_cost), *(amount.cost for amount in self._amounts))
         self._unit_cost = float(highest or 1) / self._units
@@ -90,7 +92,7 @@ class Formulation:
         return Program(self._upper_bounds, constraints, costs)
 
     def furthest(self, *, first: bool) -> Program:
-        """The program for the row that most exceeds the goal's only condition."""
+        """The program for the row that most exceeds the only condition."""
         (condition,) = self._conditions(None)
         return Program(
             self._upper_bounds,

@@ -24,7 +24,7 @@ class TreeGains(NamedTuple):
         )
 
 
-class Goal:
+class Contributions:
     """Its arrays end with one entry per condition.
 
     Attributes
