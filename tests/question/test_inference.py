@@ -92,6 +92,9 @@ AGES = np.arange(1000) % 70 + 1.0
         ([*AGES, *[29.69911765] * 200], 3),  # gaps filled with the mean
         ([float(f"{age:.9g}") for age in np.float32(AGES + 0.35)], 2),  # once stored as float32
         ([*[0.0] * 1000, 0.25, 0.5, 0.75], 2),  # rare values are all that this column has
+        (np.float32(np.sin(AGES)), 5),
+        ([float(str(cell)) for cell in np.float32(np.sin(AGES) ** 3)], 5),  # the same in a CSV
+        (np.float32(np.round(AGES * 700.07, 2)), 2),
         (52.52 + AGES / 1e7, 7),
         (np.round(AGES / 7, 6), 6),
     ],

@@ -238,12 +238,19 @@ def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float) -> int:
         return resolving
     # Where nearly all cells are 0, the others are not odd: they are what the column is about.
     varying = np.count_nonzero(values != np.median(values))
+    precision = np.median(abs(values)) * np.finfo(storage).eps
     unrounded = values
     for decimals in range(min(100, max(0, _MOST_DIGITS - magnitude)) + 1):
         unrounded = unrounded[~_is_rounded(unrounded, decimals, storage)]
-        share = _ODD_SHARE if decimals < resolving else 0.5
-        if len(unrounded) <= share * varying:
+        if not len(unrounded):
             return decimals
+        if decimals < resolving and len(unrounded) <= _ODD_SHARE * varying:
+            return decimals
+        if decimals == resolving and len(unrounded) <= varying / 2:
+            break
+        # With yet more decimals, the limited precision of a float32 would pass for rounding.
+        if decimals >= resolving and 10.0 ** -(decimals + 1) < precision:
+            break
     return resolving
 
 
