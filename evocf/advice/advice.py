@@ -8,6 +8,7 @@ import pandas as pd
 from evocf.advice import data, letter
 from evocf.advice.data import AdviceData
 from evocf.answer.findings import Status
+from evocf.answer.question_notes import note_lines
 from evocf.answer.result import Result
 from evocf.batches.batch import Batch
 from evocf.files.atomic import PathLike
@@ -56,6 +57,11 @@ class Advice(AdviceData):
         return self._result.error
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """As a `Result`'s. They are printed before the letter, and are never part of it."""
+        return self._result.notes
+
+    @property
     def blockers(self) -> tuple[str, ...]:
         """On "not_found", each constraint whose lifting alone gave an answer. More may exist."""
         return self._result.blockers
@@ -93,7 +99,8 @@ class Advice(AdviceData):
         save_as(path, formats)
 
     def __repr__(self) -> str:
-        return self.letter()
+        notes = "\n".join(note_lines(self.notes))
+        return f"{notes}\n\n{self.letter()}" if notes else self.letter()
 
 
 class AdviceList(Batch[Advice]):

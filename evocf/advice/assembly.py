@@ -43,8 +43,10 @@ def _for_advice(inquiry: Inquiry) -> Inquiry:
 def _advise(
     inquiry: Inquiry, k: int, margin: float | None, row: Row, target: Target
 ) -> Task[Advice]:
-    search = Adviser(inquiry.question(row, target), inquiry.given_method, k, margin, inquiry.seed)
-    return _assemble((yield from search.advise()), inquiry)
+    question = inquiry.question(row, target)
+    found = yield from Adviser(question, inquiry.given_method, k, margin, inquiry.seed).advise()
+    yield from question.finish()
+    return _assemble(found, inquiry)
 
 
 def _assemble(found: AdviceOutcome, inquiry: Inquiry) -> Advice:
@@ -63,7 +65,7 @@ def _assemble(found: AdviceOutcome, inquiry: Inquiry) -> Advice:
     table = result.objectives.assign(
         margin=found.depths,
         checked=[option.checked for option in options],
-        proven=[option.proven for option in options],
+        proven=[option.proven and not question.repeats.disagreement for option in options],
     )
     return Advice(
         steps=steps,

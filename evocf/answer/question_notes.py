@@ -12,6 +12,7 @@ from evocf.question.question import Question
 from evocf.question.ranges import as_read, as_stored
 from evocf.question.schema import Schema
 
+DISAGREES = "The model disagrees with itself"
 _MOST_OF_A_KIND = 5  # a row in other units can lie outside the range of a thousand columns
 
 
@@ -31,12 +32,16 @@ def note_lines(notes: Iterable[str]) -> list[str]:
     return [f"Note: {printable(note)}" for note in notes]
 
 
+def tell_of_disagreement(notes: Iterable[str]) -> bool:
+    return any(note.startswith(DISAGREES) for note in notes)
+
+
 def _on_the_model(question: Question) -> Iterator[str]:
     if (disagreement := question.repeats.disagreement) is not None:
         first, second = disagreement
         first, second = shortened(first, second), shortened(second, first)
         yield (
-            f"The model disagrees with itself: for one and the same row, it gave "
+            f"{DISAGREES}: for one and the same row, it gave "
             f"{value_text(first)} and then {value_text(second)}. So this answer may not hold, and "
             "nothing is proven. Turn off whatever is random in the model, such as dropout."
         )

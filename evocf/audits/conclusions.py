@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from evocf.answer.question_notes import DISAGREES, tell_of_disagreement
 from evocf.answer.text.wording import counted, joined, listed
 from evocf.audits import tallies, wording
 from evocf.audits.comparison import SMALL_BELOW, Measurement
@@ -22,6 +23,12 @@ class Statement(NamedTuple):
 
 def findings(figures: ReportFigures) -> Iterator[Statement]:
     (counts,) = figures.summary.by_group(figures.everyone).to_dict("records")
+    notes = figures.summary.lines["notes"]
+    if affected := sum(map(tell_of_disagreement, notes)):
+        yield Statement(
+            f"{DISAGREES}, so no figure here can be relied on.",
+            f"In the searches for {counted(affected, 'row')}, it gave two outputs for one input.",
+        )
     yield _on_all_rows({str(key): n for key, n in counts.items()}, figures.target)
     for key, measured in figures.measured.items():
         yield from _on_differences(figures.words(key), measured[1:], measured[0])
@@ -44,6 +51,11 @@ def findings(figures: ReportFigures) -> Iterator[Statement]:
             f"{counted(counts['found'], 'row')} with one.{amount}",
         )
     yield from _on_blockers(figures, counts["not_found"])
+    if noted := sum(any(not note.startswith(DISAGREES) for note in each) for each in notes):
+        yield Statement(
+            f"There is a doubtful value in {counted(noted, 'row')}.",
+            "The summary's notes name each, such as an unknown level or a number out of range.",
+        )
 
 
 def _on_blockers(figures: ReportFigures, missed: int) -> Iterator[Statement]:

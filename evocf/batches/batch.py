@@ -47,8 +47,8 @@ class Batch(Sequence[A]):
         DataFrame
             Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
             `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers`,
-            `untested` and `met_but_breaks_constraint`. Per group: `rows`, a count of each status,
-            `way_out` (found, over found and not found), the medians of `nearest` and
+            `untested`, `met_but_breaks_constraint` and `notes`. Per group: `rows`, a count of each
+            status, `way_out` (found, over found and not found), the medians of `nearest` and
             `fewest_changes`, the `features` that the best picks change most often, how many of
             the found and not found are `proven_nearest` and `proven_impossible`, and a count of
             `met_but_breaks_constraint`.

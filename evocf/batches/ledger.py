@@ -26,7 +26,7 @@ from evocf.files.values import dump_value, load_value
 ROWS, CHECKSUMS, SUMMARY_LINES = "rows", "rows.sha256", "rows.summary"
 # Not anchored, since an earlier release could append a line to one that a full disk had cut.
 _LISTED = re.compile(r"([0-9a-f]{64})  rows/([0-9]{1,18})\.json")
-_VERSION = 1  # of the summary lines; raise it when a result would give another line
+_VERSION = 2  # of the summary lines; raise it when a result would give another line
 
 
 class LedgerEntry(NamedTuple):

@@ -34,6 +34,7 @@ _PUBLIC = {
     "blockers": object,
     "untested": object,
     BREAKS_CONSTRAINT: bool,
+    "notes": object,
 }
 
 
@@ -50,6 +51,7 @@ class SummaryLine(NamedTuple):
     blockers: tuple[str, ...]
     untested: tuple[str, ...]
     met_but_breaks_constraint: bool
+    notes: tuple[str, ...]
     actions: list[Change]
     effects: list[Change]
 
@@ -148,6 +150,7 @@ def summary_line(result: Result) -> SummaryLine:
         blockers=result.blockers,
         untested=result.untested,
         met_but_breaks_constraint=is_accepted_but_breaks_a_constraint(result),
+        notes=result.notes,
         actions=actions,
         effects=next(iter(effects_by_row(pick, encoded)), []),
     )
@@ -179,7 +182,7 @@ def summarise(
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """`table` with its tuples as text. A constraint's own words may hold commas."""
-    signs = {"features": ", ", "blockers": "; ", "untested": "; "}
+    signs = {"features": ", ", "blockers": "; ", "untested": "; ", "notes": " "}
     texts = {
         name: [sign.join(map(str, parts)) for parts in table[name]]
         for name, sign in signs.items()

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from evocf.advice import letter
 from evocf.advice.advice import Advice
 from evocf.answer.result import Result
+from evocf.answer.text.wording import counted
 from evocf.audits.audit import Audit
 from evocf.audits.comparison import ComparisonSettings
 from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
@@ -131,6 +132,11 @@ def comparison_settings(options: Options, groups: Groups) -> ComparisonSettings:
 
 def conclude(lines: pd.DataFrame) -> int:
     """Print how the rows ended, and give the worst one's exit code."""
+    if len(notes := lines["notes"][lines["notes"].map(bool)]):
+        tell(
+            f"evocf: note: summary.csv has notes on {counted(len(notes), 'row')}. The first is on "
+            f"row {notes.index[0]}: {notes.iloc[0][0]}"
+        )
     proofs = Counter(lines["outcome"][lines["proven"]])
     if proofs["found"] or proofs["not_found"]:
         tell(f"Proven: {proofs['found']:,} nearest, {proofs['not_found']:,} impossible.")

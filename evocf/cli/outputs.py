@@ -36,7 +36,12 @@ def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = Fals
     try:
         save_all(answer, paths, details)
     finally:  # a full disk must not cost the answer
-        print(answer.letter(details=details) if isinstance(answer, Advice) else answer)
+        if isinstance(answer, Advice):
+            for note in answer.notes:  # standard output is the letter
+                tell(f"evocf: note: {note}")
+            print(answer.letter(details=details))
+        else:
+            print(answer)
     return EXIT_CODES[outcome_of(result_of(answer))]
 
 

@@ -47,6 +47,7 @@ def test_the_summary_has_a_line_per_row_under_its_index(audit):
             "blockers": [(), (), (), ("age cannot change",), (), ()],
             "untested": [()] * 6,
             "met_but_breaks_constraint": False,
+            "notes": [()] * 6,
         },
         index=PEOPLE.index,
     )

@@ -80,9 +80,9 @@ def test_the_table_has_each_row_with_its_group_as_text(audit, tmp_path):
     audit.save(tmp_path / "audit.csv", by="team")
     assert (tmp_path / "audit.csv").read_text("utf-8-sig").splitlines()[:3] == [
         "row,team,status,nearest,fewest_changes,features,error,proven,lower_bound,blockers,untested,"
-        "met_but_breaks_constraint",
-        'person 0,\'=a,found,4.0,2,"pay, home",,True,4.0,,,False',
-        "person 1,'=a,not_found,,,,,True,inf,age cannot change,,False",
+        "met_but_breaks_constraint,notes",
+        'person 0,\'=a,found,4.0,2,"pay, home",,True,4.0,,,False,',
+        "person 1,'=a,not_found,,,,,True,inf,age cannot change,,False,",
     ]
 
 

@@ -194,3 +194,29 @@ def test_notes_are_saved_and_a_file_without_them_has_none(noted, tmp_path):
     del stored["notes"]
     path.write_text(json.dumps(stored))
     assert evocf.load(path).notes == ()
+
+
+@pytest.mark.parametrize("kind", ["probability", "label"])
+def test_advice_prints_its_notes_first_and_keeps_them_out_of_the_letter(kind, tmp_path):
+    model, target = random_models(0)[kind]
+    advice = Explainer(model, DATA).advise(ROW | {"home": "rent"}, target, method=QUICK)
+    assert [note[:8] for note in advice.notes] == ["The mode", "home is "]
+    assert str(advice).startswith(f"Note: {RANDOM}")
+    assert str(advice).endswith(advice.letter())
+    for name in ("letter.txt", "letter.html", "advice.json"):
+        advice.save(tmp_path / name, details=True)
+        text = (tmp_path / name).read_text()
+        assert (RANDOM in text, "known levels" in text) == (name == "advice.json",) * 2
+    assert evocf.load(tmp_path / "advice.json").notes == advice.notes
+
+
+def test_an_audit_has_each_row_s_notes_and_its_report_begins_with_a_random_model(tmp_path):
+    rows = pd.DataFrame([ROW, ROW | {"home": "rent"}])
+    for model, is_random in ((chance, False), (noisy(), True)):
+        audit = Explainer(model, DATA).explain_many(rows, HIGH, method=QUICK)
+        assert audit.summary()["notes"].tolist() == [result.notes for result in audit]
+        assert [len(result.notes) - is_random for result in audit] == [0, 1]
+        audit.save(tmp_path / "audit.html")
+        page = (tmp_path / "audit.html").read_text()
+        assert (0 < page.find(RANDOM) < page.index("Recourse was found for")) == is_random
+        assert "There is a doubtful value in 1 row." in page

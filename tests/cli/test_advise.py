@@ -37,3 +37,13 @@ def test_a_folder_of_letters_resumes_and_takes_no_other_question(evocf, refused,
     assert Path("post/rows/000000.json").stat().st_mtime_ns == written
     assert "its settings changed" in refused(f"{command} --margin 1")
     assert "its settings changed" in refused(f"explain {QUESTION} --rows new.csv --out post")
+
+
+def test_notes_go_to_standard_error_and_the_summary_but_into_no_letter(evocf, loans):
+    loans[:1].assign(debt=1.5).to_csv("new.csv", index=False)
+    for rows in ("--row 0", "--out post"):
+        run = evocf(f"advise {QUESTION} --rows new.csv --k 1 {rows}")
+        assert "debt is 1.5, outside its range" in run.err
+        assert "outside its range" not in run.out
+    assert pd.read_csv("post/summary.csv")["notes"][0].startswith("debt is 1.5, outside")
+    assert "outside its range" not in Path("post/letters/000000.txt").read_text()

@@ -77,7 +77,7 @@ def test_the_folder_holds_each_result_and_the_summaries(evocf):
     assert "3/3" in run.err
     summary = table("audit/summary.csv")
     released = ["row", "status", "nearest", "fewest_changes", "features", "error"]
-    later = ["proven", "lower_bound", "blockers", "untested", "met_but_breaks_constraint"]
+    later = ["proven", "lower_bound", "blockers", "untested", "met_but_breaks_constraint", "notes"]
     assert list(summary) == [*released, *later]
     assert summary["status"].tolist() == ["found", "already_met", "not_found"]
     assert "income" in summary["features"][0].split(", ")
