@@ -68,7 +68,8 @@ def _on_blockers(figures: ReportFigures, missed: int) -> Iterator[Statement]:
         yield Statement(
             f"The constraint most often in the way is “{clause}”.",
             f"Lifting it alone gave an answer for {blocking[0].rows:,} of the "
-            f"{counted(missed, 'row')} without one.{caveat}",
+            f"{counted(missed, 'row')} without one. The search can miss a constraint, so the "
+            f"counts may be too low.{caveat}",
         )
     elif blocking and not blocking[0].rows:
         yield Statement("It is unknown which constraints are in the way.", unknown)
