@@ -9,7 +9,6 @@ from evocf.advice import data, letter
 from evocf.advice.data import AdviceData
 from evocf.answer.findings import Status
 from evocf.answer.question_notes import note_lines
-from evocf.answer.result import Result
 from evocf.batches.batch import Batch
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
@@ -110,7 +109,3 @@ class AdviceList(Batch[Advice]):
     """
 
     _HEADING = "Advice for"
-
-    @staticmethod
-    def _result_of(answer: Advice) -> Result:
-        return answer._result
