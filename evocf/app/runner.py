@@ -16,7 +16,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from evocf.proofs.program.solver import while_solving
-from evocf.question.judging.calls import Call, Output, Task, run
+from evocf.question.judging.calls import Call, Reply, Task, run
 
 T = TypeVar("T")
 
@@ -138,5 +138,5 @@ def _fulfil(future: "Future[T]", function: Callable[[], T]) -> None:
             future.set_exception(error)
 
 
-def _relay(calls: list[Call]) -> Task[list[Output]]:
+def _relay(calls: list[Call]) -> Task[list[Reply]]:
     return (yield calls)

@@ -18,7 +18,7 @@ from evocf.question.frames import dtypes
 from evocf.question.frames.records import Records
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import Deadline
-from evocf.question.judging.judge import Judge, Reading
+from evocf.question.judging.judge import Judge, Judgement
 from evocf.question.judging.repeats import Repeats
 from evocf.question.metric import build_metric, distance_unit
 from evocf.question.schema import of_kind
@@ -104,10 +104,10 @@ class Question:
     def derivable(self, X: Floats) -> Bools:
         return self.decoder.derivable(self.outcomes(X))
 
-    def read(self, X: Floats, *, exact: bool = False) -> Task[Reading]:
+    def read(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
         return self.repeats.read(self.judge, self.decoder, self.outcomes(X), exact)
 
-    def read_own(self) -> Task[Reading]:
+    def read_own(self) -> Task[Judgement]:
         return self.repeats.read_own(self.judge, self.decoder)
 
     def finish(self) -> Task[None]:
@@ -118,7 +118,7 @@ class Question:
     def confirm(self, X: Floats) -> Task[Bools]:
         return self.judge.confirm(self.frame(X))
 
-    def is_met(self, own: Reading) -> bool:
+    def is_met(self, own: Judgement) -> bool:
         """Whether the row itself, read in `own`, is valid."""
         if own.gap[0] > self.target.tolerance or self.space.forced.any():
             return False

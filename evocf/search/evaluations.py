@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evocf.arrays import Array, Bools, Floats, Ints
-from evocf.question.judging.judge import Reading
+from evocf.question.judging.judge import Judgement
 from evocf.question.question import Question
 
 _MOST_OWN_GAPS = 1e12  # so that a squared gap times λ stays finite
@@ -22,7 +22,7 @@ class Evaluations:
     F
         Gap, distance, n_changed, implausibility (0 without data) and the user's own objectives.
     prediction, signal, on_edge
-        As in a `Reading`.
+        As in a `Judgement`.
     valid
         Whether a row may be returned. The question's own row never is.
     strategy
@@ -80,7 +80,7 @@ class Evaluations:
             del first[key]
         return np.sort(np.fromiter(first.values(), np.intp))
 
-    def record(self, X: Floats, costs: Floats, neighbour: Ints, reading: Reading) -> None:
+    def record(self, X: Floats, costs: Floats, neighbour: Ints, judgement: Judgement) -> None:
         """Enter unseen rows. `costs` are their objectives but the gap."""
         start, known, changed = len(self), self._strategies, self._question.space.changed(X)
         self._entries.update(zip(_keys(X), range(start, start + len(X)), strict=True))
@@ -88,21 +88,21 @@ class Evaluations:
             start,
             X=X,
             changed=changed,
-            F=np.column_stack([reading.gap, costs]),
+            F=np.column_stack([judgement.gap, costs]),
             strategy=np.array([known.setdefault(key, len(known)) for key in _keys(changed)]),
             neighbour=neighbour,
         )
-        self.revise(start, reading)
+        self.revise(start, judgement)
 
-    def revise(self, start: int, reading: Reading) -> None:
-        """Take `reading` for the entries from `start` on."""
-        self.F[start : start + len(reading.gap), 0] = reading.gap
+    def revise(self, start: int, judgement: Judgement) -> None:
+        """Take `judgement` for the entries from `start` on."""
+        self.F[start : start + len(judgement.gap), 0] = judgement.gap
         self._write(
             start,
-            prediction=reading.prediction,
-            signal=reading.signal,
-            on_edge=reading.on_edge,
-            valid=reading.gap <= self._question.target.tolerance,
+            prediction=judgement.prediction,
+            signal=judgement.signal,
+            on_edge=judgement.on_edge,
+            valid=judgement.gap <= self._question.target.tolerance,
         )
         self.valid[0] = False
 

@@ -7,7 +7,7 @@ from pymoo.core.problem import Problem
 
 from evocf.arrays import Floats, Ints
 from evocf.question.judging.calls import Task, run
-from evocf.question.judging.judge import Reading
+from evocf.question.judging.judge import Judgement
 from evocf.question.question import Question
 from evocf.search.archive import Archive
 from evocf.search.evaluations import Evaluations
@@ -15,7 +15,7 @@ from evocf.search.neighbours import Neighbours
 from evocf.search.objectives import OBJECTIVES, distances, rounded
 
 _UNKNOWN = 1e30  # pymoo's sorting and indicators need finite objectives
-_UNREAD = Reading(np.array([np.nan]), np.array([np.inf]), np.array([np.nan]), np.array([False]))
+_UNREAD = Judgement(np.array([np.nan]), np.array([np.inf]), np.array([np.nan]), np.array([False]))
 
 
 class CounterfactualProblem(Problem):  # type: ignore[misc]
@@ -48,7 +48,7 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         )
         self.evaluations = Evaluations(question)
         self._record(space.origin[None] + 0.0, _UNREAD)
-        self._own: Reading | None = None
+        self._own: Judgement | None = None
         self._archive, self._archived = Archive(self.evaluations), 1
 
     def decode(self, X: Floats) -> Any:
@@ -84,8 +84,8 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
             self._archived = len(self.evaluations)
         return self._archive
 
-    def start(self, own: Reading | None = None) -> Task[Reading]:
-        """Predict the question's own row, unless that is done or its reading is given."""
+    def start(self, own: Judgement | None = None) -> Task[Judgement]:
+        """Predict the question's own row, unless that is done or its judgement is given."""
         if self._own is None:
             self._own = own or (yield from self.question.read_own())
             self.evaluations.revise(0, self._own)
@@ -102,9 +102,9 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         for batch in self.question.deadline.batches(len(rows)):
             self._record(rows[batch], (yield from self.question.read(rows[batch], exact=exact)))
 
-    def revise(self, reading: Reading) -> None:
-        """Replace the readings of all entries."""
-        self.evaluations.revise(0, reading)
+    def revise(self, judgement: Judgement) -> None:
+        """Replace the judgements of all entries."""
+        self.evaluations.revise(0, judgement)
         self._archive, self._archived = Archive(self.evaluations), len(self.evaluations)
 
     def find(self, X: Floats) -> tuple[Floats, Ints]:
@@ -128,10 +128,10 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
             F[refused, 1 : len(OBJECTIVES)] = self._costs(rows[refused])[0]
         out["F"], out["G"] = F, np.column_stack([F[:, 0] - self.question.target.tolerance, refused])
 
-    def _record(self, rows: Floats, reading: Reading) -> None:
+    def _record(self, rows: Floats, judgement: Judgement) -> None:
         costs, neighbour = self._costs(rows)
         costs = np.column_stack([costs, rounded(self.question.own_objectives(rows))])
-        self.evaluations.record(rows, costs, neighbour, reading)
+        self.evaluations.record(rows, costs, neighbour, judgement)
 
     def _costs(self, rows: Floats) -> tuple[Floats, Ints]:
         """Distance, n_changed and implausibility, and the data row that the last is measured to."""

@@ -10,7 +10,7 @@ from evocf.advice.search.grid import Grid
 from evocf.advice.search.survey import NewValue, Survey
 from evocf.arrays import Floats
 from evocf.question.judging.calls import Task, each
-from evocf.question.judging.judge import Judge, Reading
+from evocf.question.judging.judge import Judge, Judgement
 from evocf.question.question import Question
 from evocf.question.space import Space
 from evocf.question.target import Target
@@ -83,9 +83,9 @@ class Requirements:
         obeying = np.flatnonzero(question.obeys_rules(X))
         for batch in question.deadline.batches(len(obeying)):
             asked = obeying[batch]
-            reading = yield from question.read(X[asked], exact=exact)
-            inside = np.nan_to_num(self.survey.depth(reading.signal), nan=-np.inf, posinf=np.inf)
-            reaches = reading.gap <= question.target.tolerance
+            judgement = yield from question.read(X[asked], exact=exact)
+            inside = np.nan_to_num(self.survey.depth(judgement.signal), nan=-np.inf, posinf=np.inf)
+            reaches = judgement.gap <= question.target.tolerance
             depth[asked] = np.where(reaches, inside.clip(min=0), inside.clip(max=-_LEAST_GAP))
         return depth
 
@@ -111,10 +111,10 @@ class AdviceQuestion(Question):
             axes[feature] = axes[feature].among(values[~near])
         self.space = Space(self.decoder, self.constraints, axes)
 
-    def read_own(self) -> Task[Reading]:
+    def read_own(self) -> Task[Judgement]:
         return self.read(self.space.origin[None])
 
-    def read(self, X: Floats, *, exact: bool = False) -> Task[Reading]:
+    def read(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
         requirements, survey = self._requirements, self._requirements.survey
         own = yield from requirements.question.read(X)
         clearance = survey.depth(own.signal) - requirements.margin
@@ -131,7 +131,7 @@ class AdviceQuestion(Question):
         gap = np.where(np.isfinite(own.gap), (-clearance).clip(min=0), np.inf)
         if ((own.signal >= 0) & (own.signal <= 1)).all():  # so that it still reads as a probability
             signal = signal.clip(0, 1)
-        return Reading(own.prediction, gap, signal, np.zeros(len(X), bool))
+        return Judgement(own.prediction, gap, signal, np.zeros(len(X), bool))
 
     def _corners(self, X: Floats) -> Task[Floats]:
         """The ranges' far ends: all at once, and every other one, each way."""

@@ -11,7 +11,7 @@ from evocf.arrays import Bools, Floats
 from evocf.question.constraints import Constraints
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import OutOfTime
-from evocf.question.judging.judge import Reading
+from evocf.question.judging.judge import Judgement
 from evocf.question.question import Question
 from evocf.search.operators.sampling import one_cell_each, uniform_values
 
@@ -52,7 +52,7 @@ class Survey:
         The default one.
     """
 
-    def __init__(self, question: Question, own: Reading, rng: Generator) -> None:
+    def __init__(self, question: Question, own: Judgement, rng: Generator) -> None:
         self._asked, self._question = question, question.without_effects()
         self._rng, self._own = rng, float(own.signal[0])
         self._free = question.under(Constraints()).space
@@ -61,7 +61,7 @@ class Survey:
         shifts = rng.normal(0, JITTER, shape) * question.layout.mad * self._free.numeric
         self._shifts = np.vstack([shifts, -shifts])
         self.low, self.high = question.judge.band
-        self._presumes = question.judge.presumes  # noted now, since a search may end it
+        self._presumes = question.judge.infers_labels  # noted now, since a search may end it
         self.margin = self._spread = 0.0
         self._most_ordinary, self._failed_calls = np.inf, 0
         self._signals_with: dict[tuple[NewValue, ...], Floats] = {}
@@ -109,9 +109,11 @@ class Survey:
                 part = parts.pop()
                 try:
                     if len(part := part[question.obeys_rules(X[part])]):
-                        reading = yield from question.read(X[part], exact=exact)
-                        signal[part] = np.where(np.isfinite(reading.gap), reading.signal, np.nan)
-                        valid[part] = reading.gap == 0
+                        judgement = yield from question.read(X[part], exact=exact)
+                        signal[part] = np.where(
+                            np.isfinite(judgement.gap), judgement.signal, np.nan
+                        )
+                        valid[part] = judgement.gap == 0
                 except OutOfTime:
                     raise
                 except Exception:  # the user's code; halving finds the rows that it fails on

@@ -12,7 +12,7 @@ from evocf.question.constraints import Constraints
 from evocf.question.features import Derived, Numeric
 from evocf.question.frames.encoding import differs
 from evocf.question.frames.records import Records
-from evocf.question.frames.tables import Cells
+from evocf.question.frames.tables import RowColumns
 from evocf.question.judging.calls import Task
 from evocf.question.judging.judge import Judge
 from evocf.question.metric import build_metric
@@ -63,7 +63,7 @@ class GroupQuestion:
             if len(self._questions) >= _QUESTIONS_KEPT:
                 self._questions.clear()
             columns = self._decoder.cells.items()
-            cells = Cells({name: column[row : row + 1] for name, column in columns})
+            cells = RowColumns({name: column[row : row + 1] for name, column in columns})
             alone = Mechanism(self.layout, cells, self._decoder.equations)
             asked = copy(self._judge), self._limits, self._distance, self._records
             try:

@@ -25,7 +25,7 @@ from evocf.question.features import (
 )
 from evocf.question.frames import dtypes
 from evocf.question.frames.dtypes import Column
-from evocf.question.frames.tables import Cells, Row, row_cells
+from evocf.question.frames.tables import Row, RowColumns, row_cells
 from evocf.question.schema import Layout
 
 UNKNOWN_LEVEL = -1.0
@@ -91,12 +91,12 @@ def differs(X: Floats, origin: Floats) -> Bools:
 class Decoder:
     """Builds frames around a row. Unchanged cells are the row's own, bit for bit.
 
-    Given the `Cells` of many rows, it holds all their `origins`, and `around` picks from them.
+    Given the `RowColumns` of many rows, it holds all their `origins`, and `around` picks from them.
     """
 
     def __init__(self, layout: Layout, row: Row) -> None:
         self.layout = layout
-        self.cells = row if isinstance(row, Cells) else row_cells(row, layout.schema)
+        self.cells = row if isinstance(row, RowColumns) else row_cells(row, layout.schema)
         self.origins = encode(layout, self.cells)
         self.origin: Floats = self.origins[0]
         self._origin_rows: Ints | int = -len(self.origins)  # counted from the end, as in `_levels`

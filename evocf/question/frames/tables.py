@@ -18,7 +18,7 @@ Table = pd.DataFrame | Array | arrow.ArrowTable
 Row: TypeAlias = "Table | pd.Series[Any] | Mapping[Any, Any]"
 
 
-class Cells(dict[Hashable, Column]):
+class RowColumns(dict[Hashable, Column]):
     """The columns of one or more rows, in the schema's dtypes and less the derived ones."""
 
 
@@ -62,16 +62,16 @@ def require_columns(argument: str, present: Any, schema: Schema) -> None:
         raise ValueError(f"{argument} lacks the column {checks.listing(missing)}.")
 
 
-def row_cells(row: Row, schema: Schema) -> Cells:
+def row_cells(row: Row, schema: Schema) -> RowColumns:
     """Extra columns are ignored."""
     values = _values(row, list(schema.dtypes))
     require_columns("row", values, schema)
-    return Cells({name: _typed(name, [values[name]], schema) for name in _given(schema)})
+    return RowColumns({name: _typed(name, [values[name]], schema) for name in _given(schema)})
 
 
-def table_cells(table: pd.DataFrame, schema: Schema) -> Cells:
+def table_cells(table: pd.DataFrame, schema: Schema) -> RowColumns:
     """As `row_cells`, for every row. A dtype that one row widens is wider for all."""
-    cells = Cells()
+    cells = RowColumns()
     for name in _given(schema):
         column = table[name]
         if isinstance(schema.features.get(name), Fixed):  # its values need not be hashable

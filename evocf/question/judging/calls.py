@@ -24,8 +24,8 @@ class Call:
     rows: pd.DataFrame
 
 
-Output: TypeAlias = Array | Exception
-Task: TypeAlias = Generator[list[Call], list[Output], T]
+Reply: TypeAlias = Array | Exception
+Task: TypeAlias = Generator[list[Call], list[Reply], T]
 
 
 def ask(calls: list[Call]) -> Task[list[Array]]:
@@ -95,18 +95,18 @@ def run(task: Task[T]) -> T:
         outputs = _answer(calls)
 
 
-def _answer(calls: list[Call]) -> list[Output]:
+def _answer(calls: list[Call]) -> list[Reply]:
     batches = defaultdict(list)
     for call in calls:
         dtypes = tuple(map(str, call.rows.dtypes)) if len(calls) > 1 else ()
         batches[call.predict, dtypes].append(call)
-    outputs: dict[Call, Output] = {}
+    outputs: dict[Call, Reply] = {}
     for batch in batches.values():
         outputs.update(zip(batch, _answer_batch(batch), strict=True))
     return [outputs[call] for call in calls]
 
 
-def _answer_batch(batch: list[Call]) -> list[Output]:
+def _answer_batch(batch: list[Call]) -> list[Reply]:
     first = batch[0]
     try:
         if len(batch) == 1:

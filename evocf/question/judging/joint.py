@@ -10,7 +10,7 @@ import pandas as pd
 from evocf.arrays import Array
 from evocf.question import checks
 from evocf.question.judging.calls import Call, Task, ask, each
-from evocf.question.judging.judge import Judge, Reading
+from evocf.question.judging.judge import Judge, Judgement
 from evocf.question.model import Model
 from evocf.question.target import Target
 
@@ -33,7 +33,7 @@ class JointJudge(Judge):
     def __init__(
         self, models: list[Model], named: Mapping[Hashable, Model], target: Target
     ) -> None:
-        self.target, self.presumes, keys = target, False, tuple(key for key, _ in target.parts)
+        self.target, self.infers_labels, keys = target, False, tuple(key for key, _ in target.parts)
         for key in keys if named else ():
             if key not in named:
                 raise checks.unknown("Target.all", key, "one of the models", named)
@@ -58,39 +58,39 @@ class JointJudge(Judge):
     def parts(self) -> list[tuple[Model, Target]]:
         return list(zip(self.models, self._targets, strict=True))
 
-    def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Reading]:
+    def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Judgement]:
         return self._joined((yield from self._read_parts(rows)))
 
-    def read_own(self, row: pd.DataFrame) -> Task[Reading]:
-        readings = yield from self._read_parts(row)
-        for judge, own in zip(self._judges, readings, strict=True):
+    def read_own(self, row: pd.DataFrame) -> Task[Judgement]:
+        judgements = yield from self._read_parts(row)
+        for judge, own in zip(self._judges, judgements, strict=True):
             judge.check_own_label(own.prediction.tolist()[0])
-        self._scales = np.array(list(map(_scale, self._targets, readings)))
-        return self._joined(readings)
+        self._scales = np.array(list(map(_scale, self._targets, judgements)))
+        return self._joined(judgements)
 
-    def _read_parts(self, rows: pd.DataFrame) -> Task[list[Reading]]:
+    def _read_parts(self, rows: pd.DataFrame) -> Task[list[Judgement]]:
         if self._outputs is not None:
             (outputs,) = yield from ask([Call(self._outputs, rows)])
             columns = (pd.Series(column).infer_objects().to_numpy() for column in outputs.T)
             return list(map(Judge.measure, self._judges, self.models, columns))
         return (yield from each(judge.read(rows) for judge in self._judges))
 
-    def _joined(self, readings: list[Reading]) -> Reading:
-        gaps, depths = np.zeros((2, len(readings), len(readings[0].gap)))
-        for part, (judge, reading) in enumerate(zip(self._judges, readings, strict=True)):
+    def _joined(self, judgements: list[Judgement]) -> Judgement:
+        gaps, depths = np.zeros((2, len(judgements), len(judgements[0].gap)))
+        for part, (judge, judgement) in enumerate(zip(self._judges, judgements, strict=True)):
             low, high = judge.band
-            gaps[part] = (reading.gap - judge.target.tolerance).clip(min=0)
-            depths[part] = np.minimum(reading.signal - low, high - reading.signal).clip(min=0)
+            gaps[part] = (judgement.gap - judge.target.tolerance).clip(min=0)
+            depths[part] = np.minimum(judgement.signal - low, high - judgement.signal).clip(min=0)
         gaps, depths = gaps / self._scales[:, None], depths / self._scales[:, None]
         # The sum shows progress on one part while another lags. The largest gap would not.
         signal = np.where(gaps.any(axis=0), -gaps.sum(axis=0), depths.min(axis=0))
-        lines = zip(*(reading.prediction.tolist() for reading in readings), strict=True)
+        lines = zip(*(judgement.prediction.tolist() for judgement in judgements), strict=True)
         predictions = [dict(zip(self._keys, line, strict=True)) for line in lines]
-        on_edge = np.any([reading.on_edge for reading in readings], axis=0)
-        return Reading(np.array(predictions, object), gaps.max(axis=0), signal, on_edge)
+        on_edge = np.any([judgement.on_edge for judgement in judgements], axis=0)
+        return Judgement(np.array(predictions, object), gaps.max(axis=0), signal, on_edge)
 
 
-def _scale(part: Target, own: Reading) -> float:
+def _scale(part: Target, own: Judgement) -> float:
     if part.tolerance < own.gap[0] < np.inf:
         return float(own.gap[0] - part.tolerance)
     sizes = [abs(size) for size in (part.low, part.high, own.signal[0]) if 0 < abs(size) < np.inf]

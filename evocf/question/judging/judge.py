@@ -17,7 +17,7 @@ _LEAST_GAP = 1e-9
 _BATCH_NOISE = 16
 
 
-class Reading(NamedTuple):
+class Judgement(NamedTuple):
     """Per row. With several models, each entry is that of the model with the least margin."""
 
     prediction: Array  # what the user is shown
@@ -41,13 +41,13 @@ class Judge:
             _check_fit(model, target)
         self.models, self.target = models, target
         self._takes_margins = margins and target.kind == "label"
-        self.presumes = target.kind == "label" and any(
+        self.infers_labels = target.kind == "label" and any(
             model.has_probabilities or self._has_margins(model) for model in models
         )
 
     @property
     def band(self) -> tuple[float, float]:
-        """The interval in which a reading's signal is expected to be valid."""
+        """The interval in which a judgement's signal is expected to be valid."""
         target = self.target
         if target.kind == "label":
             return 0.5, np.inf
@@ -60,20 +60,20 @@ class Judge:
         return [(model, self.target) for model in self.models]
 
     def distrust(self) -> None:
-        self.presumes = False
+        self.infers_labels = False
 
-    def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Reading]:
+    def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Judgement]:
         """With `exact`, `predict` is asked even where the probabilities are trusted."""
         calls = [self._calls(model, rows, exact) for model in self.models]
         outputs = iter((yield from ask([call for group in calls for call in group])))
-        readings = [
+        judgements = [
             self.measure(model, *(next(outputs) for _ in group))
             for model, group in zip(self.models, calls, strict=True)
         ]
-        return readings[0] if len(readings) == 1 else self._least_margin(readings)
+        return judgements[0] if len(judgements) == 1 else self._least_margin(judgements)
 
-    def read_own(self, row: pd.DataFrame) -> Task[Reading]:
-        """The reading of the question's own row, which also shows what the outputs are like."""
+    def read_own(self, row: pd.DataFrame) -> Task[Judgement]:
+        """The judgement of the question's own row, which also shows what the outputs are like."""
         own = yield from self.read(row, exact=True)
         self.check_own_label(own.prediction.tolist()[0])
         return own
@@ -96,11 +96,11 @@ class Judge:
         if not (model.has_probabilities or self._has_margins(model)):
             return [Call(model.predict, rows)]
         scores = Call(model.probabilities if model.has_probabilities else model.margins, rows)
-        if self.target.kind == "label" and (exact or not self.presumes):
+        if self.target.kind == "label" and (exact or not self.infers_labels):
             return [scores, Call(model.predict, rows)]
         return [scores]
 
-    def measure(self, model: Model, output: Array, labels: Array | None = None) -> Reading:
+    def measure(self, model: Model, output: Array, labels: Array | None = None) -> Judgement:
         if self._has_margins(model):
             return self._read_margins(model, output, labels)
         if not model.has_probabilities:
@@ -114,9 +114,9 @@ class Judge:
         gap = np.where(wins, 0, np.maximum(rival - own, _LEAST_GAP * (2 - own)))
         gap[~np.isfinite(own + rival)] = np.inf
         signal = own / np.maximum(own + rival, np.finfo(float).tiny)
-        return Reading(own, gap, signal, wins & (abs(own - rival) <= _noise(output)))
+        return Judgement(own, gap, signal, wins & (abs(own - rival) <= _noise(output)))
 
-    def _read_margins(self, model: Model, margins: Array, labels: Array | None) -> Reading:
+    def _read_margins(self, model: Model, margins: Array, labels: Array | None) -> Judgement:
         """As for the labels alone, but that the signal follows the wanted label's lead."""
         wanted = model.margin_labels.index(self.target.name)
         lead = margins[:, wanted].astype(float) - np.delete(margins, wanted, axis=1).max(axis=1)
@@ -130,13 +130,13 @@ class Judge:
             on_edge=(plain.gap == 0) & (abs(lead) <= _noise(margins)),
         )
 
-    def _read_labels(self, labels: Array) -> Reading:
+    def _read_labels(self, labels: Array) -> Judgement:
         wins = self._is_wanted(labels)
         gap = np.where(pd.isna(labels), np.inf, 1.0 - wins)
         shown = labels.astype(object)
         if any(model.has_probabilities for model in self.models):  # so that all show one kind
             shown = np.where(pd.isna(labels), np.nan, wins)
-        return Reading(shown, gap, wins.astype(float), np.zeros(len(gap), bool))
+        return Judgement(shown, gap, wins.astype(float), np.zeros(len(gap), bool))
 
     def _is_wanted(self, labels: Array) -> Bools:
         name, known = self.target.name, ~pd.isna(labels)
@@ -144,22 +144,22 @@ class Judge:
         wins[known] = labels[known].astype(object) == name
         return wins
 
-    def _gaps(self, output: Array) -> Reading:
+    def _gaps(self, output: Array) -> Judgement:
         target, values = self.target, _numbers(output)
         beyond = np.maximum(target.low - values, values - target.high)
         gap = np.where(np.isnan(values), np.inf, np.maximum(beyond, 0))
         margin = target.tolerance - beyond
         on_edge = (margin >= 0) & (margin <= _noise(output) * abs(values)) & (values % 1 != 0)
-        return Reading(values, gap, values, on_edge)
+        return Judgement(values, gap, values, on_edge)
 
-    def _least_margin(self, readings: list[Reading]) -> Reading:
-        signal = np.array([reading.signal for reading in readings])
-        gap = np.array([reading.gap for reading in readings])
+    def _least_margin(self, judgements: list[Judgement]) -> Judgement:
+        signal = np.array([judgement.signal for judgement in judgements])
+        gap = np.array([judgement.gap for judgement in judgements])
         if self.target.kind != "label":
             signal = np.minimum(signal - self.target.low, self.target.high - signal)
         least = np.lexsort((signal, -gap), axis=0)[0], np.arange(gap.shape[1])
-        prediction, _, _, on_edge = (np.array(part) for part in zip(*readings, strict=True))
-        return Reading(
+        prediction, _, _, on_edge = (np.array(part) for part in zip(*judgements, strict=True))
+        return Judgement(
             prediction[least], gap[least], signal[least], np.asarray(on_edge.any(axis=0))
         )
 

@@ -15,7 +15,7 @@ from evocf.arrays import Array, Bools, Floats
 from evocf.question import checks
 from evocf.question.frames.encoding import Decoder, differs
 from evocf.question.judging.calls import Call, Predict, Task, ask, with_outputs
-from evocf.question.judging.judge import Judge, Reading
+from evocf.question.judging.judge import Judge, Judgement
 
 _PER_CALL = 2  # valid rows that go along with one call
 _SMALLEST_CALL = 8  # to fewer rows they would add too much time, and a single one is to stay alone
@@ -54,24 +54,24 @@ class Repeats:
         self._nearest: dict[frozenset[Predict], float] = {}  # by the functions that judged
         self._repeated, self._saw_numbers = 0, False
 
-    def read_own(self, judge: Judge, decoder: Decoder) -> Task[Reading]:
-        reading, outputs = yield from with_outputs(
+    def read_own(self, judge: Judge, decoder: Decoder) -> Task[Judgement]:
+        judgement, outputs = yield from with_outputs(
             judge.read_own(decoder.decode(decoder.origin[None]))
         )
         self._own = [_asked(decoder.origin[None], outputs, 0)]
-        return reading
+        return judgement
 
-    def read(self, judge: Judge, decoder: Decoder, X: Floats, exact: bool) -> Task[Reading]:
-        """The reading of the encoded rows `X`, in a call that takes the waiting rows along."""
+    def read(self, judge: Judge, decoder: Decoder, X: Floats, exact: bool) -> Task[Judgement]:
+        """The judgement of the encoded rows `X`, in a call that takes the waiting rows along."""
         if self._is_settled(judge):
             return (yield from judge.read(decoder.decode(X), exact=exact))
         again = self._take() if len(X) >= _SMALLEST_CALL else []
         rows = decoder.decode(np.vstack([X, *(each.row for each in again)]))
-        reading, outputs = yield from with_outputs(judge.read(rows, exact=exact))
+        judgement, outputs = yield from with_outputs(judge.read(rows, exact=exact))
         yield from self._compare(decoder, again, outputs)
-        reading = Reading._make(part[: len(X)] for part in reading)
-        self._keep_nearest(decoder, X, reading.gap <= judge.target.tolerance, outputs)
-        return reading
+        judgement = Judgement._make(part[: len(X)] for part in judgement)
+        self._keep_nearest(decoder, X, judgement.gap <= judge.target.tolerance, outputs)
+        return judgement
 
     def finish(self, decoder: Decoder) -> Task[None]:
         """One more call, only if those so far had no room for rows that would show noise."""
@@ -87,7 +87,7 @@ class Repeats:
 
     def _is_settled(self, judge: Judge) -> bool:
         # Labels may be drawn at random from probabilities that are not.
-        asks_labels = judge.target.kind == "label" and not judge.presumes
+        asks_labels = judge.target.kind == "label" and not judge.infers_labels
         enough = _ENOUGH_LABELS if asks_labels or not self._saw_numbers else _ENOUGH_NUMBERS
         return self.disagreement is not None or self._repeated >= enough
 

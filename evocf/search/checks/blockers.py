@@ -13,7 +13,7 @@ from evocf.arrays import Floats
 from evocf.question.clauses import Clause
 from evocf.question.judging.calls import Task, together
 from evocf.question.judging.deadline import OutOfTime
-from evocf.question.judging.judge import Reading
+from evocf.question.judging.judge import Judgement
 from evocf.question.question import Question
 from evocf.search.checks.climbing import Climb, closest
 from evocf.search.operators.plateaus import is_flat
@@ -62,7 +62,7 @@ def _verdict(end: bool | Exception | None) -> bool | None:
 class _Trials:
     """Lifts constraints of `blocked`, whose search found nothing. Each gets `budget` rows."""
 
-    def __init__(self, blocked: CounterfactualProblem, own: Reading, budget: int) -> None:
+    def __init__(self, blocked: CounterfactualProblem, own: Judgement, budget: int) -> None:
         self._blocked, self._own, self._budget = blocked, own, budget
         self._starts = closest(blocked.evaluations, _STARTS)
         self._is_flat = is_flat(blocked.evaluations)

@@ -25,7 +25,7 @@ class ThresholdCheck:
     def confirm(self) -> Task[bool]:
         """As `confirm_labels`, whenever new rows make that interval far narrower."""
         problem, signal = self._problem, self._problem.evaluations.signal
-        if not problem.question.judge.presumes or self._checked_width < _NARROW:
+        if not problem.question.judge.infers_labels or self._checked_width < _NARROW:
             return True
         above_and_below = signal - _EVEN, _EVEN - signal
         distances = [np.where(side > 0, side, np.inf) for side in above_and_below]
@@ -43,7 +43,7 @@ def confirm_labels(problem: CounterfactualProblem, entries: Ints) -> Task[bool]:
     If not, all rows are read again with it, and so is every later row.
     """
     question, evaluations = problem.question, problem.evaluations
-    if not question.judge.presumes or not len(entries):
+    if not question.judge.infers_labels or not len(entries):
         return True
     wins = yield from question.confirm(evaluations.X[entries])
     if (wins == (evaluations.gap[entries] == 0)).all():
