@@ -60,9 +60,11 @@ def decide(question: Question) -> Task[dict[str, Any]]:
 
 def _terms(target: Target) -> str:
     """The target itself, where its outcome's name hides a number that must be reached."""
-    parts = [part for _, part in target.parts] or [target]
-    is_hidden = any((target.outcome or part.outcome) and part.kind != "label" for part in parts)
-    return stated_text(target) if is_hidden else ""
+    for part in [part for _, part in target.parts] or [target]:
+        name = target.outcome or part.outcome
+        if name and part.kind != "label" and f"at least {part.low:.10g}" not in name:
+            return stated_text(target)
+    return ""
 
 
 def marks(question: Question) -> Task[dict[int, dict[str, Any]]]:

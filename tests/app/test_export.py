@@ -123,6 +123,14 @@ def test_a_search_that_the_time_limit_ended_is_not_promised_again(serve):
     assert "The time limit ended this search" in text
 
 
+def test_a_new_server_goes_on_from_the_file(command):
+    client = command(f"serve --model {MODEL} --data data.csv --row 5 --between 2 inf --seed 3")
+    fields = client.fields(LIMITS | {"value.0": "1.25", "target.0.low": "3"})
+    Path("question.toml").write_text(client.download("question", fields), encoding="utf-8")
+    again = command(f"serve --model {MODEL} --config question.toml")
+    assert again.fields() == fields | {"source": "given"}
+
+
 def test_from_the_demo(command, monkeypatch):
     edits = {"locked.1": "on", "value.2": "12,000", "target.0.at_least": "0.7"}
     assert_reproduced(command("demo --serve"), edits, monkeypatch)

@@ -84,7 +84,7 @@ def test_typed_values_limits_and_targets_are_the_librarys(serve):
         ({"allowed.0": "100,200,300"}, "allowed.0", "one number or several"),
         ({"max_changed": "1.5"}, "max_changed", "whole number"),
         ({"target.0.low": ""}, "target.0.low", "at least one end"),
-        ({"locked.0": "on", "low.0": "5"}, "limits.0", "income cannot change; income stays at 5"),
+        ({"locked.0": "on", "low.0": "5"}, "limits.0", "it cannot change and stays at 5"),
         ({"low.0": "5.2", "high.0": "5.4"}, "limits.0", "and 5.4. Its values are 1 apart."),
         ({"steps.0": "0.5"}, "limits.0", "holds whole numbers"),
         ({"low.0": "5", "max_changed": "0"}, "max_changed", "income must change to come within"),
@@ -249,6 +249,7 @@ def test_a_probability_to_reach_is_never_hidden_by_the_outcomes_name(serve):
     client = serve(explainer, Target.label(True).named("approval"), 0)
     decision = client.ask("decision", client.fields({"target.0.at_least": "0.8"}))["decision"]
     assert decision["target"] == "approval with a probability of at least 0.8"
+    assert decision["terms"] == ""
     assert [label for label, _ in decision["outputs"]] == ["P(True)"]
     client = serve(explainer, Target.label(True, 0.8).named("approval"), 0)
     decision = client.ask("decision", client.fields())["decision"]

@@ -58,7 +58,8 @@ def contradictions(decoder: Decoder, limits: Constraints, effects: Container[Has
 
 def _no_value(schema: Schema, name: Hashable, limits: Constraints) -> str:
     own = [clause_text(schema, limits, each) for each in clauses(limits) if each.feature == name]
-    text = f"No value of {feature_text(schema, name)} keeps all of this: {'; '.join(own)}."
+    demands = [words.removeprefix(f"{feature_text(schema, name)} ") for words in own]
+    text = f"No value fits these limits: it {joined(demands)}."
     feature = schema.features[name]
     if isinstance(feature, Numeric) and name in limits.bounds and name not in limits.steps:
         (low, high), step = limits.bounds[name], 10.0 ** -(feature.decimals or 0)

@@ -1,4 +1,4 @@
-// Says what went wrong. It floats over the page, so that no control moves.
+// Says what went wrong. It stands apart from the question, so that no control moves.
 
 import { button, byId } from "../../views/web/static/shared/dom.js";
 

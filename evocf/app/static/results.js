@@ -107,14 +107,13 @@ export class Results {
     this.#progress("Working out advice …", null);
   }
 
-  /** Every answer moves the row inside these, whether or not the target needs that. */
   #brokenLimits({ broken, isAccepted }) {
     if (!broken.length) return [];
     const why = isAccepted
-      ? "Any changes below serve only to bring the row inside."
-      : "Every answer also brings the row inside.";
+      ? "The target needs no change. Any answers below only bring the row within the limits."
+      : "Every answer brings the row within the limits, whether or not the target needs that.";
     const title = `This row is outside ${broken.length > 1 ? "some limits" : "a limit"}`;
-    return [panel("broken", title, make("p", "", why), this.#liftable(broken))];
+    return [panel("broken", title, this.#liftable(broken), make("p", "hint", why))];
   }
 
   #blockers({ status, blockers }) {
