@@ -16,6 +16,7 @@ from evocf.question.frames.encoding import differs
 from evocf.question.question import Question
 from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated
+from evocf.search.objectives import OBJECTIVES
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import Outcome
 
@@ -31,6 +32,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
     if question.records is not None:
         matches = question.records.contain(question.outcomes(evaluations.X[entries]))
     is_repeatable = question.repeats.disagreement is None  # or else nothing can be proven
+    row_unusual, unusual = _unusual(problem, entries)
     return Result(
         status=status,
         notes=notes_on(question),
@@ -41,6 +43,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
         near_misses=question.frame(evaluations.X[outcome.misses]).copy(),
         near_miss_objectives=_objectives(problem, outcome.misses, False),
         matches_record=pd.Series(matches, name="matches_record").astype(bool),
+        unusual_shares=unusual,
         needed={
             position: tuple(
                 names[j] for j in np.flatnonzero(evaluations.changed[outcome.cores[entry]])
@@ -56,6 +59,8 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
         lower_bound=outcome.lower_bound if is_repeatable else np.nan,
         provable=is_repeatable and status == "not_found" and _is_provable(outcome, inquiry),
         row=question.decoder.row.copy(),
+        row_objectives=_row_objectives(problem),
+        row_unusual=row_unusual,
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
         accepted=bool(evaluations.gap[0] <= question.target.tolerance),
@@ -128,6 +133,24 @@ def _objectives(problem: CounterfactualProblem, entries: Ints, on_front: Any) ->
             "on_front": on_front,
         }
     )
+
+
+def _row_objectives(problem: CounterfactualProblem) -> dict[str, float]:
+    names = (*OBJECTIVES, *problem.question.objectives)
+    values = dict(zip(names, problem.evaluations.F[0].tolist(), strict=True))
+    if problem.neighbours is None:
+        del values["implausibility"]
+    return {name: value for name, value in values.items() if np.isfinite(value)}
+
+
+def _unusual(problem: CounterfactualProblem, entries: Ints) -> tuple[float, tuple[float, ...]]:
+    """Of the explained row, which is entry 0, and of `entries`."""
+    records = problem.question.records
+    if records is None or records.spacing is None:
+        return np.nan, ()
+    implausibility = problem.evaluations.F[:, OBJECTIVES.index("implausibility")]
+    of_row, *of_entries = records.spacing.share_nearer(implausibility[[0, *entries]]).tolist()
+    return of_row, tuple(of_entries)
 
 
 def _history(outcome: Outcome) -> pd.DataFrame:

@@ -25,6 +25,7 @@ Names = tuple[Hashable, ...]
 Graph = tuple[tuple[Hashable, Names, str, float | None, int], ...]
 
 _MAJORITY = 0.5  # above this probability, a class is the likeliest
+_UNUSUAL = 0.99  # so that one real record in a hundred would be warned of
 
 OBJECTIVE_DTYPES = {
     "prediction": "float64",
@@ -78,6 +79,10 @@ class Findings:
     stuck: Names = ()
     blockers_sought: bool = True
     accepted: bool | None = None
+    frontier_axes: tuple[str, ...] = ()
+    row_objectives: dict[str, float] | None = None
+    unusual_shares: tuple[float, ...] = ()
+    row_unusual: float = math.nan
     notes: tuple[str, ...] = ()
 
     row: pd.DataFrame
@@ -121,6 +126,18 @@ def base_method(findings: Findings) -> str:
     name: str = method.get("base", method["name"])
     # An older file has only the subclass's name, but its settings tell the family.
     return "Evolution" if name != "Exact" and "penalty_growth" in method else name
+
+
+def unusual(findings: Findings) -> "pd.Series[float]":
+    """`unusual_shares` goes by a row's index, so it needs no change when rows are picked."""
+    shares = pd.Series(findings.unusual_shares, dtype="float64", name="unusual")
+    return shares.reindex(findings.counterfactuals.index)
+
+
+def too_unusual(findings: Findings) -> Bools:
+    """The counterfactuals to warn of. One that is no more unusual than the row is not to blame."""
+    threshold = float(np.fmax(_UNUSUAL, findings.row_unusual))
+    return unusual(findings).to_numpy(float) > threshold
 
 
 def nearest_distance(findings: Findings) -> float:

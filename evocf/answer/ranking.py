@@ -5,12 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives
+from evocf.answer.frontier import axes_of, frontier_of
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.metric import distance_unit
 from evocf.search.objectives import OBJECTIVES, effort, rounded
 
 Ranking = str | Mapping[str, float] | None
+
+N_PICKS = 3
+# Whether a row's changes are needed, in the order in which rows are picked.
+ALL_NEEDED, SOME_NEEDLESS, UNCHECKED = range(3)
 
 
 def efforts(findings: Findings, encoded: Encoded) -> Floats:
@@ -29,10 +34,16 @@ def needed_by_row(findings: Findings, encoded: Encoded) -> list[Names | None]:
     ]
 
 
-def doubts(findings: Findings, encoded: Encoded) -> Ints:
-    """0 where every change is needed, 1 where one is not, and 2 where that is unknown."""
-    rows = zip(needed_by_row(findings, encoded), encoded.changed.sum(axis=1), strict=True)
-    return np.array([2 if needed is None else len(needed) < n for needed, n in rows], np.intp)
+def need_ranks(findings: Findings, encoded: Encoded) -> Ints:
+    """For each counterfactual: `ALL_NEEDED`, `SOME_NEEDLESS` or `UNCHECKED`."""
+
+    def rank(needed: Names | None, n_changed: int) -> int:
+        if needed is None:
+            return UNCHECKED
+        return SOME_NEEDLESS if len(needed) < n_changed else ALL_NEEDED
+
+    counts = encoded.changed.sum(axis=1)
+    return np.array(list(map(rank, needed_by_row(findings, encoded), counts)), np.intp)
 
 
 def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:
@@ -41,6 +52,25 @@ def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:
     _, first = np.unique(encoded.changed[nearest_first], axis=0, return_index=True)
     leaders = nearest_first[np.sort(first)]
     return leaders[np.argsort(efforts(findings, encoded)[leaders], kind="stable")]
+
+
+def picks_follow_the_frontier(findings: Findings) -> bool:
+    return bool(findings.frontier_axes)
+
+
+def pick_positions(findings: Findings) -> Ints:
+    """The rows that views show first, unless `best` chose them.
+
+    Effort leaves the user's own objectives out, so the best row on each of those is added.
+    """
+    if picks_follow_the_frontier(findings):
+        return np.array(frontier_of(findings, *axes_of(findings)).ends_and_knee, np.intp)
+    picks = _different_strategies(findings, N_PICKS).tolist()
+    for name in own_objectives(findings):
+        values = findings.objectives[name].to_numpy()
+        if picks and values[picks].min() > values.min():
+            picks += best_positions(findings, 1, name).tolist()
+    return np.array(picks, np.intp)
 
 
 def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
@@ -66,12 +96,13 @@ def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
 
 def _different_strategies(findings: Findings, k: int) -> Ints:
     encoded = Encoded(findings)
-    doubt = doubts(findings, encoded)
+    ranks, changed = need_ranks(findings, encoded), encoded.changed
     # What every row changes, as a constraint may demand, does not tell strategies apart.
-    telling = encoded.changed & ~encoded.changed.all(axis=0)
+    distinctive = changed & ~changed.all(axis=0)
     left, picks = strategy_leaders(findings, encoded), list[int]()
     while len(left) and len(picks) < k:
-        overlaps = (telling[left] & telling[picks].any(axis=0)).any(axis=1)
-        picks.append(left[np.argmin(2 * doubt[left] + overlaps)])
-        left = left[~encoded.changed[left][:, encoded.changed[picks[-1]]].all(axis=1)]
+        overlaps = (distinctive[left] & distinctive[picks].any(axis=0)).any(axis=1)
+        picks.append(left[np.lexsort((overlaps, ranks[left]))[0]])
+        only_adds = changed[left][:, changed[picks[-1]]].all(axis=1)
+        left = left[~only_adds]
     return np.array(picks, np.intp)

@@ -6,11 +6,13 @@ import pandas as pd
 
 from evocf.answer import storage, tables
 from evocf.answer.display.plots import Plots
-from evocf.answer.findings import Encoded, Findings
+from evocf.answer.findings import Encoded, Findings, unusual
+from evocf.answer.frontier import axes_of, positions_by_rising_x
 from evocf.answer.question_notes import note_lines
-from evocf.answer.ranking import Ranking, best_positions
-from evocf.answer.text import notes, wording
+from evocf.answer.ranking import Ranking, best_positions, pick_positions
+from evocf.answer.text import notes, tradeoffs, wording
 from evocf.answer.text.proofs import on_the_proof
+from evocf.arrays import Ints
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
 
@@ -43,8 +45,11 @@ class Result(Findings):
         For each strategy's best row, by index: the changed features that reach the target alone.
     ranked : bool
         Whether the rows are picks of `best`, in their order.
+    frontier_axes : tuple of str
+        For a result of `frontier`, its `x` and `y`.
     picked_from : tuple
-        For picks: each strategy of the whole result, with its needed features or None.
+        For picks or a frontier: each strategy of the whole result, with its needed features, or
+        None where those are unknown.
     recomputed : tuple
         Each derived column whose formula replaced another value in the row, with that value.
     effects, near_miss_effects : tuple
@@ -66,6 +71,10 @@ class Result(Findings):
     row, prediction, has_probability
         The row as the model got it, its prediction, and whether that is a class's probability.
         Under `Target.all`, every prediction is a dict with the target's keys.
+    row_objectives : dict or None
+        The explained row's own value of each objective that it has one for. None in older files.
+    row_unusual : float
+        As `unusual`, for the explained row.
     probability_parts : tuple
         Under `Target.all`, the keys whose prediction is a class's probability.
     target, constraints, schema, distance, method, seed
@@ -95,14 +104,34 @@ class Result(Findings):
             checked for one last; then it prefers rows that share no feature with an earlier
             pick. It never picks one that only adds to an earlier pick.
         """
-        positions = best_positions(self, k, by)
+        return self._select(best_positions(self, k, by), ranked=True)
+
+    def frontier(self, x: str | None = None, y: str | None = None) -> "Result":
+        """The rows that no other beats on these two objectives, by rising `x`, as a result.
+
+        It prints what each step buys, and its picks are its two ends and its knee. Rows that tie
+        on both objectives are all kept.
+
+        Parameters
+        ----------
+        x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
+            By default, the axes of `plot()`. The prediction can be one if the target says which
+            way is better: a class's probability, or an interval with an open end.
+        """
+        axes = axes_of(self, x, y)
+        return self._select(positions_by_rising_x(self, *axes), frontier_axes=axes)
+
+    def _select(
+        self, positions: Ints, *, ranked: bool = False, frontier_axes: tuple[str, ...] = ()
+    ) -> "Result":
         index = self.counterfactuals.index[positions]
         whole = self.picked_from
         if not self.ranked:
             whole = tuple(tables.needed_by_strategy(self, Encoded(self)).items())
         return replace(
             self,
-            ranked=True,
+            ranked=ranked,
+            frontier_axes=frontier_axes,
             picked_from=whole,
             counterfactuals=self.counterfactuals.loc[index],
             objectives=self.objectives.loc[index],
@@ -149,6 +178,16 @@ class Result(Findings):
         return tables.importance(self)
 
     @property
+    def unusual(self) -> "pd.Series[float]":
+        """For each counterfactual, the share of records that have a nearer neighbour than it has.
+
+        That is, of the distinct records, those nearer to another record than it is to any: 0 for
+        a record, and 1 for a row more remote than all of them. Views warn above 0.99, unless the
+        explained row is as unusual. NaN without data, with one record, and in older files.
+        """
+        return unusual(self)
+
+    @property
     def sentences(self) -> "pd.Series[str]":
         """Each counterfactual as a what-if sentence."""
         return wording.sentences(self)
@@ -179,12 +218,12 @@ class Result(Findings):
         return report(self, self._picks())
 
     def _picks(self) -> "Result":
-        """The rows to show first: those that `best` chose, or else the best three."""
-        return self if self.ranked else self.best()
+        """The rows to show first: those that `best` chose, or else those of `pick_positions`."""
+        return self if self.ranked else self._select(pick_positions(self), ranked=True)
 
     def __repr__(self) -> str:
-        picks = wording.sentences(self._picks(), for_display=True)
-        lines = [f"{place}. {text}" for place, text in enumerate(picks, start=1)]
+        lines = tradeoffs.steps(self) or wording.numbered_picks(self, self._picks())
+        lines += tradeoffs.on_the_trade_off(self)
         lines += [*notes.why_not(self), *on_the_proof(self), *notes.notes(self)]
         return "\n".join([*note_lines(self.notes), wording.headline(self), *lines])
 

@@ -15,6 +15,7 @@ from evocf.answer.findings import (
     own_objectives,
     parents_of,
 )
+from evocf.answer.frontier import axes_of, positions_by_rising_x
 from evocf.answer.text.outputs import outputs_of
 from evocf.files.documents import Format, Json
 from evocf.files.fields import ITEMS, Codec, dump_fields, load_fields
@@ -67,6 +68,8 @@ CODECS = {
     "matches_record": Codec(
         pd.Series.tolist, lambda flags: [{0: False, 1: True}[f] for f in flags]
     ),
+    "frontier_axes": ITEMS,
+    "unusual_shares": ITEMS,
     "blockers": ITEMS,
     "untested": ITEMS,
     "notes": ITEMS,
@@ -88,6 +91,7 @@ def load_findings(kind: type[F], stored: Json) -> F:
         _check_predictions(findings)
         _check_effects(findings)
         _check_changes(findings)
+    _check_trade_offs(findings)
     index = findings.counterfactuals.index
     matches = pd.Series(findings.matches_record, index, bool, "matches_record")
     stated = {
@@ -127,6 +131,15 @@ def _check_own_objectives(findings: Findings) -> None:
         _check_dtypes(measures, dict.fromkeys(own, "float64"))
         if not np.isfinite(measures[own].to_numpy(float)).all():
             raise ValueError("a value of an objective is missing")
+
+
+def _check_trade_offs(findings: Findings) -> None:
+    if findings.frontier_axes:
+        positions_by_rising_x(findings, *axes_of(findings))
+    if not all(map(checks.is_number, (findings.row_objectives or {}).values())):
+        raise ValueError("an objective of the row is not a number")
+    if any(share < 0 or share > 1 for share in (*findings.unusual_shares, findings.row_unusual)):
+        raise ValueError("a share of unusual is not between 0 and 1")
 
 
 def _check_dtypes(table: pd.DataFrame, dtypes: dict[str, str]) -> None:

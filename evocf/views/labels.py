@@ -1,7 +1,12 @@
 """How all views shorten names, round objectives and shares, and choose a scale."""
 
+from collections.abc import Sequence
+from decimal import Decimal
+
 import numpy as np
 from numpy.typing import ArrayLike
+
+_DIGITS, _MOST_DIGITS = 3, 12  # objectives are kept to 12
 
 
 def short(text: str, width: int = 28) -> str:
@@ -12,10 +17,21 @@ def short(text: str, width: int = 28) -> str:
     return f"{text[: width - tail - 1]}…{text[-tail:]}"
 
 
-def number_text(value: float) -> str:
-    if abs(value) >= 999.5:
+def number_text(value: float, digits: int = _DIGITS) -> str:
+    """To so many significant digits, but with all of those before the point."""
+    if abs(value) >= 10**digits - 0.5:
         return f"{value:,.0f}"
-    return np.format_float_positional(float(value), 3, fractional=False, trim="-")
+    text = np.format_float_positional(float(value) + 0.0, digits, fractional=False, trim="-")
+    return f"{Decimal(text):,f}"
+
+
+def number_texts(values: Sequence[float]) -> list[str]:
+    """With as many digits as it takes for values that differ to read differently."""
+    for digits in range(_DIGITS, _MOST_DIGITS + 1):
+        texts = [number_text(value, digits) for value in values]
+        if len(set(texts)) == len(set(values)):
+            break
+    return texts
 
 
 def percent(share: float) -> str:
@@ -26,7 +42,7 @@ def percent(share: float) -> str:
     return ">99%" if text == "100%" and share < 1 else text
 
 
-def is_wide(*parts: ArrayLike) -> bool:
-    """Whether the values in `parts` call for a log scale."""
+def has_long_tail(*parts: ArrayLike) -> bool:
+    """Whether half of the values would crowd into a tenth of an axis, unless it is a log scale."""
     values = np.concatenate([np.asarray(part, float) for part in parts])
-    return len(values) > 0 and bool(0 < 10 * values.min() < values.max())
+    return len(values) > 0 and bool(values.min() > 0 and 10 * np.median(values) < values.max())

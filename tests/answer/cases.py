@@ -31,6 +31,21 @@ def from_zeros(model, names, target=support.TRUE, **options):
     return support.explain(model, None, row, target, features=features, method=None, **options)
 
 
+# The cost with 0, 1, 2, 3 and 4 changes.
+STEPS = [70, 100, 40, 30, 25]
+
+
+def priced_steps(costs):
+    """Any of four switches reaches the target, and the cost goes by how many are on."""
+    features = dict.fromkeys("abcd", evocf.Numeric(0, 1, decimals=0, mad=1))
+    explainer = evocf.Explainer(lambda rows: rows.sum(axis=1) > 0, features=features)
+
+    def cost(candidates, row):
+        return candidates.sum(axis=1).map(dict(enumerate(costs)))
+
+    return explainer.explain(dict.fromkeys("abcd", 0), support.TRUE, objectives={"cost": cost})
+
+
 def changed(result):
     """The features that each row changes, in the rows' order."""
     moved = result.counterfactuals != result.row.iloc[0]

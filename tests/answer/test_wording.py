@@ -12,12 +12,13 @@ from tests.answer.cases import DIAGONAL, diagonal, earns_enough, found, from_zer
 from tests.behaviour.support import TRUE, Classifier, explain
 
 OUTCOME = "the prediction would be True instead of False."
+UNLIKE = "This is unlike the data, so the model is less to be trusted there."
 BANK = Classifier(["no", "yes"], lambda rows: [0.95 - rows["a"] / 8, 0.05 + rows["a"] / 8])
 
 
 def test_sentences_tell_needed_changes_from_typical_ones_and_flag_records():
     assert diagonal().sentences.tolist() == [
-        f"If income were 4 instead of 1, {OUTCOME}",
+        f"If income were 4 instead of 1, {OUTCOME} {UNLIKE}",
         f"If income were 4 instead of 1 and hours were 2 instead of 1, {OUTCOME} "
         "Needed: income. Only to be more typical: hours.",
         f"If income were 4 instead of 1 and hours were 3 instead of 1, {OUTCOME}",
@@ -82,7 +83,7 @@ def test_a_prediction_is_never_rounded_onto_the_edge():
 
 def test_printing_lists_the_picks():
     result = diagonal()
-    first = f"1. If income were 4 instead of 1, {OUTCOME}"
+    first = f"1. If income were 4 instead of 1, {OUTCOME} {UNLIKE}"
     rest = (
         f"Now, the prediction is False.\n{first}\nProven nearest: no valid row on the search grid "
         "is nearer than counterfactual 0, at a distance of 3."

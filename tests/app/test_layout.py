@@ -57,6 +57,7 @@ def test_the_report_holds_still_and_cuts_nothing_off(any_browser, viewport, tmp_
     wide_result().save(tmp_path / "why.html")
     any_browser.open((tmp_path / "why.html").as_uri(), viewport)
     until(any_browser, "#picks .card")
+    any_browser.evaluate("""document.getElementById("limits").open = true""")
     assert_nothing_is_cut_off(any_browser, ".lines td, .card, .tick, .sliders *, #chart")
     assert_stays_when_clicked(any_browser, "#rows tbody tr:nth-child(4)", "#rows .opened")
     assert_stays_when_clicked(any_browser, "#rows .opened button", "#comparison th[data-index]")

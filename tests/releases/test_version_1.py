@@ -1,6 +1,7 @@
 """Results and schemas of version 1 load in full."""
 
 import pickle
+from dataclasses import replace
 
 import dateutil
 import numpy as np
@@ -115,7 +116,8 @@ def test_a_version_1_result_loads_in_full():
 def test_a_pickled_result_loads_in_full(tmp_path):
     pickled = pickle.loads((FIRST / "result-v1.pickle").read_bytes())
     pickled.save(tmp_path / "why.json")
-    fresh = diagonal()
+    assert pickled.unusual.isna().all()
+    fresh = replace(diagonal(), unusual_shares=())
     assert str(pickled) == str(evocf.load(tmp_path / "why.json")) == str(fresh)
     assert pickled.best().strategies.equals(fresh.best().strategies)
     assert pickled.schema == fresh.schema

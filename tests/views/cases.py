@@ -50,6 +50,15 @@ def _odd_names():
     return explainer, explainer.explain({ODD_NAMES[name]: ROW[name] for name in ROW}, TARGET)
 
 
+def price(candidates, row):
+    """Falls with the debt, ever more slowly, so that its frontier has a knee."""
+    return (candidates["debt"] + 1.0) ** 3 + 8 * candidates["income"]
+
+
+def _priced():
+    return EXPLAINER, EXPLAINER.explain(ROW, TARGET, objectives={"price": price})
+
+
 def _ask(row=ROW, target=TARGET, method=None, **limits):
     constraints = evocf.Constraints(**limits)
     return EXPLAINER, EXPLAINER.explain(row, target, constraints=constraints, method=method)
@@ -71,6 +80,8 @@ CASES = {
     ),
     "labels_without_data": _without_data,
     "odd_names": _odd_names,
+    "priced": _priced,
+    "frontier": lambda: (EXPLAINER, result_of("priced").frontier()),
 }
 
 

@@ -53,7 +53,7 @@ def test_a_row_that_already_reaches_gets_a_next_step(tmp_path):
 
 
 def test_the_front_and_a_labels_gap_are_explained():
-    assert "no other one beats" in dict(glossary(result_of("found")))["Pareto front"]
+    assert "no other one beats" in dict(glossary(result_of("found")))["Frontier"]
     missed = replace(result_of("not_found"), target=evocf.Target.label("yes"), has_probability=True)
     assert "P('yes') trails" in dict(glossary(missed))["Gap to the target"]
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import matplotlib as mpl
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import evocf
+from tests.answer.cases import STEPS, priced_steps
 from tests.views.cases import CASES, DATA, DOLLARS, EXPLAINER, ROW, TARGET, case, result_of, score
 
 
@@ -51,16 +53,60 @@ def test_every_plot_draws_every_kind_of_result(name):
 def test_front_shows_each_row_and_numbers_the_picks(ax):
     result = result_of("found")
     result.plot(ax=ax)
-    axes, on_front = ["distance", "implausibility"], result.objectives["on_front"]
+    axes = ["distance", "implausibility"]
+    steps = result.frontier(*axes).objectives.drop_duplicates(axes)
     for gid, rows in (
-        ("front", result.objectives[on_front]),
-        ("off", result.objectives[~on_front]),
+        ("frontier", steps),
+        ("others", result.objectives.drop(steps.index)),
         ("misses", result.near_miss_objectives),
     ):
         np.testing.assert_allclose(drawn(ax, gid).get_offsets(), rows[axes].to_numpy(float))
-    assert [badge.get_text() for badge in ax.texts] == ["1", "2", "3"]
-    np.testing.assert_allclose([badge.xy for badge in ax.texts], result.best(3).objectives[axes])
-    assert "Features changed" in texts(ax.figure)
+    badges = [text for text in ax.texts if text.get_text().isdigit()]
+    assert [badge.get_text() for badge in badges] == ["1", "2", "3"]
+    np.testing.assert_allclose([badge.xy for badge in badges], result.best(3).objectives[axes])
+    layers = [drawn(ax, gid).get_zorder() for gid in ("others", "frontier", "misses")]
+    assert layers == sorted(set(layers))
+
+
+def test_an_own_objective_gets_an_axis_with_the_staircase_its_knee_and_the_row(ax):
+    priced_steps(STEPS).plot("n_changed", ax=ax)
+    assert ax.get_ylabel() == "cost"
+    staircase = drawn(ax, "staircase")
+    assert staircase.get_xydata().tolist() == [[1, 100], [2, 40], [3, 30], [4, 25]]
+    assert staircase.get_drawstyle() == "steps-post"
+    assert drawn(ax, "knee").get_xydata().tolist() == [[2, 40]]
+    assert drawn(ax, "row").get_xydata().tolist() == [[0, 70]]
+    assert any(text.startswith("Up to the knee, one more change saves 60") for text in texts(ax))
+
+
+def test_a_staircase_starts_at_the_better_end_of_each_axis(ax):
+    result_of("priced").plot("prediction", "price", ax=ax)
+    predictions, prices = drawn(ax, "staircase").get_xydata().T
+    assert len(prices) > 1
+    assert (np.diff(predictions) < 0).all()
+    assert (np.diff(prices) < 0).all()
+
+
+def test_a_prediction_without_a_better_end_has_points_but_no_staircase(ax):
+    result = result_of("tolerance")
+    result.plot(y="prediction", ax=ax)
+    assert len(drawn(ax, "others").get_offsets()) == len(result.counterfactuals)
+    assert not ax.findobj(lambda artist: artist.get_gid() == "staircase")
+
+
+def test_steps_that_are_unlike_the_data_are_hollow(ax):
+    result = replace(
+        priced_steps(STEPS), unusual_shares=(0,) * (len(priced_steps(STEPS).objectives) - 1) + (1,)
+    )
+    result.plot("n_changed", ax=ax)
+    is_white = (drawn(ax, "frontier").get_facecolors() == 1).all(axis=1)
+    assert is_white.tolist() == [False, False, False, True]
+    assert "Unlike the data" in texts(ax.get_legend())
+
+
+def test_a_long_title_keeps_the_rows_prediction(ax):
+    result = replace(result_of("found"), target=TARGET.named("a very long outcome " * 30))
+    assert " ".join(result.plot(ax=ax).get_title("left").split()).endswith("prediction is -2.")
 
 
 @pytest.mark.parametrize(
@@ -69,13 +115,6 @@ def test_front_shows_each_row_and_numbers_the_picks(ax):
 )
 def test_default_y_is_one_that_says_something(ax, name, label):
     assert result_of(name).plot(ax=ax).get_ylabel() == label
-
-
-def test_a_fourth_objective_is_the_size(ax):
-    result = result_of("tolerance")
-    result.plot("gap", "distance", ax=ax)
-    implausibility = result.objectives.query("on_front")["implausibility"]
-    assert np.corrcoef(drawn(ax, "front").get_sizes(), implausibility)[0, 1] == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

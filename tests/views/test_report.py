@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -36,13 +37,15 @@ def copies(result, count):
 
 
 def assert_shows(page, result):
-    assert picks(page) == result.best(3).counterfactuals.index.tolist()
+    assert picks(page) == result._picks().counterfactuals.index.tolist()
     assert indices(page, "#rows tbody tr") == result.counterfactuals.index[:10].tolist()
     assert indices(page, "#strategies tbody tr") == result.strategies["best"][:10].tolist()
-    plotted = page.locator("#chart").evaluate(
-        "chart => chart.data.filter(t => t.name.endsWith('front')).flatMap(t => t.x)"
-    )
+    plotted = trace(page, "Frontier")["x"] + trace(page, "Other counterfactuals")["x"]
     assert sorted(plotted) == sorted(result.objectives["distance"])
+
+
+def trace(page, name):
+    return page.evaluate("name => chart.data.find(trace => trace.name === name)", name)
 
 
 def downloaded(page):
@@ -85,7 +88,7 @@ def test_every_kind_of_result_says_what_print_says(open_report, name):
     page = open_report(result)
     text = " ".join(page.inner_text("body").split())
     for line in repr(result).splitlines():
-        assert line.removeprefix("1. ").removeprefix("2. ").removeprefix("3. ") in text
+        assert re.sub(r"^\d\. | This has the lowest .*| frontier\(.*", "", line) in text
     if result.status == "found":
         assert_shows(page, result)
 
@@ -95,7 +98,7 @@ def test_the_question_and_the_near_misses_are_stated(open_report):
     page = open_report(result)
     for words in ("income cannot change", "a prediction from 9 to 20", "rent"):
         assert words in page.inner_text("#question")
-    assert page.locator(POINTS).count() == len(result.near_misses)
+    assert page.locator(POINTS).count() == len(result.near_misses) + 1  # and the row itself
     page.locator("#misses tbody button").first.click()
     assert "does not reach the target" in page.inner_text("#detail")
 
@@ -233,7 +236,7 @@ def test_near_misses_follow_the_ticks_and_open_from_the_plot(open_report):
     page.get_by_role("checkbox", name="income").check()
     kept = far["distance"][result.near_misses["income"] == 3].tolist()
     assert 0 < len(kept) < len(far)
-    assert page.evaluate("chart.data.find(trace => trace.name === 'Near miss').x") == kept
+    assert trace(page, "Near miss")["x"] == kept
     assert "Near miss" in page.inner_text("footer")
 
 

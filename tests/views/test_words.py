@@ -68,16 +68,17 @@ def test_every_view_and_file_takes_the_result(name, tmp_path):
         result.save(tmp_path / f"r.{suffix}")
     assert "<b>" not in result._repr_html_()
     for draw in (partial(result.plot, ODD), result.plot.parallel):
-        assert (ODD in drawn(draw)) == (result.status in ("found", "not_found"))
+        assert (ODD in drawn(draw)) == (result.status != "failed")
     assert "inc " not in drawn(result.plot.changes) + drawn(result.plot.importance)
 
 
 def test_a_sentence_uses_the_words_and_names_what_an_extra_change_may_be_for():
     assert (
         "If monthly income were €1,700 instead of €1,000 and housing were owning instead of "
-        "renting, the outcome would be approval (the prediction would be 8 instead of 1). "
+        "renting, the outcome would be approval (the prediction would be 8 instead of 1), "
+        f"with {ODD} at 17 instead of 13 and oninput at -9 as now. "
         f"Needed: monthly income. Only to lower {ODD}, to lower oninput or to be more typical: "
-        "housing."
+        "housing. This is unlike the data, so the model is less to be trusted there."
     ) in case("own").sentences.tolist()
 
 

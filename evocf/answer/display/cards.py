@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evocf.answer import ranking, tables
-from evocf.answer.findings import Encoded, Findings, Names, own_objectives
+from evocf.answer import frontier, ranking, tables
+from evocf.answer.findings import Encoded, Findings, Names, own_objectives, too_unusual
 from evocf.answer.text import captions
 from evocf.answer.text.words import amount_text, present_text
 from evocf.views.labels import number_text
@@ -14,7 +14,7 @@ from evocf.views.labels import number_text
 Card = dict[str, Any]
 
 
-class Shown(NamedTuple):
+class ChangeText(NamedTuple):
     """A change in words. `feature` is a position, and `needed` is None where it is unknown."""
 
     feature: int
@@ -28,7 +28,23 @@ class Shown(NamedTuple):
 def objective_keys(findings: Findings) -> dict[str, str]:
     """Each objective's key in a card. A user's own name would not be safe as an id in a page."""
     own = {name: f"own{place}" for place, name in enumerate(own_objectives(findings))}
-    return {name: own.get(name, name) for name in captions.objectives(findings)}
+    return {name: own.get(name, name) for name in frontier.shown_objectives(findings)}
+
+
+def axis_keys(findings: Findings) -> dict[str, str]:
+    """The key in a card's `values` of each axis that a frontier can have."""
+    keys = objective_keys(findings)
+    if frontier.better_end(findings, "prediction") is not None:
+        keys["prediction"] = "prediction"
+    return {name: keys.get(name, name) for name in (*keys, *frontier.axes_of(findings))}
+
+
+def row_texts(findings: Findings) -> dict[str, str]:
+    """What is known of the explained row, under the keys of a card's `texts`."""
+    texts = by_output(captions.prediction_texts(findings, findings.prediction))
+    values, keys = frontier.row_values(findings), objective_keys(findings)
+    own = [name for name in own_objectives(findings) if name in values]
+    return texts | {keys[name]: number_text(values[name]) for name in own}
 
 
 def by_output(texts: list[str]) -> dict[str, str]:
@@ -46,18 +62,18 @@ def counterfactuals(findings: Findings) -> list[Card]:
     encoded = Encoded(findings)
     needed = ranking.needed_by_row(findings, encoded)
     cards = _cards(findings, encoded, findings.objectives, needed)
-    return [
-        card | {"valid": True, "isRecord": is_record, "unchecked": own is None}
-        for card, is_record, own in zip(
-            cards, findings.matches_record.tolist(), needed, strict=True
-        )
-    ]
+    for card, is_record, is_unusual, own in zip(
+        cards, findings.matches_record.tolist(), too_unusual(findings).tolist(), needed, strict=True
+    ):
+        card |= {"isRecord": is_record, "isUnusual": is_unusual, "unchecked": own is None}
+    return [card | {"valid": True} for card in cards]
 
 
 def near_misses(findings: Findings) -> list[Card]:
     encoded = Encoded(findings, missed=True)
     cards = _cards(findings, encoded, findings.near_miss_objectives, [None] * len(encoded.rows))
-    return [card | {"valid": False, "isRecord": False, "unchecked": False} for card in cards]
+    flags = dict.fromkeys(("valid", "isRecord", "isUnusual", "unchecked"), False)
+    return [card | flags for card in cards]
 
 
 def _cards(
@@ -65,14 +81,14 @@ def _cards(
 ) -> list[Card]:
     if encoded.rows.empty:
         return []
-    keys, cards = objective_keys(findings), []
+    keys, axes, cards = objective_keys(findings), axis_keys(findings), []
     position = {name: j for j, name in enumerate(encoded.names)}
 
     @cache  # rows have many changes in common
-    def show(change: tables.Change, is_needed: bool | None, follows: bool = False) -> Shown:
+    def show(change: tables.Change, is_needed: bool | None, follows: bool = False) -> ChangeText:
         old = present_text(findings.schema, change.feature, change.old, change.new)
         new = amount_text(findings.schema, change.feature, change.new)
-        return Shown(position[change.feature], old, new, change.direction, is_needed, follows)
+        return ChangeText(position[change.feature], old, new, change.direction, is_needed, follows)
 
     changes, lines = tables.changes_by_row(findings, encoded), objectives.to_dict("records")
     effects = tables.effects_by_row(findings, encoded)
@@ -83,14 +99,13 @@ def _cards(
         texts |= by_output(captions.prediction_texts(findings, line["prediction"]))
         kept = None if core is None else set(core)
         shown = [show(change, None if kept is None else change.feature in kept) for change in own]
-        values = {key: line[name] for name, key in keys.items()}
+        values = {key: line[name] for name, key in axes.items()}
         cards.append(
             {
                 "index": index,
                 "changes": shown + [show(effect, None, follows=True) for effect in followed],
                 "values": values,
                 "texts": texts,
-                "onFront": line["on_front"],
             }
         )
     return cards

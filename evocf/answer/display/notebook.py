@@ -5,27 +5,28 @@ from typing import Any
 from evocf.answer.display import cards
 from evocf.answer.findings import Encoded, Findings
 from evocf.answer.question_notes import note_lines
-from evocf.answer.text import captions, notes, proofs, wording
+from evocf.answer.text import captions, notes, proofs, tradeoffs, wording
 from evocf.answer.text.words import feature_text
 from evocf.views.web import pages
 
 _MISSES_SHOWN = 3
+_REMARKS = {
+    "unchecked": "It is unknown whether every change of {} is needed.",
+    "isRecord": "{} equals a record in the data.",
+    "isUnusual": "{} is unlike the data, so the model is less to be trusted there.",
+}
 
 
 def notebook_table(findings: Findings, picks: Findings) -> str:
     shown = cards.counterfactuals(picks) or cards.near_misses(findings)[:_MISSES_SHOWN]
     kind = "Pick" if findings.status == "found" else "Near miss"
     columns = [f"{kind} {place}" for place in range(1, len(shown) + 1)]
-    now = cards.by_output(captions.prediction_texts(findings, findings.prediction) if shown else [])
-    records = [
-        f"{name} equals a record in the data."
+    now = cards.row_texts(findings) if shown else {}
+    remarks = [
+        remark.format(name)
+        for flag, remark in _REMARKS.items()
         for name, card in zip(columns, shown, strict=True)
-        if card["isRecord"]
-    ]
-    unchecked = [
-        f"It is unknown whether every change of {name} is needed."
-        for name, card in zip(columns, shown, strict=True)
-        if card["unchecked"]
+        if card[flag]
     ]
     table = {
         "question_notes": note_lines(findings.notes),
@@ -38,8 +39,9 @@ def notebook_table(findings: Findings, picks: Findings) -> str:
             for key, label in cards.measures(picks).items()
         ],
         "notes": [
-            *unchecked,
-            *records,
+            *remarks,
+            *tradeoffs.steps(findings),
+            *tradeoffs.on_the_trade_off(findings),
             *notes.next_step(findings),
             *notes.why_not(findings),
             *proofs.on_the_proof(findings),

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from evocf.answer import ranking, tables
-from evocf.answer.findings import Encoded, Findings, Names
-from evocf.answer.text import captions, notes, wording
+from evocf.answer import frontier, ranking, tables
+from evocf.answer.findings import Encoded, Findings, Names, too_unusual
+from evocf.answer.text import captions, notes, tradeoffs, wording
 from evocf.answer.text.words import amount_text, feature_text, present_text, target_text
-from evocf.question import checks
 from evocf.question.features import levels_of, range_of
 from evocf.views.palette import PICKS
 
@@ -18,40 +17,35 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from evocf.views.plots.changes import Move, Panel
-    from evocf.views.plots.front import Front
+    from evocf.views.plots.front import Front, Staircase
 
 
 class Plots:
     """`result.plot()` draws the front, and `result.plot.changes()` and the like draw the rest.
 
     Each draws on the `ax` or `figure` given, or else on a new figure of pyplot's, and returns
-    it. None shows or writes anything. The picks are the best three, or up to six rows of a
-    result that `best` returned. With nothing to draw, the picture says why.
+    it. None shows or writes anything. The picks are those that the result prints, up to six.
+    With nothing to draw, the picture says why.
     """
 
     def __init__(self, findings: Findings, picks: Findings) -> None:
         self._findings, self._picks = findings, picks
 
     def __call__(
-        self, x: str = "distance", y: str | None = None, *, ax: "Axes | None" = None
+        self, x: str | None = None, y: str | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
-        """The front in two objectives, with the others as colour and size.
+        """The frontier on two axes as a staircase, with its knee, the picks and the explained row.
 
         Parameters
         ----------
         x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
-            The default `y` is your first objective, else implausibility, n_changed without
-            data, and gap if nothing was found.
+            The default `x` is distance. The default `y` is your first objective, else
+            implausibility, n_changed without data, and gap if nothing was found. A result of
+            `frontier` keeps its own axes.
         """
         from evocf.views.plots.front import draw_front
 
-        front = self._front()
-        y = captions.second_axis(self._findings, x) if y is None else y
-        if "prediction" in (x, y) and self._findings.target.kind == "all":
-            raise ValueError("Cannot plot the prediction: under Target.all it has several parts.")
-        for argument, name in (("x", x), ("y", y)):
-            _check_axis(front, argument, name)
-        return draw_front(front, x, y, ax)
+        return draw_front(self._front(), *frontier.axes_of(self._findings, x, y), ax)
 
     def pairs(self, *, figure: "Figure | None" = None) -> "Figure":
         """The front in every pair of objectives."""
@@ -105,20 +99,26 @@ class Plots:
             title=wording.headline(findings),
             points=findings.objectives,
             misses=findings.near_miss_objectives,
+            unusual=pd.Series(too_unusual(findings), findings.objectives.index),
+            row=frontier.row_values(findings),
             picks=captions.pick_labels(self._picks),
             labels=captions.labels(findings),
-            objectives=captions.objectives(findings),
+            objectives=frontier.shown_objectives(findings),
+            staircase=self._staircase,
         )
 
+    def _staircase(self, x: str, y: str) -> "Staircase":
+        from evocf.views.plots.front import Staircase
 
-def _check_axis(front: "Front", argument: str, name: str) -> None:
-    if name not in front.labels:
-        raise checks.unknown(argument, name, "an objective", front.labels)
-    values = (front.misses if front.points.empty else front.points)[name]
-    if name == "implausibility" and values.isna().any():
-        raise ValueError("Cannot plot implausibility: it is unavailable without data.")
-    if len(values) and not pd.api.types.is_any_real_numeric_dtype(values):
-        raise ValueError("Cannot plot the prediction: the model gives labels, not numbers.")
+        findings, index = self._findings, self._findings.objectives.index
+        found = frontier.frontier_of(findings, x, y)
+        x_sign, y_sign = (frontier.better_end(findings, name) or frontier.LOWER for name in (x, y))
+        return Staircase(
+            steps=index[found.steps].tolist(),
+            knee=None if found.knee is None else index[found.knee],
+            worse=(x_sign, y_sign),
+            caption=tradeoffs.summary(findings, found),
+        )
 
 
 def _panels(picks: Findings) -> "list[Panel]":

@@ -8,7 +8,7 @@ from evocf.answer import tables
 from evocf.answer.display import cards, view
 from evocf.answer.findings import Findings
 from evocf.answer.question_notes import note_lines
-from evocf.answer.text import captions, notes, proofs, wording
+from evocf.answer.text import captions, notes, proofs, tradeoffs, wording
 from evocf.answer.text.glossary import CAVEAT, glossary
 from evocf.answer.text.words import (
     amount_text,
@@ -37,6 +37,9 @@ def report(findings: Findings, picks: Findings) -> str:
             *proofs.on_the_proof(findings),
         ],
         "best": wording.sentences(picks, for_display=True).tolist(),
+        "steps": tradeoffs.steps(findings),
+        # Where a trade-off was asked for, the plot is the answer.
+        "chart_first": bool(data["ownObjectives"] or data["picksFollowFrontier"]),
         "sliders": [key for name, key in keys.items() if objectives[name].nunique() > 1],
         "row": _row(findings),
         "target": ": ".join(dict.fromkeys([target, stated_text(findings.target)])),

@@ -29,21 +29,6 @@ def labels(findings: Findings) -> dict[str, str]:
     } | {name: short(printable(name), _LABEL_WIDTH) for name in own_objectives(findings)}
 
 
-def objectives(findings: Findings) -> list[str]:
-    """The objectives that say something: the gap is 0 in all valid rows without a tolerance."""
-    names = ["distance", "n_changed", *own_objectives(findings)]
-    measured = findings.objectives if findings.status == "found" else findings.near_miss_objectives
-    if measured["implausibility"].notna().any():
-        names.append("implausibility")
-    return [*names, "gap"] if measured["gap"].any() else names
-
-
-def second_axis(findings: Findings, first: str) -> str:
-    wanted = [*own_objectives(findings), "implausibility", "n_changed", "distance"]
-    wanted = wanted if findings.status == "found" else ["gap", *wanted]
-    return next(name for name in wanted if name != first and name in objectives(findings))
-
-
 def search_text(findings: Findings) -> str:
     reason = _REASONS.get(findings.stop_reason, findings.stop_reason.replace("_", " "))
     return f"{findings.method['name']}: {counted(findings.evaluations, 'row')} predicted ({reason})"

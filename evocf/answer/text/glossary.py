@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from evocf.answer.findings import Findings, own_objectives
+from evocf.answer.findings import Findings, own_objectives, too_unusual
+from evocf.answer.frontier import shown_objectives
 from evocf.answer.text import captions
 from evocf.answer.text.outputs import outputs_of
 from evocf.files.text import printable
@@ -31,12 +32,14 @@ _UNCHECKED = (
     "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
     "checked, as far as the search's budget reaches."
 )
-_FRONT = (
-    "The counterfactuals that no other one beats on every measure. Among them, a gain in one "
-    "measure costs something in another."
+_FRONTIER = (
+    "The counterfactuals that no other one beats on both axes of the plot. Among them, a gain on "
+    "one axis costs something on the other."
 )
-_OFF_THE_FRONT = (
-    "Another counterfactual is at least as good on every measure, but changes other features."
+_KNEE = "Where the frontier bends most. After it, further gains come dearer."
+_UNUSUAL = (
+    "Further from every record than over 99% of the records are from their nearest. The data says "
+    "little about such a row, so the model's answer for it is less sure."
 )
 
 
@@ -48,7 +51,7 @@ def glossary(findings: Findings) -> list[tuple[str, str]]:
 
 
 def _measures(findings: Findings) -> Iterator[tuple[str, str]]:
-    labels, shown = captions.labels(findings), captions.objectives(findings)
+    labels, shown = captions.labels(findings), shown_objectives(findings)
     yield labels["distance"], DISTANCES[findings.distance]
     if "implausibility" in shown:
         yield labels["implausibility"], _IMPLAUSIBILITY
@@ -78,12 +81,14 @@ def _marks(findings: Findings) -> Iterator[tuple[str, str]]:
     if len(findings.counterfactuals):
         gain = "more typical" + ", or better in another objective" * bool(own_objectives(findings))
         yield "Counterfactual", "The row with some changes, with which it reaches the target."
-        yield "Pareto front", _FRONT
-        yield "Off the front", _OFF_THE_FRONT
+        yield "Frontier", _FRONTIER
+        yield "Knee", _KNEE
         yield (
             "Not needed",
             f"The target is reached without this change, which may still make the row {gain}.",
         )
         yield "Unchecked", _UNCHECKED
+    if too_unusual(findings).any():
+        yield "Unlike the data", _UNUSUAL
     if len(findings.near_misses):
         yield "Near miss", "Changes that keep the limits, and fall short of the target."

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings, Names, base_method, own_objectives
+from evocf.answer.findings import Encoded, Findings, Names, base_method, own_objectives, too_unusual
+from evocf.answer.frontier import row_values
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import Output, outputs_of
@@ -16,24 +17,26 @@ from evocf.answer.text.phrases import condition
 from evocf.answer.text.words import feature_text, target_text, value_text
 from evocf.files.text import printable
 from evocf.question.schema import Schema
+from evocf.views.labels import number_text, number_texts
 
 T = TypeVar("T")
 _Line = Mapping[Hashable, Any]  # of the objectives
 
 _MOST_CHANGES_DISPLAYED = 30
+_UNLIKE_THE_DATA = " This is unlike the data, so the model is less to be trusted there."
 
 
 def now_text(findings: Findings) -> str:
-    """What the model gives for the row itself."""
-    own = findings.prediction
-    return joined(
-        [
-            f"the model gives no prediction (NaN){output.whose or ' for the row itself'}"
-            if output.is_missing(own)
-            else f"{output.name} is {output.text(own)}"
-            for output in outputs_of(findings)
-        ]
-    )
+    """What the model gives for the row itself, and its values of the user's own objectives."""
+    own, values = findings.prediction, row_values(findings)
+    outputs = [
+        f"the model gives no prediction (NaN){output.whose or ' for the row itself'}"
+        if output.is_missing(own)
+        else f"{output.name} is {output.text(own)}"
+        for output in outputs_of(findings)
+    ]
+    known = [name for name in own_objectives(findings) if name in values]
+    return joined([*outputs, *(f"{printable(n)} is {number_text(values[n])}" for n in known)])
 
 
 def joined(parts: Sequence[str], word: str = "and") -> str:
@@ -76,23 +79,45 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
     encoded = Encoded(findings)
     most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
     describe = cache(partial(condition, findings.schema))  # rows have many changes in common
-    texts = []
-    for line, is_record, changes, effects, needed in zip(
+    texts, now, own = [], row_values(findings), own_objectives(findings)
+    for line, is_record, is_unusual, changes, effects, needed in zip(
         findings.objectives.to_dict("records"),
         findings.matches_record.tolist(),
+        too_unusual(findings).tolist(),
         changes_by_row(findings, encoded),
         effects_by_row(findings, encoded),
         needed_by_row(findings, encoded),
         strict=True,
     ):
         outcome = _outcome(findings, line["prediction"])
+        if own:
+            outcome += f", with {joined([_own_value(name, line[name], now) for name in own])}"
         text = f"If {_conditions(describe, changes, effects, most)}, {outcome}."
         if needed is not None:
             text += _needless(findings, line, changes, needed, most)
         elif for_display:
             text += " It is unknown whether every change is needed."
-        texts.append(text + " This equals a record in the data." * is_record)
+        text += " This equals a record in the data." * is_record
+        texts.append(text + _UNLIKE_THE_DATA * is_unusual)
     return pd.Series(texts, findings.counterfactuals.index, name="sentence", dtype=object)
+
+
+def numbered_picks(findings: Findings, picks: Findings) -> list[str]:
+    """A line for each pick. That of the best one on an objective of the user's own says so."""
+    lines = sentences(picks, for_display=True).tolist()
+    for name in own_objectives(findings) if lines and not findings.ranked else ():
+        lines[picks.objectives[name].to_numpy().argmin()] += (
+            f" This has the lowest {printable(name)}."
+        )
+    return [f"{place}. {line}" for place, line in enumerate(lines, start=1)]
+
+
+def _own_value(name: str, value: float, now: Mapping[str, float]) -> str:
+    """Such as "cost at 48.6 instead of 76.6". An older file does not know the row's own."""
+    new, old = number_texts([value, now.get(name, value)])
+    if name not in now:
+        return f"{printable(name)} at {new}"
+    return f"{printable(name)} at {new} " + ("as now" if new == old else f"instead of {old}")
 
 
 def _outcome(findings: Findings, prediction: Any) -> str:
@@ -164,6 +189,11 @@ def headline(findings: Findings) -> str:
 
 def _found(findings: Findings, target: str) -> str:
     rows = len(findings.counterfactuals)
+    if findings.frontier_axes:
+        x, y = map(printable, findings.frontier_axes)
+        return (
+            f"The frontier of {x} and {y} has {counted(rows, 'counterfactual')} to reach {target}"
+        )
     if findings.ranked:
         return f"The best {'pick' if rows == 1 else counted(rows, 'pick')} to reach {target}"
     strategies = counted(

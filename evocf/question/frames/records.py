@@ -9,6 +9,7 @@ from evocf.arrays import Array, Bools, Floats
 from evocf.question.features import range_of
 from evocf.question.frames.encoding import encode
 from evocf.question.frames.inference import MIN_ROWS_FOR_TWO_VALUES
+from evocf.question.frames.spacing import Spacing
 from evocf.question.schema import Layout
 
 _BLOCK = 100_000  # rows handled at once, which bounds temporary arrays
@@ -26,6 +27,8 @@ class Records:
         The encoded rows.
     sample_size
         How many of them plausibility is measured on; None for all.
+    spacing
+        How far the records lie from each other; None if there is only one.
     """
 
     def __init__(self, layout: Layout, data: pd.DataFrame, sample_size: int | None) -> None:
@@ -37,12 +40,14 @@ class Records:
         for block in blocks:
             self.rows[block] = encode(layout, data.iloc[block])
         self._known = np.sort(np.concatenate([self._fingerprints(self.rows[b]) for b in blocks]))
+        rng = np.random.default_rng(_SAMPLE_SEED)
         if self.sample_size:
-            rng = np.random.default_rng(_SAMPLE_SEED)
             self._drawn = rng.choice(len(data), self.sample_size, replace=False)
             self._columns = [np.ascontiguousarray(self._coarse(self.rows[b]).T) for b in blocks]
         else:
             self._distinct = _distinct(self.rows)
+        sample = self._evenly_sampled()
+        self.spacing = Spacing(layout, sample, rng) if len(sample) > 1 else None
 
     @cached_property
     def few_values(self) -> list[Floats | None]:
@@ -81,6 +86,17 @@ class Records:
         places = np.searchsorted(self._known, wanted).clip(max=len(self._known) - 1)
         found: Bools = self._known[places] == wanted
         return found
+
+    def _evenly_sampled(self) -> Floats:
+        """Distinct rows that lie as densely as those of `around` do away from its row.
+
+        Any denser, and a candidate would seem far from the data only because of the sampling.
+        """
+        if not self.sample_size:
+            return self._distinct
+        near, total = self.sample_size // 2, len(self.rows)
+        count = total * (self.sample_size - near) // (total - near)
+        return _distinct(self.rows[self._drawn[:count]])
 
     def _coarse(self, X: Floats) -> Array:
         """Codes as they are, and numbers in 255ths of their range. Missing is far from all else."""

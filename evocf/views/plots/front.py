@@ -1,22 +1,44 @@
-"""The front as points: in two objectives, or in every pair of them."""
+"""The front on two axes, or on every pair: a staircase of the best rows, with the others behind."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from evocf.views.labels import is_wide, number_text
-from evocf.views.palette import BLUE, GREY, MUTED
+from evocf.views.labels import has_long_tail
+from evocf.views.palette import BLUE, GREY, INK, MUTED, ORANGE
 from evocf.views.plots import style
 
-_AREA, _LEAST_AREA, _MOST_AREA = 46.0, 18.0, 120.0
-_MISS: dict[str, Any] = {"s": 44, "marker": "x", "color": MUTED, "linewidths": 1.1, "zorder": 2}
+_MANY_STEPS = 30  # from here on, smaller markers keep the staircase in sight
+_MANY_POINTS = 50  # and from here on, the other rows are smaller and paler
+# On these axes the explained row is at 0, which needs no line.
+_COUNTED_FROM_THE_ROW = ("distance", "n_changed")
+_ROW_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 4)), "alpha": 0.6}
+
+
+class Staircase(NamedTuple):
+    """The frontier on two axes. Rows are named by their index in the front's `points`.
+
+    Attributes
+    ----------
+    steps
+        From the best `x` to the best `y`.
+    worse
+        For `x` and for `y`: 1 if higher values are worse, and -1 if lower ones are.
+    """
+
+    steps: list[int]
+    knee: int | None
+    worse: tuple[int, int]
+    caption: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,43 +48,54 @@ class Front:
     Attributes
     ----------
     points, misses
-        The objectives and `on_front` of the valid rows and of the near misses.
+        The objectives of the valid rows and of the near misses.
+    unusual
+        Which of the `points` are unlike the data.
+    row
+        The explained row's value in each column for which it is known.
     picks
         `{index in points: label}`, best first.
     labels
         `{column: axis label}`.
     objectives
-        The columns that are worth an axis or a colour.
+        The columns that are worth an axis.
+    staircase
+        Gives the frontier on two columns.
     """
 
     title: str
     points: pd.DataFrame
     misses: pd.DataFrame
+    unusual: "pd.Series[bool]"
+    row: dict[str, float]
     picks: dict[int, str]
     labels: dict[str, str]
     objectives: list[str]
+    staircase: Callable[[str, str], Staircase]
 
     @property
     def is_empty(self) -> bool:
         return self.points.empty and self.misses.empty
 
+    def is_log(self, name: str) -> bool:
+        return name == "distance" and has_long_tail(self.points[name], self.misses[name])
+
 
 def draw_front(front: Front, x: str, y: str, ax: Axes | None) -> Axes:
-    ax = style.axes_for(ax)
+    ax = style.axes_for(ax, 8, 5.8)
     if front.is_empty:
         return style.say(ax, front.title)
-    others = [name for name in _varying(front) if name not in (x, y)]
-    colours, size_keys = _colours(front, others[:1]), list[style.Key]()
-    areas = np.full(len(front.points), _AREA)
-    if others[1:]:
-        areas, size_keys = _areas(front, others[1])
-    _scatter(ax, front, x, y, others[:1], colours, areas)
+    stairs = front.staircase(x, y)
+    colours = None if "n_changed" in (x, y) else _colours_by_changes(front, stairs)
+    keys = _draw_panel(ax, front, x, y, stairs, colours)
+    if stairs.knee is not None:
+        _name_knee(ax, front.points[x][stairs.knee], front.points[y][stairs.knee], stairs.worse)
     ax.set_xlabel(_label(front, x), **style.TEXT)
     ax.set_ylabel(_label(front, y), **style.TEXT)
     if colours is not None:
-        style.colour_bar(ax, colours, front.labels[others[0]], whole=others[0] == "n_changed")
-    style.legend(ax, [*_keys(front), *size_keys], loc="best")
-    style.title(ax, front.title)
+        style.colour_bar(ax, colours, front.labels["n_changed"], whole=True)
+    style.legend_below(ax, [*keys, *style.pick_keys(front.picks.values())], 0.45)
+    style.title(ax, front.title, stairs.caption)
     return ax
 
 
@@ -73,91 +106,150 @@ def draw_pairs(front: Front, figure: Figure | None) -> Figure:
     if front.is_empty:
         style.say(figure.add_subplot(), front.title)
         return figure
-    grid = figure.add_gridspec(side, max(side, 2))
+    grid, keys = figure.add_gridspec(side, max(side, 2)), dict[str, style.Key]()
     for (column, x), (row, y) in combinations(enumerate(names), 2):
         ax = style.dress(figure.add_subplot(grid[row - 1, column]))
-        _scatter(ax, front, x, y, [], None, np.full(len(front.points), _AREA / 1.5))
+        drawn = _draw_panel(ax, front, x, y, front.staircase(x, y), None)
+        keys |= {text: (handle, text) for handle, text in drawn}
         ax.set_xlabel(_label(front, x) if row == side else "", **style.TEXT)
         ax.set_ylabel(front.labels[y] if column == 0 else "", **style.TEXT)
     corner = figure.add_subplot(grid[0, -1])
     corner.set_axis_off()
-    style.legend(corner, _keys(front), loc="upper right")
+    picks = style.pick_keys(front.picks.values())
+    style.legend(corner, [*keys.values(), *picks], loc="upper right")
     style.figure_title(figure, front.title)
     return figure
 
 
 def _label(front: Front, name: str) -> str:
-    is_log = name == "distance" and is_wide(front.points[name], front.misses[name])
-    return front.labels[name] + " (log scale)" * is_log
+    return front.labels[name] + " (log scale)" * front.is_log(name)
 
 
-def _varying(front: Front) -> list[str]:
-    """Objectives that tell the valid rows apart. A count reads best as colour, so it is first."""
-    names = [name for name in front.objectives if front.points[name].nunique() > 1]
-    return sorted(names, key=lambda name: (name != "n_changed", name == "gap"))
-
-
-def _colours(front: Front, names: list[str]) -> ScalarMappable | None:
-    if not names:
+def _colours_by_changes(front: Front, stairs: Staircase) -> ScalarMappable | None:
+    counts = front.points.loc[stairs.steps, "n_changed"]
+    if counts.nunique() < 2:
         return None
-    low, high = front.points[names[0]].agg(["min", "max"])
-    if names[0] != "n_changed":
-        return ScalarMappable(Normalize(low, high), style.COLOURS)
-    steps = style.COLOURS.resampled(int(high - low) + 1)
-    return ScalarMappable(Normalize(low - 0.5, high + 0.5), steps)
+    low, high = counts.min(), counts.max()
+    shades = style.COLOURS.resampled(int(high - low) + 1)
+    return ScalarMappable(Normalize(low - 0.5, high + 0.5), shades)
 
 
-def _areas(front: Front, name: str) -> tuple[Any, list[style.Key]]:
-    values = front.points[name].to_numpy(float)
-    ends, areas = (values.min(), values.max()), (_LEAST_AREA, _MOST_AREA)
-    keys = [
-        style.marker_key(f"{front.labels[name]}: {number_text(end)}", "o", GREY, ms=area**0.5)
-        for end, area in zip(ends, areas, strict=True)
-    ]
-    return np.interp(values, ends, areas), keys
-
-
-def _scatter(
-    ax: Axes,
-    front: Front,
-    x: str,
-    y: str,
-    coloured: list[str],
-    colours: ScalarMappable | None,
-    areas: Any,
-) -> None:
-    points = front.points
-    fills = np.tile(style.COLOURS(0.55), (len(points), 1))
-    if colours is not None:
-        fills = colours.to_rgba(points[coloured[0]].to_numpy(float))
-    ax.scatter(front.misses[x], front.misses[y], **_MISS, gid="misses")
-    on_front = points["on_front"].to_numpy(bool)
-    for gid, shown, marker, scale in (("off", ~on_front, "D", 0.7), ("front", on_front, "o", 1)):
-        look: dict[str, Any] = {"linewidths": 0, "alpha": 0.9, "zorder": 3, "gid": gid}
-        xs, ys = points.loc[shown, [x, y]].to_numpy(float).T
-        ax.scatter(xs, ys, s=scale * areas[shown], color=fills[shown], marker=marker, **look)
-    for place, index in enumerate(front.picks):
-        style.badge(ax, place, float(points[x][index]), float(points[y][index]))
+def _draw_panel(
+    ax: Axes, front: Front, x: str, y: str, stairs: Staircase, colours: ScalarMappable | None
+) -> list[style.Key]:
+    """Draws all marks, and gives the legend's key to each kind but the picks."""
+    points = front.points[[x, y]].astype(float)
     _scale(ax, "x", front, x)
     _scale(ax, "y", front, y)
-    ax.margins(0.12, 0.14)
+    keys = [
+        *_draw_steps(ax, front, points, stairs, colours),
+        *_draw_others(ax, points.drop(stairs.steps), recede=bool(stairs.steps)),
+        *_draw_misses(ax, front.misses[[x, y]].astype(float)),
+        *_draw_row(ax, front, x, y),
+    ]
+    for place, index in enumerate(front.picks):
+        style.badge(ax, place, points[x][index], points[y][index], towards=stairs.worse)
+    ax.margins(0.08, 0.12)
+    if stairs.steps:
+        _draw_staircase(ax, points.loc[stairs.steps], stairs.worse)
+    return keys
+
+
+def _draw_steps(
+    ax: Axes, front: Front, points: pd.DataFrame, stairs: Staircase, colours: ScalarMappable | None
+) -> list[style.Key]:
+    if not stairs.steps:
+        return []
+    shades = np.tile(to_rgba(BLUE), (len(stairs.steps), 1))
+    if colours is not None:
+        shades = colours.to_rgba(front.points.loc[stairs.steps, "n_changed"].to_numpy(float))
+    is_unusual = front.unusual[stairs.steps].to_numpy()
+    xs, ys = points.loc[stairs.steps].to_numpy().T
+    ax.scatter(
+        xs,
+        ys,
+        s=16 if len(stairs.steps) >= _MANY_STEPS else 46,
+        facecolors=np.where(is_unusual[:, None], to_rgba("white"), shades),
+        edgecolors=shades.tolist(),
+        linewidths=1.1,
+        zorder=4,
+        gid="frontier",
+    )
+    line = Line2D([], [], color=BLUE, linewidth=1.8, marker="o", markersize=5)
+    keys: list[style.Key] = [(line, "Frontier: none is better on both axes")]
+    if stairs.knee is not None:
+        knee, fill = points.loc[stairs.knee], "white" if front.unusual[stairs.knee] else INK
+        ax.plot(*knee, "D", color=INK, mfc=fill, mew=2.2, ms=7, zorder=4.5, gid="knee")
+        keys.append(style.marker_key("Knee: after it, gains come dearer", "D", INK))
+    if is_unusual.any():
+        keys.append(style.marker_key("Unlike the data", "o", BLUE, markerfacecolor="white"))
+    return keys
+
+
+def _draw_staircase(ax: Axes, steps: pd.DataFrame, worse: tuple[int, int]) -> None:
+    """Joins the steps, and shades all that they beat, up to the edges of the plot."""
+    xs, ys = steps.to_numpy().T
+    ax.plot(xs, ys, drawstyle="steps-post", color=BLUE, linewidth=1.8, zorder=3, gid="staircase")
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # or the shade would widen them
+    worst_x = max(ax.get_xlim()) if worse[0] > 0 else min(ax.get_xlim())
+    worst_y = max(ax.get_ylim()) if worse[1] > 0 else min(ax.get_ylim())
+    look: dict[str, Any] = {"color": BLUE, "alpha": 0.06, "linewidth": 0, "zorder": 1}
+    ax.fill_between([*xs, worst_x], [*ys, ys[-1]], worst_y, step="post", **look)
+
+
+def _draw_others(ax: Axes, points: pd.DataFrame, *, recede: bool) -> list[style.Key]:
+    if points.empty:
+        return []
+    area, alpha = (12, 0.5) if len(points) >= _MANY_POINTS else (30, 0.9)
+    colour = GREY if recede else BLUE
+    xs, ys = points.to_numpy().T
+    ax.scatter(xs, ys, area, colour, alpha=alpha, linewidths=0, zorder=2, gid="others")
+    text = "Other counterfactuals" if recede else "Counterfactuals"
+    return [style.marker_key(text, "o", colour, markersize=4)]
+
+
+def _draw_misses(ax: Axes, misses: pd.DataFrame) -> list[style.Key]:
+    """They lie at the target's edge, as most valid rows do, and so are drawn over those."""
+    if misses.empty:
+        return []
+    xs, ys = misses.to_numpy().T
+    ax.scatter(xs, ys, 26, ORANGE, marker="x", linewidths=1.2, zorder=4.2, gid="misses")
+    return [style.marker_key("Near miss", "x", ORANGE, markeredgewidth=1.2)]
+
+
+def _draw_row(ax: Axes, front: Front, x: str, y: str) -> list[style.Key]:
+    """A line at each of its values that can be compared, and a star if both axes can place it."""
+    placed = {name: value for name, value in front.row.items() if not front.is_log(name)}
+    keys: list[style.Key] = []
+    for name, draw_line in ((x, ax.axvline), (y, ax.axhline)):
+        if name in placed and name not in _COUNTED_FROM_THE_ROW:
+            keys = [(draw_line(placed[name], zorder=2.5, **_ROW_LINE), "The row as it is")]
+    if x in placed and y in placed:
+        look: dict[str, Any] = {"markersize": 16, "markeredgecolor": "white", "zorder": 5}
+        ax.plot(placed[x], placed[y], "*", color=INK, gid="row", **look)
+        keys = [style.marker_key("The row as it is", "*", INK, markersize=10)]
+    return keys
+
+
+def _name_knee(ax: Axes, x: float, y: float, worse: tuple[int, int]) -> None:
+    """On the better side of the frontier, where no valid row lies."""
+    ax.annotate(
+        "Knee",
+        (x, y),
+        xytext=(-9 * worse[0], -9 * worse[1]),
+        textcoords="offset points",
+        ha="right" if worse[0] > 0 else "left",
+        va="top" if worse[1] > 0 else "bottom",
+        fontweight="bold",
+        zorder=6,
+        **style.TEXT,
+    )
 
 
 def _scale(ax: Axes, side: str, front: Front, name: str) -> None:
-    if name == "distance":
-        style.scale(ax, side, np.append(front.points[name], front.misses[name]))
+    if front.is_log(name):
+        style.log_scale(ax, side, np.append(front.points[name], front.misses[name]))
     else:
         style.number_ticks(getattr(ax, f"{side}axis"), whole=name == "n_changed")
     if name == "gap":  # without the target in sight, a hopeless miss would look close
-        (ax.axvline if side == "x" else ax.axhline)(0, color=MUTED, linewidth=1, linestyle="--")
-
-
-def _keys(front: Front) -> list[style.Key]:
-    keys, on_front = style.pick_keys(front.picks.values()), front.points["on_front"]
-    if on_front.any():
-        keys.append(style.marker_key("On the Pareto front", "o", BLUE))
-    if not on_front.all():
-        keys.append(style.marker_key("Another strategy, off the front", "D", BLUE, markersize=5))
-    if len(front.misses):
-        keys.append(style.marker_key("Near miss", "x", MUTED, markeredgewidth=1.1))
-    return keys
+        (ax.axvline if side == "x" else ax.axhline)(0, color=MUTED, linewidth=1)

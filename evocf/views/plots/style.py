@@ -17,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from matplotlib.transforms import ScaledTranslation
 
 from evocf.arrays import Floats
-from evocf.views.labels import is_wide, short
+from evocf.views.labels import short
 from evocf.views.palette import FAINT, GREY, INK, MUTED, PICKS, RAMP
 
 COLOURS = LinearSegmentedColormap.from_list("evocf", RAMP)
@@ -28,8 +28,11 @@ SMALL: dict[str, Any] = TEXT | {"color": MUTED, "fontsize": 8.5}
 TITLE: dict[str, Any] = TEXT | {"fontsize": 11.5, "fontweight": "bold"}
 TILTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 
+_MOST_LINES = 3
+_LINE_HEIGHT = 12  # of TEXT, in points
 # Each in another direction, so that the badges of close picks do not cover each other.
-_BADGE_OFFSETS = ((-15, 17), (19, 13), (-17, -15), (15, -17), (2, 24), (0, -24))
+# None points to the lower left, where a front names its knee.
+_BADGE_OFFSETS = ((-15, 17), (7, 23), (24, 5), (16, 18), (-4, 25), (22, -11))
 
 Key = tuple[Artist, str]
 
@@ -57,12 +60,21 @@ def dress(ax: Axes) -> Axes:
 
 
 def _wrapped(text: str, inches: float, per_inch: float) -> str:
-    return textwrap.fill(text, max(20, int(inches * per_inch)), max_lines=3, placeholder=" …")
+    """A text that is too long loses its middle: a headline ends with the row's prediction."""
+    width = max(20, int(inches * per_inch))
+    return textwrap.fill(short(text, _MOST_LINES * width), width)
 
 
-def title(ax: Axes, text: str) -> None:
+def title(ax: Axes, text: str, caption: str = "") -> None:
+    """The `caption` stands under the title, in smaller type."""
     inches = ax.bbox.width / ax.figure.dpi
-    ax.set_title(_wrapped(text, inches, 10.5), loc="left", pad=10, **TITLE)
+    caption, pad = _wrapped(caption, inches, 14), 10.0
+    if caption:
+        ax.annotate(
+            caption, (0, 1), (0, pad), "axes fraction", "offset points", va="bottom", **TEXT
+        )
+        pad += _LINE_HEIGHT * (len(caption.splitlines()) + 0.6)
+    ax.set_title(_wrapped(text, inches, 10.5), loc="left", pad=pad, **TITLE)
 
 
 def figure_title(figure: Figure, text: str) -> None:
@@ -89,10 +101,14 @@ def number_ticks(axis: Axis, *, whole: bool = False) -> None:
 
 def scale(ax: Axes, side: str, values: Floats) -> None:
     """Number ticks, on a log scale where a few large `values` would squeeze the rest."""
+    if len(values) and 0 < 10 * values.min() < values.max():
+        log_scale(ax, side, values)
+    else:
+        number_ticks(getattr(ax, f"{side}axis"))
+
+
+def log_scale(ax: Axes, side: str, values: Floats) -> None:
     axis: Axis = getattr(ax, f"{side}axis")
-    if not is_wide(values):
-        number_ticks(axis)
-        return
     ax.set(**{f"{side}scale": "log"})
     number_ticks(axis)
     axis.set_major_locator(
@@ -105,14 +121,14 @@ def _tick_text(value: float) -> str:
     return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.8g}"
 
 
-def badge(ax: Axes, place: int, x: float, y: float) -> None:
-    """Rings the point of the pick at `place`, counted from 0, and numbers it."""
-    colour = PICKS[place]
+def badge(ax: Axes, place: int, x: float, y: float, towards: tuple[int, int] = (1, 1)) -> None:
+    """Rings the point of the pick at `place`, counted from 0, and numbers it on one side."""
+    colour, (right, up) = PICKS[place], _BADGE_OFFSETS[place]
     ax.scatter([x], [y], s=190, facecolors="none", edgecolors=colour, linewidths=1.8, zorder=5)
     ax.annotate(
         str(place + 1),
         (x, y),
-        xytext=_BADGE_OFFSETS[place],
+        xytext=(right * towards[0], up * towards[1]),
         textcoords="offset points",
         ha="center",
         va="center",

@@ -2,9 +2,20 @@
 
 import { AnswerView } from "../shared/answer.js";
 import { byId, saveFile } from "../shared/dom.js";
-import { csvOf } from "./csv.js";
 import { setUpSliders } from "./sliders.js";
 import { Ticks } from "./ticks.js";
+
+function csvLine(cells) {
+  const quoted = (cell) => (/[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+  return `${cells.map(quoted).join()}\r\n`;
+}
+
+/** A row holds only the cells that differ from the `usual` ones, and names them by number. */
+function csvOf(rows, { header, usual, cells }) {
+  const cellsOf = (row) =>
+    Object.assign([...usual], Object.fromEntries(row.cells.map((n) => cells[n])));
+  return [header, ...rows.map(cellsOf)].map(csvLine).join("");
+}
 
 function setUpFilters(view) {
   const { data } = view.state;
@@ -14,9 +25,12 @@ function setUpFilters(view) {
     view.limit((row) => tests.every((fits) => fits(row)));
     const { length } = view.state.shown;
     byId("count").textContent =
-      `Counterfactuals that fit: ${length} of ${data.counterfactuals.length}`;
+      `${length} of ${data.counterfactuals.length} counterfactuals fit`;
     byId("nothing").hidden = length > 0;
   };
+  // Where the limits have no room beside the answer, they are folded, so that it shows at once.
+  byId("limits").open = matchMedia("(min-width: 64rem)").matches;
+  byId("limits").ontoggle = apply;
   byId("filters").oninput = apply;
   byId("filters").onsubmit = (event) => event.preventDefault();
   byId("filters").onreset = () => {

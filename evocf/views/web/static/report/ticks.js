@@ -35,9 +35,9 @@ export class Ticks {
       .sort((a, b) => b.uses - a.uses)
       .map(({ feature, name, uses }) => tickOf(feature, name, uses));
     this.boxes = ticks.map((tick) => tick.control);
-    byId("ticks").replaceChildren(...ticks);
+    byId("ticks").prepend(...ticks);
     byId("ticks").classList.toggle("many", ticks.length > FEW_TICKS);
-    byId("find-tick").hidden = ticks.length <= FEW_TICKS;
+    for (const id of ["find-tick", "listed", "ticked"]) byId(id).hidden = ticks.length <= FEW_TICKS;
     byId("ticks").onkeydown = (event) => this.#move(event);
     byId("ticks").addEventListener("focusin", ({ target }) => this.#stopAt(target));
   }
@@ -51,8 +51,20 @@ export class Ticks {
     this.#stopAt(
       this.listed.includes(document.activeElement) ? document.activeElement : this.listed[0],
     );
-    const held = this.boxes.filter((box) => box.checked).map((box) => Number(box.value));
+    const ticked = this.boxes.filter((box) => box.checked);
+    this.#describe(ticked);
+    const held = ticked.map((box) => Number(box.value));
     return (row) => !held.some((feature) => changes(row, feature));
+  }
+
+  /** A long list scrolls, and a search hides part of it. So say what may be out of view. */
+  #describe(ticked) {
+    const names = ticked.map((box) => box.ariaLabel).join(", ");
+    byId("ticked").textContent = names ? `${ticked.length} ticked: ${names}` : "None is ticked.";
+    byId("no-tick").hidden = this.listed.length > 0;
+    const list = byId("ticks");
+    const count = `${this.listed.length} of ${counted(this.boxes.length, "feature")}`;
+    byId("listed").textContent = count + (list.scrollHeight > list.clientHeight ? "; scroll for more" : "");
   }
 
   #stopAt(current) {

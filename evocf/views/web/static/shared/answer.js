@@ -4,10 +4,9 @@ import { card, nameOf } from "./cards.js";
 import { Chart } from "./chart.js";
 import { drawComparison } from "./comparison.js";
 import { button, byId, steadily } from "./dom.js";
-import { differentStrategies, strategiesOf } from "./picks.js";
+import { picksOf, strategiesOf } from "./picks.js";
 import { Table } from "./table.js";
 
-const N_PICKS = 3;
 const MOST_COMPARED = 6;
 
 /** The data holds each change once, and a row names its own by number. */
@@ -41,7 +40,7 @@ function unpacked(data) {
 
 export class AnswerView {
   #invitation = byId("detail").firstElementChild;
-  #chart = new Chart(byId("chart"), byId("zoom-out"), (row) => {
+  #chart = new Chart((row) => {
     this.choose(row, "chart");
     byId("detail").scrollIntoView({ block: "nearest" });
   });
@@ -74,11 +73,7 @@ export class AnswerView {
     const { state } = this;
     state.shown = state.data.counterfactuals.filter(fits);
     state.misses = state.data.misses.filter(fits);
-    // Rows that `best` chose keep the order that it gave them.
-    const mostPicks = this.colours.picks.length;
-    state.picks = state.data.ranked
-      ? state.shown.slice(0, mostPicks)
-      : differentStrategies(state.shown, N_PICKS);
+    state.picks = picksOf(state.shown, state.data).slice(0, this.colours.picks.length);
     state.compared = state.compared.filter(fits);
     if (state.chosen && !fits(state.chosen)) state.chosen = null;
     this.#draw();

@@ -9,6 +9,7 @@ const flag = (kind, text) => make("span", `flag ${kind}`, text);
 
 export const flagsOfRow = (row) => [
   row.isRecord && flag("record", "a real record"),
+  row.isUnusual && flag("unusual", "unlike the data"),
   row.unchecked && flag("unchecked", "unchecked"),
 ];
 

@@ -1,15 +1,15 @@
-// The plot of the front.
+// The plot of the front: its axes, its legend and its caption, and what a pointer does in it.
 
-import { nameOf } from "./cards.js";
+import { byId, make } from "./dom.js";
+import { frontierOf, summaryOf } from "./frontier.js";
+import { inert, marksOf, placesRow, shadedCounts } from "./marks.js";
 
-const HOVER_CHANGES = 8;
-const NARROW = 520;
 const PRINT_SIZE = { width: 640, height: 380 };
 const BADGE_OFFSETS = [
   [-22, -26],
   [4, -32],
   [36, -12],
-  [22, 24],
+  [22, -30],
   [2, -34],
   [0, 34],
 ];
@@ -19,23 +19,29 @@ const CONFIG = {
   showTips: false,
   showAxisDragHandles: false,
 };
-
-/** plotly reads tags and entities in any text, links included. */
-const inert = (text) =>
-  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-function hoverText(row) {
-  const lines = row.changes.map((change) => `${change.name}: ${change.old} → ${change.new}`);
-  const more = lines.splice(HOVER_CHANGES).length;
-  return [nameOf(row), ...lines, ...(more ? [`and ${more} more`] : [])].map(inert).join("<br>");
-}
+// On these axes the explained row is at 0, which needs no line.
+const COUNTED_FROM_THE_ROW = ["distance", "n_changed"];
+// The legend is part of the page, where it wraps at any width: plotly's own loses lines.
+const KEYS = [
+  ["Frontier", "frontier"],
+  ["Knee", "knee"],
+  ["Unlike the data", "unusual"],
+  ["Other counterfactuals", "other"],
+  ["Near miss", "miss"],
+  ["The row as it is", "now"],
+];
 
 export class Chart {
   #revision = 1; // plotly keeps the reader's zoom while this stays the same
   #isListening = false;
+  #chosenAxes = null; // the reader's, which outlast an answer as long as they fit the next
+  #menus = [byId("axis-x"), byId("axis-y")];
+  element = byId("chart");
+  zoomOut = byId("zoom-out");
 
-  constructor(element, zoomOut, onChoose) {
-    Object.assign(this, { element, zoomOut, onChoose });
+  constructor(onChoose) {
+    this.onChoose = onChoose;
+    for (const menu of this.#menus) menu.onchange = () => this.#chooseAxes();
   }
 
   forgetZoom() {
@@ -44,25 +50,62 @@ export class Chart {
   }
 
   draw(state) {
-    Object.assign(this, state);
-    this.traces = this.#traces();
-    this.element.ariaLabel = `${this.data.labels[this.data.y]} against distance. The tables below hold the numbers.`;
-    Plotly.react(
-      this.element,
-      this.traces.map((trace) => trace.plotted),
-      this.#layout(),
-      CONFIG,
-    );
+    const { data, shown } = state;
+    const keepsAxes = this.#chosenAxes?.every((key) => key in data.axes);
+    const axisKeys = keepsAxes ? this.#chosenAxes : data.defaultAxes;
+    this.state = { ...state, axisKeys, frontier: frontierOf(shown, axisKeys, data) };
+    this.axes = axisKeys.map((key) => data.axes[key]);
+    this.marks = marksOf(this.state);
+    this.#describe();
+    const traces = this.marks.map((mark) => ({ type: "scatter", ...mark.trace }));
+    Plotly.react(this.element, traces, this.#layout(), CONFIG);
     if (!this.#isListening) this.#listen();
+  }
+
+  /** Choosing what the other axis shows swaps the two. */
+  #chooseAxes() {
+    const [x, y] = this.#menus.map((menu) => menu.value);
+    this.#chosenAxes = x === y ? this.state.axisKeys.toReversed() : [x, y];
+    this.forgetZoom();
+    this.draw(this.state);
+  }
+
+  #describe() {
+    const { data, frontier, axisKeys } = this.state;
+    const [across, up] = this.axes;
+    this.element.ariaLabel = `${up.label} against ${across.label}. The tables below hold the numbers.`;
+    for (const [side, menu] of this.#menus.entries()) {
+      const options = Object.entries(data.axes).map(([key, axis]) => new Option(axis.label, key));
+      menu.replaceChildren(...options);
+      menu.value = axisKeys[side];
+    }
+    byId("trade-off").textContent = summaryOf(frontier, axisKeys, data);
+    byId("legend").replaceChildren(...this.#keys());
+  }
+
+  #keys() {
+    const { colours, data } = this.state;
+    const isDrawn = (name) => this.marks.some(({ trace }) => trace.name === name && trace.visible);
+    const keys = KEYS.filter(([name]) => isDrawn(name)).map(([name, kind]) =>
+      make("li", "", make("i", `key-${kind}`), name),
+    );
+    if (!isDrawn("The row as it is") && this.#rowLines().length)
+      keys.push(make("li", "", make("i", "key-now-line"), "The row as it is"));
+    const counts = shadedCounts(this.state);
+    if (!counts) return keys;
+    const ramp = make("i", "key-ramp");
+    ramp.style.background = `linear-gradient(to right, ${colours.ramp})`;
+    return [...keys, make("li", "", `${data.labels.n_changed}: ${counts[0]}`, ramp, counts[1])];
   }
 
   #listen() {
     const { element } = this;
     this.#isListening = true;
+    const choose = (row) => row && this.onChoose(row);
     element.on("plotly_click", ({ points: [point] }) =>
-      this.onChoose(this.traces[point.curveNumber].rows[point.pointIndex]),
+      choose(this.marks[point.curveNumber].rows[point.pointIndex]),
     );
-    element.on("plotly_clickannotation", ({ index }) => this.onChoose(this.picks[index]));
+    element.on("plotly_clickannotation", ({ index }) => choose(this.#named()[index]));
     element.on("plotly_relayout", () => this.#checkZoom());
     this.zoomOut.onclick = () => this.#showAll();
     // plotly does not follow the page into print by itself.
@@ -80,122 +123,28 @@ export class Chart {
   #checkZoom() {
     const { xaxis, yaxis } = this.element.layout;
     const isInside = ({ range: [low, high] }, value) => low <= value && value <= high;
-    const isSeen = (row) =>
-      isInside(xaxis, this.#across(row)) && isInside(yaxis, row.values[this.data.y]);
+    const isSeen = ({ x, y }) => isInside(xaxis, x) && isInside(yaxis, y);
+    const places = [...this.state.shown, ...this.state.misses].map((row) => this.#placeOf(row));
     this.zoomOut.hidden = Boolean(xaxis.autorange && yaxis.autorange);
-    if (!this.zoomOut.hidden && ![...this.shown, ...this.misses].some(isSeen)) this.#showAll();
+    if (!this.zoomOut.hidden && !places.some(isSeen)) this.#showAll();
   }
 
-  #across(row) {
-    return this.data.logDistance ? Math.log10(row.values.distance) : row.values.distance;
-  }
-
-  /** Of markers that overlap, plotly gives the pointer to the smallest. Their sizes rely on that. */
-  #traces() {
-    const { colours, shown, misses, picks, chosen } = this;
-    const kept = new Set([...shown, ...misses]);
-    const ruledOut = [...this.data.counterfactuals, ...this.data.misses].filter(
-      (row) => !kept.has(row),
+  /** Ranges and annotations count in powers of ten on a log scale. */
+  #placeOf(row) {
+    const [x, y] = this.state.axisKeys.map((key, side) =>
+      this.axes[side].isLog ? Math.log10(row.values[key]) : row.values[key],
     );
-    const ring = (color, size) => ({ symbol: "circle-open", color, size, line: { width: 2 } });
-    const backdrop = { hoverinfo: "skip", showlegend: false };
-    const onFront = shown.filter((row) => row.onFront);
-    const offFront = shown.filter((row) => !row.onFront);
-    return [
-      // Rows that are ruled out stay as shadows, so that the axes hold still.
-      this.#trace("Ruled out", ruledOut, { color: colours.faint, size: 8 }, backdrop),
-      this.#trace("Near miss", misses, {
-        symbol: "x-thin",
-        size: 11,
-        line: { color: colours.grey, width: 1.4 },
-      }),
-      this.#trace("Off the front", offFront, {
-        symbol: "diamond",
-        size: 9,
-        ...this.#shades(offFront, !onFront.length),
-      }),
-      this.#trace("On the Pareto front", onFront, { size: 10, ...this.#shades(onFront, true) }),
-      this.#trace("Picks", picks, ring(colours.picks, 19), backdrop),
-      this.#trace("Centres", picks.toReversed(), { size: 1, opacity: 0 }, { showlegend: false }),
-      this.#trace("Chosen", chosen ? [chosen] : [], ring(colours.ink, 25), backdrop),
-    ];
-  }
-
-  #trace(name, rows, marker, rest = {}) {
-    const along = (measure) => rows.map((row) => row.values[measure]);
-    const points = {
-      x: along("distance"),
-      y: along(this.data.y),
-      text: rows.map(hoverText),
-      visible: rows.length > 0,
-    };
-    return {
-      rows,
-      plotted: {
-        type: "scatter",
-        mode: "markers",
-        hoverinfo: "text",
-        name,
-        marker,
-        ...points,
-        ...rest,
-      },
-    };
-  }
-
-  get #isShaded() {
-    const counts = new Set(this.data.counterfactuals.map((row) => row.values.n_changed));
-    return this.data.y !== "n_changed" && counts.size > 1;
-  }
-
-  #shades(rows, showscale) {
-    const { colours, data } = this;
-    const counts = data.counterfactuals.map((row) => row.values.n_changed);
-    const [cmin, cmax] = [Math.min(...counts), Math.max(...counts)];
-    if (!this.#isShaded) return { color: colours.blue };
-    const title = { text: data.labels.n_changed, side: "right" };
-    return {
-      color: rows.map((row) => row.values.n_changed),
-      colorscale: colours.ramp.map((colour, place) => [place / (colours.ramp.length - 1), colour]),
-      colorbar: {
-        title,
-        thickness: 10,
-        outlinewidth: 0,
-        xpad: 4,
-        dtick: Math.ceil((cmax - cmin) / 8),
-      },
-      line: { width: 0 },
-      cmin,
-      cmax,
-      showscale,
-    };
+    return { x, y };
   }
 
   #layout() {
-    const { colours } = this;
-    const { labels, logDistance, y } = this.data;
-    const axis = (text) => ({
-      title: { text: inert(text) },
-      gridcolor: colours.faint,
-      zeroline: false,
-    });
-    const logScale = {
-      ...axis(`${labels.distance} (log scale)`),
-      type: "log",
-      dtick: "D2",
-      minorloglabels: "complete",
-    };
-    const rows = [...this.data.counterfactuals, ...this.data.misses];
-    const left = 42 + 7 * Math.max(...rows.map((row) => row.texts[y].length));
-    const keys = this.traces.filter(
-      ({ plotted }) => plotted.visible && plotted.showlegend !== false,
-    );
-    const top = 10 + 20 * (this.element.clientWidth < NARROW ? keys.length : 1); // a line for each
-    const yScale = { gap: { rangemode: "tozero" }, n_changed: { dtick: 1 } }[y];
+    const { colours, picks, frontier, axisKeys } = this.state;
+    const badges = picks.map((row, place) => this.#badge(row, place));
     return {
-      xaxis: logDistance ? logScale : { ...axis(labels.distance), type: "linear" },
-      yaxis: { ...axis(labels[y]), exponentformat: "none", ...yScale },
-      annotations: this.picks.map((row, place) => this.#badge(row, place)),
+      xaxis: this.#axis(axisKeys[0]),
+      yaxis: this.#axis(axisKeys[1]),
+      annotations: frontier.knee ? [this.#kneeName(), ...badges] : badges,
+      shapes: this.#rowLines(),
       font: { family: "system-ui, sans-serif", color: colours.muted },
       hoverlabel: {
         bgcolor: "white",
@@ -203,17 +152,9 @@ export class Chart {
         font: { color: colours.ink },
         align: "left",
       },
-      legend: {
-        orientation: "h",
-        x: 0,
-        y: 1,
-        yanchor: "bottom",
-        itemclick: false,
-        itemdoubleclick: false,
-      },
-      showlegend: true,
+      showlegend: false,
       // Fixed, since plotly would draw everything again for each margin that it widens.
-      margin: { autoexpand: false, l: left, r: this.#isShaded ? 56 : 10, t: top, b: 45 },
+      margin: { autoexpand: false, l: this.#leftMargin(), r: 10, t: 6, b: 45 },
       hovermode: "closest",
       // A finger must be able to scroll past the plot.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
@@ -221,15 +162,76 @@ export class Chart {
     };
   }
 
+  /** The rows of the annotations, in their order. */
+  #named() {
+    return [this.state.frontier.knee, ...this.state.picks].filter(Boolean);
+  }
+
+  #leftMargin() {
+    const { data, axisKeys } = this.state;
+    const key = axisKeys[1] === "prediction" ? data.measures[0] : axisKeys[1];
+    const lengths = [...data.counterfactuals, ...data.misses].map((row) => row.texts[key]?.length);
+    return 42 + 7 * Math.max(1, ...lengths.filter(Boolean));
+  }
+
+  #axis(key) {
+    const { colours, data } = this.state;
+    const { label, isLog } = data.axes[key];
+    const logScale = { type: "log", dtick: "D2", minorloglabels: "complete" };
+    const scale = { gap: { rangemode: "tozero" }, n_changed: { tickformat: "d", dtick: this.#countStep() } };
+    return {
+      title: { text: inert(isLog ? `${label} (log scale)` : label) },
+      gridcolor: colours.faint,
+      zeroline: false,
+      exponentformat: "none",
+      ...(isLog ? logScale : { type: "linear", ...scale[key] }),
+    };
+  }
+
+  /** Whole ticks, and at most about ten. */
+  #countStep() {
+    const { counterfactuals, misses } = this.state.data;
+    const counts = [...counterfactuals, ...misses].map((row) => row.values.n_changed);
+    return Math.ceil(Math.max(...counts) / 10);
+  }
+
+  /** A line at each value of the explained row that others can be compared with. */
+  #rowLines() {
+    const { colours, axisKeys } = this.state;
+    const [across, up] = this.axes;
+    const lines = [
+      { x0: across.row, x1: across.row, yref: "paper", y0: 0, y1: 1 },
+      { y0: up.row, y1: up.row, xref: "paper", x0: 0, x1: 1 },
+    ];
+    const look = { type: "line", layer: "below", line: { color: colours.muted, width: 1, dash: "dash" } };
+    const hasLine = (side) =>
+      placesRow(this.axes[side]) && !COUNTED_FROM_THE_ROW.includes(axisKeys[side]);
+    return lines.filter((_, side) => hasLine(side)).map((line) => ({ ...line, ...look }));
+  }
+
+  /** On the better side of the frontier, where no valid row lies. */
+  #kneeName() {
+    const [across, up] = this.axes;
+    return {
+      ...this.#placeOf(this.state.frontier.knee),
+      text: "<b>Knee</b>",
+      font: { color: this.state.colours.ink },
+      showarrow: false,
+      captureevents: true,
+      xshift: -26 * across.sign,
+      yshift: -15 * up.sign,
+    };
+  }
+
   #badge(row, place) {
     const [ax, ay] = BADGE_OFFSETS[place];
+    const colour = this.state.colours.picks[place];
     return {
-      x: this.#across(row),
-      y: row.values[this.data.y],
+      ...this.#placeOf(row),
       text: `<b>Pick ${place + 1}</b>`,
       font: { color: "white", size: 11 },
-      bgcolor: this.colours.picks[place],
-      arrowcolor: this.colours.picks[place],
+      bgcolor: colour,
+      arrowcolor: colour,
       arrowhead: 0,
       arrowwidth: 1.2,
       standoff: 9,

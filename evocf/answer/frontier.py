@@ -1,0 +1,150 @@
+"""The trade-off between two objectives: which two to show, their frontier, and its knee."""
+
+import math
+from typing import NamedTuple
+
+import moocore
+import numpy as np
+import pandas as pd
+
+from evocf.answer.findings import Findings, own_objectives
+from evocf.arrays import Floats, Ints
+from evocf.question import checks
+from evocf.search.objectives import OBJECTIVES
+
+# Which end of an axis is better, as the factor that makes it one to minimise.
+LOWER, HIGHER = 1, -1
+# Less of a bend than this is the search's noise along a straight line. A right angle has 1.
+LEAST_BEND = 0.05
+
+
+class Frontier(NamedTuple):
+    """The rows that no other beats on `x` and `y`, as positions among the counterfactuals.
+
+    Attributes
+    ----------
+    rows
+        From the best `x` to the best `y`. Rows that tie on both are all here, nearest first.
+    steps
+        The same, with only the first of such rows.
+    knee
+        The step after which `y` improves more slowly, or None if the frontier has no such bend.
+    """
+
+    x: str
+    y: str
+    rows: Ints
+    steps: Ints
+    knee: int | None
+
+    @property
+    def ends_and_knee(self) -> list[int]:
+        """In their order along the frontier."""
+        steps = self.steps.tolist()
+        return [step for step in steps if step in (steps[0], self.knee, steps[-1])]
+
+
+def frontier_of(findings: Findings, x: str, y: str) -> Frontier:
+    """Empty where no frontier can be told, as on an axis that has no better end."""
+    signs = [better_end(findings, name) for name in (x, y)]
+    if None in signs or x == y or findings.objectives.empty:
+        return Frontier(x, y, np.empty(0, np.intp), np.empty(0, np.intp), None)
+    points = findings.objectives[[x, y]].to_numpy(float) * np.array(signs)
+    rows = np.flatnonzero(moocore.is_nondominated(points, keep_weakly=True))
+    rows = rows[np.lexsort((findings.objectives.index[rows], points[rows, 0]))]
+    steps = rows[np.unique(points[rows, 0], return_index=True)[1]]
+    knee = _knee(points[steps])
+    return Frontier(x, y, rows, steps, None if knee is None else int(steps[knee]))
+
+
+def _knee(steps: Floats) -> int | None:
+    """The step furthest below the straight line between the ends, with both axes scaled to 0–1."""
+    if len(steps) < 3:
+        return None
+    scaled = (steps - steps.min(axis=0)) / np.ptp(steps, axis=0)
+    bends = 1 - scaled.sum(axis=1)
+    return int(bends.argmax()) if bends.max() >= LEAST_BEND else None
+
+
+def better_end(findings: Findings, name: str) -> int | None:
+    """Objectives are minimised. The prediction has a better end only if the target has one."""
+    if name != "prediction":
+        return LOWER
+    target = findings.target
+    if target.kind in ("label", "probability"):
+        return HIGHER if target.kind == "probability" or findings.has_probability else None
+    is_open_below, is_open_above = math.isinf(target.low), math.isinf(target.high)
+    if is_open_below == is_open_above:
+        return None
+    return HIGHER if is_open_above else LOWER
+
+
+def shown_objectives(findings: Findings) -> list[str]:
+    """The objectives that say something: the gap is 0 in all valid rows without a tolerance."""
+    names = ["distance", "n_changed", *own_objectives(findings)]
+    measured = _measured(findings)
+    if measured["implausibility"].notna().any():
+        names.append("implausibility")
+    return [*names, "gap"] if measured["gap"].any() else names
+
+
+def axes_of(findings: Findings, x: str | None = None, y: str | None = None) -> tuple[str, str]:
+    """`x` and `y` if they can be axes. For one that is not given, the question decides."""
+    if findings.frontier_axes:
+        across, up = findings.frontier_axes
+        for_x, for_y = [across, up], [up, across]
+    else:
+        for_x = ["distance", "n_changed"]
+        for_y = [*own_objectives(findings), "implausibility", "n_changed", "distance"]
+        for_y = for_y if findings.status == "found" else ["gap", *for_y]
+        for_y = [name for name in for_y if name in shown_objectives(findings)]
+    x = next(name for name in for_x if name != y) if x is None else x
+    y = next(name for name in for_y if name != x) if y is None else y
+    _check_axis(findings, "x", x)
+    _check_axis(findings, "y", y)
+    return x, y
+
+
+def _check_axis(findings: Findings, argument: str, name: str) -> None:
+    known = (*OBJECTIVES, "prediction", *own_objectives(findings))
+    if name not in known:
+        raise checks.unknown(argument, name, "an objective", known)
+    values = _measured(findings)[name]
+    if name == "implausibility" and values.isna().any():
+        raise ValueError(f"{argument} cannot be implausibility: it is unavailable without data.")
+    if name == "prediction" and findings.target.kind == "all":
+        raise ValueError(
+            f"{argument} cannot be the prediction: under Target.all it has several parts."
+        )
+    if len(values) and not pd.api.types.is_any_real_numeric_dtype(values):
+        raise ValueError(
+            f"{argument} cannot be the prediction: the model gives labels, not numbers."
+        )
+
+
+def positions_by_rising_x(findings: Findings, x: str, y: str) -> Ints:
+    """The rows of `Result.frontier`."""
+    if x == y:
+        raise ValueError(f"x and y must be two objectives, but both are {x!r}.")
+    if None in (better_end(findings, x), better_end(findings, y)):
+        raise ValueError(
+            "The prediction has no frontier here: the target does not say whether a higher or a "
+            "lower one is better."
+        )
+    rows = frontier_of(findings, x, y).rows
+    return rows[np.argsort(findings.objectives[x].to_numpy(float)[rows], kind="stable")]
+
+
+def row_values(findings: Findings) -> dict[str, float]:
+    """Where the explained row lies, on each axis for which that is known."""
+    values = {"distance": 0, "n_changed": 0, "prediction": findings.prediction}
+    values |= findings.row_objectives or {}
+    return {
+        name: float(value)
+        for name, value in values.items()
+        if checks.is_number(value) and math.isfinite(value)
+    }
+
+
+def _measured(findings: Findings) -> pd.DataFrame:
+    return findings.objectives if findings.status == "found" else findings.near_miss_objectives
