@@ -126,7 +126,7 @@ export class Results {
           this.#liftable(blockers),
         ]
       : [
-          make("p", "", "No single limit was found whose lifting gives an answer."),
+          make("p", "", "No single limit was found whose lifting gives an answer. One may exist."),
           this.#action("Lift all limits", () => this.question.setLimits({}), "primary"),
         ];
     return [panel("blockers", "What stands in the way", ...content)];
