@@ -2,12 +2,10 @@
 
 import { card, nameOf } from "./cards.js";
 import { Chart } from "./chart.js";
-import { drawComparison } from "./comparison.js";
+import { carriedOver, drawComparison } from "./comparison.js";
 import { button, byId, steadily } from "./dom.js";
 import { picksOf, strategiesOf } from "./picks.js";
 import { Table } from "./table.js";
-
-const MOST_COMPARED = 6;
 
 /** The data holds each change once, and a row names its own by number. */
 function unpacked(data) {
@@ -54,8 +52,11 @@ export class AnswerView {
     this.colours = JSON.parse(document.body.dataset.colours);
   }
 
-  show(data) {
+  /** With `keepsCompared`, the rows that stand side by side stay, since only limits changed. */
+  show(data, { keepsCompared = false } = {}) {
+    const earlier = keepsCompared ? this.state.compared : [];
     this.state = { data: unpacked(data), colours: this.colours, chosen: null, compared: [] };
+    this.state.compared = carriedOver(earlier, this.state.data);
     const found = data.counterfactuals.length > 0;
     byId("views").hidden = !found && !data.misses.length;
     byId("picks").closest("section").hidden = !found;
@@ -74,7 +75,6 @@ export class AnswerView {
     state.shown = state.data.counterfactuals.filter(fits);
     state.misses = state.data.misses.filter(fits);
     state.picks = picksOf(state.shown, state.data).slice(0, this.colours.picks.length);
-    state.compared = state.compared.filter(fits);
     if (state.chosen && !fits(state.chosen)) state.chosen = null;
     this.#draw();
   }
@@ -103,7 +103,7 @@ export class AnswerView {
   #compare(row) {
     const { compared } = this.state;
     const others = compared.filter((each) => each !== row);
-    this.state.compared = compared.includes(row) ? others : [...others, row].slice(-MOST_COMPARED);
+    this.state.compared = compared.includes(row) ? others : [...others, row];
     this.#draw();
   }
 
@@ -132,7 +132,7 @@ export class AnswerView {
       };
       return [
         button("Remove", remove, { ariaLabel: `Remove ${nameOf(row)}` }),
-        ...this.ownButtons(row),
+        ...(row.isEarlier ? [] : this.ownButtons(row)),
       ];
     });
     this.#chart.draw(state);

@@ -1,9 +1,15 @@
 // A row's changes in words: as a card, or within a line of a table.
 
-import { make } from "./dom.js";
+import { button, make } from "./dom.js";
+
+const MOST_MOVES = 6; // on a card at first, so that its buttons stay near its top
 
 export const movesOf = (row) => [...row.changes, ...row.effects];
-export const nameOf = (row) => (row.valid ? `No. ${row.index}` : `Miss ${row.index}`);
+
+export function nameOf(row) {
+  if (row.isEarlier) return "Earlier answer"; // its number now belongs to another row
+  return row.valid ? `No. ${row.index}` : `Miss ${row.index}`;
+}
 
 const flag = (kind, text) => make("span", `flag ${kind}`, text);
 
@@ -48,13 +54,28 @@ export function titleOf(row, { picks }) {
   return [`Pick ${picks.indexOf(row) + 1} `, make("small", "", nameOf(row))];
 }
 
+/** Of a long list, the rest shows at the press of a button, and on paper. */
+function moveLines(row) {
+  const lines = movesOf(row).map(fromTo);
+  const rest = lines.slice(MOST_MOVES);
+  if (rest.length < 2) return lines; // the button would take the last one's room
+  const more = button("", () => fold(more.ariaExpanded === "true"), { className: "more" });
+  const fold = (isFolded) => {
+    for (const line of rest) line.classList.toggle("folded", isFolded);
+    more.textContent = isFolded ? `Show all ${lines.length} changes` : "Show fewer";
+    more.ariaExpanded = !isFolded;
+  };
+  fold(true);
+  return [...lines, more];
+}
+
 export function card(row, state, buttons) {
   const { labels, measures } = state.data;
   const measure = (key) =>
     make("div", "", make("dt", "", labels[key]), make("dd", "", row.texts[key]));
   const parts = [
     make("h3", "", ...titleOf(row, state), ...flagsOfRow(row)),
-    ...movesOf(row).map(fromTo),
+    ...moveLines(row),
     make(
       "p",
       "sentence",

@@ -3,6 +3,15 @@
 import { flagsOfChange, movesOf, tinted, titleOf } from "./cards.js";
 import { byId, make } from "./dom.js";
 
+const changesOf = (row) => JSON.stringify(movesOf(row).map((move) => [move.feature, move.new]));
+
+/** For each of an earlier answer's `rows`, its equal in `data`, or else itself, marked as earlier. */
+export function carriedOver(rows, { counterfactuals, misses }) {
+  if (!rows.length) return [];
+  const equals = new Map([...counterfactuals, ...misses].map((row) => [changesOf(row), row]));
+  return rows.map((row) => equals.get(changesOf(row)) ?? { ...row, isEarlier: true });
+}
+
 const lineOf = (name, className, cells) =>
   make("tr", className, make("th", { scope: "row" }, name), ...cells);
 
@@ -18,21 +27,35 @@ function featureLines(rows) {
 
 function measureLines(rows, { measures, labels, now }) {
   return measures.map((key) => {
-    const values = rows.map((row) => row.values[key]);
+    // An earlier row may have been measured with other costs.
+    const values = rows.filter((row) => !row.isEarlier).map((row) => row.values[key]);
     const isBest = (value) => value === Math.min(...values) && value < Math.max(...values);
     const cells = rows.map((row) =>
-      make("td", isBest(row.values[key]) ? "best" : "", row.texts[key]),
+      make("td", !row.isEarlier && isBest(row.values[key]) ? "best" : "", row.texts[key]),
     );
     return lineOf(labels[key], "measure", [make("td", "", now[key]), ...cells]);
   });
 }
 
+function titleCell(row, state) {
+  const isShown = state.shown.includes(row) || state.misses.includes(row);
+  const why = row.isEarlier ? "found under other limits" : "outside your limits";
+  const note = !isShown && make("small", "outside-limits", why);
+  return tinted(make("th", { scope: "col" }, ...titleOf(row, state), note), row, state);
+}
+
+/** A phone shows no scroll bar, so words tell that columns lie beyond the edge. */
+function tellOfScrolling() {
+  const frame = byId("comparison").parentElement;
+  byId("comparison-scrolls").hidden = frame.scrollWidth <= frame.clientWidth;
+}
+
+const resizing = new ResizeObserver(tellOfScrolling);
+
 /** `buttonsOf` gives what stands under a row's column. */
 export function drawComparison(state, buttonsOf) {
   const [table, rows] = [byId("comparison"), state.compared];
-  const titles = rows.map((row) =>
-    tinted(make("th", { scope: "col" }, ...titleOf(row, state)), row, state),
-  );
+  const titles = rows.map((row) => titleCell(row, state));
   const buttons = rows.map((row) => make("td", "", make("div", "actions", ...buttonsOf(row))));
   table.tHead.replaceChildren(
     make("tr", "", make("td"), make("th", { scope: "col" }, "Now"), ...titles),
@@ -40,4 +63,6 @@ export function drawComparison(state, buttonsOf) {
   table.tBodies[0].replaceChildren(...featureLines(rows), ...measureLines(rows, state.data));
   table.tFoot.replaceChildren(make("tr", "", make("td"), make("td"), ...buttons));
   table.closest("section").hidden = !rows.length;
+  resizing.observe(table);
+  resizing.observe(table.parentElement);
 }
