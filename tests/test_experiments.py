@@ -29,6 +29,14 @@ def test_a_real_loan_is_explained_and_plotted(tmp_path):
     assert (tmp_path / "credit.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_cheapest_concrete_is_printed_with_a_warning_and_its_front_is_drawn(tmp_path):
+    lines = run("concrete.py", tmp_path).splitlines()
+    (cheapest,) = (line for line in lines if line.endswith("This has the lowest cost."))
+    assert "unlike the data" in cheapest
+    assert any("one more change saves" in line for line in lines)
+    assert (tmp_path / "front.png").read_bytes().startswith(b"\x89PNG")
+
+
 def figures(output, *labels):
     """`{column: figure}` of the first table row that starts with `labels`."""
     for table in output.split("\n\n"):

@@ -68,7 +68,7 @@ class Plots:
 
     def importance(self, *, ax: "Axes | None" = None) -> "Axes":
         """`Result.importance` as bars, without the features that no strategy needs."""
-        from evocf.views.plots.importance import draw_importance
+        from evocf.views.plots.changes import draw_importance
 
         shares = tables.importance(self._findings)
         title = self._title(f"What the strategies to {target_text(self._findings.target)} rely on")

@@ -1,16 +1,19 @@
-"""What each pick changes, as arrows along each feature's range."""
+"""Which features change: in each pick, as arrows along their ranges, and in all, as bars."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
 
-from evocf.views.labels import short
-from evocf.views.palette import FAINT, GREY, MUTED, PICKS
+from evocf.views.labels import percent, short
+from evocf.views.palette import BLUE, FAINT, GREY, MUTED, PICKS
 from evocf.views.plots import style
 
 _MOST_LEVELS_MARKED = 25
+_MOST_BARS = 20
 _NOTES = {True: "", False: "  (not needed)", None: "  (unchecked)"}
 
 
@@ -83,3 +86,24 @@ def _arrow(ax: Axes, y: float, move: Move, colour: str) -> None:
     ax.plot(move.start, y, "o", markerfacecolor="white", color=GREY, mew=1.6, ms=7, zorder=3)
     head = (">" if move.end > move.start else "<") if move.ordered else "o"
     ax.plot(move.end, y, head, markersize=8, markeredgewidth=0, **look)
+
+
+def draw_importance(title: str, shares: "pd.Series[float]", ax: Axes | None) -> Axes:
+    """`shares` is indexed by the features' names, largest first."""
+    used = shares[shares > 0]
+    shown = used.iloc[:_MOST_BARS]
+    ax = style.axes_for(ax, 7.5, 1.5 + 0.32 * max(len(shown), 2))
+    if shown.empty:
+        return style.say(ax, title)
+    bars = ax.barh(range(len(shown)), shown.to_numpy(), height=0.66, color=BLUE)
+    ax.bar_label(bars, [percent(share) for share in shown], padding=4, **style.SMALL)
+    style.name_ticks(ax.yaxis, range(len(shown)), shown.index)
+    ax.set(xlim=(0, 1.08 * shown.max()), ylim=(len(shown) - 0.4, -0.6))
+    style.number_ticks(ax.xaxis)
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    rest = f" (the top {len(shown)} of {len(used)})" if len(used) > len(shown) else ""
+    ax.set_xlabel(f"Share of strategies that need the feature{rest}", **style.TEXT)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(False, axis="y")
+    style.title(ax, title)
+    return ax

@@ -82,7 +82,7 @@ class Front:
 
 
 def draw_front(front: Front, x: str, y: str, ax: Axes | None) -> Axes:
-    ax = style.axes_for(ax, 8, 5.8)
+    ax = style.axes_for(ax, 9, 6.5)
     if front.is_empty:
         return style.say(ax, front.title)
     stairs = front.staircase(x, y)
