@@ -71,7 +71,7 @@ def _lost(setup: PageSetup, asked: TypedQuestion) -> Iterator[str]:
     """What only Python can state."""
     method = setup.inquiry.method
     named: dict[str, list[Any]] = {
-        "the rules": rule_names(asked.constraints),
+        "the rules": [] if "--rule" in setup.command else rule_names(asked.constraints),
         "the derived features": list(of_kind(setup.schema, Derived)),
         "the objectives": list(setup.inquiry.objectives),
         "the equations of": [

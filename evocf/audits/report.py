@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.display.report import _constraints
 from evocf.answer.text import notes
-from evocf.answer.text.captions import cell_text
+from evocf.answer.text.captions import cell_text, constraint_lines
 from evocf.answer.text.glossary import DISTANCES
 from evocf.answer.text.wording import conditions, counted, joined
 from evocf.answer.text.words import difference_text, feature_text
@@ -50,7 +49,7 @@ def report(
             "warning": summary.unfinished,
             "findings": list(conclusions.findings(figures)),
             "question": _question_lines(figures),
-            "constraints": _constraints(summary.question),
+            "constraints": constraint_lines(summary.schema, summary.question.constraints),
             "groups": _group_lines(figures),
             "left_out": _left_out(figures),
             "budget": figures.budget,

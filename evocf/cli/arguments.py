@@ -176,6 +176,8 @@ def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Key]) -> None
         "every model must reach the target",
     )
     _add(parser, Key("trust", "TYPE", "types that a skops file may hold", shape="list"))
+    rule = "a function rule(candidates, row) that every answer must keep; it is code, as a model is"
+    _add(parser, Key("rule", "MODULE:FUNCTION", rule, shape="list"))
     _add(parser, Key("config", "FILE", "a TOML file with any of the options below", Path))
     for title, keys in {**SECTIONS, **more}.items():
         group = parser.add_argument_group(title)

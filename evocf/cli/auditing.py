@@ -20,7 +20,7 @@ from evocf.audits.comparison import ComparisonSettings
 from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
 from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
-from evocf.batches.summary import Summary, outcome_text, readable
+from evocf.batches.summary import BREAKS_CONSTRAINT, Summary, outcome_text, readable
 from evocf.cli.outputs import EXIT_CODES, tell
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import Picture, write_picture
@@ -33,6 +33,7 @@ from evocf.options.spellings import Spellings
 GROUPS, PICTURE, REPORT, LETTERS = "groups.csv", "groups.png", "report.html", "letters"
 # An interruption loses one block at most. Workers need a few groups each to stay busy.
 _GROUPS_PER_WORKER = 3
+_VERDICT_ORDER = ("found", "already_met", BREAKS_CONSTRAINT, "not_found", "failed")
 
 
 def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
@@ -111,6 +112,9 @@ def _write_tables(path: Path, summary: Summary, groups: Groups, letters: pd.Data
         write_csv(path / GROUPS, table.reset_index(allow_duplicates=True))
         inches = 12, min(12, 3 + 0.45 * len(table))
         write_picture(path / PICTURE, Picture(partial(plot_groups, summary, groups), inches))
+    else:  # an earlier run's groups would pass for this one's
+        for name in (GROUPS, PICTURE):
+            (path / name).unlink(missing_ok=True)
 
 
 def comparison_settings(options: Options, groups: Groups) -> ComparisonSettings:
@@ -141,12 +145,12 @@ def conclude(lines: pd.DataFrame) -> int:
     if proofs["found"] or proofs["not_found"]:
         tell(f"Proven: {proofs['found']:,} nearest, {proofs['not_found']:,} impossible.")
     print(_verdict(lines))
-    return max(EXIT_CODES[outcome] for outcome in {"found", *lines["outcome"]})
+    return max(EXIT_CODES[status] for status in {"found", *lines["status"]})
 
 
 def _verdict(lines: pd.DataFrame) -> str:
     counts = Counter(lines["outcome"])
-    parts = [f"{counts[each]:,} {outcome_text(each)}" for each in EXIT_CODES if each in counts]
+    parts = [f"{counts[each]:,} {outcome_text(each)}" for each in _VERDICT_ORDER if each in counts]
     verdict = f"{len(lines):,} row{'s' * (len(lines) != 1)}: {', '.join(parts)}."
     if len(errors := lines["error"].dropna()):
         row = errors.index[0]

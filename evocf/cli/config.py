@@ -79,7 +79,7 @@ def _entry(name: str, value: Any, folder: Path) -> Any:
         return value
     if name == "plausibility_sample":
         return None if value is False else checks.whole(name, value, 1)
-    if name in ("model", "trust"):
+    if name in ("model", "trust", "rule"):
         raise ValueError(f"{name} decides what code runs, so it must be the flag --{name}.")
     known = [*KEYS, *METHODS, "features", "causes", "plausibility_sample"]
     raise checks.unknown("The file", name, "an option", known)

@@ -5,10 +5,15 @@ import traceback
 
 from evocf.cli.models import LoadError
 from evocf.question.model import Model
+from evocf.question.question import Question
 
 _HINT = "Add --traceback to see where."
 _LONGEST = 600
-_MODEL_CALLS = [call.__code__ for call in (Model.predict, Model.outputs, Model.probabilities)]
+# Where the user's code is called.
+_CALLS = {
+    **{call.__code__: "The model" for call in (Model.predict, Model.outputs, Model.probabilities)},
+    Question._obeys.__code__: "A rule",
+}
 # The library's errors advise a caller in Python.
 _IN_FLAGS = {
     r"Target\.label\(name\)|Target\.label": "--label",
@@ -35,8 +40,8 @@ def cause(error: BaseException) -> str:
         for pattern, flag in _IN_FLAGS.items():
             text = re.sub(pattern, flag, text)
         return text
-    in_model = any(frame.f_code in _MODEL_CALLS for frame in frames)
-    if isinstance(error, OSError) and not in_model:
+    culprit = next((_CALLS[frame.f_code] for frame in frames if frame.f_code in _CALLS), None)
+    if isinstance(error, OSError) and not culprit:
         return text
-    source = "The model raised " if in_model else ""
+    source = f"{culprit} raised " if culprit else ""
     return f"{source}{type(error).__name__}: {text.rstrip('.')}. {_HINT}"

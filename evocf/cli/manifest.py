@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evocf.cli.models import LoadedModel
+from evocf.cli.models import LoadedCode
 from evocf.options.constraints import CONSTRAINTS
 from evocf.options.keys import Options, given
 from evocf.options.search import METHODS, SEARCH
@@ -17,19 +17,24 @@ _READING = ("drop", "type", "decimal", "text", "encoding", "missing", "separator
 _SETTINGS = (*METHODS, "features", "causes", "plausibility_sample", *_READING)
 
 
-def fingerprint(options: Options, models: Sequence[LoadedModel]) -> dict[str, str]:
+def fingerprint(
+    options: Options, models: Sequence[LoadedCode], rules: Sequence[LoadedCode]
+) -> dict[str, str]:
     """A digest of each part of the question. Files count by their content, not their path."""
     settings = {name: options[name] for name in _SETTINGS if name in options}
     if options["command"] == "advise":
         settings["advice"] = [options.get("k"), options.get("margin")]
     if options.get("blockers") is False:  # the default goes unsaid, as in earlier folders
         settings["blockers"] = False
+    constraints = given(options, CONSTRAINTS)
+    if rules:  # likewise
+        constraints["rules"] = [[each.file, each.attribute] for each in rules]
     parts = {
         "model": [[each.file, each.attribute] for each in models],
         "data": options.get("data"),
         "rows": options["rows"],
         "target": given(options, TARGET),
-        "constraints": given(options, CONSTRAINTS),
+        "constraints": constraints,
         "settings": given(options, SEARCH) | settings,
     }
     digests = {name: digest(part) for name, part in parts.items()}

@@ -6,15 +6,13 @@ from pathlib import Path
 
 from evocf.advice.advice import Advice
 from evocf.answer.result import SUFFIXES, Result
-from evocf.batches.store import result_of
-from evocf.batches.summary import BREAKS_CONSTRAINT, outcome_of
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable
 from evocf.files.writers import PICTURE_SUFFIXES, suffix_of
 from evocf.plans.plans import Plans
 
-EXIT_CODES = {"found": 0, "already_met": 0, BREAKS_CONSTRAINT: 0, "not_found": 1, "failed": 2}
+EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}
 
 
 def tell(message: str) -> None:
@@ -42,7 +40,7 @@ def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = Fals
             print(answer.letter(details=details))
         else:
             print(answer)
-    return EXIT_CODES[outcome_of(result_of(answer))]
+    return EXIT_CODES[answer.status]
 
 
 def save_all(answer: Result | Advice | Plans, paths: Iterable[Path], details: bool = False) -> None:

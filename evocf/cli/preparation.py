@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from evocf.cli.models import LoadedModel, load_model
+from evocf.cli.models import LoadedCode, load_model, load_rule
 from evocf.cli.outputs import tell
 from evocf.cli.paths import require_file
 from evocf.cli.reading.inputs import InputFiles
@@ -52,7 +52,8 @@ class CommandInputs:
     rows: pd.DataFrame
     groups: Any
     question: dict[str, Any]
-    models: list[LoadedModel]
+    models: list[LoadedCode]
+    rules: list[LoadedCode]
     notes: list[str]
 
     def tell_notes(self) -> None:
@@ -68,10 +69,11 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Co
     if "data" not in options and not ("features" in options and has_rows):
         raise ValueError("Give --data FILE, or --rows FILE with features declared in --config.")
     loaded = [load_model(source, options.get("trust", [])) for source in options["model"]]
+    rules = [load_rule(source) for source in options.get("rule", [])]
     inputs = [v for key, v in options.items() if isinstance(v, Path) and key != "assignment"]
-    check_outputs(inputs + [each.file for each in loaded])
+    check_outputs(inputs + [each.file for each in loaded + rules])
 
-    models = [each.model for each in loaded]
+    models = [each.value for each in loaded]
     files = InputFiles(options, models)
     with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
         explainer, data = _explainer(options, models, files)
@@ -80,12 +82,13 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Co
     schema = explainer.schema
     all_rows, groups = files.rows(schema) if "rows" in options else (data, None)
     rows = _row(all_rows, options, schema) if "row" in options else all_rows
+    constraints = constraints_from(options, schema)
     question = {
         "target": target_from(options, partial(_class_named, models[0], rows, schema)),
-        "constraints": constraints_from(options, schema),
+        "constraints": replace(constraints, rules=[each.value for each in rules]),
         "seed": options.get("seed", 0),
     }
-    return CommandInputs(explainer, all_rows, rows, groups, question, loaded, files.notes)
+    return CommandInputs(explainer, all_rows, rows, groups, question, loaded, rules, files.notes)
 
 
 def _explainer(

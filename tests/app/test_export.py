@@ -94,16 +94,20 @@ def test_from_the_command_line(command, monkeypatch, edits):
 
 
 def test_the_command_runs_in_the_folder_that_the_file_was_saved_to(command, monkeypatch, data):
-    Path("own_code.py").write_text("def rate(rows): return rows['income'] + rows['years']")
+    Path("own_code.py").write_text(
+        "def rate(rows): return rows['income'] + rows['years']\n"
+        "def in_debt(rows, row): return rows['debt'] >= row['debt']"
+    )
     monkeypatch.syspath_prepend(Path.cwd())
     joblib.dump(importlib.import_module("own_code").rate, "model.joblib")
     client = command(
         "serve --model model.joblib --model own_code:rate --data data.csv --row 5 --between 4 inf "
-        "--max-evaluations 200"
+        "--max-evaluations 200 --rule own_code:in_debt"
     )
     sys.modules.pop("own_code")
     Path("downloads").mkdir()
     Path("downloads/question.toml").write_text(text := client.download("question", client.fields()))
+    assert ("--rule own_code:in_debt" in text, "cannot carry" in text) == (True, False)
     line = text.splitlines()[1][1:].replace(" evocf ", f" {shlex.quote(sys.executable)} -m evocf ")
     # The package itself is this checkout's, wherever else it may be installed.
     line = line.replace("PYTHONPATH=", f"PYTHONPATH={Path(evocf.__file__).parents[1]}{os.pathsep}")

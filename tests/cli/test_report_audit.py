@@ -124,3 +124,20 @@ def test_what_is_no_audit_or_would_harm_it_is_refused(evocf, refused):
     evocf(f"{AUDIT.replace('explain', 'advise')}s")
     assert not Path("audits/report.html").exists()
     assert "holds advice" in refused("report audits")
+
+
+def test_an_accepted_row_that_breaks_a_constraint_exits_by_its_status(evocf):
+    Path("new.csv").write_text("income,debt,home\n60000,0.1,own\n")
+    ask = "explain --model scoring:decide --data loans.csv --drop Status --label good "
+    ask += "--rows new.csv --mutable income --bounds income 20000"
+    run = evocf(f"{ask} 30000 --out audit")
+    assert (run.code, run.out) == (1, "1 row: 1 met but breaking a constraint.\n")
+    assert evocf("report audit").code == evocf(f"{ask} 30000 --row 0").code == 1
+    assert evocf(f"{ask} 55000 --row 0").code == 0
+
+
+def test_a_resume_without_groups_leaves_none_behind(evocf):
+    evocf(f"{AUDIT} --group Branch")
+    assert len(list(Path("audit").glob("groups.*"))) == 2
+    evocf(AUDIT)
+    assert not list(Path("audit").glob("groups.*"))

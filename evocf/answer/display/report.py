@@ -1,7 +1,6 @@
 """What the HTML report says."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 from evocf.answer import tables
@@ -11,15 +10,12 @@ from evocf.answer.question_notes import note_lines
 from evocf.answer.text import captions, notes, proofs, tradeoffs, wording
 from evocf.answer.text.glossary import CAVEAT, glossary
 from evocf.answer.text.words import (
-    amount_text,
-    clause_text,
     feature_text,
     present_text,
     stated_text,
     target_text,
 )
 from evocf.files.text import csv_cells, printable
-from evocf.question.clauses import clauses
 from evocf.views.web import pages
 
 
@@ -43,7 +39,7 @@ def report(findings: Findings, picks: Findings) -> str:
         "sliders": [key for name, key in keys.items() if objectives[name].nunique() > 1],
         "row": _row(findings),
         "target": ": ".join(dict.fromkeys([target, stated_text(findings.target)])),
-        "constraints": _constraints(findings),
+        "constraints": captions.constraint_lines(findings.schema, findings.constraints),
         "notes": [*notes.notes(findings), CAVEAT],
         "glossary": glossary(findings),
         "search": f"{printable(captions.search_text(findings))}{seed}.",
@@ -71,23 +67,3 @@ def _row(findings: Findings) -> list[tuple[str, str]]:
         for name, feature in findings.schema.features.items()
         for cell in tables.cells(name, feature, findings.row)
     ]
-
-
-def _constraints(findings: Findings) -> list[str]:
-    limits = findings.constraints
-    schema, lines = findings.schema, []
-    if limits.mutable is not None:
-        names = [feature_text(schema, name) for name in limits.mutable]
-        verb = "be acted on" if limits.indirect else "change"
-        lines.append(f"only {wording.joined(names)} may {verb}" if names else f"nothing may {verb}")
-    lines += [clause_text(schema, limits, clause) for clause in clauses(limits)]
-    for name, cost in limits.costs.items():
-        change = f"a change of {feature_text(schema, name)}"
-        if isinstance(cost, Mapping):
-            lines += [
-                f"{change} to {amount_text(schema, name, level)} counts {factor:g} times"
-                for level, factor in cost.items()
-            ]
-        else:
-            lines.append(f"{change} counts {cost:g} times")
-    return lines

@@ -1,14 +1,16 @@
 """The short texts that plots, the report and the notebook's table have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evocf.answer.findings import Encoded, Findings, own_objectives
 from evocf.answer.tables import Change, changes_by_row
 from evocf.answer.text.outputs import outputs_of
-from evocf.answer.text.wording import counted
-from evocf.answer.text.words import amount_text, feature_text, value_text
+from evocf.answer.text.wording import counted, joined
+from evocf.answer.text.words import amount_text, clause_text, feature_text, value_text
 from evocf.files.text import printable
+from evocf.question.clauses import clauses
+from evocf.question.constraints import Constraints
 from evocf.question.schema import Schema
 from evocf.views.labels import short
 from evocf.views.palette import PICKS
@@ -32,6 +34,26 @@ def labels(findings: Findings) -> dict[str, str]:
 def search_text(findings: Findings) -> str:
     reason = _REASONS.get(findings.stop_reason, findings.stop_reason.replace("_", " "))
     return f"{findings.method['name']}: {counted(findings.evaluations, 'row')} predicted ({reason})"
+
+
+def constraint_lines(schema: Schema, limits: Constraints) -> list[str]:
+    """Every constraint and cost, as a report lists them."""
+    lines = []
+    if limits.mutable is not None:
+        names = [feature_text(schema, name) for name in limits.mutable]
+        verb = "be acted on" if limits.indirect else "change"
+        lines.append(f"only {joined(names)} may {verb}" if names else f"nothing may {verb}")
+    lines += [clause_text(schema, limits, clause) for clause in clauses(limits)]
+    for name, cost in limits.costs.items():
+        change = f"a change of {feature_text(schema, name)}"
+        if isinstance(cost, Mapping):
+            lines += [
+                f"{change} to {amount_text(schema, name, level)} counts {factor:g} times"
+                for level, factor in cost.items()
+            ]
+        else:
+            lines.append(f"{change} counts {cost:g} times")
+    return lines
 
 
 def cell_text(value: Any) -> str:

@@ -36,7 +36,7 @@ def explain(flags: Options) -> int:
             partial(explainer.advise_many if advises else explainer.explain_many, **question),
             prepared.rows,
             prepared.groups,
-            fingerprint(options, prepared.models),
+            fingerprint(options, prepared.models, prepared.rules),
             options,
         )
     prepared.tell_notes()

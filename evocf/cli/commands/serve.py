@@ -7,7 +7,7 @@ from evocf.app import server
 from evocf.app.page_setup import PageSetup
 from evocf.cli.config import with_config
 from evocf.cli.flags import ADVICE, INPUT
-from evocf.cli.models import LoadedModel, imported_from_here
+from evocf.cli.models import LoadedCode, imported_from_here
 from evocf.cli.preparation import prepare
 from evocf.options.keys import Options, given
 from evocf.options.search import METHODS, SEARCH, method_from
@@ -36,13 +36,15 @@ def serve(flags: Options) -> int:
     return run_server(setup, flags)
 
 
-def _command_for_any_folder(flags: Options, models: list[LoadedModel]) -> list[str]:
-    """`evocf explain` with these models. The browser saves the TOML file wherever it likes."""
+def _command_for_any_folder(flags: Options, models: list[LoadedCode]) -> list[str]:
+    """`evocf explain` with this code. The browser saves the TOML file wherever it likes."""
     words = ["evocf", "explain"]
     for source, loaded in zip(flags["model"], models, strict=True):
         words += ["--model", source if loaded.attribute else str(loaded.file.resolve())]
     if "trust" in flags:
         words += ["--trust", *flags["trust"]]
+    if "rule" in flags:
+        words += ["--rule", *flags["rule"]]
     return ["env", f"PYTHONPATH={Path.cwd()}", *words] if imported_from_here() else words
 
 
