@@ -16,6 +16,7 @@ from evocf.question.model import per_record
 from evocf.question.schema import Schema
 from evocf.question.target import Target
 from evocf.search.evolution import Evolution
+from evocf.search.operators.survival import PenalisedSurvival
 from evocf.search.wachter import Wachter
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "Fixed",
     "Numeric",
     "OneHot",
+    "PenalisedSurvival",
     "Plan",
     "Plans",
     "Result",

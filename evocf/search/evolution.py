@@ -1,6 +1,7 @@
 """The default method: NSGA-II with a λ penalty, or enumeration where the space is small."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from numpy.random import Generator
@@ -17,10 +18,13 @@ from evocf.search.operators.nsga2 import CounterfactualNSGA2
 from evocf.search.operators.repair import ConstraintRepair
 from evocf.search.operators.sampling import SweepSampling
 from evocf.search.operators.survival import PenalisedSurvival
-from evocf.search.operators.termination import MAX_GENERATIONS, Budget
+from evocf.search.operators.termination import DEFAULT_EVALUATIONS, MAX_GENERATIONS, Budget
 from evocf.search.problem import CounterfactualProblem
 
 POPULATION = 100  # pymoo's default
+# Each generation takes a fixed time, but the search learns only between them. So a smaller budget
+# cuts both their number and their size, the number by this power of it.
+_FEWEST_GENERATIONS, _MOST_GENERATIONS, _GENERATIONS_POWER = 3, 12, 0.6
 _ENUMERATED_AT_ONCE = 2500  # bounds the size of a frame
 
 
@@ -36,9 +40,9 @@ class Evolution(Method):
         The most distinct rows predicted for one explanation, the row itself included.
     time_limit : float, optional
         Seconds after which nothing further is asked. Results then vary with the machine.
-    generations : int
-        The number of batches that the evaluations are spread over. The search ends sooner once
-        the answer stops improving.
+    generations : int, optional
+        The number of batches that the evaluations are spread over. The default is 12, and fewer
+        for a small budget: 4 for 1,000 rows. The search ends once the answer stops improving.
     penalty : float
         The first λ. With 0, rows are never penalised for missing the target.
     penalty_growth : float
@@ -46,13 +50,15 @@ class Evolution(Method):
         twice while no valid row has been found.
     """
 
-    max_evaluations: int = 6000
-    generations: int = 12
+    max_evaluations: int = DEFAULT_EVALUATIONS
+    generations: int | None = None
     penalty: float = 1.0
     penalty_growth: float = 4.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.generations is None:
+            object.__setattr__(self, "generations", _generations_for(self.max_evaluations))
         checks.whole("generations", self.generations, 1, MAX_GENERATIONS)
         checks.at_least("penalty", self.penalty, 0)
         checks.at_least("penalty_growth", self.penalty_growth, 1)
@@ -64,7 +70,8 @@ class Evolution(Method):
         operators.
         """
         checks.instance("problem", problem, CounterfactualProblem, "from Explainer.problem")
-        budget = Budget(min(self.max_evaluations - 1, problem.remaining), self)
+        evaluations = min(self.max_evaluations - 1, problem.remaining)
+        budget = Budget(evaluations, cast(int, self.generations), self.time_limit)
         repair = ConstraintRepair()
         return CounterfactualNSGA2(
             pop_size=POPULATION,
@@ -106,6 +113,11 @@ class Evolution(Method):
             if not algorithm.has_next():
                 history.stop_reason = getattr(algorithm.termination, "reason", "generations")
                 return
+
+
+def _generations_for(evaluations: int) -> int:
+    share = min(1, evaluations / DEFAULT_EVALUATIONS) ** _GENERATIONS_POWER
+    return max(_FEWEST_GENERATIONS, round(_MOST_GENERATIONS * share))
 
 
 def _enumerate(problem: CounterfactualProblem, history: History) -> Task[None]:

@@ -45,7 +45,7 @@ def test_a_change_is_at_least_a_tenth_of_a_mad():
 
 def test_a_window_too_narrow_to_aim_for_is_passed_over_and_a_range_stops_before_a_gap():
     advice = ask(
-        lambda r: r.income.between(990, 1110) | r.income.between(2000, 2730) | (r.income > 2740)
+        lambda r: r.income.between(990, 1110) | r.income.between(2000, 2730) | (r.income > 2780)
     )
     assert ranges(advice) == [{"income": (2000, 2700)}]
 

@@ -57,7 +57,7 @@ def test_a_scarce_target_is_reached_far_more_often_with_the_penalty():
     def hits(**settings):
         method = evocf.Evolution(generations=16, **settings)
         asked = {"features": wholes("abcdefg"), "method": method}
-        row, target = dict.fromkeys("abcdefg", 0), at_least(-1.5)
+        row, target = dict.fromkeys("abcdefg", 0), at_least(-1)
         results = [explain(bullseye, None, row, target, seed=seed, **asked) for seed in range(8)]
         return sum(result.status == "found" for result in results)
 
@@ -90,6 +90,12 @@ def test_the_history_has_each_generations_penalty_valid_share_and_front():
     assert history["front_size"].iloc[-1] == result.objectives["on_front"].sum()
     assert history["hypervolume"].is_monotonic_increasing
     assert history["evaluations"].is_monotonic_increasing
+
+
+@pytest.mark.parametrize(("budget", "generations"), [(10, 3), (1000, 4), (6000, 12), (10**5, 12)])
+def test_a_small_budget_takes_fewer_generations_unless_they_are_stated(budget, generations):
+    assert evocf.Evolution(max_evaluations=budget).generations == generations
+    assert evocf.Evolution(max_evaluations=budget, generations=7).generations == 7
 
 
 def benefit(person):

@@ -101,6 +101,26 @@ def test_the_default_algorithm_runs_under_minimize_and_stops_at_its_budget():
     assert len(minimize(problem, algorithm, seed=1).algorithm.off) > 200  # it can run again
 
 
+def test_the_penalty_and_the_budget_run_in_stock_nsga2():
+    model = Spy(score)
+    problem = problem_of(model)
+    budget = evocf.Evolution(max_evaluations=600, generations=5).algorithm(problem).termination
+    solved = minimize(problem, NSGA2(40, survival=evocf.PenalisedSurvival()), budget, seed=0)
+    assert 400 < len(problem.evaluations) <= 600
+    assert (score(problem.decode(solved.X)) >= 35).all()
+    assert (score(problem.decode(solved.pop.get("X"))) < 35).any()
+
+
+def test_our_selection_crossover_and_mutation_run_in_stock_nsga2():
+    problem = problem_of()
+    ours = evocf.Evolution().algorithm(problem).mating
+    algorithm = NSGA2(
+        30, selection=ours.selection, crossover=ours.crossover, mutation=ours.mutation
+    )
+    solved = minimize(problem, algorithm, ("n_gen", 15), seed=0)
+    assert solved.F[:, 2].min() == 1
+
+
 def stock_mating(algorithm):
     selection = TournamentSelection(func_comp=binary_tournament)
     algorithm.mating = Mating(selection, SBX(), PM(), repair=algorithm.repair)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from pymoo.core.evaluator import Evaluator
-from pymoo.core.individual import Individual, default_config
+from pymoo.core.individual import Individual
 from pymoo.core.population import Population
 
 from evocf.arrays import Floats
@@ -22,9 +22,13 @@ class ArrayEvaluator(Evaluator):  # type: ignore[misc]
 
 
 def population_of(X: Floats) -> Population:
-    """As `Population.new(X=X)`, in half the time."""
-    config = default_config()
-    return Population([Individual(config, X=x) for x in X])
+    """As `Population.new(X=X)`, several times faster: it copies one blank individual."""
+    blank, individuals = vars(Individual()), np.empty(len(X), object)
+    for place, x in enumerate(X):
+        individuals[place] = individual = Individual.__new__(Individual)
+        vars(individual).update(blank, data={}, evaluated=set())
+        individual.X = x
+    return individuals.view(Population)
 
 
 def variables_of(pop: Population) -> Floats:

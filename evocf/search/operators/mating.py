@@ -1,24 +1,26 @@
 """Breeds each generation: many offspring as arrays, of which the most promising are predicted."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from pymoo.core.infill import InfillCriterion
+from pymoo.core.mating import Mating
 from pymoo.core.population import Population
 from pymoo.core.repair import Repair
 
 from evocf.arrays import Floats, Ints
 from evocf.search.offspring import Offspring
-from evocf.search.operators import sources
-from evocf.search.operators.individuals import population_of, variables_of
+from evocf.search.operators import genetic, sources
+from evocf.search.operators.individuals import population_of
 from evocf.search.operators.plateaus import is_flat
 from evocf.search.operators.proposals import settle
 from evocf.search.operators.repair import repaired
 from evocf.search.operators.sampling import sweep_values
 from evocf.search.operators.sources import Breeding, Source
 from evocf.search.problem import CounterfactualProblem
-from evocf.search.surrogate.additive import Forecast, Surrogate
+from evocf.search.surrogate.additive import Surrogate
+from evocf.search.surrogate.local import LocalSurrogate
 from evocf.search.surrogate.screening import Elites, screen
 
 
@@ -30,22 +32,22 @@ class Shares(NamedTuple):
     flat: float
 
 
-# These compete for what the next table leaves of a generation.
-SCREENED: dict[Source, Shares] = {
-    sources.population: Shares(3, 1.4, 0.9),
-    sources.donors: Shares(0, 0.5, 0.5),
-    sources.composed: Shares(0, 0.45, 0.2),
-    sources.economised: Shares(0, 0.5, 0.5),
-}
 # These are predicted whatever the surrogate says, since they go where it is blind.
 UNSCREENED: dict[Source, Shares] = {
     sources.far: Shares(0.25, 0, 0),
-    sources.refined: Shares(0, 0.12, 0),
-    sources.swapped: Shares(0, 0.18, 0),
-    sources.thinned: Shares(0, 0, 0.15),
-    sources.bisected: Shares(0, 0.1, 0.35),
-    sources.scouts: Shares(0, 0, 0.1),
-    sources.undercutting: Shares(0, 0, 0.1),
+    sources.recomposed: Shares(0.1, 0.15, 0),
+    sources.probes: Shares(0.2, 0.3, 0),
+    sources.bisected: Shares(0, 0.07, 0.3),
+    sources.pared: Shares(0, 0, 0.2),
+    sources.scouts: Shares(0, 0, 0.08),
+    sources.undercutting: Shares(0, 0, 0.17),
+}
+# These compete for the rest of a generation.
+SCREENED: dict[Source, Shares] = {
+    sources.population: Shares(2, 1.3, 0.9),
+    sources.donors: Shares(0, 0.5, 0.5),
+    sources.composed: Shares(0, 0.2, 0.2),
+    sources.economised: Shares(0, 0.5, 0.5),
 }
 # These fill a generation for which the others have too little that is new.
 SPARE: dict[Source, Shares] = {
@@ -53,13 +55,18 @@ SPARE: dict[Source, Shares] = {
     sources.single_changes: Shares(0.2, 2, 2),
 }
 SETTLED = 0.55  # of the screened offspring; the others keep what the surrogate cannot foresee
+_WITHOUT_A_SLOPE = 1 / 6  # of the screened rows; far rows are then likelier to find a valid one
 
 
-class ScreenedMating(InfillCriterion):  # type: ignore[misc]
-    """Gives at most `n_offsprings` rows that are new and keep the constraints."""
+class ScreenedMating(Mating):  # type: ignore[misc]
+    """Gives at most `n_offsprings` rows that are new and keep the constraints.
+
+    `selection`, `crossover` and `mutation` make the source `population`, and may be any of pymoo's.
+    """
 
     def __init__(self, evaluations: int, repair: Repair) -> None:
-        super().__init__(repair=repair)
+        operators = genetic.RankTournament(), genetic.MixedCrossover(), genetic.ChangeMutation()
+        super().__init__(*operators, repair=repair)
         self._evaluations = evaluations
         self.surrogate: Surrogate | None = None
 
@@ -71,9 +78,12 @@ class ScreenedMating(InfillCriterion):  # type: ignore[misc]
         random_state: Generator,
         **kwargs: Any,
     ) -> Population:
-        breeding = self._prepare(problem, pop, random_state)
+        breeding = self._prepare(problem, random_state)
+        breeding.reproduce = partial(
+            genetic.reproduce, self, problem, pop, random_state=random_state, **kwargs
+        )
         stage = "flat" if is_flat(problem.evaluations) else "sloped"
-        stage = stage if len(problem.archive.front) else "seeking"
+        stage = "seeking" if breeding.elites is None else stage
 
         def bred(table: dict[Source, Shares]) -> Offspring:
             sizes = {key: int(getattr(row, stage) * n_offsprings) for key, row in table.items()}
@@ -92,15 +102,14 @@ class ScreenedMating(InfillCriterion):  # type: ignore[misc]
             X = np.vstack([X, random_state.permutation(self._usable(bred(SPARE)).X)])
         return population_of(problem.solutions(X[problem.evaluations.unseen(X)][:n_offsprings]))
 
-    def _prepare(self, problem: CounterfactualProblem, pop: Population, rng: Generator) -> Breeding:
+    def _prepare(self, problem: CounterfactualProblem, rng: Generator) -> Breeding:
         if self.surrogate is None:
-            self.surrogate = Surrogate(problem, sweep_values(problem, self._evaluations))
-            self._breeding = Breeding(problem, self.surrogate, rng)
+            knots = sweep_values(problem, self._evaluations)
+            self.surrogate = Surrogate(problem, knots)
+            self._breeding = Breeding(problem, self.surrogate, LocalSurrogate(problem, knots), rng)
         self.surrogate.refit()
-        entries = problem.evaluations.find(problem.rows(variables_of(pop)))
-        self._breeding.population = entries.clip(min=0)  # one that broke a rule has no entry
-        if len(problem.archive.front):
-            self._breeding.elites = Elites(problem)
+        self._breeding.local.refit()
+        self._breeding.elites = Elites(problem) if len(problem.archive.front) else None
         return self._breeding
 
     def _usable(self, offspring: Offspring) -> Offspring:
@@ -115,13 +124,12 @@ class ScreenedMating(InfillCriterion):  # type: ignore[misc]
         breeding, surrogate = self._breeding, self._breeding.surrogate
         problem, forecast = breeding.problem, surrogate.forecast(offspring)
         chosen: Ints
-        if len(problem.archive.front):
+        if breeding.elites is None:  # half by the forecast, and half as they come
+            half = int(size / 2 * (1 if surrogate.curves.heights.any() else _WITHOUT_A_SLOPE))
+            closest = np.argsort(surrogate.miss(forecast.score), kind="stable")
+            chosen = np.union1d(closest[:half], np.arange(len(offspring))[:half])
+        else:
             chance = surrogate.chance(forecast)
             chosen = screen(problem, breeding.elites, offspring, chance, size, breeding.rng)
-        else:
-            # Half by the forecast and half as they come; few of either if nothing shows a slope.
-            miss = np.maximum(surrogate.low - forecast.score, forecast.score - surrogate.high)
-            each = size // (2 if surrogate.curves.heights.any() else 12)
-            chosen = np.union1d(np.argsort(miss, kind="stable")[:each], np.arange(len(miss))[:each])
-        surrogate.expect(offspring.X[chosen], Forecast._make(part[chosen] for part in forecast))
+        surrogate.expect(offspring.X[chosen], forecast.of(chosen))
         return offspring.X[chosen]

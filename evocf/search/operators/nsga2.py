@@ -3,11 +3,10 @@
 from typing import Any
 
 from pymoo.algorithms.moo.nsga2 import NSGA2
-from pymoo.util.optimum import filter_optimum
 
 from evocf.question.judging.calls import run
 from evocf.search.operators.individuals import ArrayEvaluator
-from evocf.search.operators.termination import Budget
+from evocf.search.operators.termination import KNOWN_BEFORE, Budget
 from evocf.search.problem import CounterfactualProblem
 
 
@@ -25,8 +24,4 @@ class CounterfactualNSGA2(NSGA2):  # type: ignore[misc]
 
     def _setup(self, problem: CounterfactualProblem, **kwargs: Any) -> None:
         run(problem.start())
-        self.evaluated_before = len(problem.evaluations)
-
-    def _set_optimum(self, **kwargs: Any) -> None:
-        """Under a penalty, the first rank holds near misses too."""
-        self.opt = filter_optimum(self.pop, least_infeasible=True)
+        self.data[KNOWN_BEFORE] = len(problem.evaluations)

@@ -14,7 +14,7 @@ from evocf.search.operators.individuals import population_of
 from evocf.search.problem import CounterfactualProblem
 
 _MOST_SWEPT = 0.3  # of the evaluations; only many features or levels come near it
-_FEWEST_VALUES, _MOST_VALUES = 6, 40  # per number; later generations add more where it pays
+_FEWEST_VALUES, _MOST_VALUES = 2, 40  # per number; later generations add more where it pays
 _ROWS_FOR_QUANTILES = 2000  # ample for a few dozen quantiles, and quick to sort
 
 
@@ -60,9 +60,9 @@ def _values(space: Space, feature: int, seen: Floats, count: int) -> Floats:
     seen = np.sort(seen[(seen >= axis.low) & (seen <= axis.high)])
     # Quantiles are where a fitted model changes; even steps cover what the data leaves empty.
     quantiles = (
-        seen[np.linspace(0, len(seen) - 1, count * 2 // 3).astype(int)] if len(seen) else seen
+        seen[np.linspace(0, len(seen) - 1, (count - 1) * 2 // 3).astype(int)] if len(seen) else seen
     )
-    even = np.linspace(axis.low, axis.high, max(3, count - len(np.unique(quantiles))))
+    even = np.linspace(axis.low, axis.high, max(2, count - len(np.unique(quantiles))))
     wanted = np.append(quantiles, even)
     return np.unique(space.nearest_values(np.full(len(wanted), feature), wanted))
 

@@ -8,69 +8,77 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.arrays import Floats, Ints
+from evocf.question.frames.encoding import differs
 from evocf.question.question import Question
-from evocf.search.draws import places_in_group, weighted
+from evocf.search.draws import log_uniform, pick, weighted
 from evocf.search.offspring import Offspring
-from evocf.search.operators import plateaus, proposals, sampling, variation
+from evocf.search.operators import plateaus, proposals, sampling, trimming
+from evocf.search.operators.genetic import mutate
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.donors import Donors
-from evocf.search.surrogate.screening import Elites
+from evocf.search.surrogate.local import LocalSurrogate
+from evocf.search.surrogate.screening import Elites, most_promising
 
-# By weight. `blend` is for joint targets, and `rescale` for those that few rows reach.
-MOVES: dict[variation.Move, float] = {
-    variation.cross: 1.5,
-    variation.blend: 1.5,
-    variation.reset: 1.5,
-    variation.rescale: 1.5,
-    variation.copy_neighbour: 2.5,
-    variation.nudge: 1,
-    variation.resample: 0.6,
-}
-NEAR_MISSES, _PROMISING_MISSES = 0.5, 20  # their share among promising parents, and their number
+_KEPT = (-0.4, 0.9)  # the share of its parent that a knapsack keeps; a third start afresh
+_TOLLS = (0.001, 1)  # of the radius, on each change: from the nearest row to the sparsest
+_TRIES = 3  # knapsacks for each row that is predicted, since many come out alike
+_PRICE_OF_MISSING = 2  # the rest of the score is taken to cost twice what it did in the nearest row
+_MOST_NOVELTY = 0.7  # of the nearest distance; a row that far from all centres has little in common
+_CANDIDATE_CENTRES = 200  # bounds the time of comparing them
+_MOST_PROBED = 30  # changes in a centre; undoing each takes a probe
 _MOST_BISECTED = 8  # changes in one row
-_ROWS_PER_BISECTION = 12  # about what a leader with two numbers takes
+_ROWS_PER_BISECTION = 6  # the least that a leader takes
+_BEST_IN_OBJECTIVE = 5  # rows that are varied for each of the user's objectives
 
 
 @dataclass(eq=False)
 class Breeding:
-    """What the sources know. `population` holds NSGA-II's survivors as entries, best first."""
+    """What the sources know.
+
+    Attributes
+    ----------
+    surrogate, local
+        One is fitted to all rows, and the other around the latest of the `centres`.
+    reproduce
+        Gives children of NSGA-II's survivors.
+    elites
+        None until a row is valid.
+    """
 
     problem: CounterfactualProblem
     surrogate: Surrogate
+    local: LocalSurrogate
     rng: Generator
-    population: Ints = field(init=False)
-    elites: Elites = field(init=False)
+    reproduce: Callable[[int], Offspring] = field(init=False)
+    elites: Elites | None = None
+    centres: list[int] = field(default_factory=lambda: [0])
 
     @cached_property
     def donors(self) -> Donors | None:
         neighbours = self.problem.neighbours
         return None if neighbours is None else Donors(self.surrogate, neighbours)
 
+    @cached_property
+    def paring(self) -> trimming.Paring:
+        return trimming.Paring(self.problem)
+
+    @property
+    def radius(self) -> float:
+        """No dearer change is of use."""
+        radius = self.local.costs().max() if self.elites is None else self.elites.radius
+        return float(radius or 1.0)
+
     def offspring(self, X: Floats, parents: Ints | None = None) -> Offspring:
         return Offspring.of(self.problem.evaluations, X, parents)
-
-    def promising(self, size: int) -> Ints:
-        """Parents for a nearer row: elites, and as many near misses that could beat them."""
-        evaluations, surrogate, rng = self.problem.evaluations, self.surrogate, self.rng
-        least = evaluations.distance[self.problem.archive.leaders[0]]
-        misses = np.flatnonzero(~evaluations.valid & (evaluations.distance < least))
-        lacking = abs(surrogate.low - surrogate.score[misses]) / max(abs(surrogate.need), 1e-300)
-        # The rest of the score is taken to cost twice what it did in the nearest row.
-        misses = misses[np.argsort(evaluations.distance[misses] / least + 2 * lacking, stable=True)]
-        misses = misses[places_in_group(evaluations.strategy[misses]) < 2][:_PROMISING_MISSES]
-        elites = self.elites.entries[weighted(rng, self.elites.interest, size)]
-        return np.where(rng.random(size) < NEAR_MISSES, rng.choice(misses, size), elites)
 
 
 Source = Callable[[Breeding, int], Offspring]
 
 
 def population(breeding: Breeding, size: int) -> Offspring:
-    """NSGA-II's own: parents by tournament, then crossover and mutation."""
-    rivals = 2 if len(breeding.problem.archive.front) else 4  # no front to spread over yet
-    places: Ints = breeding.rng.integers(len(breeding.population), size=(rivals, size)).min(axis=0)
-    return varied(breeding, breeding.population[places])
+    """NSGA-II's own: selection, crossover and mutation."""
+    return breeding.reproduce(size)
 
 
 def donors(breeding: Breeding, size: int) -> Offspring:
@@ -82,56 +90,73 @@ def donors(breeding: Breeding, size: int) -> Offspring:
 
 
 def composed(breeding: Breeding, size: int) -> Offspring:
-    """Parts of promising rows, completed with what the surrogate finds cheapest."""
-    surrogate, rng, parents = breeding.surrogate, breeding.rng, breeding.promising(size)
-    X = breeding.problem.evaluations.X[parents]
-    kept = rng.random(X.shape) < rng.uniform(-0.4, 0.9, (size, 1))  # a third start afresh
-    X = np.where(kept, X, surrogate.question.space.origin)
-    X = proposals.compose(surrogate, X, surrogate.residuals(parents), breeding.elites.radius, rng)
-    return breeding.offspring(X, parents)
+    """Parts of the best rows, completed with what the surrogate finds cheapest."""
+    return _knapsacks(breeding, breeding.surrogate, _best_rows(breeding, size))
+
+
+def recomposed(breeding: Breeding, size: int) -> Offspring:
+    """As `composed`, at the prices around the last centre, and only the most promising."""
+    local, elites, rng = breeding.local, breeding.elites, breeding.rng
+    parents = _best_rows(breeding, _TRIES * size)
+    parents[::2] = breeding.centres[-1]
+    bred = _knapsacks(breeding, local, parents)
+    proposals.settle(local, bred.X[::3], local.residuals(parents[::3]), rng)
+    bred.X[:] = local.question.space.repair(bred.X)
+    bred = bred[breeding.problem.evaluations.unseen(bred.X)]
+    forecast, changed = local.forecast(bred), local.question.space.changed(bred.X)
+    if elites is None:
+        promise = 1 / (1 + local.miss(forecast.score) / (local.error or 1))
+    else:
+        promise = local.chance(forecast) * elites.appeal(bred.X, changed)
+    chosen = most_promising(promise, changed @ rng.random(changed.shape[1]), size)
+    local.expect(bred.X[chosen], forecast.of(chosen))
+    return bred[chosen]
+
+
+def probes(breeding: Breeding, size: int) -> Offspring:
+    """Single changes to a promising row, which correct the local surrogate."""
+    space, rng = breeding.problem.question.space, breeding.rng
+    breeding.centres.append(entry := _next_centre(breeding))
+    centre = breeding.problem.evaluations.X[entry].copy()
+    changed = space.changed(centre)
+    if space.caps_changes and changed.sum() == space.max_changed:  # make room for a probe
+        _, undone = pick(rng, (changed & ~space.forced)[None])
+        centre[undone] = space.origin[undone]
+    X = breeding.local.probes(centre, breeding.radius, size, rng)
+    return breeding.offspring(X, np.full(len(X), entry))
 
 
 def economised(breeding: Breeding, size: int) -> Offspring:
     """For each of the user's own objectives, variants of the best row, and the surrogate's best."""
     problem, surrogate, rng = breeding.problem, breeding.surrogate, breeding.rng
-    question, curves, front = problem.question, surrogate.curves, problem.archive.front
-    parts, each = [breeding.offspring(problem.evaluations.X[:0])], size // 2
+    question, curves, evaluations = problem.question, surrogate.curves, problem.evaluations
+    parts, front = [breeding.offspring(evaluations.X[:0])], problem.archive.front
     for column in range(-len(question.objectives), 0):
-        best = front[np.argsort(problem.evaluations.F[front, column], kind="stable")]
-        row = problem.evaluations.X[best[0]]
-        knots = sampling.one_cell_each(row, curves.features, curves.values)
-        prices = _prices(question, knots, column, problem.evaluations.F[best[0], column])
-        parents = np.repeat(best[0], each // 4)
+        best = front[np.argsort(evaluations.F[front, column], kind="stable")]
+        knots = sampling.one_cell_each(evaluations.X[best[0]], curves.features, curves.values)
+        prices = _prices(question, knots, column, evaluations.F[best[0], column])
+        parents = np.repeat(best[0], size // 8)
         X = proposals.economise(surrogate, prices, surrogate.residuals(parents), rng)
-        parts += [breeding.offspring(X, parents), varied(breeding, rng.choice(best[:5], each))]
+        parts.append(breeding.offspring(X, parents))
+        parents = rng.choice(best[:_BEST_IN_OBJECTIVE], size // 2)
+        X = mutate(problem, evaluations.X[parents], parents, rng)
+        parts.append(breeding.offspring(X, parents))
     return Offspring.join(parts)
-
-
-def swapped(breeding: Breeding, size: int) -> Offspring:
-    """Promising rows with part of one change traded for another."""
-    X = breeding.problem.evaluations.X[breeding.promising(size)]
-    return breeding.offspring(proposals.swap(breeding.surrogate, X, breeding.rng))
-
-
-def refined(breeding: Breeding, size: int) -> Offspring:
-    """Single changes that make the surrogate's curves finer."""
-    return breeding.offspring(proposals.refine(breeding.surrogate, breeding.elites.radius, size))
 
 
 def bisected(breeding: Breeding, size: int) -> Offspring:
     """The best strategies, with each number between what failed and what sufficed."""
-    leaders = _foremost(breeding)
+    problem, n_changed = breeding.problem, breeding.problem.evaluations.n_changed
+    leaders = np.array([*dict.fromkeys([problem.archive.leaders[0], *problem.archive.minimal])])
     # Bisecting costs rows for every change, so of the dense rows it takes only one.
-    dense = breeding.problem.evaluations.n_changed[leaders] > _MOST_BISECTED
+    dense = n_changed[leaders] > _MOST_BISECTED
     leaders = np.append(leaders[~dense], leaders[dense][:1])[: size // _ROWS_PER_BISECTION + 1]
-    return breeding.offspring(*plateaus.bisect(breeding.problem, leaders, size, breeding.rng))
+    return breeding.offspring(trimming.bisect(problem, leaders, size, breeding.rng))
 
 
-def thinned(breeding: Breeding, size: int) -> Offspring:
-    """Parts of the best strategies."""
-    leaders = _foremost(breeding)
-    leaders = leaders[breeding.problem.evaluations.n_changed[leaders] > 2]
-    return breeding.offspring(plateaus.thin(breeding.problem, leaders, breeding.rng, size))
+def pared(breeding: Breeding, size: int) -> Offspring:
+    """Dense valid rows, without the changes that they do not need."""
+    return breeding.offspring(breeding.paring.rows(size))
 
 
 def scouts(breeding: Breeding, size: int) -> Offspring:
@@ -140,7 +165,7 @@ def scouts(breeding: Breeding, size: int) -> Offspring:
 
 
 def undercutting(breeding: Breeding, size: int) -> Offspring:
-    """A few random changes that add up to about the nearest distance."""
+    """Many small changes at once."""
     return breeding.offspring(plateaus.undercut(breeding.problem, breeding.rng, size))
 
 
@@ -157,17 +182,39 @@ def single_changes(breeding: Breeding, size: int) -> Offspring:
     return breeding.offspring(sampling.one_cell_each(space.origin, features, values))
 
 
-def varied(breeding: Breeding, entries: Ints) -> Offspring:
-    problem, rng, evaluations = breeding.problem, breeding.rng, breeding.problem.evaluations
-    data = evaluations.X if problem.neighbours is None else problem.neighbours.rows
-    parents = variation.Parents(
-        evaluations.X[entries],
-        evaluations.X[rng.permutation(entries)],
-        data[evaluations.neighbour[entries]],
-        evaluations.valid[entries],
-    )
-    X = variation.vary(parents, MOVES, problem.question, rng)
-    return breeding.offspring(X, entries)
+def _best_rows(breeding: Breeding, size: int) -> Ints:
+    """Elites by their interest or, until there are any, the row that comes closest."""
+    if (elites := breeding.elites) is None:
+        return np.full(size, np.argmin(breeding.local.miss(breeding.local.score)))
+    return elites.entries[weighted(breeding.rng, elites.interest, size)]
+
+
+def _knapsacks(breeding: Breeding, surrogate: Surrogate, parents: Ints) -> Offspring:
+    rng, radius, X = breeding.rng, breeding.radius, breeding.problem.evaluations.X[parents]
+    kept = rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1))
+    X = np.where(kept, X, surrogate.question.space.origin)
+    tolls = radius * log_uniform(rng, *_TOLLS, len(X))
+    proposals.compose(surrogate, X, surrogate.residuals(parents), radius, tolls, rng)
+    return breeding.offspring(X, parents)
+
+
+def _next_centre(breeding: Breeding) -> int:
+    """The row that promises the nearest answer, with a bonus for being unlike earlier centres."""
+    evaluations, local = breeding.problem.evaluations, breeding.local
+    lacking = local.miss(local.score)
+    lacking /= lacking[0] or 1.0
+    if breeding.elites is None:
+        lacking[breeding.centres] = np.inf
+        return int(np.argmin(lacking))
+    least = evaluations.distance[breeding.problem.archive.leaders[0]] or 1.0
+    outlook = evaluations.distance / least + _PRICE_OF_MISSING * lacking
+    outlook[evaluations.n_changed > _MOST_PROBED] = np.inf
+    entries = np.argsort(outlook, kind="stable")[:_CANDIDATE_CENTRES]
+    used = np.flatnonzero(evaluations.changed[[*entries, *breeding.centres]].any(axis=0))
+    X, centres = evaluations.X[entries][:, used], evaluations.X[breeding.centres][:, None, used]
+    terms = local.question.metric.terms(used, centres, X) * differs(X, centres)
+    novelty = (terms.sum(axis=2).min(axis=0) / least).clip(max=_MOST_NOVELTY)
+    return int(entries[np.argmin(outlook[entries] - novelty)])
 
 
 def _prices(question: Question, knots: Floats, column: int, now: float) -> Floats:
@@ -175,11 +222,3 @@ def _prices(question: Question, knots: Floats, column: int, now: float) -> Float
     priced = partial(question.own_objectives, admitted=False)
     prices = question.deadline.paced(priced, knots)[:, column] - now
     return np.nan_to_num(prices, nan=abs(np.nan_to_num(prices)).max())
-
-
-def _foremost(breeding: Breeding) -> Ints:
-    """The two best elites, the minimal strategies from the sparsest, and the next best elites."""
-    best = breeding.elites.entries[np.argsort(-breeding.elites.interest, kind="stable")]
-    minimal = breeding.problem.archive.minimal
-    minimal = minimal[np.argsort(breeding.problem.evaluations.n_changed[minimal], kind="stable")]
-    return np.array([*dict.fromkeys([*best[:2], *minimal, *best[2:6]])])

@@ -9,6 +9,8 @@ from pymoo.core.survival import Survival
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 
 from evocf.arrays import Floats
+from evocf.question import checks
+from evocf.question.judging.calls import run
 from evocf.search.objectives import OBJECTIVES
 from evocf.search.problem import CounterfactualProblem
 
@@ -24,7 +26,9 @@ class PenalisedSurvival(Survival):  # type: ignore[misc]
     while no row at all is. Survivors come best first, and keep their own `F`.
     """
 
-    def __init__(self, penalty: float, growth: float) -> None:
+    def __init__(self, penalty: float = 1, growth: float = 4) -> None:
+        checks.at_least("penalty", penalty, 0)
+        checks.at_least("growth", growth, 1)
         super().__init__(filter_infeasible=False)  # or every valid row would beat every near miss
         self.penalty, self.growth, self._due = penalty, growth, 1.0
 
@@ -40,6 +44,8 @@ class PenalisedSurvival(Survival):  # type: ignore[misc]
     def _do(
         self, problem: Any, pop: Population, *args: Any, n_survive: int, **kwargs: Any
     ) -> Population:
+        checks.instance("problem", problem, CounterfactualProblem, "from Explainer.problem")
+        run(problem.start())  # gaps are measured against the row's own
         self.penalty = min(self.penalty * self._due, _MOST_PENALTY)
         # pymoo would keep the whole first generation, which is far larger than the population.
         n_survive = min(n_survive, getattr(kwargs.get("algorithm"), "pop_size", n_survive))
@@ -48,10 +54,14 @@ class PenalisedSurvival(Survival):  # type: ignore[misc]
         for front in range(np.sort(rank)[n_survive - 1] + 1):
             crowding[rank == front] = calc_crowding_distance(F[rank == front])
         best = np.lexsort((-crowding, rank))[:n_survive]
-        survivors = pop[best].set("rank", rank[best], "crowding", crowding[best])
+        is_valid = np.array([individual.CV[0] <= 0 for individual in pop[best]])
+        # NSGA-II returns the rank 0, so that is kept for the best of the valid rows.
+        is_answer = is_valid & (rank[best] == rank[best][is_valid].min(initial=len(F)))
+        ranks = np.where(is_answer, 0, rank[best] + 1)
+        survivors = pop[best].set("rank", ranks, "crowding", crowding[best])
 
         self._due = 1.0
-        if np.mean([individual.CV[0] <= 0 for individual in survivors]) < WANTED_VALID_SHARE:
+        if is_valid.mean() < WANTED_VALID_SHARE:
             # Until some row is valid, there is no boundary to approach from both sides.
             self._due = self.growth ** (1 if problem.evaluations.valid.any() else 2)
         return survivors

@@ -1,7 +1,7 @@
 """Spreads the evaluations over the generations, and ends the search."""
 
 import time
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from pymoo.core.termination import Termination
@@ -10,38 +10,35 @@ from evocf.search.archive import Archive, hypervolumes
 from evocf.search.operators.plateaus import is_flat
 from evocf.search.problem import CounterfactualProblem
 
+DEFAULT_EVALUATIONS = 6000  # about a second for a usual model
 MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look at the clock
 MAX_GENERATIONS = 1000
+KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
 _PATIENCE = 2  # generations
 # Less gain than this is within what seeds differ by. A budget above the default asks for more.
-LEAST_GAIN, _AT_EVALUATIONS = 0.003, 6000
+LEAST_GAIN = 0.003
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
-
-
-class Settings(Protocol):
-    @property
-    def generations(self) -> int: ...
-    @property
-    def time_limit(self) -> float | None: ...
 
 
 class Budget(Termination):  # type: ignore[misc]
     """Sets each generation's `n_offsprings`, and keeps a part of the evaluations for the checks."""
 
-    def __init__(self, evaluations: int, settings: Settings) -> None:
+    def __init__(self, evaluations: int, generations: int, time_limit: float | None = None) -> None:
         super().__init__()
-        self.evaluations, self._generations = evaluations, settings.generations
-        self._time_limit = settings.time_limit or np.inf
+        self.evaluations, self._generations = evaluations, generations
+        self._time_limit = time_limit or np.inf
         self.offspring = self._share(evaluations * (1 - _MOST_KEPT), self._generations)
         self.reason = "max_evaluations"
         self._archives: list[Archive] = []
 
     def _update(self, algorithm: Any) -> float:
-        problem, was_capped = algorithm.problem, algorithm.n_offsprings == MAX_OFFSPRING
-        spent = len(problem.evaluations) - algorithm.evaluated_before
+        problem, was_capped = algorithm.problem, self.offspring == MAX_OFFSPRING
+        # A stock algorithm has not noted what the problem knew, but has counted its own rows.
+        earlier = max(1, len(problem.evaluations) - algorithm.evaluator.n_eval)
+        spent = len(problem.evaluations) - algorithm.data.setdefault(KNOWN_BEFORE, earlier)
         spare = self.evaluations * (1 - self._kept(problem)) - spent
         left = self._generations - algorithm.n_gen
-        algorithm.n_offsprings = self._share(spare, left)
+        algorithm.n_offsprings = self.offspring = self._share(spare, left)
         self._archives.append(problem.archive)
         if time.time() - algorithm.start_time > self._time_limit:
             self.reason = "time_limit"
@@ -66,7 +63,7 @@ class Budget(Termination):  # type: ignore[misc]
         nearness = [1 / evaluations.distance[each.minimal].clip(min=1e-300) for each in (then, now)]
         nearest = [evaluations.distance[each.leaders[0]] for each in (then, now)]
         volume = hypervolumes(evaluations, [then.front, now.front])[0]
-        least = 1 - LEAST_GAIN * min(1, _AT_EVALUATIONS / self.evaluations)
+        least = 1 - LEAST_GAIN * min(1, DEFAULT_EVALUATIONS / self.evaluations)
         best = [np.sum(each[:3]) for each in nearness]
         return bool(min(volume, nearest[1] / nearest[0], best[0] / best[1]) > least)
 

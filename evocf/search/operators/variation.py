@@ -45,16 +45,23 @@ def vary(
 ) -> Floats:
     """Make one move on every row, and a second on a third of them, drawn by their weights."""
     for share in (1, 1 / 3):
-        drawn = weighted(rng, np.array(list(moves.values())), len(parents.X))
-        drawn[rng.random(len(drawn)) >= share] = -1
-        for number, move in enumerate(moves):
-            rows = np.flatnonzero(drawn == number)
-            part = Parents(
-                parents.X[rows], parents.mates[rows], parents.neighbours[rows], parents.valid[rows]
-            )
-            move(part, question, rng)
-            parents.X[rows] = part.X
+        move(parents, moves, share, question, rng)
     return parents.X
+
+
+def move(
+    parents: Parents, moves: Mapping[Move, float], share: float, question: Searched, rng: Generator
+) -> None:
+    """Make one of the `moves` on a `share` of the rows."""
+    drawn = weighted(rng, np.array(list(moves.values())), len(parents.X))
+    drawn[rng.random(len(drawn)) >= share] = -1
+    for number, make in enumerate(moves):
+        rows = np.flatnonzero(drawn == number)
+        part = Parents(
+            parents.X[rows], parents.mates[rows], parents.neighbours[rows], parents.valid[rows]
+        )
+        make(part, question, rng)
+        parents.X[rows] = part.X
 
 
 def scalable(question: Searched, X: Floats) -> Bools:

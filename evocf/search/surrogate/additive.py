@@ -7,6 +7,8 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit, logit
 
 from evocf.arrays import Floats, Ints
+from evocf.question.frames.encoding import differs
+from evocf.search.objectives import cell_distances
 from evocf.search.offspring import Offspring
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.curves import Curves
@@ -20,6 +22,9 @@ _SPREAD = 0.72  # a logistic distribution's scale over its mean absolute error: 
 class Forecast(NamedTuple):
     score: Floats
     novelty: Floats  # how much each row differs from its parent
+
+    def of(self, rows: Ints) -> "Forecast":
+        return Forecast(self.score[rows], self.novelty[rows])
 
 
 class Surrogate:
@@ -52,6 +57,20 @@ class Surrogate:
         """The score that the question's own row lacks."""
         return float(self.low - self.score[0])
 
+    def miss(self, score: Floats) -> Floats:
+        """How far each score lies outside the target."""
+        return np.asarray(np.maximum(self.low - score, score - self.high).clip(min=0))
+
+    def costs(self) -> Floats:
+        """Each knot's distance from the row."""
+        return self.distances(self.curves.features, self.curves.values)
+
+    def distances(self, features: Ints, values: Floats) -> Floats:
+        """What each cell adds to the distance, in units of one ordinary change."""
+        question = self.question
+        terms = cell_distances(question, features, values) / question.unit
+        return np.where(differs(values, question.space.origin[features]), terms, 0)
+
     def residuals(self, entries: Ints) -> Floats:
         """What the curves miss of each entry's score. Its offspring are taken to inherit that."""
         distinct, back = np.unique(entries, return_inverse=True)
@@ -82,9 +101,12 @@ class Surrogate:
         self._expected = X, forecast
 
     def refit(self) -> None:
-        """Ridge regression that starts from, and is pulled towards, the last curves."""
         self._measure_scores()
         self._measure_error()
+        self._fit()
+
+    def _fit(self) -> None:
+        """Ridge regression that starts from, and is pulled towards, the last curves."""
         evaluations, curves = self._evaluations, self.curves
         newest = slice(max(1, len(evaluations) - _MOST_ROWS_FITTED), None)
         if len(evaluations) == 1:

@@ -26,14 +26,15 @@ class Curves:
         self._places = self._place(self.features, self.values)
         self.insert(np.repeat(np.arange(len(knots)), list(map(len, knots))), np.concatenate(knots))
 
-    def insert(self, features: Ints, values: Floats) -> None:
-        """Add knots without changing the curves."""
+    def insert(self, features: Ints, values: Floats) -> Ints:
+        """Add knots without changing the curves; the position of each."""
         places = self._place(features, values)
         heights = self.at(features, values) if self.heights.any() else np.zeros(len(places))
         self._places, kept = np.unique(np.append(self._places, places), return_index=True)
         self.features = np.append(self.features, features)[kept]
         self.values = np.append(self.values, values)[kept]
         self.heights = np.append(self.heights, heights)[kept]
+        return np.searchsorted(self._places, places)
 
     def at(self, features: Ints, values: Floats) -> Floats:
         """The heights of cells. A missing value is the row's own."""

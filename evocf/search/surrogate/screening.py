@@ -32,6 +32,7 @@ class Elites:
     """
 
     def __init__(self, problem: CounterfactualProblem) -> None:
+        self._question = problem.question
         self._evaluations, self._unit = problem.evaluations, problem.question.unit
         archive, (_, distance, n_changed, *_) = problem.archive, problem.evaluations.F.T
         leaders = archive.leaders
@@ -54,6 +55,11 @@ class Elites:
         # The root keeps the last small steps to the boundary in the race.
         interest = self._interest(distance, n_changed, is_minimal)
         return np.asarray(np.sqrt(gain.clip(min=0)) * interest)
+
+    def appeal(self, X: Floats, changed: Bools) -> Floats:
+        """How near rows come to being the nearest or the easiest."""
+        distance, n_changed = distances(self._question, X, changed), changed.sum(axis=1)
+        return self._interest(distance, n_changed, np.zeros(len(X), bool))
 
     def _interest(self, distance: Floats, n_changed: Floats, is_minimal: Bools) -> Floats:
         """Halves with every 9% behind the nearest or the easiest; slowly if it is minimal."""

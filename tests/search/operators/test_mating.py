@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evocf.search.operators import mating, sources
+from evocf.search.operators import mating
 from evocf.search.operators.individuals import population_of, variables_of
 from evocf.search.operators.repair import ConstraintRepair
 from evocf.search.operators.sampling import sweep, sweep_values
@@ -65,21 +65,3 @@ def test_settled_offspring_lie_at_the_boundary(monkeypatch):
     offer_only(monkeypatch, [[a, 60, 0] for a in range(30, 60)], settled=1)
     X = mated(swept(70), 30)
     assert np.median(total(X)) == pytest.approx(70, abs=10)
-
-
-@pytest.mark.parametrize(("low", "rivals"), [(50, 2), (500, 4)])
-def test_a_parent_is_the_best_placed_of_its_rivals(low, rivals):
-    problem = summing([[a, 0, 0] for a in range(1, 101)], low=low)
-    breeding = sources.Breeding(problem, None, rng())
-    breeding.population = np.arange(100, 0, -1)
-    parents = sources.population(breeding, 2000).parents
-    assert (parents > 50).mean() == pytest.approx(1 - 0.5**rivals, abs=0.03)
-
-
-def test_parents_come_from_the_population(monkeypatch):
-    problem, parents, varied = summing(SINGLES, low=50), set(), sources.varied
-    add(problem, [[70, 70, 0], [0, 70, 70]])
-    monkeypatch.setattr(sources, "varied", lambda b, rows: parents.update(rows) or varied(b, rows))
-    pop = population_of(problem.evaluations.X[[3, 19]])
-    mating.ScreenedMating(1000, ConstraintRepair()).do(problem, pop, 50, rng())
-    assert parents == {3, 19}

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import evocf
-from evocf.search.operators.plateaus import bisect, is_flat, scout, thin, undercut
+from evocf.search.operators.plateaus import is_flat, scout, undercut
 from tests.behaviour.support import found, table
-from tests.search.support import at_least, problem_of, rng, summing, total, wholes
+from tests.search.support import rng, summing, total, wholes
 
 
 @pytest.mark.parametrize(("model", "flat"), [(total, False), (lambda rows: total(rows) > 90, True)])
@@ -20,19 +20,19 @@ def test_scouts_take_none_of_the_known_strategies():
     assert (c & d).any()
 
 
-def test_undercutting_rows_split_the_distance_between_a_few_changes():
+def test_undercutting_rows_hold_many_changes_that_are_each_below_the_nearest_distance():
     X = undercut(summing(10 * np.eye(1, 20), names=range(20)), rng(), 200)
-    X = X[X.any(axis=1)]
-    assert set((X > 0).sum(axis=1)) >= {2, 3, 6}
-    assert (X > 0).sum(axis=1).max() == 6
-    assert 9 <= X.sum(axis=1).min() <= X.sum(axis=1).max() <= 16
+    assert 9 < X.max() <= 10
+    assert np.median((X > 0).sum(axis=1)) > 5
 
 
-def test_thinning_finds_what_dense_rows_have_in_common():
-    dense = 100 * (rng().random((10, 40)) < 0.5)
-    dense[:, :2] = 100
-    X = thin(summing(dense, names=range(40)), np.arange(1, 11), rng(), 200)
-    assert [100, 100, *[0] * 38] in X.tolist()
+def test_a_near_pair_of_narrow_bands_is_found_among_many_features():
+    def tree(rows):
+        return (rows[0] >= 530) | rows[7].between(503, 512) & rows[21].between(485, 495)
+
+    asked = {"features": wholes(range(40), 1000), "method": evocf.Evolution()}
+    result = found(tree, None, dict.fromkeys(range(40), 500), **asked)
+    assert result.objectives["distance"].min() == 8
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -48,16 +48,3 @@ def test_three_separate_rules_among_many_features_are_met_at_their_thresholds(wi
     changes = found(rules, data, dict.fromkeys(names, 20), **asked).best(3).changes
     thresholds = {"a": 80, "b": 25, "c": 12, "d": 45, "e": 45, "f": 45}
     assert dict(zip(changes["feature"], changes["new"], strict=True)) == thresholds
-
-
-def test_each_number_is_tried_between_what_failed_and_what_sufficed():
-    def rule(rows):
-        return (rows["a"] >= 470) & (rows["b"] >= 50)
-
-    rows, row = [[600, 800], [360, 800], [900, 120]], {"a": 0, "b": 0}
-    problem = problem_of(rule, row, at_least(1), features=wholes("ab", 1000), rows=rows)
-    X, parents = bisect(problem, np.array([1]), 100, rng())
-    a_alone, b_alone = X[(X[:, 1] == 800) & (X[:, 0] > 0), 0], X[X[:, 0] == 600, 1]
-    assert set(a_alone // 40) == {9, 10, 11, 12, 13, 14}
-    assert set(b_alone[b_alone < 120] // 20) == {0, 1, 2, 3, 4, 5}
-    assert set(parents) == {1}

@@ -1,19 +1,19 @@
 import time
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
-from evocf import Evolution
 from evocf.search.operators.termination import MAX_OFFSPRING, Budget
 from tests.search.support import add, summing, total
 
 MISSES = [[a, b, 0] for a in range(1, 11) for b in range(1, 11)]
 
 
-def run(problem, batches, *, evaluations=1000, started=0, **settings):
+def run(problem, batches, *, evaluations=1000, started=0, generations=12, time_limit=None):
     """Evaluates each generation's rows; gives the budget and the sizes it asked for next."""
-    budget, sizes = Budget(evaluations, Evolution(**settings)), []
-    algorithm = SimpleNamespace(problem=problem, n_offsprings=budget.offspring, evaluated_before=1)
+    budget, sizes = Budget(evaluations, generations, time_limit), []
+    algorithm = SimpleNamespace(problem=problem, data={}, evaluator=SimpleNamespace(n_eval=np.inf))
     algorithm.start_time = time.time() - started
     for number, rows in enumerate(batches, 1):
         add(problem, rows)

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from evocf import Target
 from evocf.search.offspring import Offspring
-from evocf.search.operators.proposals import compose, economise, refine, settle, swap
+from evocf.search.operators.proposals import compose, economise, settle
 from evocf.search.operators.sampling import sweep, sweep_values
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.curves import Curves
@@ -53,30 +54,38 @@ def test_a_target_below_the_row_turns_the_score_round():
     assert surrogate.curves.at(np.array([0]), np.array([10.0])) == pytest.approx([40], abs=0.01)
 
 
-def test_a_row_that_falls_short_is_extended_most_by_the_cheapest_feature_that_helps():
-    X = np.zeros((1000, 3))
-    settle(scored(), X, np.zeros(1000), rng())
-    from_a, from_b, from_c = (X > 0).sum(axis=0)
-    assert from_a > 8 * from_b > 0 == from_c
-
-
 def test_settling_brings_a_row_to_the_boundary_or_the_knot_past_it():
     surrogate, X = scored(), np.tile([90.0, 0, 0], (200, 1))
     settle(surrogate, X, np.zeros(200), rng())
     assert set(surrogate.question.space.repair(X)[:, 0]) == {33, 40}
 
 
+def composed(surrogate, start, toll=1):
+    X = np.tile(np.array(start, float), (100, 1))
+    compose(surrogate, X, np.zeros(100), 200, np.full(100, toll), rng())
+    return X
+
+
 def test_composed_rows_reach_the_target_by_the_best_buys():
-    X = compose(scored(low=450), np.zeros((100, 3)), np.zeros(100), 200, rng())
+    X = composed(scored(low=450), [0, 0, 0])
     assert np.median(X @ [4, 1, -1]) >= 450
     assert np.median(X[:, 0]) == 100
     assert not X[:, 2].any()
 
 
 def test_composing_keeps_the_changes_that_a_row_has_and_buys_only_the_rest():
-    X = compose(scored(), np.tile([0.0, 90, 0], (100, 1)), np.zeros(100), 200, rng())
+    X = composed(scored(), [0, 90, 0])
     assert set(X[:, 1]) == {90}
     assert 10 <= np.median(X[:, 0]) <= 20
+
+
+def test_composing_undoes_a_change_that_has_become_needless():
+    assert not composed(scored(), [40, 0, 5])[:, 2].any()
+
+
+def test_composing_keeps_to_the_most_changes():
+    X = composed(learn(summing(model=score, low=450, max_changed=1)), [0, 0, 0])
+    assert X.tolist() == [[100, 0, 0]] * 100
 
 
 def test_economised_rows_buy_the_score_where_it_is_cheap():
@@ -87,16 +96,9 @@ def test_economised_rows_buy_the_score_where_it_is_cheap():
     assert X[:, 1:].tolist() == [[100, 0]] * 20
 
 
-def test_a_swap_gives_up_some_change_and_tries_another_cell():
-    X = swap(scored(), np.tile([60.0, 0, 0], (300, 1)), rng())
-    assert (X[:, 0] < 60).mean() > 0.5
-    assert (X[:, 1:] > 0).any(axis=0).all()
-
-
-def test_refining_halves_the_stretch_that_holds_a_step():
-    surrogate = learn(summing(model=lambda rows: 5.0 * (rows["b"] > 33) + 2, low=6))
-    assert refine(surrogate, radius=50, size=1).tolist() == [[0, 35, 0]]
-    assert 35 in surrogate.curves.values
+def test_a_confident_model_keeps_its_slope():
+    problem = summing(model=lambda rows: expit(rows["a"] / 10 - 60), low=0.5)
+    assert learn(problem).curves.at(np.array([0]), np.array([100.0])) == pytest.approx([10], 0.01)
 
 
 def test_a_donors_offspring_holds_only_its_values_and_the_rows_own():
