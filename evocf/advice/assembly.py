@@ -45,12 +45,12 @@ def _advise(
 ) -> Task[Advice]:
     question = inquiry.question(row, target)
     found = yield from Adviser(question, inquiry.given_method, k, margin, inquiry.seed).advise()
-    yield from question.finish()
-    return _assemble(found, inquiry)
+    result = yield from assembly.assemble(found.outcome, inquiry)
+    return _assemble(found, result)
 
 
-def _assemble(found: AdviceOutcome, inquiry: Inquiry) -> Advice:
-    result, options = assembly.assemble(found.outcome, inquiry), found.options
+def _assemble(found: AdviceOutcome, result: Result) -> Advice:
+    options = found.options
     if not options:
         return _without_options(result, found.margin)
     question, result = found.outcome.problem.question, replace(result, ranked=True)

@@ -5,7 +5,12 @@ from typing import Any, NamedTuple
 
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
-from evocf.answer.findings import Encoded, Findings, is_accepted_but_breaks_a_constraint
+from evocf.answer.findings import (
+    Encoded,
+    Findings,
+    classes_reached,
+    is_accepted_but_breaks_a_constraint,
+)
 from evocf.answer.tables import Change, effects_by_row
 from evocf.answer.text import notes, phrases, wording
 from evocf.answer.text.outputs import outputs_of
@@ -19,6 +24,7 @@ from evocf.files.text import printable
 from evocf.question.features import Numeric
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
+from evocf.question.target import classes_text, wanted_classes
 
 _GIVEN_UP = {
     "margin": "This advice is close to the limit, so a small change in how decisions are made "
@@ -50,6 +56,7 @@ def compose(advice: AdviceData, details: bool) -> Letter:
     result, steps = advice._result, list(zip(advice.steps.itertuples(), goals(advice), strict=True))
     options = [
         _option(result.schema, [(s, goal) for s, goal in steps if s.option == number], effects)
+        + _decision(result, [s for s, _ in steps if s.option == number], number)
         for number, effects in enumerate(effects_by_row(result, Encoded(result)))
     ]
     remarks = _remarks(advice, steps) if options else []
@@ -98,7 +105,7 @@ def _what_would(advice: AdviceData, succeed: str) -> str:
 def _outcome(result: Findings) -> str:
     target = result.target
     if target.outcome is None and target.kind in ("label", "probability"):
-        decision = f"the decision {value_text(target.name)}"
+        decision = f"the decision {classes_text(target, value_text)}"
         return decision if target.kind == "label" else f"a high enough chance of {decision}"
     return target_text(target)
 
@@ -113,6 +120,20 @@ def _option(schema: Schema, steps: list[tuple[Any, StepGoal]], effects: list[Cha
     at = f"At {wording.joined(aims)}, that" if aims else "That"
     moves = wording.joined([phrases.movement(schema, effect) for effect in effects])
     return f"{text} {at} is expected to take {moves}, with nothing more to do."
+
+
+def _decision(result: Findings, steps: list[Any], number: int) -> str:
+    """Which of several wanted classes an option leads to. Elsewhere in its ranges, another may."""
+    decisions = [
+        f"{wording.joined([value_text(name) for name in reached])}{output.whose}"
+        for output, reached in zip(outputs_of(result), classes_reached(result, number), strict=True)
+        if reached and len(wanted_classes(output.target)) > 1 and not output.target.outcome
+    ]
+    if not decisions or result.target.outcome:
+        return ""
+    aims = [amount_text(result.schema, s.feature, s.new) for s in steps if s.low < s.high]
+    at = f"At {wording.joined(aims)}, the" if aims else "The"
+    return f" {at} decision would be {wording.joined(decisions)}."
 
 
 def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:

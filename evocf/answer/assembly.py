@@ -13,6 +13,7 @@ from evocf.answer.result import Result
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.frames.encoding import differs
+from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 from evocf.question.target import Target
 from evocf.search.archive import hypervolumes, non_dominated
@@ -21,9 +22,13 @@ from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import Outcome
 
 
-def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
+def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
+    """It is a task, since the models may have to be asked about the rows once more."""
     problem, entries = outcome.problem, outcome.entries
     question, evaluations = problem.question, problem.evaluations
+    yield from question.finish()
+    rows = question.frame(evaluations.X[entries]).copy()
+    reached = (yield from question.judge.reached(rows)) if len(rows) else []
     names = list(question.layout.features)
     status: Status = "found" if len(entries) else "not_found"
     if outcome.history.stop_reason == "already_met":
@@ -36,7 +41,8 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Result:
     return Result(
         status=status,
         notes=notes_on(question),
-        counterfactuals=question.frame(evaluations.X[entries]).copy(),
+        counterfactuals=rows,
+        reached=tuple(reached),
         objectives=_objectives(
             problem, entries, np.isin(entries, non_dominated(evaluations, entries))
         ),

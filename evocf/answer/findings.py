@@ -14,6 +14,7 @@ from evocf.question.causes.limits import action_axes
 from evocf.question.constraints import Constraints
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
+from evocf.question.judging.judge import Reached
 from evocf.question.schema import Layout, Schema
 from evocf.question.space import Space
 from evocf.question.target import Target
@@ -84,6 +85,7 @@ class Findings:
     unusual_shares: tuple[float, ...] = ()
     row_unusual: float = math.nan
     notes: tuple[str, ...] = ()
+    reached: tuple[Reached, ...] = ()
 
     row: pd.DataFrame
     prediction: Any
@@ -138,6 +140,11 @@ def too_unusual(findings: Findings) -> Bools:
     """The counterfactuals to warn of. One that is no more unusual than the row is not to blame."""
     threshold = float(np.fmax(_UNUSUAL, findings.row_unusual))
     return unusual(findings).to_numpy(float) > threshold
+
+
+def classes_reached(findings: Findings, index: Any) -> Reached:
+    """Those of the counterfactual `index`. A part has none where the target leaves no choice."""
+    return findings.reached[index] if findings.reached else ((),) * len(_parts(findings))
 
 
 def nearest_distance(findings: Findings) -> float:

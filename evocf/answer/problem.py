@@ -45,8 +45,7 @@ class Problem(CounterfactualProblem):
         return self._assemble(outcome)
 
     def _assemble(self, outcome: Outcome) -> Result:
-        run(self.question.finish())
-        return replace(assemble(outcome, self._inquiry), method={"name": "pymoo"})
+        return replace(run(assemble(outcome, self._inquiry)), method={"name": "pymoo"})
 
 
 def explain(inquiry: Inquiry, row: Row, target: Target) -> Task[Result]:
@@ -54,5 +53,4 @@ def explain(inquiry: Inquiry, row: Row, target: Target) -> Task[Result]:
     problem = Problem(inquiry, row, target)
     search = solve(problem, inquiry.method, inquiry.seed, seeks_blockers=inquiry.blockers_sought)
     outcome = yield from search
-    yield from problem.question.finish()
-    return assemble(outcome, inquiry)
+    return (yield from assemble(outcome, inquiry))

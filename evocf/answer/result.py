@@ -54,6 +54,9 @@ class Result(Findings):
         Each derived column whose formula replaced another value in the row, with that value.
     effects, near_miss_effects : tuple
         With causes, by a row's index: the features that followed from its actions.
+    reached : tuple
+        For a label with several classes, by a row's index: a tuple for each part of the target,
+        of the classes that the models give that row.
     graph, stuck : tuple
         With causes: the lines of `equations`, and the effects that could not follow in this row
         for lack of a value.

@@ -28,7 +28,7 @@ from evocf.question.constraints import LISTS, Constraints
 from evocf.question.metric import DISTANCES
 from evocf.question.named import Named
 from evocf.question.schema import Layout, dump_schema, load_schema
-from evocf.question.target import Target
+from evocf.question.target import Target, wanted_classes
 
 F = TypeVar("F", bound=Findings)
 
@@ -73,6 +73,7 @@ CODECS = {
     "blockers": ITEMS,
     "untested": ITEMS,
     "notes": ITEMS,
+    "reached": ITEMS,
 }
 
 
@@ -89,6 +90,7 @@ def load_findings(kind: type[F], stored: Json) -> F:
     _check_question(findings)
     if findings.status != "failed":
         _check_predictions(findings)
+        _check_reached(findings)
         _check_effects(findings)
         _check_changes(findings)
     _check_trade_offs(findings)
@@ -172,6 +174,15 @@ def _check_predictions(findings: Findings) -> None:
         is_fit = pd.api.types.is_scalar if output.gives_labels else checks.is_number
         if not all(is_fit(output.of(each)) for each in predictions):
             raise ValueError("a prediction is missing or of the wrong kind")
+
+
+def _check_reached(findings: Findings) -> None:
+    if findings.reached and not findings.objectives.index.isin(range(len(findings.reached))).all():
+        raise ValueError("the classes that a row reaches are missing")
+    wanted = [set(wanted_classes(output.target)) for output in outputs_of(findings)]
+    for parts in findings.reached:
+        if len(parts) != len(wanted) or not all(map(set.issuperset, wanted, parts)):
+            raise ValueError("a row reaches a class that the target does not name")
 
 
 def _check_effects(findings: Findings) -> None:

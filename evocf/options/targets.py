@@ -8,7 +8,13 @@ from evocf.options import typed
 from evocf.options.keys import Box, Key, Options, given
 from evocf.question.target import Target
 
-LABEL = Key("label", "NAME", "the class to reach", object, boxes=(Box("label", "Decision"),))
+LABEL = Key(
+    "label",
+    "NAME",
+    "the class to reach, or several of which any will do",
+    object,
+    boxes=(Box("label", "Decision"),),
+)
 AT_LEAST = Key(
     "at_least",
     "P",
@@ -116,7 +122,9 @@ def target_from(options: Options, find_class: Callable[[Any], Any] | None = None
     stated = given(options, kind.keys)
     for key in kind.keys:
         if find_class and key.kind is object and key.name in stated:
-            stated[key.name] = find_class(stated[key.name])
+            names = stated[key.name]
+            is_several = isinstance(names, list | tuple)
+            stated[key.name] = [*map(find_class, names)] if is_several else find_class(names)
     target = kind.build(*(stated.get(key.name) for key in kind.keys))
     return target.named(options["outcome"]) if "outcome" in options else target
 

@@ -16,7 +16,7 @@ from evocf.proofs.program.contributions import Contributions
 from evocf.proofs.program.formulation import Formulation
 from evocf.proofs.program.leaves import Exclusion, TreeWalker
 from evocf.proofs.program.solver import minimise, require_solver
-from evocf.proofs.reading import ReadModel, read_models
+from evocf.proofs.reading import ReadModel, read_ways
 from evocf.question.axis import Axis
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
@@ -27,10 +27,13 @@ _OF_THE_TIME_LEFT = 0.25  # for one box, since it may be cut and tried again, as
 
 
 class BoxProver:
-    """Rules are code, so under them it finds rows that miss, and proves nothing."""
+    """Rules are code, so under them it finds rows that miss, and proves nothing.
+
+    Of several wanted classes, one must hold throughout a box for it to be proven.
+    """
 
     def __init__(self, question: Question) -> None:
-        self._question, self._models = question, read_models(question)
+        self._question, self._ways = question, read_ways(question)
         self._misread = False
 
     def __call__(self, tried: Floats, low: Floats, high: Floats) -> Task[bool | Floats]:
@@ -41,17 +44,19 @@ class BoxProver:
         if self._misread:  # in an earlier box, but it is the same reading
             return False
         try:
-            yield from Agreement(self._models).check_rows(tried)
-            return (yield from self._prove(low, high))
+            for models in self._ways:
+                yield from Agreement(models).check_rows(tried)
+                if (verdict := (yield from self._prove(models, low, high))) is not False:
+                    return verdict
         except Misread:
             self._misread = True
-            return False
+        return False
 
-    def _prove(self, low: Floats, high: Floats) -> Task[bool | Floats]:
+    def _prove(self, models: list[ReadModel], low: Floats, high: Floats) -> Task[bool | Floats]:
         question, now, ties = self._question, time.monotonic(), list[Floats]()
-        deadline = now + _OF_THE_TIME_LEFT * (question.deadline.end - now)
+        deadline = now + _OF_THE_TIME_LEFT * (question.deadline.end - now) / len(self._ways)
         for _ in range(_MOST_TIES):
-            holds, row = yield from check_box(self._models, low, high, deadline, ties)
+            holds, row = yield from check_box(models, low, high, deadline, ties)
             if row is None:
                 return bool(holds) and not question.rules
             if not question.obeys_rules(row[None])[0]:
@@ -59,7 +64,7 @@ class BoxProver:
             reading = yield from question.read(row[None], exact=True)
             if reading.gap[0] > question.target.tolerance:
                 return np.asarray(row)
-            if holds is False:  # the real models disagree
+            if holds is False:  # the real models disagree, or give another wanted class
                 break
             ties.append(row)
         return False

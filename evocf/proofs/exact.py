@@ -10,10 +10,10 @@ from numpy.random import Generator
 
 from evocf.proofs.agreement import Misread
 from evocf.proofs.boxes import BoxProver
-from evocf.proofs.nearest import NearestProver
+from evocf.proofs.nearest import NearestProver, nearest_of_any
 from evocf.proofs.program.solver import require_solver
 from evocf.proofs.readers.pipelines import take_apart
-from evocf.proofs.reading import read_models
+from evocf.proofs.reading import read_ways
 from evocf.question import checks
 from evocf.question.judging.calls import Task
 from evocf.question.model import Model
@@ -69,7 +69,7 @@ class Exact(Evolution):
     def _search(
         self, problem: CounterfactualProblem, history: History, rng: Generator
     ) -> Task[None]:
-        prover = NearestProver(read_models(problem.question))
+        provers = [NearestProver(models) for models in read_ways(problem.question)]
         evolution = replace(self, time_limit=self.time_limit and _EVOLVING * self.time_limit)
         kept = min(_KEPT_ROWS, problem.remaining // 2)
         problem.budget -= kept
@@ -80,18 +80,19 @@ class Exact(Evolution):
         if history.stop_reason != "enumerated":
             deadline = problem.question.deadline.end - _CONCLUDING * (self.time_limit or 0)
             try:
-                yield from _prove(prover, problem, history, deadline)
+                yield from _prove(provers, problem, history, deadline)
             except Misread:
                 history.lower_bound, history.stop_reason = math.nan, "misread"
 
 
 def _prove(
-    prover: NearestProver, problem: CounterfactualProblem, history: History, deadline: float
+    provers: list[NearestProver], problem: CounterfactualProblem, history: History, deadline: float
 ) -> Task[None]:
     """Solves, and lets the real models and the rules judge the rows, until one meets the bound."""
     evaluations, bound, checked = problem.evaluations, math.nan, 0
     for solved in range(_MOST_ROUNDS + 1):
-        yield from prover.agreement.check_rows(evaluations.X[checked:])
+        for prover in provers:
+            yield from prover.agreement.check_rows(evaluations.X[checked:])
         history.lower_bound, checked = bound, len(evaluations)
         nearest = evaluations.distance[evaluations.valid].min(initial=math.inf)
         if meets_bound(nearest, bound):
@@ -102,10 +103,11 @@ def _prove(
         if not problem.remaining or solved == _MOST_ROUNDS:
             history.stop_reason = "max_rounds" if problem.remaining else "max_evaluations"
             return
-        rows, bound = yield from prover.solve(nearest, deadline)
+        rows, bound = yield from nearest_of_any(provers, nearest, deadline)
         rows = rows[: math.ceil(problem.remaining / 2)]
         admitted = problem.question.admits(rows)
         yield from problem.submit(rows[admitted])
         missed = evaluations.gap[evaluations.find(rows)] > problem.question.target.tolerance
         for at in np.flatnonzero(missed | ~admitted):
-            prover.reject(rows[at], missed=admitted[at])
+            for prover in provers:
+                prover.reject(rows[at], missed=admitted[at])

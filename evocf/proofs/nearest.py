@@ -1,6 +1,8 @@
 """Finds the nearest row that reaches the target under models as read, and bounds its distance."""
 
 import math
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -64,9 +66,10 @@ class NearestProver:
         rows: dict[bytes, Floats] = {}
         with suppress(TimeoutError):
             yield from self._solve_up_to(known * _JUST_NEARER, deadline, rows)
-        nearest_first = sorted(rows.values(), key=self._distance)
-        X = np.reshape(nearest_first, (-1, len(self.question.space.axes)))
-        return NearestRows(X, self._bound * _BELOW_ROUNDING)
+        return NearestRows(self.nearest_first(rows.values()), self._bound * _BELOW_ROUNDING)
+
+    def nearest_first(self, rows: Iterable[Floats]) -> Floats:
+        return np.reshape(sorted(rows, key=self._distance), (-1, len(self.question.space.axes)))
 
     def _solve_up_to(self, limit: float, deadline: float, rows: dict[bytes, Floats]) -> Task[None]:
         """Solves ever larger programs, up to the distance `limit`. Their rows go into `rows`."""
@@ -127,3 +130,20 @@ class NearestProver:
 
     def _distance(self, row: Floats) -> float:
         return float(distances(self.question, row[None], self.question.space.changed(row[None]))[0])
+
+
+def nearest_of_any(
+    provers: list[NearestProver], known: float, deadline: float
+) -> Task[NearestRows]:
+    """As `NearestProver.solve`, where a row need suit only one of `provers`.
+
+    The bound is the least of theirs, so each gets its share of the time that is left.
+    """
+    found = []
+    for done, prover in enumerate(provers):
+        now = time.monotonic()
+        found.append(
+            (yield from prover.solve(known, now + (deadline - now) / (len(provers) - done)))
+        )
+    rows = {row.tobytes(): row for each in found for row in each.rows}
+    return NearestRows(provers[0].nearest_first(rows.values()), min(each.bound for each in found))

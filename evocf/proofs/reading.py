@@ -1,7 +1,9 @@
 """A question's models as read: which feature each input follows, and what the scores are."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,11 +17,12 @@ from evocf.question.frames.dtypes import is_narrow, storage_of
 from evocf.question.model import Model
 from evocf.question.question import Question
 from evocf.question.schema import of_kind
-from evocf.question.target import Target
+from evocf.question.target import Target, wanted_classes
 
 CONSTANT = -1
 ROUNDINGS = 16  # in computing an output, beside one for each term of its sum
 MOST_VALUES = 1_000_000
+_MOST_WAYS = 32  # each is a program of its own, and all share one time limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +104,36 @@ class ReadModel:
         return float((len(sizes) + ROUNDINGS) * estimator.precision * size)
 
 
-def read_models(question: Question) -> list[ReadModel]:
-    """Raises a `ValueError` that names what cannot be read."""
-    return [_read(question, model, target) for model, target in question.judge.parts]
+def read_ways(question: Question) -> list[list[ReadModel]]:
+    """The models as read, once for each way to reach the target: a single class for each model.
+
+    A row is valid if it takes any of them. Raises a `ValueError` that names what cannot be read.
+    """
+    parts = [(model, _single_targets(target)) for model, target in question.judge.parts]
+    if (count := math.prod(len(targets) for _, targets in parts)) > _MOST_WAYS:
+        raise ValueError(
+            f"Exact proves each choice of a class apart, and takes up to {_MOST_WAYS}. This target "
+            f"leaves {count:,}. Name fewer classes, or use Evolution()."
+        )
+    choices = [[_read(question, model, each) for each in targets] for model, targets in parts]
+    return [list(way) for way in product(*choices)]
+
+
+def _single_targets(target: Target) -> list[Target]:
+    if len(wanted_classes(target)) < 2:
+        return [target]
+    if target.kind == "probability":
+        raise ValueError(
+            "Exact cannot prove a sum of several classes' probabilities. Leave at_least out, "
+            "name one class, or use Evolution()."
+        )
+    return [Target.label(name) for name in wanted_classes(target)]
 
 
 def is_readable(question: Question) -> bool:
-    """Whether `read_models` takes the question's models. It needs no solver."""
+    """Whether `read_ways` takes the question's models. It needs no solver."""
     try:
-        read_models(question)
+        read_ways(question)
     except Exception:  # a library that has changed inside must not break the other methods
         return False
     return True

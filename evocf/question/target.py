@@ -1,7 +1,7 @@
 """The outcome that a counterfactual must reach."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Set
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, Literal
@@ -15,6 +15,17 @@ def _class(name: Any) -> Any:
     if not pd.api.types.is_scalar(name) or pd.isna(name):
         raise ValueError(f"A label must be a single class, not {name!r}.")
     return checks.plain(name)
+
+
+def _classes(given: Any) -> Any:
+    """A single class, or a tuple of several different ones."""
+    if not pd.api.types.is_list_like(given) or isinstance(given, Mapping):
+        return _class(given)
+    listed = sorted(given, key=repr) if isinstance(given, Set) else given
+    names = tuple(dict.fromkeys(map(_class, listed)))
+    if not names:
+        raise ValueError("Target.label needs at least one class, and the list is empty.")
+    return names[0] if len(names) == 1 else names
 
 
 def _end(side: str, value: Any) -> float:
@@ -34,7 +45,7 @@ def _parts(parts: Any) -> "tuple[tuple[Hashable, Target], ...]":
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "name": _class,
+    "name": _classes,
     "parts": _parts,
     "low": partial(_end, "low"),
     "high": partial(_end, "high"),
@@ -59,7 +70,7 @@ class Target:
     kind : {"label", "probability", "between", "value", "all"}
         "probability" is a label with `at_least`.
     name
-        The wanted class, for a label or a probability.
+        The wanted class, for a label or a probability. A tuple stands for any of its classes.
     low, high : float
         The closed interval that the gap is measured to. For a value, both are that value.
     tolerance : float
@@ -102,6 +113,8 @@ class Target:
         """The class `name`, as the model's own `predict` decides.
 
         With `at_least`, its probability must reach that instead, whichever class wins.
+
+        A list means any of its classes. `at_least` then applies to the sum of their probabilities.
         """
         if at_least is None:
             return Target(kind="label", name=name)
@@ -135,9 +148,9 @@ class Target:
         if self.kind == "all":
             return " and ".join(f"{part} for {key!r}" for key, part in self.parts)
         if self.kind == "label":
-            return repr(self.name)
+            return classes_text(self)
         if self.kind == "probability":
-            return f"P({self.name!r}) of at least {self.low:,.10g}"
+            return f"P({classes_text(self)}) of at least {self.low:,.10g}"
         if self.kind == "value":
             return f"a prediction within {self.tolerance:,.10g} of {self.low:,.10g}"
         if math.isinf(self.high):
@@ -145,3 +158,16 @@ class Target:
         if math.isinf(self.low):
             return f"a prediction of at most {self.high:,.10g}"
         return f"a prediction from {self.low:,.10g} to {self.high:,.10g}"
+
+
+def wanted_classes(target: Target) -> tuple[Any, ...]:
+    """Any of these will do. A target on a number has none."""
+    if target.name is None:
+        return ()
+    return target.name if isinstance(target.name, tuple) else (target.name,)
+
+
+def classes_text(target: Target, write: Callable[[Any], str] = repr) -> str:
+    """Such as "'good'", or "'A', 'B' or 'C'"."""
+    *others, last = map(write, wanted_classes(target))
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,7 +1,9 @@
 """The page for other kinds of question: with causes, several targets, gaps, or no answer."""
 
 import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
+from sklearn.tree import DecisionTreeClassifier
 
 import evocf
 from evocf import Constraints, Target
@@ -77,3 +79,19 @@ def test_advice_says_that_it_leaves_an_empty_cell_alone(open_app):
     press(page, "Let advice fill them in")
     expect(page.locator("#options li")).to_contain_text("debt")
     expect(page.get_by_label("Fill in missing values")).to_have_value("yes")
+
+
+def test_further_classes_can_be_chosen(open_app):
+    data = pd.DataFrame({"x": range(40)})
+    model = DecisionTreeClassifier().fit(data, np.repeat(["a", "b", "c", "d"], 10))
+    page = open_app(evocf.Explainer(model, data), evocf.Target.label(["d", "c"]), {"x": 0})
+    expect(page.locator("#answer")).to_contain_text("to reach 'd' or 'c'")
+    page.locator('[name="target.0.or1"]').select_option("b")
+    expect(page.locator("#answer")).to_contain_text("to reach 'd', 'c' or 'b'")
+    for field in ("or0", "or1"):
+        page.locator(f'[name="target.0.{field}"]').select_option("")
+    expect(page.locator('[name="target.0.or1"]')).to_be_hidden()
+    assert 'label = "d"' in page.client.download(
+        "question", page.client.fields({"target.0.or0": ""})
+    )
+    assert '"d",\n    "c",' in page.client.download("question", page.client.fields())

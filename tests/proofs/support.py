@@ -26,7 +26,7 @@ from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 import evocf
 from evocf.proofs.agreement import Agreement
 from evocf.proofs.nearest import NearestProver
-from evocf.proofs.reading import read_models
+from evocf.proofs.reading import read_ways
 from evocf.question.judging.calls import run
 from evocf.search import objectives
 from evocf.search.history import meets_bound
@@ -249,6 +249,11 @@ def valid_rows(question):
 
 def soon(seconds=30):
     return time.monotonic() + seconds
+
+
+def read_models(question):
+    (models,) = read_ways(question)
+    return models
 
 
 def solve_alone(question, seconds=30):

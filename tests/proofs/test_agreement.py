@@ -29,7 +29,6 @@ from evocf.proofs.agreement import Agreement, Misread
 from evocf.proofs.boxes import BoxProver
 from evocf.proofs.program.leaves import TreeWalker
 from evocf.proofs.readers import pipelines
-from evocf.proofs.reading import read_models
 from evocf.question.judging.calls import run
 from tests.proofs.support import (
     CAT,
@@ -40,6 +39,7 @@ from tests.proofs.support import (
     assert_agrees,
     fitted,
     question_of,
+    read_models,
     rng_for,
     seeded,
     solve_alone,

@@ -8,7 +8,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 import evocf
 from evocf.proofs import boxes
-from evocf.proofs.reading import read_models
 from evocf.question.judging.calls import run
 from tests.proofs.support import (
     MODELS,
@@ -16,6 +15,7 @@ from tests.proofs.support import (
     question_of,
     random_question,
     reaches,
+    read_models,
     rng_for,
     soon,
 )

@@ -22,7 +22,7 @@ from xgboost import XGBClassifier
 import evocf
 from evocf.proofs.agreement import Misread
 from evocf.proofs.readers import scikit
-from evocf.proofs.reading import is_readable, read_models
+from evocf.proofs.reading import is_readable
 from tests.proofs.support import (
     CAT,
     LGBM,
@@ -31,6 +31,7 @@ from tests.proofs.support import (
     assert_agrees,
     fitted,
     question_of,
+    read_models,
     scaled,
     seeded,
     table,

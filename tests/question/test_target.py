@@ -21,7 +21,8 @@ def test_a_target_in_words(target, words):
 @pytest.mark.parametrize(
     ("build", "arguments", "message"),
     [
-        (Target.label, (["a"],), "a single class"),
+        (Target.label, (["a", ["b"]],), "a single class"),
+        (Target.label, ([],), "at least one class"),
         (Target.label, ("a", 1.2), "from 0 to 1, not 1.2"),
         (Target.between, (2, 1), "No prediction lies between 2 and 1"),
         (Target.between, (np.nan, 1), "low end must be a number"),

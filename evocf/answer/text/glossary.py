@@ -7,6 +7,7 @@ from evocf.answer.frontier import shown_objectives
 from evocf.answer.text import captions
 from evocf.answer.text.outputs import outputs_of
 from evocf.files.text import printable
+from evocf.question.target import wanted_classes
 
 CAVEAT = (
     'These are the model\'s answers to "what if". They do not show that a change would have this '
@@ -65,6 +66,8 @@ def _gap(findings: Findings) -> str:
     output = outputs_of(findings)[0]
     if output.is_part:
         return "How far the part that lags most is from its target. The row itself is at 1."
+    if output.is_label_with_probability and len(wanted_classes(output.target)) > 1:
+        return "How far the likeliest wanted class trails the likeliest other one, in probability."
     if output.is_label_with_probability:
         return (
             f"How far {output.name} trails the probability of the likeliest class. With two "

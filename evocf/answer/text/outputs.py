@@ -11,7 +11,7 @@ from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.frames import dtypes
 from evocf.question.judging.judge import Judge
-from evocf.question.target import Target
+from evocf.question.target import Target, classes_text
 
 _DIGITS_OF_A_CHANCE, _DIGITS_BELOW_ONE, _DIGITS_FROM_ONE = (3, 4), (3, 4, 5, 6), (6, 7, 8)
 
@@ -46,7 +46,7 @@ class Output:
         if self.is_label_with_probability and self.target.outcome:
             return printable(f"P({self.target.outcome})")
         if self.is_label_with_probability or self.target.kind == "probability":
-            return printable(f"P({self.target.name!r})") + self.whose
+            return printable(f"P({classes_text(self.target)})") + self.whose
         return "the prediction" + self.whose
 
     def text(self, prediction: Any) -> str:
@@ -74,6 +74,13 @@ class Output:
         """As `text`, but a label needs no quotes where it stands alone."""
         value = self.of(prediction)
         return printable(value) if isinstance(value, str) else self.text(prediction)
+
+    def verdict(self, reached: tuple[Any, ...]) -> str:
+        """Such as "the model would say 'B'", for a row with the classes `reached`."""
+        if len(reached) > 1:
+            return f"the models would say {' and '.join(map(value_text, reached))}"
+        said = value_text(reached[0]) if reached else classes_text(self.target, value_text)
+        return f"the model{self.whose} would say {said}"
 
     def is_missing(self, prediction: Any) -> bool:
         return dtypes.is_missing(self.of(prediction))

@@ -8,15 +8,25 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings, Names, base_method, own_objectives, too_unusual
+from evocf.answer.findings import (
+    Encoded,
+    Findings,
+    Names,
+    base_method,
+    classes_reached,
+    own_objectives,
+    too_unusual,
+)
 from evocf.answer.frontier import row_values
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import Output, outputs_of
 from evocf.answer.text.phrases import condition
-from evocf.answer.text.words import feature_text, target_text, value_text
+from evocf.answer.text.words import feature_text, target_text
 from evocf.files.text import printable
+from evocf.question.judging.judge import Reached
 from evocf.question.schema import Schema
+from evocf.question.target import wanted_classes
 from evocf.views.labels import number_text, number_texts
 
 T = TypeVar("T")
@@ -80,7 +90,8 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
     most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
     describe = cache(partial(condition, findings.schema))  # rows have many changes in common
     texts, now, own = [], row_values(findings), own_objectives(findings)
-    for line, is_record, is_unusual, changes, effects, needed in zip(
+    for index, line, is_record, is_unusual, changes, effects, needed in zip(
+        findings.objectives.index,
         findings.objectives.to_dict("records"),
         findings.matches_record.tolist(),
         too_unusual(findings).tolist(),
@@ -89,7 +100,7 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
         needed_by_row(findings, encoded),
         strict=True,
     ):
-        outcome = _outcome(findings, line["prediction"])
+        outcome = _outcome(findings, line["prediction"], classes_reached(findings, index))
         if own:
             outcome += f", with {joined([_own_value(name, line[name], now) for name in own])}"
         text = f"If {_conditions(describe, changes, effects, most)}, {outcome}."
@@ -120,20 +131,22 @@ def _own_value(name: str, value: float, now: Mapping[str, float]) -> str:
     return f"{printable(name)} at {new} " + ("as now" if new == old else f"instead of {old}")
 
 
-def _outcome(findings: Findings, prediction: Any) -> str:
-    target = findings.target
-    text = joined([_effect(each, findings.prediction, prediction) for each in outputs_of(findings)])
+def _outcome(findings: Findings, prediction: Any, reached: Reached) -> str:
+    target, parts = findings.target, zip(outputs_of(findings), reached, strict=True)
+    text = joined([_effect(each, findings.prediction, prediction, given) for each, given in parts])
     if target.kind == "all" and target.outcome:
         return f"the outcome would be {target_text(target)}: {text}"
     return text
 
 
-def _effect(output: Output, before: Any, after: Any) -> str:
+def _effect(output: Output, before: Any, after: Any, reached: tuple[Any, ...]) -> str:
     old, new = output.text(before), output.text(after)
     change = f"{new} as now" if output.is_part and old == new else f"{new} instead of {old}"
     outcome = output.target.outcome and f"the outcome would be {target_text(output.target)}"
     if output.is_label_with_probability:
-        verdict = outcome or f"the model{output.whose} would say {value_text(output.target.name)}"
+        verdict = outcome or output.verdict(reached)
+        if not outcome and len(wanted_classes(output.target)) > 1:
+            return f"{verdict} ({output.name} would be {change})"
         return f"{verdict} (probability {change})"
     if not outcome:
         return f"{output.name} would be {change}"

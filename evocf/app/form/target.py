@@ -19,9 +19,9 @@ from evocf.options.targets import (
 )
 from evocf.question.judging.judge import Judge
 from evocf.question.model import Model
-from evocf.question.target import Target
+from evocf.question.target import Target, wanted_classes
 
-_ENOUGH_TO_WIN = 0.5  # above it, a class leads however many there are
+_MOST_OTHERS = 9  # boxes for further classes, unless the first target has more
 
 
 def controls(judge: Judge) -> list[dict[str, Any]]:
@@ -38,6 +38,8 @@ def controls(judge: Judge) -> list[dict[str, Any]]:
 
 def _kind_controls(kind: TargetKind, model: Model, part: Target) -> dict[str, Any]:
     boxes = [box for key in _keys(kind, model, part) for box in box_controls(key)]
+    if LABEL in _keys(kind, model, part):
+        boxes[1:1] = [{"field": field, "words": "Or", "hint": ""} for field in _others(model, part)]
     return {"name": kind.name, "words": kind.words, "boxes": boxes}
 
 
@@ -63,12 +65,25 @@ def _classes(model: Model, part: Target) -> list[Any]:
     return model.classes or ([False, True] if isinstance(part.name, bool) else [])
 
 
+def _others(model: Model, first: Target) -> list[str]:
+    """The fields for further classes that will do. One class at least is left to be unwanted."""
+    count = max(len(wanted_classes(first)) - 1, min(len(model.classes) - 2, _MOST_OTHERS))
+    return [_other(place) for place in range(count)]
+
+
+def _other(place: int) -> str:
+    return f"or{place}"
+
+
 def fields_of(judge: Judge) -> Fields:
     fields: Fields = {}
     for place, (_, part) in enumerate(_parts(judge)):
         options = target_options(part)
         kind = kind_in(options)
         fields[f"target.{place}.kind"] = kind.name
+        if wanted := wanted_classes(part):
+            options[LABEL.name], *others = wanted
+            fields |= {f"target.{place}.{_other(n)}": text_of(v) for n, v in enumerate(others)}
         for key in kind.keys:
             if key.boxes and key.name in options:
                 fields |= box_fields(key, options[key.name], f"target.{place}.{{}}")
@@ -92,7 +107,7 @@ def _part(reader: FieldReader, pattern: str, model: Model, first: Target) -> Tar
     options: Options = {key.name: True for key in kind.required if not key.boxes}
     for key in _keys(kind, model, first):
         if key is LABEL:
-            value = reader.required(pattern.format("label"), _class_reader(model, first))
+            value: Any = _read_classes(reader, pattern, model, first)
         else:
             value = reader.boxes(key, pattern, required=key in kind.required)
         if value is not None:
@@ -102,11 +117,18 @@ def _part(reader: FieldReader, pattern: str, model: Model, first: Target) -> Tar
     return _with_outcome(target_from(options), first)
 
 
+def _read_classes(reader: FieldReader, pattern: str, model: Model, first: Target) -> list[Any]:
+    read_class = _class_reader(model, first)
+    names = [reader.required(pattern.format("label"), read_class)]
+    names += [reader.optional(pattern.format(each), read_class) for each in _others(model, first)]
+    return [name for name in names if name is not None]
+
+
 def _class_reader(model: Model, first: Target) -> Callable[[str], Any]:
     """A function lists no classes, so its labels are typed."""
     if classes := _classes(model, first):
         return one_of(classes)
-    return _word if isinstance(first.name, str) else typed.number
+    return _word if isinstance(wanted_classes(first)[0], str) else typed.number
 
 
 def _word(text: str) -> str:
@@ -123,7 +145,9 @@ def _with_outcome(target: Target, first: Target) -> Target:
     if (named := replace(target, outcome=first.outcome)) == first:
         return named
     if first.outcome and target.kind == "probability" and target.name == first.name:
-        enough = first.low if first.kind == "probability" else _ENOUGH_TO_WIN
+        count = len(wanted_classes(first))
+        # Above this, the likeliest wanted class has more than all the others together.
+        enough = first.low if first.kind == "probability" else count / (count + 1)
         if target.low > enough:
             return target.named(f"{first.outcome} with a probability of at least {target.low:.10g}")
     return target

@@ -68,6 +68,12 @@ class JointJudge(Judge):
         self._scales = np.array(list(map(_scale, self._targets, judgements)))
         return self._joined(judgements)
 
+    def _labels(self, rows: pd.DataFrame) -> Task[list[Array]]:
+        if self._outputs is None:
+            return (yield from super()._labels(rows))
+        (outputs,) = yield from ask([Call(self._outputs, rows)])
+        return list(outputs.T)
+
     def _read_parts(self, rows: pd.DataFrame) -> Task[list[Judgement]]:
         if self._outputs is not None:
             (outputs,) = yield from ask([Call(self._outputs, rows)])

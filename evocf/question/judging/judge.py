@@ -1,6 +1,6 @@
 """Reads the models' outputs against the target."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,15 @@ from evocf.arrays import Array, Bools, Floats
 from evocf.question import checks
 from evocf.question.judging.calls import Call, Task, ask
 from evocf.question.model import Model
-from evocf.question.target import Target
+from evocf.question.target import Target, classes_text, wanted_classes
 
 # The gap of a label that leads in probability while `predict` still withholds it.
 _LEAST_GAP = 1e-9
 # How far, in units of float precision, an output may move with the batch it is computed in.
 _BATCH_NOISE = 16
+
+# For each part of the target, the wanted classes that a row is given. Models may differ in them.
+Reached = tuple[tuple[Any, ...], ...]
 
 
 class Judgement(NamedTuple):
@@ -30,7 +33,8 @@ class Judge:
     """Asks the models about rows and measures their gap.
 
     For a label, the leading probability or margin stands in for `predict` until `distrust` is
-    called. The signal then passes one half where the label is expected to turn.
+    called. The signal then passes one half where the label is expected to turn. Of several wanted
+    classes, the likeliest one steers, and the sum of their probabilities is shown.
     """
 
     needs_own = False  # whether a gap can be measured only after `read_own`
@@ -39,7 +43,7 @@ class Judge:
         """Without `margins`, a model that has no probabilities is asked only for its labels."""
         for model in models:
             _check_fit(model, target)
-        self.models, self.target = models, target
+        self.models, self.target, self._wanted = models, target, wanted_classes(target)
         self._takes_margins = margins and target.kind == "label"
         self.infers_labels = target.kind == "label" and any(
             model.has_probabilities or self._has_margins(model) for model in models
@@ -80,7 +84,7 @@ class Judge:
 
     def confirm(self, rows: pd.DataFrame) -> Task[Bools]:
         """Whether every model's own `predict` gives the wanted label."""
-        outputs = yield from ask([Call(model.predict, rows) for model in self.models])
+        outputs = yield from self._labels(rows)
         return np.asarray(np.all([self._is_wanted(labels) for labels in outputs], axis=0))
 
     def accepts(self, rows: pd.DataFrame) -> Task[Bools]:
@@ -89,8 +93,27 @@ class Judge:
             return (yield from self.confirm(rows))
         return np.asarray((yield from self.read(rows)).gap <= self.target.tolerance)
 
+    def reached(self, rows: pd.DataFrame) -> Task[list[Reached]]:
+        """For each of the valid `rows`. Nothing is asked unless a label leaves a choice."""
+        if not any(
+            part.kind == "label" and len(wanted_classes(part)) > 1 for _, part in self.parts
+        ):
+            return []
+        labels = yield from self._labels(rows)
+        parts = [part for _, part in self.target.parts]
+        if not parts:
+            return [(_among(self.target, given),) for given in zip(*labels, strict=True)]
+        return [
+            tuple(_among(part, (label,)) for part, label in zip(parts, given, strict=True))
+            for given in zip(*labels, strict=True)
+        ]
+
+    def _labels(self, rows: pd.DataFrame) -> Task[list[Array]]:
+        """What `predict` gives, for each of the `parts`."""
+        return ask([Call(model.predict, rows) for model in self.models])
+
     def _has_margins(self, model: Model) -> bool:
-        return self._takes_margins and self.target.name in model.margin_labels
+        return self._takes_margins and all(name in model.margin_labels for name in self._wanted)
 
     def _calls(self, model: Model, rows: pd.DataFrame, exact: bool) -> list[Call]:
         if not (model.has_probabilities or self._has_margins(model)):
@@ -105,21 +128,24 @@ class Judge:
             return self._read_margins(model, output, labels)
         if not model.has_probabilities:
             return self._read_labels(output) if self.target.kind == "label" else self._gaps(output)
-        wanted = model.classes.index(self.target.name)
+        wanted = [model.classes.index(name) for name in self._wanted]
+        chance = output[:, wanted].sum(axis=1)
         if self.target.kind == "probability":
-            return self._gaps(output[:, wanted])
-        own = output[:, wanted].astype(float)
+            return self._gaps(chance)
+        own = output[:, wanted].astype(float).max(axis=1)
         rival = np.delete(output, wanted, axis=1).astype(float).max(axis=1, initial=0)
-        wins = output.argmax(axis=1) == wanted if labels is None else self._is_wanted(labels)
+        wins = np.isin(output.argmax(axis=1), wanted) if labels is None else self._is_wanted(labels)
         gap = np.where(wins, 0, np.maximum(rival - own, _LEAST_GAP * (2 - own)))
         gap[~np.isfinite(own + rival)] = np.inf
         signal = own / np.maximum(own + rival, np.finfo(float).tiny)
-        return Judgement(own, gap, signal, wins & (abs(own - rival) <= _noise(output)))
+        on_edge = wins & (abs(own - rival) <= _noise(output))
+        return Judgement(chance.astype(float), gap, signal, on_edge)
 
     def _read_margins(self, model: Model, margins: Array, labels: Array | None) -> Judgement:
         """As for the labels alone, but that the signal follows the wanted label's lead."""
-        wanted = model.margin_labels.index(self.target.name)
-        lead = margins[:, wanted].astype(float) - np.delete(margins, wanted, axis=1).max(axis=1)
+        wanted = [model.margin_labels.index(name) for name in self._wanted]
+        rival = np.delete(margins, wanted, axis=1).astype(float).max(axis=1, initial=-np.inf)
+        lead = margins[:, wanted].astype(float).max(axis=1) - rival
         known = np.isfinite(lead)
         if labels is None:
             leaders = np.array(model.margin_labels, object)[margins.argmax(axis=1)]
@@ -139,9 +165,9 @@ class Judge:
         return Judgement(shown, gap, wins.astype(float), np.zeros(len(gap), bool))
 
     def _is_wanted(self, labels: Array) -> Bools:
-        name, known = self.target.name, ~pd.isna(labels)
-        wins = np.zeros(len(labels), bool)
-        wins[known] = labels[known].astype(object) == name
+        known, wins = ~pd.isna(labels), np.zeros(len(labels), bool)
+        for name in self._wanted:
+            wins[known] |= labels[known].astype(object) == name
         return wins
 
     def _gaps(self, output: Array) -> Judgement:
@@ -165,30 +191,42 @@ class Judge:
 
     def check_own_label(self, output: object) -> None:
         """Refuse a label that a model without `classes_`, to judge by one output, never gives."""
-        name = self.target.name
         if self.target.kind != "label" or any(model.classes for model in self.models):
             return
         if not isinstance(output, str | int | float) or output != output:
             return
-        if isinstance(output, float) and output % 1 and not (isinstance(name, float) and name % 1):
+        names = classes_text(self.target)
+        if _is_fraction(output) and not any(map(_is_fraction, self._wanted)):
             raise ValueError(
-                f"The target is the label {name!r}, but the model gives numbers such as "
+                f"The target is the label {names}, but the model gives numbers such as "
                 f"{output:.4g}. Use Target.between or Target.value."
             )
-        if isinstance(output, str) != isinstance(name, str):
-            raise ValueError(f"The target is {name!r}, but the model's labels are like {output!r}.")
+        if any(isinstance(output, str) != isinstance(name, str) for name in self._wanted):
+            raise ValueError(f"The target is {names}, but the model's labels are like {output!r}.")
+
+
+def _is_fraction(label: Any) -> bool:
+    return isinstance(label, float) and bool(label % 1)
+
+
+def _among(target: Target, labels: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The classes of a label target that are among `labels`."""
+    known = [label for label in labels if not pd.isna(label)]
+    wanted = wanted_classes(target) if target.kind == "label" else ()
+    return tuple(name for name in wanted if name in known)
 
 
 def _check_fit(model: Model, target: Target) -> None:
+    unknown = [name for name in wanted_classes(target) if name not in model.classes]
     if target.kind in ("between", "value"):
         if model.classes:
             raise ValueError(
                 f"The model is a classifier of {checks.listing(model.classes)}. Use "
                 "Target.label(name), with at_least= for a probability."
             )
-    elif model.classes and target.name not in model.classes:
+    elif model.classes and unknown:
         raise ValueError(
-            f"The target {target.name!r} is not one of the model's classes: "
+            f"The target {unknown[0]!r} is not one of the model's classes: "
             f"{checks.listing(model.classes)}."
         )
     elif target.kind == "probability" and not model.has_probabilities:
@@ -204,9 +242,10 @@ def _without_probabilities(model: Model, target: Target) -> str:
     if hasattr(model.given, "predict_proba"):
         return (
             "This one has no single list of classes_, so it is unknown which column of "
-            f"predict_proba belongs to {target.name!r}. If it is fitted, list the classes in the "
-            "order of those columns, as in model.classes_ = [0, 1]. Or pass a function that gives "
-            f"the column, such as lambda rows: model.predict_proba(rows)[:, 1], with {between}."
+            f"predict_proba belongs to {classes_text(target)}. If it is fitted, list the classes "
+            "in the order of those columns, as in model.classes_ = [0, 1]. Or pass a function that "
+            "gives the column, such as lambda rows: model.predict_proba(rows)[:, 1], with "
+            f"{between}."
         )
     if model.classes:
         return (
