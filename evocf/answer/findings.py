@@ -106,7 +106,7 @@ class Findings:
         # An enumeration saved without its bound still shows it, unless only picks are left.
         # Files that old have no notes: with one, the bound was withheld on purpose.
         lacks_bound = math.isnan(self.lower_bound) and not self.notes
-        if self.stop_reason == "enumerated" and lacks_bound and not self.ranked:
+        if self.stop_reason == "enumerated" and lacks_bound and not is_a_selection(self):
             object.__setattr__(self, "lower_bound", nearest_distance(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -128,6 +128,11 @@ def base_method(findings: Findings) -> str:
     name: str = method.get("base", method["name"])
     # An older file has only the subclass's name, but its settings tell the family.
     return "Evolution" if name != "Exact" and "penalty_growth" in method else name
+
+
+def is_a_selection(findings: Findings) -> bool:
+    """Whether `best` or `frontier` may have left rows of the search's answer out."""
+    return findings.ranked or bool(findings.frontier_axes)
 
 
 def unusual(findings: Findings) -> "pd.Series[float]":

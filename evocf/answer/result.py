@@ -6,7 +6,7 @@ import pandas as pd
 
 from evocf.answer import storage, tables
 from evocf.answer.display.plots import Plots
-from evocf.answer.findings import Encoded, Findings, unusual
+from evocf.answer.findings import Encoded, Findings, is_a_selection, unusual
 from evocf.answer.frontier import axes_of, positions_by_rising_x
 from evocf.answer.question_notes import note_lines
 from evocf.answer.ranking import Ranking, best_positions, pick_positions
@@ -129,7 +129,7 @@ class Result(Findings):
     ) -> "Result":
         index = self.counterfactuals.index[positions]
         whole = self.picked_from
-        if not self.ranked:
+        if not is_a_selection(self):
             whole = tuple(tables.needed_by_strategy(self, Encoded(self)).items())
         return replace(
             self,

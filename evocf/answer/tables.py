@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings, Names
+from evocf.answer.findings import Encoded, Findings, Names, is_a_selection
 from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
 from evocf.arrays import Bools
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
@@ -118,7 +118,7 @@ def _minimal(findings: Findings, encoded: Encoded, own: list[Names]) -> "pd.Seri
     known = list(dict.fromkeys([*own, *needed_by_strategy(findings, encoded)]))
     sets = np.array([[name in names for name in encoded.names] for names in map(set, known)], bool)
     flags = pd.Series(minimal(sets.reshape(len(known), len(encoded.names)))[: len(own)])
-    if findings.ranked and own and not findings.picked_from:  # picks of format version 1
+    if is_a_selection(findings) and own and not findings.picked_from:  # picks of format version 1
         return flags.astype("boolean").mask(flags & np.array([len(names) > 1 for names in own]))
     return flags
 

@@ -148,3 +148,9 @@ def test_version_1_zones_are_restored():
     explainer = evocf.Explainer(lambda rows: rows["visits"] > 6, features=schema)
     again = explainer.explain(result.row, result.target)
     assert again.counterfactuals.iloc[0].tolist() == result.counterfactuals.iloc[0].tolist()
+
+
+def test_a_frontier_of_version_1_picks_claims_no_proof():
+    picks = evocf.load(FIRST / "picks-v1.json")
+    assert picks.stop_reason == "enumerated"
+    assert not picks.frontier().proven

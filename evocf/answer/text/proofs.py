@@ -3,7 +3,7 @@
 import math
 from decimal import ROUND_FLOOR, Context
 
-from evocf.answer.findings import Findings, base_method, nearest_distance
+from evocf.answer.findings import Findings, base_method, is_a_selection, nearest_distance
 
 _DIGITS = 4
 _ROUNDED_DOWN = Context(_DIGITS, ROUND_FLOOR)  # rounded up, a bound would claim too much
@@ -23,7 +23,7 @@ def on_the_proof(findings: Findings) -> list[str]:
     lines = [_bound(findings)] if findings.lower_bound > 0 else []
     if base_method(findings) == "Exact":
         # Picks may lack a proof only because they leave the nearest row out.
-        if findings.stop_reason in _UNPROVEN and not (_is_a_selection(findings) and lines):
+        if findings.stop_reason in _UNPROVEN and not (is_a_selection(findings) and lines):
             lines.append(_UNPROVEN[findings.stop_reason])
     elif findings.provable:
         lines.append(
@@ -31,10 +31,6 @@ def on_the_proof(findings: Findings) -> list[str]:
             "proof either way."
         )
     return lines
-
-
-def _is_a_selection(findings: Findings) -> bool:
-    return findings.ranked or bool(findings.frontier_axes)
 
 
 def _proven_nearest(findings: Findings) -> str:
@@ -52,7 +48,7 @@ def _bound(findings: Findings) -> str:
     if findings.status != "found":
         return text
     text += f" The nearest here is at {_text(nearest)}"
-    if _is_a_selection(findings):
+    if is_a_selection(findings):
         return f"{text}."
     return f"{text}, so one up to {math.ceil(100 * (1 - bound / nearest))}% nearer may exist."
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.findings import Encoded, Findings, own_objectives, too_unusual
+from evocf.answer.findings import Encoded, Findings, is_a_selection, own_objectives, too_unusual
 from evocf.answer.frontier import HIGHER, Frontier, axes_of, better_end, frontier_of
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import counted, features_listed
@@ -33,8 +33,10 @@ def summary(findings: Findings, frontier: Frontier) -> str:
 
 def on_the_trade_off(findings: Findings) -> list[str]:
     """For a question with objectives of its own: the gist of its frontier, and where to see it."""
+    if is_a_selection(findings) or not own_objectives(findings):
+        return []
     frontier = frontier_of(findings, *axes_of(findings))
-    if findings.picked_from or len(frontier.steps) < 2 or not own_objectives(findings):
+    if len(frontier.steps) < 2:
         return []
     call = printable(f"frontier({frontier.x!r}, {frontier.y!r})")
     return [f"{summary(findings, frontier)} {call} has the steps."]
