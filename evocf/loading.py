@@ -1,5 +1,6 @@
 """Opens whatever answer was saved."""
 
+import os
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -13,22 +14,21 @@ from evocf.answer.result import Result
 from evocf.audits import storage as audit_storage
 from evocf.audits.audit import Audit
 from evocf.batches.folder import Folder, FolderStore
-from evocf.files.atomic import PathLike
-from evocf.files.documents import Format, Json, read_one_of
+from evocf.files.documents import Format, Json, PathOrFile, read_one_of
 from evocf.plans import contents as plan_contents
 from evocf.plans.plans import Plans
 
 Answer = Result | Advice | Audit | Plans
 
 
-def load(path: PathLike) -> Answer | AdviceList:
-    """Read an answer that was saved as `.json`, or the folder that a command wrote.
+def load(path: PathOrFile) -> Answer | AdviceList:
+    """Read an answer that was saved as JSON, by its path or open file, or a command's folder.
 
     It needs no model and runs no code. The folder of `evocf explain` gives an `Audit`, and that of
     `evocf advise` gives what `advise_many` does. Each answer is read when it is asked for. An
     unfinished folder gives the rows that are done, with a warning.
     """
-    if not Path(path).is_dir():
+    if not (isinstance(path, str | os.PathLike) and Path(path).is_dir()):
         return load_file(path)
     # Rows are read later, when the working directory may be another.
     store = folder_at(Path(path).absolute()).store()
@@ -37,7 +37,7 @@ def load(path: PathLike) -> Answer | AdviceList:
     return batch_of(store)
 
 
-def load_file(path: PathLike) -> Answer:
+def load_file(path: PathOrFile) -> Answer:
     kinds: list[tuple[Format, Callable[[Json], Answer]]] = [
         (storage.FORMAT, partial(storage.load_findings, Result)),
         (advice_data.FORMAT, partial(advice_data.load_advice, Advice)),

@@ -1,15 +1,18 @@
 """JSON files that state their format and version."""
 
+import io
 import json
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from evocf.files.atomic import PathLike, write_text
 
 T = TypeVar("T")
 Json = dict[str, Any]
+PathOrFile = PathLike | IO[str]
 
 MAX_BYTES = 500_000_000
 
@@ -29,10 +32,10 @@ class Format:
     def document(self, body: Json) -> Json:
         return {"format": self.name, "version": self.version, **body}
 
-    def write(self, path: PathLike, body: Json) -> None:
+    def write(self, path: PathOrFile, body: Json) -> None:
         write_document(path, self.document(body))
 
-    def read(self, path: PathLike, build: Callable[[Json], T]) -> T:
+    def read(self, path: PathOrFile, build: Callable[[Json], T]) -> T:
         """Check the file's format and version, then `build` an object from its content."""
         return read_one_of(path, (self, build))
 
@@ -55,23 +58,40 @@ class Format:
             raise ValueError(f"{shown} is damaged: {type(error).__name__}: {error}") from error
 
 
-def write_document(path: PathLike, document: Json) -> None:
+def name_of_file(path: PathOrFile) -> str:
+    """The path, or an open file's name. One without a name is called after its class."""
+    if isinstance(path, str | os.PathLike):
+        return os.fspath(path)
+    if not (hasattr(path, "read") or hasattr(path, "write")):
+        raise TypeError(f"path must be a path or an open text file, not {path!r}.")
+    name = getattr(path, "name", None)
+    return name if isinstance(name, str) else f"<{type(path).__name__}>"
+
+
+def write_document(path: PathOrFile, document: Json) -> None:
+    """An open file gets one line, where it stands, and stays open."""
+    shown = repr(name_of_file(path))
+    if isinstance(path, io.RawIOBase | io.BufferedIOBase):
+        raise TypeError(f"Cannot save {shown}: it is open for bytes. Open it as text, with 'w'.")
     text = json.dumps(document, allow_nan=False) + "\n"  # ASCII, so a byte per character
     if len(text) > MAX_BYTES:
         raise ValueError(
-            f"Cannot save {str(path)!r}: it would pass the limit of {MAX_BYTES:,} bytes, and "
+            f"Cannot save {shown}: it would pass the limit of {MAX_BYTES:,} bytes, and "
             "could not be loaded."
         )
-    write_text(path, text)
+    if isinstance(path, str | os.PathLike):
+        write_text(path, text)
+    else:
+        path.write(text)
 
 
-def read_one_of(path: PathLike, *kinds: tuple[Format, Callable[[Json], T]]) -> T:
+def read_one_of(path: PathOrFile, *kinds: tuple[Format, Callable[[Json], T]]) -> T:
     """As `Format.read`, by whichever of the formats the file states."""
-    shown = repr(str(path))
-    if Path(path).stat().st_size > MAX_BYTES:
+    shown = repr(name_of_file(path))
+    if (content := _content(path)) is None:
         raise ValueError(f"{shown} is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{shown} is cut short or is not JSON: {error}") from error
     name = document.get("format") if isinstance(document, dict) else None
@@ -80,3 +100,12 @@ def read_one_of(path: PathLike, *kinds: tuple[Format, Callable[[Json], T]]) -> T
             return kind._build(shown, document, build)
     found = f" Its format is {name!r}." if isinstance(name, str) else ""
     raise ValueError(f"{shown} is not an {kinds[0][0].name} file.{found}")
+
+
+def _content(path: PathOrFile) -> bytes | None:
+    """None if there is too much. As bytes, since `json` skips a byte order mark only in those."""
+    if isinstance(path, str | os.PathLike):
+        return None if Path(path).stat().st_size > MAX_BYTES else Path(path).read_bytes()
+    read = path.read(MAX_BYTES + 1)
+    content = read.encode() if isinstance(read, str) else read
+    return None if len(content) > MAX_BYTES else content

@@ -1,11 +1,12 @@
 """Saves an answer in the format that the file's suffix names."""
 
+import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from evocf.files.atomic import PathLike, write_text
-from evocf.files.documents import write_document
+from evocf.files.documents import PathOrFile, name_of_file, write_document
 from evocf.files.pictures import write_picture
 from evocf.files.text import write_csv
 
@@ -19,13 +20,20 @@ WRITERS: dict[str, Callable[[PathLike, Any], None]] = {
 }
 
 
-def save_as(path: PathLike, contents: Mapping[str, Callable[[], Any]]) -> None:
+def save_as(path: PathOrFile, contents: Mapping[str, Callable[[], Any]]) -> None:
     """Write the file whole or not at all.
 
     For each suffix on offer, `contents` makes what its writer takes. Only one of them is called.
+    An open file takes the JSON.
     """
-    suffix = suffix_of(path, contents)
-    WRITERS[suffix](path, contents[suffix]())
+    if isinstance(path, str | os.PathLike):
+        suffix = suffix_of(path, contents)
+        WRITERS[suffix](path, contents[suffix]())
+        return
+    name = name_of_file(path)
+    if ".json" not in contents or Path(name).suffix.lower() in WRITERS.keys() - {".json"}:
+        raise ValueError(f"Cannot save {name!r}: an open file takes only JSON. Pass its path.")
+    write_document(path, contents[".json"]())
 
 
 def suffix_of(path: PathLike, offered: Collection[str]) -> str:

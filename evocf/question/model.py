@@ -1,6 +1,6 @@
 """One face for estimators, pipelines and plain functions."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,14 +39,21 @@ class _PerRecord:
 
 
 class Model:
-    """A user's model: gives it rows in the form it was fitted on, and checks what comes back."""
+    """A user's model: gives it rows in the form it was fitted on, and checks what comes back.
 
-    def __init__(self, model: Any, columns: list[Hashable], from_array: bool) -> None:
+    Nothing else calls the model, so no call gets more than `max_batch` rows.
+    """
+
+    max_batch: int | None = None  # what an explainer that was pickled without it finds
+
+    def __init__(
+        self, model: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None
+    ) -> None:
         if isinstance(model, type) or not (hasattr(model, "predict") or callable(model)):
             raise TypeError(
                 f"model must be a fitted estimator or a function of a DataFrame, not {model!r}."
             )
-        self.given = model
+        self.given, self.max_batch = model, max_batch
         # A callable wrapper is a function, even if it keeps what it wraps under `predict`.
         is_function = callable(model) and not (hasattr(model, "fit") or hasattr(model, "classes_"))
         self._predict = model if is_function else getattr(model, "predict", model)
@@ -76,6 +83,31 @@ class Model:
 
     def predict(self, rows: pd.DataFrame) -> Array:
         """One output per row."""
+        return np.concatenate([*map(self._predict_batch, self._batches(rows))])
+
+    def outputs(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """One column per output, named as in the model's own frame or else 0, 1, …"""
+        # As objects, so that a batch in which an output is all missing decides no dtype.
+        tables = [self._outputs_batch(batch).astype(object) for batch in self._batches(rows)]
+        return pd.concat(tables, ignore_index=True).infer_objects()
+
+    def probabilities(self, rows: pd.DataFrame) -> Array:
+        """One column per class."""
+        return np.concatenate([*map(self._probabilities_batch, self._batches(rows))])
+
+    def margins(self, rows: pd.DataFrame) -> Array:
+        """One column for each of the `margin_labels`, of which the highest is expected to win."""
+        return np.concatenate([*map(self._margins_batch, self._batches(rows))])
+
+    def _batches(self, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
+        """Each is a table of its own, numbered from 0, as a whole call's is."""
+        if self.max_batch is None or len(rows) <= self.max_batch:
+            yield rows
+            return
+        for start in range(0, len(rows), self.max_batch):
+            yield rows.iloc[start : start + self.max_batch].reset_index(drop=True)
+
+    def _predict_batch(self, rows: pd.DataFrame) -> Array:
         raw = self._predict(self.input(rows))
         output = _as_array(raw)
         if output.shape in ((len(rows),), (len(rows), 1)):
@@ -93,8 +125,7 @@ class Model:
             f"{output.shape}. {cure}"
         )
 
-    def outputs(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """One column per output, named as in the model's own frame or else 0, 1, …"""
+    def _outputs_batch(self, rows: pd.DataFrame) -> pd.DataFrame:
         raw = self._predict(self.input(rows))
         output = raw if isinstance(raw, pd.DataFrame) else _as_array(raw)
         if output.ndim not in (1, 2) or len(output) != len(rows) or 0 in output.shape[1:]:
@@ -104,10 +135,9 @@ class Model:
             )
         # From a list of rows, pandas gives each output its own dtype, where NumPy mixes them.
         table = pd.DataFrame(raw if isinstance(raw, list) else output).infer_objects()
-        return as_table("The model's output", table).reset_index(drop=True)
+        return as_table("The model's output", table)
 
-    def probabilities(self, rows: pd.DataFrame) -> Array:
-        """One column per class."""
+    def _probabilities_batch(self, rows: pd.DataFrame) -> Array:
         output = np.asarray(self.given.predict_proba(self.input(rows)))
         if output.shape != (len(rows), len(self.classes)):
             raise ValueError(
@@ -116,8 +146,7 @@ class Model:
             )
         return output
 
-    def margins(self, rows: pd.DataFrame) -> Array:
-        """One column for each of the `margin_labels`, of which the highest is expected to win."""
+    def _margins_batch(self, rows: pd.DataFrame) -> Array:
         labels = self.margin_labels
         output = np.asarray(self.given.decision_function(self.input(rows)))
         if len(labels) == 2 and output.size == len(rows):
@@ -141,11 +170,13 @@ class Model:
         return rows
 
 
-def adapt_models(models: Any, columns: list[Hashable], from_array: bool) -> list[Model]:
+def adapt_models(models: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None) -> list[Model]:
     listed = models if isinstance(models, list | tuple) else [models]
     if not listed:
         raise ValueError("model is an empty list.")
-    return [Model(model, columns, from_array) for model in listed]
+    if max_batch is not None:
+        max_batch = checks.whole("max_batch", max_batch, 1)
+    return [Model(model, columns, from_array, max_batch) for model in listed]
 
 
 def _margin_labels(model: Any, classes: list[Any]) -> list[Any]:

@@ -33,14 +33,14 @@ _MOST_HINTS = 5
 
 
 def prepare(
-    model: Any, data: Table | None, features: Features | None, causes: Causes | None = None
+    model: Any, data: Table | None, features: Features | None, causes: Causes | None = None, max_batch: int | None = None
 ) -> tuple[Schema, list[Model], pd.DataFrame | None]:
     """The schema, the models, and the data with the dtypes that the models need."""
     table = None if data is None else as_data(data)
     if isinstance(features, str | os.PathLike):
         features = Schema.load(features)
     schema = _schema(table, features)
-    models = adapt_models(model, list(schema.dtypes), isinstance(data, np.ndarray))
+    models = adapt_models(model, list(schema.dtypes), isinstance(data, np.ndarray), max_batch)
     stated = features.features if isinstance(features, Schema) else features or {}
     fitted = {column for each in models for column in each.columns}
     refuse_unneeded([c for c in schema.dtypes if c not in fitted], stated, causes, table)
