@@ -8,12 +8,13 @@ from evocf.answer import storage, tables
 from evocf.answer.display.plots import Plots
 from evocf.answer.findings import Encoded, Findings, is_a_selection, unusual
 from evocf.answer.frontier import axes_of, positions_by_rising_x
+from evocf.answer.plain import result_dict
 from evocf.answer.question_notes import note_lines
 from evocf.answer.ranking import Ranking, best_positions, pick_positions
 from evocf.answer.text import notes, tradeoffs, wording
 from evocf.answer.text.proofs import on_the_proof
 from evocf.arrays import Ints
-from evocf.files.atomic import PathLike
+from evocf.files.documents import Json, PathOrFile
 from evocf.files.writers import save_as
 
 SUFFIXES = (".html", ".json", ".csv")
@@ -202,11 +203,19 @@ class Result(Findings):
         """
         return Plots(self, self._picks())
 
-    def save(self, path: PathLike) -> None:
+    def to_dict(self) -> Json:
+        """The status, the notes and the picks, as values that strict JSON takes.
+
+        It is for a service to send, and lacks the schema and the other rows. `save` keeps all.
+        """
+        return result_dict(self, self._picks())
+
+    def save(self, path: PathOrFile) -> None:
         """Write the file whole or not at all. The suffix picks the format.
 
         `.html` is an interactive report that works offline, `.json` is what `evocf.load` reads,
-        and `.csv` holds the counterfactuals and their objectives for a spreadsheet.
+        and `.csv` holds the counterfactuals and their objectives for a spreadsheet. An open text
+        file takes the JSON.
         """
         contents = {
             ".html": self._report,

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import numbers
 from collections.abc import Callable
 from decimal import Decimal
 from importlib import import_module
@@ -58,6 +59,25 @@ def dump_value(value: Any) -> Any:
         if isinstance(value, kind):
             return {tag: dump_value(split(value))}
     raise TypeError(f"Cannot save {value!r}: JSON has no form for a {type(value).__name__}.")
+
+
+def plain_value(value: Any) -> Any:
+    """The nearest that JSON has, without tags. Unlike `dump_value`, it takes anything."""
+    if isinstance(value, np.generic):
+        value = pd.Index([value])[0] if value.dtype.kind in "mM" else value.item()
+    if isinstance(value, dict):
+        return {str(key): plain_value(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_value(item) for item in value]
+    if pd.isna(value) is True:
+        return None
+    if isinstance(value, str | int):
+        return value
+    if isinstance(value, numbers.Real | Decimal) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, datetime.timedelta):
+        return pd.Timedelta(value).isoformat()
+    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else str(value)
 
 
 def load_value(stored: Any) -> Any:

@@ -170,7 +170,9 @@ class Model:
         return rows
 
 
-def adapt_models(models: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None) -> list[Model]:
+def adapt_models(
+    models: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None
+) -> list[Model]:
     listed = models if isinstance(models, list | tuple) else [models]
     if not listed:
         raise ValueError("model is an empty list.")

@@ -33,7 +33,11 @@ _MOST_HINTS = 5
 
 
 def prepare(
-    model: Any, data: Table | None, features: Features | None, causes: Causes | None = None, max_batch: int | None = None
+    model: Any,
+    data: Table | None,
+    features: Features | None,
+    causes: Causes | None = None,
+    max_batch: int | None = None,
 ) -> tuple[Schema, list[Model], pd.DataFrame | None]:
     """The schema, the models, and the data with the dtypes that the models need."""
     table = None if data is None else as_data(data)

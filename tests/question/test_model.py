@@ -73,3 +73,32 @@ def test_probabilities_need_one_column_per_class():
 def test_what_is_no_model_of_this_data_is_refused(model, message):
     with pytest.raises((TypeError, ValueError), match=message):
         adapted(model)
+
+
+def test_max_batch_splits_every_kind_of_call_and_changes_no_output():
+    rows, seen = pd.DataFrame({"a": range(5), "b c": 0.5}), []
+
+    def noting(function):
+        return lambda batch: seen.append(batch.index.tolist()) or function(batch["a"])
+
+    labels = noting(lambda a: [np.nan if n < 2 else f"class {n % 2}" for n in a])
+    scores = noting(lambda a: np.column_stack([a / 4, 1 - a / 4]).astype("float32"))
+    several = noting(lambda a: [(None if n < 2 else "yes", n) for n in a])
+    classifier = {"classes_": [0, 1], "predict": labels}
+    for model, method in [
+        (labels, "predict"),
+        (SimpleNamespace(**classifier, predict_proba=scores), "probabilities"),
+        (SimpleNamespace(**classifier, decision_function=noting(lambda a: a - 2)), "margins"),
+        (several, "outputs"),
+    ]:
+        whole = getattr(adapted(model)[0], method)(rows)
+        seen.clear()
+        split = getattr(adapt_models(model, list(rows), False, max_batch=2)[0], method)(rows)
+        assert seen == [[0, 1], [0, 1], [0]]
+        assert repr(split) == repr(whole)
+
+
+@pytest.mark.parametrize("size", [0, 2.5, "10"])
+def test_max_batch_is_a_count(size):
+    with pytest.raises((ValueError, TypeError), match="max_batch"):
+        adapt_models(len, list(ROWS), False, max_batch=size)
