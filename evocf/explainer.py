@@ -11,12 +11,13 @@ from tqdm import tqdm
 
 from evocf.advice import assembly as advice_assembly
 from evocf.advice.advice import Advice, AdviceList
+from evocf.advice.trial import points_in_ranges
 from evocf.answer import assembly
 from evocf.answer.findings import parents_of
 from evocf.answer.inquiry import Inquiry
 from evocf.answer.problem import Problem, explain
 from evocf.answer.result import Result
-from evocf.answer.robustness import actions_of, valid_shares
+from evocf.answer.robustness import USUAL_SLIP, actions_of, valid_shares
 from evocf.app.page_setup import PageSetup, first_row
 from evocf.audits.audit import Audit
 from evocf.batches.running import GROUP_SIZE, Explain, Fail, explain_rows
@@ -195,6 +196,7 @@ class Explainer:
         constraints: Constraints | None = None,
         k: int = 3,
         margin: float | None = None,
+        reasons: int = 4,
         method: Method | None = None,
         seed: int = 0,
     ) -> Advice:
@@ -207,7 +209,9 @@ class Explainer:
         margin : float, optional
             How far inside the target each option's row must lie, in the units of the output. The
             default grows with the model's spread and roughness, and must also hold on average
-            around the row.
+            around the row. If it costs much, the last option is a modest one with less.
+        reasons : int
+            The most reasons to give for why the row misses the target. They need the data.
         method : Evolution, Wachter or Exact, optional
             Its budget counts candidates, per search. `Exact()` also proves the ranges.
 
@@ -218,12 +222,14 @@ class Explainer:
         >>> explainer = evocf.Explainer(lambda rows: rows["n"] > 6.4, features={"n": visits})
         >>> advice = explainer.advise({"n": 3}, evocf.Target.label(True).named("a discount"))
         >>> print(advice)
+        The details that we hold do not lead to a discount.
+        <BLANKLINE>
         With everything else the same, this would lead to a discount:
         1. Raise weekly visits from 3 to 7 or more.
         ...
         """
         inquiry = self._inquiry(constraints, method=method, seed=seed)
-        advise = advice_assembly.adviser(inquiry, k, margin)
+        advise = advice_assembly.adviser(inquiry, k, margin, reasons)
         return run(advise(row, target))
 
     def advise_many(
@@ -234,6 +240,7 @@ class Explainer:
         constraints: Constraints | None = None,
         k: int = 3,
         margin: float | None = None,
+        reasons: int = 4,
         method: Method | None = None,
         seed: int = 0,
         n_jobs: int | None = None,
@@ -241,7 +248,7 @@ class Explainer:
     ) -> AdviceList:
         """`advise` for each row, as `explain_many` is for `explain`."""
         inquiry = self._inquiry(constraints, method=method, seed=seed)
-        advise = advice_assembly.adviser(inquiry, k, margin)
+        advise = advice_assembly.adviser(inquiry, k, margin, reasons)
         fail = partial(advice_assembly.failure, inquiry)
         return AdviceList(*self._each_row(advise, fail, rows, target, inquiry, n_jobs, progress))
 
@@ -332,18 +339,34 @@ class Explainer:
         return Problem(self._inquiry(constraints, objectives), row, target)
 
     def robustness(
-        self, result: Result, *, slip: float = 0.1, samples: int = 200, seed: int = 0
+        self,
+        result: Result | Advice,
+        *,
+        slip: float | None = None,
+        samples: int = 200,
+        seed: int = 0,
     ) -> "pd.Series[float]":
-        """For each counterfactual, the share of small slips that still reach the target.
+        """The share of each counterfactual's slips, or of each option's ranges, that holds.
+
+        It asks this explainer's model, so a loaded answer can be tried on a new one.
 
         Every changed number slips uniformly by up to `slip` MADs, or to the neighbouring value
-        where that is further, and stays within its limits. Categories do not slip. Rules are not
-        checked, since a result keeps only their names. With causes, the actions slip and their
-        effects follow; a slip that takes an effect past its limits fails.
+        where that is further, and stays within its limits. The default is 0.1 for a result, and 0
+        for advice: nothing slips. Categories never do. Rules are not checked, since an answer
+        keeps only their names. With causes, the actions slip and their effects follow; a slip
+        that takes an effect past its limits fails.
         """
-        question = self._question_of(result)
-        slip, samples = checks.positive("slip", slip), checks.whole("samples", samples, 1, 100_000)
+        checks.instance("result", result, (Result, Advice), "a Result or an Advice")
+        samples = checks.whole("samples", samples, 1, 100_000)
         rng = np.random.default_rng(checks.whole("seed", seed, 0))
+        slip = None if slip is None else checks.at_least("slip", slip, 0)
+        if isinstance(result, Advice):
+            question = self._question_of(result._result)
+            points = points_in_ranges(question, result, samples, rng)
+            holds = run(valid_shares(question, points, slip or 0, 1, rng))
+            shares = holds.reshape(-1, samples).mean(axis=1)
+            return pd.Series(shares, result.options.index, name="robustness")
+        question, slip = self._question_of(result), USUAL_SLIP if slip is None else slip
         shares = run(valid_shares(question, actions_of(question, result), slip, samples, rng))
         return pd.Series(shares, result.counterfactuals.index, name="robustness")
 

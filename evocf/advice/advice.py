@@ -1,12 +1,16 @@
 """Advice for one row, and for many."""
 
+import logging
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evocf.advice import data, letter
+from evocf.advice import data, letter, templates
 from evocf.advice.data import AdviceData
+from evocf.advice.reasons.weighing import Reason
+from evocf.advice.templates import Fields, LetterTemplate
 from evocf.answer.findings import Status
 from evocf.answer.question_notes import note_lines
 from evocf.batches.batch import Batch
@@ -32,7 +36,8 @@ class Advice(AdviceData):
     options : DataFrame
         Per option: the `prediction`, `distance` and `n_changed` of its row; its `margin`, how far
         that lies inside the target; how many points of its ranges were `checked`; and whether
-        they are `proven` to hold throughout.
+        they are `proven` to hold throughout. The last may be `modest`: it asks for much less than
+        the others, and has only the margin that this allows.
     margin : float
         The margin that was asked for, or the default for this model.
     given_up : tuple of str
@@ -66,13 +71,41 @@ class Advice(AdviceData):
         return self._result.blockers
 
     @property
+    def reasons(self) -> pd.DataFrame:
+        """The features that most keep the row from the target, largest first.
+
+        Each `feature` has the row's `value`, the one that is `typical` of records that reach the
+        target, and its `share` of the positive Shapley values on the way to those records.
+        """
+        table = pd.DataFrame(list(self._reasons), columns=list(Reason._fields), dtype=object)
+        return table.astype({"share": "float64"})
+
+    @property
     def rows(self) -> pd.DataFrame:
         """Per option, the row to aim for, in the data's columns and dtypes."""
         return self._result.counterfactuals
 
-    def letter(self, *, details: bool = False) -> str:
-        """The options and what they assume. `details` adds predictions, distances and columns."""
-        return letter.text(letter.compose(self, details))
+    def letter(
+        self,
+        *,
+        details: bool = False,
+        template: PathLike | None = None,
+        fields: Fields | None = None,
+    ) -> str:
+        """The decision, its reasons, the options and what they assume.
+
+        Parameters
+        ----------
+        details : bool
+            Add predictions, distances and columns, for an analyst.
+        template : path, optional
+            A Jinja template to fill, in place of the built-in one. It runs in Jinja's sandbox.
+        fields : dict, optional
+            Values such as a name or a date, which a template reads as `fields.name`. The built-in
+            letter lists them at its top.
+        """
+        chosen = None if template is None else LetterTemplate(template)
+        return templates.as_text(letter.compose(self, details), chosen, fields)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """Each option's ranges on the features' distributions, with the row's place marked.
@@ -83,15 +116,35 @@ class Advice(AdviceData):
 
         return plot_advice(self, figure)
 
-    def save(self, path: PathLike, *, details: bool = False) -> None:
+    def save(
+        self,
+        path: PathLike,
+        *,
+        details: bool = False,
+        template: PathLike | None = None,
+        fields: Fields | None = None,
+    ) -> None:
         """Write the file whole or not at all. The suffix picks the format.
 
-        `.txt` and `.html` are the letter, `.json` is what `evocf.load` reads, and `.csv` holds
-        the steps for a spreadsheet.
+        `.txt` and `.html` are the letter, with the arguments of `letter`. `.json` is what
+        `evocf.load` reads, and `.csv` holds the steps for a spreadsheet. A letter that names a
+        feature without a label is saved, and a warning is logged.
         """
+        self._save(path, details, None if template is None else LetterTemplate(template), fields)
+        if Path(path).suffix.lower() in (".html", ".txt"):
+            for note in letter.note_on_labels(letter.unlabelled(self)):
+                logging.getLogger("evocf").warning(note)
+
+    def _save(
+        self, path: PathLike, details: bool, template: LetterTemplate | None, fields: Fields | None
+    ) -> None:
+        def text() -> str:
+            templates.require_plain(template)
+            return templates.as_text(letter.compose(self, details), template, fields) + "\n"
+
         formats = {
-            ".html": lambda: letter.page(letter.compose(self, details)),
-            ".txt": lambda: self.letter(details=details) + "\n",
+            ".html": lambda: templates.as_page(letter.compose(self, details), template, fields),
+            ".txt": text,
             ".json": lambda: data.FORMAT.document(data.dump_advice(self)),
             ".csv": lambda: self.steps,
         }

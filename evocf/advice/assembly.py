@@ -9,6 +9,7 @@ import pandas as pd
 
 from evocf.advice.advice import Advice
 from evocf.advice.data import OPTION_COLUMNS, STEP_DTYPES, Histogram, changes_of
+from evocf.advice.reasons.weighing import MAX_REASONS
 from evocf.advice.search.advising import MAX_OPTIONS, AdviceOutcome, Adviser
 from evocf.answer import assembly
 from evocf.answer.inquiry import Inquiry
@@ -26,11 +27,15 @@ _TAIL = 0.01  # left out of a histogram, so that a few extreme rows do not squee
 
 
 def adviser(
-    inquiry: Inquiry, k: int, margin: float | None
+    inquiry: Inquiry, k: int, margin: float | None, reasons: int
 ) -> Callable[[Row, Target], Task[Advice]]:
     """What advises a row. Bad arguments are refused now, before any row is read."""
     margin = None if margin is None else checks.at_least("margin", margin, 0)
-    return partial(_advise, _for_advice(inquiry), checks.whole("k", k, 1, MAX_OPTIONS), margin)
+    k, reasons = (
+        checks.whole("k", k, 1, MAX_OPTIONS),
+        checks.whole("reasons", reasons, 0, MAX_REASONS),
+    )
+    return partial(_advise, _for_advice(inquiry), k, margin, reasons)
 
 
 def _for_advice(inquiry: Inquiry) -> Inquiry:
@@ -41,12 +46,16 @@ def _for_advice(inquiry: Inquiry) -> Inquiry:
 
 
 def _advise(
-    inquiry: Inquiry, k: int, margin: float | None, row: Row, target: Target
+    inquiry: Inquiry, k: int, margin: float | None, reasons: int, row: Row, target: Target
 ) -> Task[Advice]:
     question = inquiry.question(row, target)
-    found = yield from Adviser(question, inquiry.given_method, k, margin, inquiry.seed).advise()
+    method, seed = inquiry.given_method, inquiry.seed
+    found = yield from Adviser(
+        question, method, k=k, margin=margin, reasons=reasons, seed=seed
+    ).advise()
     result = yield from assembly.assemble(found.outcome, inquiry)
-    return _assemble(found, result)
+    lines = tuple(reason[:] for reason in found.reasons)  # as plain tuples, for files
+    return replace(_assemble(found, result), _reasons=lines)
 
 
 def _assemble(found: AdviceOutcome, result: Result) -> Advice:
@@ -66,6 +75,7 @@ def _assemble(found: AdviceOutcome, result: Result) -> Advice:
         margin=found.depths,
         checked=[option.checked for option in options],
         proven=[option.proven and not question.repeats.disagreement for option in options],
+        modest=found.modest,
     )
     return Advice(
         steps=steps,
@@ -83,7 +93,9 @@ def failure(inquiry: Inquiry, error: Exception, target: Target) -> Advice:
 
 def _without_options(result: Result, margin: float) -> Advice:
     steps = pd.DataFrame(columns=list(STEP_DTYPES)).astype(STEP_DTYPES)
-    options = result.objectives.assign(margin=0.0, checked=0, proven=False)[OPTION_COLUMNS]
+    options = result.objectives.assign(margin=0.0, checked=0, proven=False, modest=False)[
+        OPTION_COLUMNS
+    ]
     return Advice(steps=steps, options=options, margin=margin, _result=result)
 
 

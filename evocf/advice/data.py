@@ -7,25 +7,34 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from evocf.advice.search.requirements import Qualities
 from evocf.answer import storage
 from evocf.answer.findings import Encoded
 from evocf.answer.result import Result
-from evocf.answer.tables import changes_by_row
+from evocf.answer.tables import cells, changes_by_row
 from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
-from evocf.files.values import dump_value
+from evocf.files.values import dump_frame, dump_value
 from evocf.question import checks
-from evocf.question.features import Numeric
+from evocf.question.features import Fixed, Numeric
 from evocf.question.frames import dtypes
 
 A = TypeVar("A", bound="AdviceData")
 # The edges of the bins or else the values, and the data's share in each.
 Histogram = tuple[list[float], list[float]]
 
-FORMAT = Format("evocf-advice", 1)
+
+def _add_reasons_and_modest(stored: Json) -> Json:
+    options = stored["options"]
+    modest = pd.DataFrame({"modest": np.zeros(len(options["index"]["values"]), bool)})
+    columns = [*options["columns"], *dump_frame(modest)["columns"]]
+    return stored | {"options": options | {"columns": columns}, "reasons": dump_value(())}
+
+
+FORMAT = Format("evocf-advice", 2, {1: _add_reasons_and_modest})
 STEP_DTYPES = {
     "option": "int64",
     "feature": "object",
@@ -36,7 +45,7 @@ STEP_DTYPES = {
 }
 # An option has these of its row's objectives, and then columns of its own.
 OBJECTIVE_COLUMNS = ["prediction", "distance", "n_changed"]
-_OWN_DTYPES = {"margin": "float64", "checked": "int64", "proven": "bool"}
+_OWN_DTYPES = {"margin": "float64", "checked": "int64", "proven": "bool", "modest": "bool"}
 OPTION_COLUMNS = [*OBJECTIVE_COLUMNS, *_OWN_DTYPES]
 _CODECS = {"_result": Codec(storage.dump_findings, partial(storage.load_findings, Result))}
 
@@ -46,7 +55,7 @@ class AdviceData:
     """The fields that `Advice` documents, and what its letter and its plot read.
 
     `_result` holds the question, and the rows to aim for or why there are none. `_histograms`
-    holds one for each feature of a step, if there is data.
+    holds one for each feature of a step, if there is data. `_reasons` holds the lines of `reasons`.
     """
 
     steps: pd.DataFrame
@@ -55,6 +64,12 @@ class AdviceData:
     given_up: tuple[str, ...] = ()
     _result: Result
     _histograms: dict[Hashable, Histogram] = field(default_factory=dict)
+    _reasons: tuple[tuple[Hashable, Any, Any, float], ...] = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "modest" not in self.options:  # pickled before there were modest options
+            vars(self)["options"] = self.options.assign(modest=False)
 
     def _few_values(self, name: Hashable) -> list[float]:
         """The values that the feature of a step has in the data, if they are only a few."""
@@ -85,6 +100,7 @@ def load_advice(kind: type[A], stored: Json) -> A:
     _check_steps(advice)
     _check_options(advice)
     _check_qualities(advice)
+    _check_reasons(advice)
     for name, histogram in advice._histograms.items():
         _check_histogram(advice, name, *histogram)
     return advice
@@ -94,10 +110,10 @@ def _check_columns(table: pd.DataFrame, stored: Json, wanted: dict[str, str]) ->
     for name, dtype in wanted.items():
         if table[name].dtype != dtype:
             raise ValueError(f"{name} has the dtype {table[name].dtype}, not {dtype}")
-    for (_, cells), column in zip(table.items(), stored["columns"], strict=True):
+    for (_, loaded), column in zip(table.items(), stored["columns"], strict=True):
         # pandas casts what it can, so that "no" would be True.
-        if cells.dtype.kind in "bif" and dump_value(cells.tolist()) != column["values"]:
-            raise ValueError(f"{cells.name} holds the wrong kind of value")
+        if loaded.dtype.kind in "bif" and dump_value(loaded.tolist()) != column["values"]:
+            raise ValueError(f"{loaded.name} holds the wrong kind of value")
     if not table.index.equals(pd.RangeIndex(len(table))):
         raise ValueError("the lines of a table are misnumbered")
 
@@ -106,8 +122,8 @@ def _check_steps(advice: AdviceData) -> None:
     steps, changes = advice.steps, list(changes_of(advice._result))
     if list(steps) != list(STEP_DTYPES) or len(steps) != len(changes):
         raise ValueError("the steps and the rows do not match")
-    for (*cells, low, high), change in zip(steps.itertuples(index=False), changes, strict=True):
-        if not all(map(_is_same, cells, change)):
+    for (*step, low, high), change in zip(steps.itertuples(index=False), changes, strict=True):
+        if not all(map(_is_same, step, change)):
             raise ValueError("the steps and the rows do not match")
         _, name, old, new = change
         if not isinstance(advice._result.schema.features[name], Numeric):
@@ -128,6 +144,22 @@ def _check_options(advice: AdviceData) -> None:
             raise ValueError(f"an option's {name} is not that of its row")
     if not ((options["margin"] > -math.inf) & (options["checked"] > 0)).all():
         raise ValueError("an option lacks its margin, or the points that were checked")
+    if options["modest"].iloc[:-1].any():
+        raise ValueError("an option other than the last is modest")
+
+
+def _check_reasons(advice: AdviceData) -> None:
+    result, shares = advice._result, [share for *_, share in advice._reasons]
+    if shares != sorted(shares, reverse=True) or not all(0 < share <= 1 for share in shares):
+        raise ValueError("the reasons do not have falling shares from 1 to 0")
+    for name, value, typical, _ in advice._reasons:
+        feature = result.schema.features[name]
+        if isinstance(feature, Fixed):  # it may hold anything
+            continue
+        if not _is_same(value, *cells(name, feature, result.row)):
+            raise ValueError("a reason's value is not the row's")
+        if isinstance(feature, Numeric) and not (typical is None or math.isfinite(typical)):
+            raise ValueError("a reason's typical value is no number")
 
 
 def _check_qualities(advice: AdviceData) -> None:

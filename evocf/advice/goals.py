@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Hashable
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from evocf.advice.amounts import amounts_text, to_cents, to_digits
 from evocf.advice.data import AdviceData
 from evocf.answer.findings import Encoded, Findings
-from evocf.answer.text.wording import joined
 from evocf.answer.text.words import amount_text, difference_text
 from evocf.question.axis import Axis
 from evocf.question.features import range_of
+from evocf.question.frames import dtypes
 from evocf.question.ranges import as_read
 
 _MOST_LISTED = 12  # as many as a number with few values has
@@ -21,27 +22,76 @@ _DIGITS_OF_AN_END = 2  # in full, the end of the data's range is somebody's reco
 
 
 class StepGoal(NamedTuple):
-    """Such as "between €1,000 and €1,600". An open range also has the end that it was tried to."""
+    """Where a step leads.
+
+    Attributes
+    ----------
+    words
+        Such as "between €1,000 and €1,600".
+    open_end
+        For "or more" and "or less": the end beyond which nothing was tried.
+    stride
+        How far apart the values were tried, if a reader would take them to lie closer.
+    """
 
     words: str
     open_end: float | None = None
+    stride: float | None = None
 
 
 def goals(advice: AdviceData) -> list[StepGoal]:
     """One for each line of the steps."""
+    return [_goal(advice, step, axis) for step, axis in steps_with_axes(advice)]
+
+
+def steps_with_axes(advice: AdviceData) -> list[tuple[Any, Axis]]:
+    """Each line of the steps, with the values that the search could give its feature."""
     if advice.steps.empty:
         return []
     encoded = Encoded(advice._result)
     axes = dict(zip(encoded.names, encoded.space().axes, strict=True))
-    return [_goal(advice, step, axes[step.feature]) for step in advice.steps.itertuples()]
+    return [(step, axes[step.feature]) for step in advice.steps.itertuples()]
 
 
 def _goal(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
+    """A limit of the search is no condition of the target, so it must not read as one."""
+    goal = _values(advice, step, axis)
+    if (
+        math.isnan(step.low)
+        or goal.open_end is not None
+        or not _ends_at_a_limit(advice, step, axis)
+    ):
+        return goal
+    beyond = "more" if _rises(step) else "less"
+    return goal._replace(words=f"{goal.words} ({beyond} was not considered)")
+
+
+def _rises(step: Any) -> bool:
+    return dtypes.is_missing(step.old) or bool(step.new > step.old)
+
+
+def _ends_at_a_limit(advice: AdviceData, step: Any, axis: Axis) -> bool:
+    """Whether `within`, `bounds` or `allowed` leave no value beyond the range."""
+    limits, name = advice._result.constraints, step.feature
+    if not any(name in limit for limit in (limits.within, limits.bounds, limits.allowed)):
+        return False
+    sign, end = (1, step.high) if _rises(step) else (-1, step.low)
+    lowest, highest = range_of(advice._result.schema.features[name])
+    if end == (highest if sign > 0 else lowest):  # nothing lies beyond anyway
+        return False
+    last = as_read(axis.storage, float(axis.high if sign > 0 else axis.low))
+    seen = [as_read(axis.storage, value) for value in advice._few_values(name)]
+    if end in seen and axis.choices is None and name not in limits.steps:
+        further = [value for value in seen if sign * value > sign * end]
+        return all(sign * value > sign * last for value in further)
+    return bool(sign * end >= sign * last)
+
+
+def _values(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
     result, name = advice._result, step.feature
     if not step.low < step.high:
         return StepGoal(amount_text(result.schema, name, step.new, quoted=True))
-    spacing = axis.step
-    if values := _only_values(advice, step, axis):
+    if values := only_values(advice, step, axis):
         gaps = np.diff(values)
         if not np.allclose(gaps, gaps[0], atol=0):
             return StepGoal(_listed(result, name, values))
@@ -49,15 +99,15 @@ def _goal(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
             if len(values) <= _MOST_LISTED_IF_EVEN:
                 return StepGoal(_listed(result, name, values))
             spacing = float(f"{gaps[0]:.12g}")  # free of float dust
-    span = _span(result, step)
+            span, steps = _span(result, step), difference_text(result.schema, name, spacing)
+            return span._replace(words=f"{span.words} in steps of {steps}")
     # A reader takes a range to hold every whole number, and every value to the feature's decimals.
-    if spacing > 1 or spacing != axis.step or name in result.constraints.steps:
-        steps = difference_text(result.schema, name, spacing)
-        return span._replace(words=f"{span.words} in steps of {steps}")
-    return span
+    if axis.step > 1 or name in result.constraints.steps:
+        return _span(result, step)._replace(stride=axis.step)
+    return _span(result, step)
 
 
-def _only_values(advice: AdviceData, step: Any, axis: Axis) -> list[float]:
+def only_values(advice: AdviceData, step: Any, axis: Axis) -> list[float]:
     """Those of the range, if it may hold less than its whole grid. Otherwise none."""
 
     def within(values: Any) -> list[float]:
@@ -74,22 +124,24 @@ def _only_values(advice: AdviceData, step: Any, axis: Axis) -> list[float]:
 
 
 def _listed(result: Findings, name: Hashable, values: list[float]) -> str:
-    texts = [amount_text(result.schema, name, value) for value in values]
-    if len(texts) <= _MOST_LISTED:
-        return joined(texts, "or")
-    return f"between {texts[0]} and {texts[-1]} among the permitted values"
+    if len(values) <= _MOST_LISTED:
+        return amounts_text(result.schema, name, values, "or")
+    ends = amounts_text(result.schema, name, [values[0], values[-1]], "and")
+    return f"between {ends} among the permitted values"
 
 
 def _span(result: Findings, step: Any) -> StepGoal:
-    low, high = (amount_text(result.schema, step.feature, end) for end in (step.low, step.high))
-    rises = step.high > step.new
+    schema, name, rises = result.schema, step.feature, _rises(step)
+    low = to_cents(schema, name, step.low, ROUND_CEILING)
+    high = to_cents(schema, name, step.high, ROUND_FLOOR)
+    if not low < high or name in result.constraints.steps:  # steps count from the very number
+        low, high = step.low, step.high
     if not _is_open(result, step, rises):
-        return StepGoal(f"between {low} and {high}")
-    end = step.high if rises else step.low
-    inwards = Context(_DIGITS_OF_AN_END, ROUND_FLOOR if rises else ROUND_CEILING)
-    short = float(inwards.create_decimal(str(end)))
-    words = f"{low} or more" if rises else f"{high} or less"
-    return StepGoal(words, short if step.low <= short <= step.high else end)
+        return StepGoal(f"between {amounts_text(schema, name, [low, high], 'and')}")
+    end = high if rises else low
+    short = to_digits(end, _DIGITS_OF_AN_END, ROUND_FLOOR if rises else ROUND_CEILING)
+    words = f"{amount_text(schema, name, low if rises else high)} or {'more' if rises else 'less'}"
+    return StepGoal(words, short if low <= short <= high else end)
 
 
 def _is_open(result: Findings, step: Any, rises: bool) -> bool:

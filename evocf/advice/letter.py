@@ -1,29 +1,32 @@
 """Advice in a person's words. All text that leaves here is safe to print."""
 
 import math
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator
+from itertools import chain
+from typing import Any
 
+from evocf.advice.amounts import roughly
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
-from evocf.answer.findings import (
-    Encoded,
-    Findings,
-    classes_reached,
-    is_accepted_but_breaks_a_constraint,
-)
-from evocf.answer.tables import Change, effects_by_row
+from evocf.advice.instructions import consequences, option_texts
+from evocf.advice.templates import Letter, StatedReason
+from evocf.answer.findings import Encoded, Findings, classes_reached, is_accepted_but_breaks_a_constraint
+from evocf.answer.tables import Change, cells, effects_by_row
 from evocf.answer.text import notes, phrases, wording
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.words import (
     amount_text,
+    difference_text,
     present_text,
     target_text,
     value_text,
 )
 from evocf.files.text import printable
-from evocf.question.features import Numeric
+from evocf.question import checks
+from evocf.question.features import Derived, Numeric, levels_of
 from evocf.question.frames import dtypes
-from evocf.question.schema import Schema
+from evocf.question.schema import Schema, of_kind
 from evocf.question.target import classes_text, wanted_classes
 
 _GIVEN_UP = {
@@ -43,40 +46,51 @@ _NOT_CHECKED = {
 }
 
 
-class Letter(NamedTuple):
-    """All but the `details` is for the person advised. Blockers and errors are the analyst's."""
-
-    opening: str
-    options: list[str]
-    remarks: list[str]
-    details: list[str]
+_DIGITS_OF_A_TYPICAL_VALUE = 2  # it comes from a sample, and in full it is somebody's record
 
 
 def compose(advice: AdviceData, details: bool) -> Letter:
     result, steps = advice._result, list(zip(advice.steps.itertuples(), goals(advice), strict=True))
-    options = [
-        _option(result.schema, [(s, goal) for s, goal in steps if s.option == number], effects)
-        + _decision(result, [s for s, _ in steps if s.option == number], number)
-        for number, effects in enumerate(effects_by_row(result, Encoded(result)))
-    ]
-    remarks = _remarks(advice, steps) if options else []
-    return Letter(opening(advice), options, remarks, _details(advice) if details else [])
+    options = option_texts(advice, steps)
+    return Letter(
+        status=result.status,
+        outcome=_outcome(result),
+        decision=_decision(result),
+        reasons=[_reason(result.schema, *reason[:3]) for reason in advice._reasons],
+        opening=_opening(advice),
+        options=options,
+        modest=advice.options["modest"].tolist(),
+        remarks=_remarks(advice, steps) if options else [],
+        details=[*_details(advice), *note_on_labels(unlabelled(advice))] if details else [],
+    )
 
 
-def text(letter: Letter) -> str:
-    options = [f"{place}. {option}" for place, option in enumerate(letter.options, start=1)]
-    blocks = [[letter.opening, *options], letter.remarks, letter.details]
-    return "\n\n".join("\n".join(block) for block in blocks if block)
-
-
-def page(letter: Letter) -> str:
-    from evocf.views.web import pages
-
-    return pages.printable_page("advice/letter.html", letter._asdict())
-
-
-def opening(advice: AdviceData) -> str:
+def headline(advice: AdviceData) -> str:
+    """What stands over the options where they are shown alone, or in their place."""
     result = advice._result
+    if is_accepted_but_breaks_a_constraint(result):
+        return f"{_decision(result)} {_opening(advice)}"
+    return _opening(advice) or _decision(result)
+
+
+def unlabelled(advice: AdviceData) -> list[Hashable]:
+    """The features that the letter has to call by their columns' names."""
+    result = advice._result
+    moved = [change.feature for pair in consequences(result) for change in chain(*pair)]
+    named = [*(reason[0] for reason in advice._reasons), *advice.steps["feature"], *moved]
+    return [name for name in dict.fromkeys(named) if not result.schema.features[name].label]
+
+
+def note_on_labels(names: Collection[Hashable]) -> list[str]:
+    """For the letter's author, if there are `unlabelled` features."""
+    note = (
+        f"The letter has only a column's name for {checks.listing(names)}. Declare a label for "
+        "each, in words that its reader knows."
+    )
+    return [printable(note)] if names else []
+
+
+def _decision(result: Findings) -> str:
     if result.status == "failed":
         return "No advice could be given."
     outcome = _outcome(result)
@@ -85,8 +99,40 @@ def opening(advice: AdviceData) -> str:
     if is_accepted_but_breaks_a_constraint(result):
         return (
             f"Things as they are already lead to {outcome}, but are outside the limits that were "
-            f"set. {_what_would(advice, f'keep to those limits and still lead to {outcome}')}"
+            "set."
         )
+    return f"The details that we hold do not lead to {outcome}."
+
+
+def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedReason:
+    """It states facts. Which way a value would have to go is for the options to say."""
+    feature = phrases.spoken_name(schema, name)
+    rough = typical
+    if isinstance(schema.features[name], Numeric):
+        rough = roughly(typical, _DIGITS_OF_A_TYPICAL_VALUE, value)
+    own, usual = (_value_on_record(schema, name, each) for each in (value, rough))
+    usual = f"about {usual}" if rough is not typical and rough != typical else usual
+    beside = "" if usual == own else f" (typically {usual})"
+    return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
+
+
+def _value_on_record(schema: Schema, name: Hashable, value: Any) -> str:
+    if dtypes.is_missing(value):
+        return "none on record"
+    text = present_text(schema, name, value)
+    if (names := getattr(schema.features[name], "names", None)) and value in names:
+        return text
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return text.replace("_", " ") if isinstance(value, str) else text
+
+
+def _opening(advice: AdviceData) -> str:
+    result, outcome = advice._result, _outcome(advice._result)
+    if result.status in ("failed", "already_met"):
+        return ""
+    if is_accepted_but_breaks_a_constraint(result):
+        return _what_would(advice, f"keep to those limits and still lead to {outcome}")
     return _what_would(advice, f"lead to {outcome}")
 
 
@@ -110,43 +156,6 @@ def _outcome(result: Findings) -> str:
     return target_text(target)
 
 
-def _option(schema: Schema, steps: list[tuple[Any, StepGoal]], effects: list[Change]) -> str:
-    """What to do, and then what follows. Effects are those of the values to aim for."""
-    text = phrases.sentence([_instruction(schema, step, goal) for step, goal in steps])
-    if not effects:
-        return text
-    ranged = [step for step, _ in steps if step.low < step.high]
-    aims = [amount_text(schema, step.feature, step.new) for step in ranged]
-    at = f"At {wording.joined(aims)}, that" if aims else "That"
-    moves = wording.joined([phrases.movement(schema, effect) for effect in effects])
-    return f"{text} {at} is expected to take {moves}, with nothing more to do."
-
-
-def _decision(result: Findings, steps: list[Any], number: int) -> str:
-    """Which of several wanted classes an option leads to. Elsewhere in its ranges, another may."""
-    decisions = [
-        f"{wording.joined([value_text(name) for name in reached])}{output.whose}"
-        for output, reached in zip(outputs_of(result), classes_reached(result, number), strict=True)
-        if reached and len(wanted_classes(output.target)) > 1 and not output.target.outcome
-    ]
-    if not decisions or result.target.outcome:
-        return ""
-    aims = [amount_text(result.schema, s.feature, s.new) for s in steps if s.low < s.high]
-    at = f"At {wording.joined(aims)}, the" if aims else "The"
-    return f" {at} decision would be {wording.joined(decisions)}."
-
-
-def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:
-    """Such as "raise income from €800 to between €1,000 and €1,600"."""
-    if dtypes.is_missing(step.old):
-        return f"show that {phrases.spoken_name(schema, step.feature)} is {goal.words}"
-    direction = "to"
-    if isinstance(schema.features[step.feature], Numeric):
-        direction = "up" if step.new > step.old else "down"
-    old = present_text(schema, step.feature, step.old, step.new, quoted=True)
-    return phrases.instruction(schema, step.feature, direction, old=old, new=goal.words)
-
-
 def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     result = advice._result
     if result.stop_reason == "time_limit":
@@ -162,7 +171,13 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
             "other. The options are only as true as those assumptions."
         )
     if ends := _open_ends(result.schema, steps):
-        lines.append(f"Open ranges were checked as far as {wording.joined(ends)}.")
+        lines.append(f"We did not consider {wording.joined(ends, 'or')}.")
+    if strides := _strides(result.schema, steps):
+        lines.append(f"We considered {wording.joined(strides)}.")
+    # Which range a rule or an effect's limit has cut short is not known here.
+    is_closed = any(step.low < step.high and goal.open_end is None for step, goal in steps)
+    if is_closed and (result.constraints.rules or result.graph):
+        lines.append("A range may end where we stopped looking, so values past it may work too.")
     return [
         *lines,
         "This assumes that the details on record are right, and that decisions are still made as "
@@ -176,8 +191,17 @@ def _open_ends(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:
         goes_without_saying = goal.open_end == 0 and step.low == 0  # "or less" stops at 0
         if goal.open_end is not None and not goes_without_saying:
             name = phrases.spoken_name(schema, step.feature)
-            ends.append(f"{amount_text(schema, step.feature, goal.open_end)} for {name}")
+            side = "above" if step.high > step.new else "below"
+            ends.append(f"{name} {side} {amount_text(schema, step.feature, goal.open_end)}")
     return list(dict.fromkeys(ends))
+
+
+def _strides(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:
+    names = defaultdict(list)  # by the stride in words
+    for name, stride in dict.fromkeys((step.feature, goal.stride) for step, goal in steps):
+        if stride is not None:
+            names[difference_text(schema, name, stride)].append(phrases.spoken_name(schema, name))
+    return [f"{wording.joined(names[stride])} in steps of {stride}" for stride in names]
 
 
 def _details(advice: AdviceData) -> list[str]:

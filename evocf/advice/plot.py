@@ -40,7 +40,7 @@ def plot_advice(advice: AdviceData, figure: Figure | None) -> Figure:
     for step, goal in zip(steps, goals(advice), strict=True):
         if len(options[step.option]) < _MOST_STEPS:
             options[step.option].append(_panel(advice, encoded, step, goal))
-    title = letter.opening(advice)
+    title = letter.headline(advice)
     if (advice.options["n_changed"] > _MOST_STEPS).any():
         title += f" (up to {_MOST_STEPS} changes of each are drawn)"
     return _draw(title, options, figure)

@@ -5,10 +5,11 @@ from numpy.random import Generator
 
 from evocf.answer.findings import Findings
 from evocf.arrays import Floats
-from evocf.question.frames.encoding import differs, encode
+from evocf.question.frames.encoding import UNKNOWN_LEVEL, differs, encode
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 
+USUAL_SLIP = 0.1  # in MADs
 _ROWS_AT_ONCE = 10_000
 
 
@@ -26,17 +27,22 @@ def actions_of(question: Question, findings: Findings) -> Floats:
 def valid_shares(
     question: Question, X: Floats, slip: float, samples: int, rng: Generator
 ) -> Task[Floats]:
+    """Without a `slip`, each row of `X` is tried once and as it is."""
+    samples = samples if slip else 1
     space, shares = question.space, [np.empty(0)]
     reach = np.maximum(slip * question.layout.mad, 1.5 * space.step)
     at_once = max(1, _ROWS_AT_ONCE // samples)
     for start in range(0, len(X), at_once):
         rows = np.repeat(X[start : start + at_once], samples, axis=0)
-        slipping = space.changed(rows) & space.numeric
-        slipped = np.where(slipping, rows + rng.uniform(-1, 1, rows.shape) * reach, rows)
-        slipped = space.repair(slipped)
-        valid = question.obeys_rules(slipped)
+        # An old answer may name a level that this explainer's data lacks.
+        valid = ~(space.changed(rows) & ~space.numeric & (rows == UNKNOWN_LEVEL)).any(axis=1)
+        if slip:
+            slipping = space.changed(rows) & space.numeric
+            slipped = np.where(slipping, rows + rng.uniform(-1, 1, rows.shape) * reach, rows)
+            rows = space.repair(slipped)
+        valid &= question.obeys_rules(rows)
         if valid.any():
-            reading = yield from question.read(slipped[valid], exact=True)
+            reading = yield from question.read(rows[valid], exact=True)
             valid[valid] = reading.gap <= question.target.tolerance
         shares.append(valid.reshape(-1, samples).mean(axis=1))
     return np.concatenate(shares)

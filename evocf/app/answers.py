@@ -81,7 +81,8 @@ def of_advice(advice: Advice, constraints: Constraints) -> dict[str, Any]:
     written = letter.compose(advice, details=False)
     options = zip(written.options, advice.options["proven"], _edits(advice._result), strict=True)
     return {
-        "opening": written.opening,
+        "opening": letter.headline(advice),
+        "reasons": [reason.text for reason in written.reasons],
         "leavesGaps": bool(has_gaps and constraints.fill_missing is None),
         "options": [{"words": w, "proven": bool(p), "edits": edits} for w, p, edits in options],
         "remarks": written.remarks,

@@ -37,7 +37,7 @@ class PageSetup:
     row
         The first one shown: a position in `rows` or a row of its own. With None, the page offers
         `rows` to choose from, or starts a new one.
-    k, margin, advice_method
+    k, margin, reasons, advice_method
         The arguments of `advise`.
     command, options
         For the TOML file: the command that runs it, and the keys that no field changes.
@@ -49,13 +49,14 @@ class PageSetup:
     row: "int | Row | None" = None
     k: int = 3
     margin: float | None = None
+    reasons: int = 4
     advice_method: Method | None
     command: Sequence[str] = ("evocf", "explain", "--model", "MODEL", "--data", "FILE")
     options: dict[str, Any]
 
     def __post_init__(self) -> None:
         self.inquiry.check_targets([self.target])
-        adviser(self.inquiry, self.k, self.margin)  # refuses a bad argument now
+        adviser(self.inquiry, self.k, self.margin, self.reasons)  # refuses a bad argument now
 
     @property
     def schema(self) -> Schema:
@@ -82,7 +83,7 @@ class PageSetup:
         inquiry = replace(
             self.inquiry, constraints=constraints, objectives={}, given_method=self.advice_method
         )
-        return adviser(inquiry, self.k, self.margin)(row, target)
+        return adviser(inquiry, self.k, self.margin, self.reasons)(row, target)
 
 
 def first_row(row: "int | Row | None", rows: pd.DataFrame) -> "int | Row | None":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from evocf.advice import letter
+from evocf.advice import letter, templates
 from evocf.advice.advice import Advice
 from evocf.answer.display import report, view
 from evocf.answer.result import Result
@@ -99,8 +99,8 @@ class Service:
             return {"name": "report.html", "text": report.report(answer, answer._picks())}
         written = letter.compose(answer, self._setup.options.get("details", False))
         if edits:
-            written = written._replace(opening=f"Suppose that {edits}. {written.opening}")
-        return {"name": "letter.html", "text": letter.page(written)}
+            written = written._replace(decision=f"Suppose that {edits}. {written.decision}")
+        return {"name": "letter.html", "text": templates.as_page(written)}
 
     async def _answer(
         self,

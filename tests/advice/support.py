@@ -10,13 +10,25 @@ from tests.behaviour.support import TRUE, reaches
 
 
 def advise(
-    model, data, row, target=TRUE, *, features=None, k=3, margin=None, method=None, **limits
+    model,
+    data,
+    row,
+    target=TRUE,
+    *,
+    features=None,
+    k=3,
+    margin=None,
+    reasons=4,
+    method=None,
+    **limits,
 ):
     explainer, constraints = (
         evocf.Explainer(model, data, features=features),
         evocf.Constraints(**limits),
     )
-    return explainer.advise(row, target, constraints=constraints, k=k, margin=margin, method=method)
+    return explainer.advise(
+        row, target, constraints=constraints, k=k, margin=margin, reasons=reasons, method=method
+    )
 
 
 def ranges(advice):

@@ -20,9 +20,10 @@ def test_the_letter_tells_what_to_do_from_what_follows(tmp_path):
     assert advice.steps[["feature", "new"]].to_numpy().tolist() == [["salary", 85_000]]
     assert advice.rows.iloc[0].tolist() == [85_000, 28_000]
     assert (
-        "1. Raise salary from 75,000 to 85,000 or more in steps of 100. At 85,000, that is "
+        "1. Raise salary from 75,000 to 85,000 or more. At 85,000, that is "
         "expected to take savings from 25,000 to 28,000, with nothing more to do."
     ) in advice.letter()
+    assert "We considered salary in steps of 100." in advice.letter()
     assert "only as true as those assumptions" in advice.letter()
     assert "savings follows salary" in advice.letter(details=True)
     advice.save(tmp_path / "advice.json")
@@ -31,8 +32,9 @@ def test_the_letter_tells_what_to_do_from_what_follows(tmp_path):
 
 def test_a_range_ends_where_its_effect_meets_a_limit():
     limits = Constraints(indirect=["savings"], within={"savings": 10_000})
-    steps = LENDER.advise(PERSON, TRUE, constraints=limits).steps
-    assert steps[["low", "high"]].to_numpy().tolist() == [[85_000, 105_000]]
+    advice = LENDER.advise(PERSON, TRUE, constraints=limits)
+    assert advice.steps[["low", "high"]].to_numpy().tolist() == [[85_000, 105_000]]
+    assert "values past it may work too" in advice.letter()
 
 
 def test_a_step_is_with_the_trend_if_its_effects_make_it_so():

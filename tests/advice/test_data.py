@@ -24,7 +24,7 @@ def test_saved_advice_loads_whole(data, limits, tmp_path):
     advice.save(tmp_path / "advice.json")
     again = evocf.load(tmp_path / "advice.json")
     assert isinstance(again, evocf.Advice)
-    for name in ("steps", "rows", "options"):
+    for name in ("steps", "rows", "options", "reasons"):
         pd.testing.assert_frame_equal(getattr(again, name), getattr(advice, name))
     assert again.letter(details=True) == advice.letter(details=True)
     assert len(again.plot(figure=Figure()).axes) == max(1, len(advice.steps))
@@ -75,7 +75,9 @@ def test_nonsense_anywhere_in_a_field_is_refused(saved, key, tmp_path):
     assert [each for each in damages if loads(with_value(saved, *each), tmp_path)] == []
 
 
-@pytest.mark.parametrize("key", ["steps", "options", "margin", "given_up", "histograms", "result"])
+@pytest.mark.parametrize(
+    "key", ["steps", "options", "margin", "given_up", "histograms", "result", "reasons"]
+)
 def test_a_missing_field_is_refused(saved, key, tmp_path):
     assert not loads({name: value for name, value in saved.items() if name != key}, tmp_path)
 
@@ -99,6 +101,11 @@ def cell(table, column, line=0):
         (cell("options", "margin"), {"float": ["nan"]}),
         (cell("options", "checked"), 0),
         (cell("options", "proven"), "no"),
+        (("reasons", "tuple", 0, "tuple", 0), "height"),
+        (("reasons", "tuple", 0, "tuple", 1), 801),
+        (("reasons", "tuple", 0, "tuple", 2), "much"),
+        (("reasons", "tuple", 0, "tuple", 3), 1.5),
+        (("options", "columns", 6, "values", 0), True),
         (("margin",), None),
         (("margin",), {"float": ["nan"]}),
         (("given_up",), {"tuple": ["hope"]}),

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from evocf import Categorical, Numeric, Target
+from evocf import Categorical, Derived, Numeric, Target
 from tests.advice.support import advise
 from tests.behaviour.support import table
 
@@ -32,14 +32,16 @@ def advice():
 
 
 def test_the_letter_uses_the_persons_words(advice):
-    assert str(advice).splitlines()[:6] == [
+    assert str(advice).splitlines()[:8] == [
+        "The details that we hold do not lead to approval.",
+        "",
         "With everything else the same, any one of these would lead to approval:",
         "1. Raise monthly income from €800 to between €1,000 and €1,600, and change job from "
         "temporary to <b>$5 & $6\\x1b.",
         "2. Lower loan term from 48 months to 24 months or less.",
         "",
         "An option works only if all of its changes are made.",
-        "Open ranges were checked as far as 6 months for loan term.",
+        "We did not consider loan term below 6 months.",
     ]
 
 
@@ -53,7 +55,7 @@ def test_a_range_that_a_constraint_ends_is_not_open():
     limited = advise(
         approves, None, ROW, features=FEATURES, mutable=["loan_term"], within={"loan_term": 30}
     )
-    assert "to between 18 months and 24 months." in str(limited)
+    assert "to between 18 and 24 months (less was not considered)." in str(limited)
 
 
 def test_the_page_is_small_and_has_no_script_and_no_markup_of_the_users(advice, tmp_path):
@@ -82,7 +84,7 @@ def test_the_picture_marks_the_row_and_the_range_on_the_data():
 
 def test_the_end_of_an_open_range_is_not_quoted_in_full():
     advice = advise(lambda r: r.pay > 900, table(pay=(0, 338_603)), {"pay": 5})
-    assert "as far as 330,000 for pay." in str(advice)
+    assert "did not consider pay above 330,000." in str(advice)
 
 
 def test_a_range_that_stops_beyond_the_data_is_not_open():
@@ -94,23 +96,26 @@ def test_a_range_that_stops_beyond_the_data_is_not_open():
 @pytest.mark.parametrize(
     ("limits", "goal"),
     [
-        ({"steps": {"inc_m": 700}}, "between €4,300 and €5,700 in steps of €700."),
+        ({"steps": {"inc_m": 700}}, "between €4,300 and €5,700."),
         ({"allowed": {"inc_m": [800, 5200, 4100, 6000]}}, "€4,100, €5,200 or €6,000."),
         (
             {"allowed": {"inc_m": range(0, 5300, 200)}},
-            "between €4,000 and €5,200 in steps of €200.",
+            "between €4,000 and €5,200 in steps of €200 (more was not considered).",
         ),
         ({"allowed": {"inc_m": [800, *(n * n for n in range(64, 78))]}}, "between €4,096 and €5,9"),
         (
             {"allowed": {"inc_m": [800, 4300, 4500, 5700]}, "steps": {"inc_m": 700}},
-            "€4,300 or €5,700.",
+            "€4,300 or €5,700 (more was not considered).",
         ),
     ],
 )
 def test_a_range_with_gaps_does_not_promise_the_values_in_them(limits, goal):
     advice = advise(lambda r: r.inc_m >= 4000, None, ROW, features=FEATURES, **limits)
     assert f"from €800 to {goal}" in str(advice)
-    assert "Open ranges" not in str(advice)
+    assert "did not consider" not in str(advice)
+    assert ("considered monthly income in steps of €700." in str(advice)) == (
+        [*limits] == ["steps"]
+    )
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float32[pyarrow]", "decimal"])
@@ -154,13 +159,14 @@ def test_few_values_without_a_gap_still_read_as_a_range():
 def test_a_coarse_grid_is_named():
     features = {"pay": Numeric(0, 9000, decimals=-3, mad=1000)}
     advice = advise(lambda r: r.pay > 1100, None, {"pay": 0}, features=features)
-    assert "to 2000 or more in steps of 1,000." in str(advice)
+    assert "to 2000 or more." in str(advice)
+    assert "We considered pay in steps of 1,000." in str(advice)
 
 
 def test_only_a_lower_end_of_zero_goes_without_saying():
     features = {"balance": Numeric(-900, 0, decimals=0, mad=100)}
     advice = advise(lambda r: r.balance >= -300, None, {"balance": -800}, features=features)
-    assert "as far as 0 for balance." in str(advice)
+    assert "did not consider balance above 0." in str(advice)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +180,7 @@ def test_a_row_that_is_approved_and_only_breaks_a_limit_is_told_so(highest, rest
     features, bounds = {"term": Numeric(6, 72, decimals=0, mad=8)}, {"term": (6, highest)}
     asked = lambda r: r.term >= 40, None, {"term": 60}, APPROVAL
     assert str(advise(*asked, features=features, bounds=bounds)).startswith(
-        "Things as they are already lead to approval, but are outside the limits that were set. "
+        "Things as they are already lead to approval, but are outside the limits that were set.\n\n"
         + rest
     )
 
@@ -187,3 +193,62 @@ def test_the_limits_in_the_way_are_for_the_analyst_alone(tmp_path):
         for details in (False, True):
             advice.save(path := tmp_path / f"letter.{suffix}", details=details)
             assert ("race cannot" in path.read_text(encoding="utf-8")) == details
+
+
+def test_the_letter_gives_the_decision_then_the_reasons_then_the_options():
+    data = pd.DataFrame({"inc_m": [1234, 1234, 1300, 700], "loan_term": 48, "job": [*"pppt"]})
+    advice = advise(approves, data, ROW | {"job": "p"}, APPROVAL, features=FEATURES)
+    assert advice.letter().splitlines()[:6] == [
+        "The details that we hold do not lead to approval.",
+        "",
+        "The main reasons, beside what is typical for approval:",
+        "- Monthly income: €800 (typically about €1,200)",
+        "",
+        "With everything else the same, any one of these would lead to approval:",
+    ]
+
+
+@pytest.mark.parametrize("limits", [{"within": {"n": 12}}, {"bounds": {"n": (0, 13)}}])
+@pytest.mark.parametrize(("highest", "remark"), [(60, " (more was not considered)"), (11, "")])
+def test_a_limit_of_the_search_does_not_read_as_a_condition(limits, highest, remark):
+    features = {"n": Numeric(0, 60, decimals=0, mad=4, label="time in work", unit="months")}
+    advice = advise(lambda r: r.n.between(9, highest), None, {"n": 1}, features=features, **limits)
+    assert f"from 1 month to between 9 and {min(highest, 13)} months{remark}.\n" in str(advice)
+
+
+def test_money_is_written_in_cents_and_only_inside_its_range():
+    features = {"rent": Numeric(0, 900, decimals=3, mad=100, unit="$")}
+    asked = lambda r: r.rent < 410, None, {"rent": 448.117}
+    advice = advise(*asked, features=features, within={"rent": 200.005})
+    assert "from $448.12 to between $248.12 and $400 (less" in str(advice)
+
+
+@pytest.mark.parametrize(
+    ("feature", "words"),
+    [
+        (Categorical([False, True]), 'Be able to answer yes to "backer".'),
+        (Categorical([0, 1], names={0: "No", 1: "Yes"}), 'Be able to answer yes to "backer".'),
+        (Categorical([False, True], label="a guarantor"), "Have a guarantor."),
+    ],
+)
+def test_a_yes_or_no_is_not_changed_from_one_to_the_other(feature, words):
+    row = {"backer": feature.levels[0]}
+    assert words in str(advise(lambda r: r.backer == 1, None, row, features={"backer": feature}))
+
+
+def test_a_derived_feature_that_moves_is_named():
+    data = table(debt=(0, 900), pay=(1000, 3000)).assign(load=lambda r: r.debt / r.pay)
+    features = {"load": Derived(lambda r: r.debt / r.pay, label="the debt ratio")}
+    asked = lambda r: r.load < 0.2, data, {"debt": 900, "pay": 2100}
+    advice = advise(*asked, features=features, mutable=["debt"])
+    assert "At 400, that takes the debt ratio from 0.429 to 0.19." in str(advice)
+
+
+def test_the_author_is_told_of_features_without_labels(advice, tmp_path, caplog):
+    note = "only a column's name for 'job', 'loan_term'"
+    advice.save(tmp_path / "advice.json")
+    assert not caplog.text
+    advice.save(tmp_path / "letter.html")
+    assert note in caplog.text
+    assert note in advice.letter(details=True)
+    assert note not in advice.letter()

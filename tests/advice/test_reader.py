@@ -26,6 +26,7 @@ def numbers_in(text):
 
 def values_meant(goal, checked_to, unit, permitted):
     """All that a reader may take `goal` to allow, where values are written in `unit`s."""
+    goal = re.sub(r" \((more|less) was not considered\)$", "", goal)
     goal, _, steps = goal.partition(" in steps of ")
     step, named = numbers_in(steps)[0] if steps else unit, numbers_in(goal)
     if goal.endswith("among the permitted values"):
@@ -45,13 +46,23 @@ def values_meant(goal, checked_to, unit, permitted):
 
 def options_in(letter, problem):
     """Per option, `{feature: values}`."""
-    ends = {name: numbers_in(end)[0] for end, name in re.findall(rf"({NUMBER}) for (\w)\b", letter)}
-    for option in re.findall(r"^\d+\. (.*)\.$", letter, re.MULTILINE):
+    ends = re.findall(rf"\b(\w) (?:above|below) ({NUMBER})", letter)
+    ends = {name: numbers_in(end)[0] for name, end in ends}
+    strides = {
+        name: numbers_in(stride)[0]
+        for remark in re.findall(r"^We considered (.*)$", letter, re.MULTILINE)
+        for names, stride in re.findall(rf"(.*?) in steps of ({NUMBER})", remark)
+        for name in re.findall(r"\b[ab]\b", names)
+    }
+    for option in re.findall(r"^\d+\. (.*?)\.(?: This asks for less.*)?$", letter, re.MULTILINE):
         meant = {}
         for instruction in re.split(r", and (?=raise|lower)", option):
             name, goal = re.fullmatch(rf"\w+ (\w) from {NUMBER} to (.*)", instruction).groups()
             feature = problem[name]
-            meant[name] = values_meant(goal, ends.get(name), feature.unit, feature.permitted)
+            unit = strides.get(name, feature.unit)
+            meant[name] = values_meant(goal, ends.get(name), unit, feature.permitted)
+            if limit := feature.is_cut_short(meant[name]):
+                assert "not considered" in goal or name in ends, f"{letter}\nhides {limit}"
         yield meant
 
 
@@ -88,6 +99,13 @@ class RandomFeature:
         possible = some if kind == "allowed" else possible
         stretch = grid[start : int(rng.choice([30, SIZE]))]
         self.accepted = floats(value for value in stretch if value in possible)
+        self.direction = 1 if grid[-1] > grid[0] else -1
+
+    def is_cut_short(self, values):
+        """The limit at which `values` end although the model accepts the next, if there is one."""
+        end = max(values, key=lambda value: self.direction * value)
+        goes_on = float(end + self.direction * self.unit) in self.accepted
+        return goes_on and (self.limits.keys() & {"within", "bounds"})
 
     def accepts(self, column):
         return column.round(6).isin(self.accepted)

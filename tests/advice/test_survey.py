@@ -51,7 +51,7 @@ def test_so_are_rows_that_a_rule_fails_on(usual):
 
 def test_a_model_that_takes_no_row_of_the_data_is_asked_about_each_only_once():
     model = Spy(refusing("north", "south", "east", "closed"))
-    advice = advise(model, DATA, ROW | {"branch": "new"}, SOLVENT, immutable=["branch"])
+    advice = advise(model, DATA, ROW | {"branch": "new"}, SOLVENT, reasons=0, immutable=["branch"])
     assert_holds(advice, balance, SOLVENT)
     assert sum((rows.branch != "new").any() for rows in model.frames) < 2 * len(DATA)
 

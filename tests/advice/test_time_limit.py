@@ -90,3 +90,11 @@ def test_without_any_valid_row_in_time_the_reason_is_given(clock):
     advice = advise(model, DATA, ROW, SOLVENT, method=Evolution(time_limit=10))
     assert (advice.status, advice.stop_reason) == ("not_found", "time_limit")
     assert clock.now < 10.6
+
+
+def test_reasons_come_within_the_deadline_even_where_the_options_are_cut_short(clock):
+    model = slow(clock, balance, row=0.004)
+    advice = advise(model, DATA, ROW, SOLVENT, method=Evolution(time_limit=10))
+    assert clock.now < 11
+    assert advice.stop_reason == "time_limit"
+    assert advice.reasons["feature"].tolist() == ["income", "debt"]

@@ -28,11 +28,12 @@ def unpickled(path):
 
 
 def assert_holds(now, then, key="the file"):
-    """`now` may have more keys and a later version, and otherwise equals `then`."""
+    """`now` equals `then`, but may have a later version, more keys, and further columns."""
     if isinstance(then, dict):
         for name in then.keys() - {"version"}:
             assert_holds(now[name], then[name], name)
     elif isinstance(then, list):
+        now = now[: len(then)] if key == "columns" else now
         assert len(now) == len(then), key
         for new, old in zip(now, then, strict=True):
             assert_holds(new, old, key)

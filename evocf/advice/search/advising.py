@@ -6,8 +6,10 @@ from itertools import compress
 
 import numpy as np
 
+from evocf.advice.reasons.weighing import Reason, find_reasons
 from evocf.advice.search.attempt import SHARE_PER_SEARCH, Attempt
 from evocf.advice.search.grid import Grid
+from evocf.advice.search.modest import modest_option
 from evocf.advice.search.picking import Shortlist, easiest_first
 from evocf.advice.search.requirements import NO_QUALITIES, Qualities, Requirements, in_turn
 from evocf.advice.search.survey import Survey
@@ -15,6 +17,7 @@ from evocf.advice.search.widening import OptionRanges
 from evocf.arrays import Floats
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import Deadline, OutOfTime
+from evocf.question.judging.judge import Judgement
 from evocf.question.question import Question
 from evocf.search.evolution import Evolution
 from evocf.search.history import History
@@ -25,6 +28,7 @@ from evocf.search.solving import Outcome, check, solve
 MAX_OPTIONS = 20
 # A round grid is small, and each promising row takes about ten predictions.
 DEFAULT_METHOD = Evolution(max_evaluations=2000, generations=8)
+_SHARE_FOR_REASONS = 0.15  # of a time limit
 _SHARE_FOR_A_FALLBACK = 0.1  # of the evaluations; the very first valid row is seldom a near one
 
 
@@ -32,14 +36,16 @@ _SHARE_FOR_A_FALLBACK = 0.1  # of the evaluations; the very first valid row is s
 class AdviceOutcome:
     """The `outcome` has the options' aims as its entries, or tells why there are none.
 
-    `depths` tell how far inside the target each aim lies.
+    `depths` tell how far inside the target each aim lies, and `modest` which of them is that.
     """
 
     outcome: Outcome
     margin: float = np.nan
     options: list[OptionRanges] = field(default_factory=list)
     depths: list[float] = field(default_factory=list)
+    modest: list[bool] = field(default_factory=list)
     given_up: tuple[str, ...] = ()
+    reasons: list[Reason] = field(default_factory=list)
 
 
 class Adviser:
@@ -50,10 +56,18 @@ class Adviser:
     """
 
     def __init__(
-        self, question: Question, method: Method | None, k: int, margin: float | None, seed: int
+        self,
+        question: Question,
+        method: Method | None,
+        *,
+        k: int,
+        margin: float | None,
+        reasons: int,
+        seed: int,
     ) -> None:
         self._question, self._problem = question, CounterfactualProblem(question)
         self._k, self._seed, self._rng = k, seed, np.random.default_rng(seed)
+        self._most_reasons = reasons
         self._has_default_margin = margin is None
         self._margin = np.nan if margin is None else margin  # the survey gives the default
         self._plain_method = method or Evolution()
@@ -65,6 +79,8 @@ class Adviser:
         # The best that is known so far, and the qualities that it is known to have.
         self._options: list[OptionRanges] = []
         self._qualities = NO_QUALITIES
+        self._modest: OptionRanges | None = None
+        self._reasons: list[Reason] = []
 
     def advise(self) -> Task[AdviceOutcome]:
         own = yield from self._problem.start()
@@ -72,24 +88,41 @@ class Adviser:
             return AdviceOutcome(Outcome(self._problem, History("already_met")))
         survey = Survey(self._question, own, self._rng)
         try:
+            yield from self._find_fallback()
+            yield from self._find_reasons(own)
             yield from self._find_options(survey)
         except OutOfTime:
             self._was_cut_short = True
+        return replace((yield from self._outcome(survey)), reasons=self._reasons)
+
+    def _outcome(self, survey: Survey) -> Task[AdviceOutcome]:
         if self._options:
             return (yield from self._confirmed(survey))
         if self._plain is not None and not len(self._plain.entries):
             return AdviceOutcome(self._plain, self._margin)
         return self._without_options()
 
-    def _find_options(self, survey: Survey) -> Task[None]:
+    def _find_fallback(self) -> Task[None]:
         if self._question.deadline.is_set:
             self._plain = yield from self._solve_plainly(until=self._test_of_fallback())
             self._fall_back_on(easiest_first(self._plain), NO_QUALITIES)
+
+    def _find_reasons(self, own: Judgement) -> Task[None]:
+        limit = self._plain_method.time_limit
+        seconds = None if limit is None else _SHARE_FOR_REASONS * limit
+        # A generator of their own, so that the options are the same with reasons and without.
+        rng = np.random.default_rng(self._seed)
+        self._reasons = yield from find_reasons(
+            self._question, own, self._most_reasons, seconds, rng
+        )
+
+    def _find_options(self, survey: Survey) -> Task[None]:
         yield from survey.take()
         if self._has_default_margin:
             self._margin = survey.margin
         for qualities, on_seen in in_turn(self._margin):
             if (yield from self._attempt(survey, qualities, on_seen)):
+                yield from self._add_modest(survey, qualities, on_seen)
                 return
             self._plain = self._plain or (yield from self._solve_plainly())
             if not len(self._plain.entries):  # so giving up more cannot help
@@ -112,8 +145,7 @@ class Adviser:
 
         return has_fallback
 
-    def _attempt(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Task[bool]:
-        """Whether there are options with these qualities."""
+    def _new_attempt(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Attempt:
         margin = self._margin * qualities.margin
         requirements = Requirements(
             self._question,
@@ -124,10 +156,17 @@ class Adviser:
             trend=qualities.trend,
             smooth=self._has_default_margin and margin > 0,
         )
-        problem, kept = self._problem, qualities._replace(round=qualities.round and on_seen)
-        attempt = Attempt(requirements, self._method, problem.neighbours, self._prove, self._rng)
+        return Attempt(requirements, self._method, self._problem.neighbours, self._prove, self._rng)
+
+    def _starts(self) -> Floats:
+        return self._problem.evaluations.X[self._problem.archive.entries]
+
+    def _attempt(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Task[bool]:
+        """Whether there are options with these qualities."""
+        attempt = self._new_attempt(survey, qualities, on_seen)
+        kept = qualities._replace(round=qualities.round and on_seen)
         try:
-            yield from attempt.run(problem.evaluations.X[problem.archive.entries], self._k)
+            yield from attempt.run(self._starts(), self._k)
         except OutOfTime:
             attempt.was_cut_short = True
         self._was_cut_short |= attempt.was_cut_short
@@ -137,6 +176,17 @@ class Adviser:
         self._fall_back_on(attempt.aims, kept._replace(room=False, trend=False))
         self._question.deadline.check()
         return False
+
+    def _add_modest(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Task[None]:
+        """It is the last of the `k`, but never the only one: the reader is to have the choice."""
+        if self._k == 1 or not self._margin * qualities.margin > 0:
+            return
+        attempt = self._new_attempt(survey, qualities._replace(margin=0), on_seen)
+        safe = np.array([option.aim for option in self._options])
+        self._modest = yield from modest_option(attempt, safe, self._starts())
+        self._was_cut_short |= attempt.was_cut_short
+        if self._modest is not None:
+            self._options = [*self._options[: self._k - 1], self._modest]
 
     def _fall_back_on(self, aims: Floats, qualities: Qualities) -> None:
         """Until ranges have held, an option is a valid row alone."""
@@ -162,6 +212,7 @@ class Adviser:
             self._margin,
             options=list(compress(self._options, is_valid)),
             depths=survey.depth(problem.evaluations.signal[entries[is_valid]]).tolist(),
+            modest=[option is self._modest for option in compress(self._options, is_valid)],
             given_up=qualities.given_up,
         )
 

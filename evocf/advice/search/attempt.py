@@ -38,13 +38,18 @@ class Attempt:
         prove: ProveBox | None,
         rng: Generator,
     ) -> None:
-        self._requirements, self._question = requirements, requirements.question
+        self.requirements, self._question = requirements, requirements.question
         self._method, self._neighbours, self._prove, self._rng = method, neighbours, prove, rng
         self.aims: Floats = np.empty((0, len(self._question.space.origin)))
         self.was_cut_short = False
         self._held: dict[int, OptionRanges] = {}  # by position in the aims
 
     def run(self, starts: Floats, k: int) -> Task[None]:
+        yield from self.search(starts)
+        yield from self._try_ranges(Shortlist(self._question, self.aims), k)
+
+    def search(self, starts: Floats) -> Task[None]:
+        """Finds the `aims`."""
         banned = set[NewValue]()
         for _ in range(_MOST_SEARCHES):
             self.aims = starts = yield from self._search(starts, banned)
@@ -53,7 +58,12 @@ class Attempt:
             if not against:
                 break
             banned |= against
-        yield from self._try_ranges(shortlist, k)
+
+    def first_to_hold(self, aims: Floats) -> Task[OptionRanges | None]:
+        """The first of these aims that makes an option. They replace those of the search."""
+        self.aims, self._held = aims, {}
+        yield from self._try_ranges(Shortlist(self._question, aims), 1)
+        return next(iter(self._held.values()), None)
 
     def options(self, k: int) -> list[OptionRanges]:
         """The easiest aims on different features whose ranges held."""
@@ -63,7 +73,7 @@ class Attempt:
 
     def _search(self, starts: Floats, banned: set[NewValue]) -> Task[Floats]:
         self._question.deadline.check()
-        question = AdviceQuestion(self._requirements, banned)
+        question = AdviceQuestion(self.requirements, banned)
         if (limit := self._method.time_limit) is not None:
             question.deadline = question.deadline.sooner(SHARE_PER_SEARCH * limit)
         problem = CounterfactualProblem(question, self._neighbours)
@@ -72,8 +82,8 @@ class Attempt:
         return easiest_first(outcome)
 
     def _against_trend(self, shortlist: Shortlist, picks: list[int]) -> Task[set[NewValue]]:
-        steps = shortlist.steps(picks) if self._requirements.trend else []
-        return self._requirements.survey.against_trend(steps)
+        steps = shortlist.steps(picks) if self.requirements.trend else []
+        return self.requirements.survey.against_trend(steps)
 
     def _try_ranges(self, shortlist: Shortlist, k: int) -> Task[None]:
         for _ in range(_MOST_PICKS):
@@ -92,7 +102,7 @@ class Attempt:
         for feature, value in (yield from self._against_trend(shortlist, picks)):
             shortlist.open &= self.aims[:, feature] != value
         picks = [pick for pick in picks if shortlist.open[pick]]
-        tasks = [widen(self._requirements, self.aims[p], self._rng, self._prove) for p in picks]
+        tasks = [widen(self.requirements, self.aims[p], self._rng, self._prove) for p in picks]
         for pick, ranges in zip(picks, (yield from each(tasks)), strict=True):
             if ranges is None:
                 shortlist.open[pick] = False

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from evocf.arrays import Bools, Floats
+from evocf.advice.asking import TolerantAsker
+from evocf.arrays import Bools, Floats, Ints
 from evocf.question.constraints import Constraints
 from evocf.question.judging.calls import Task
-from evocf.question.judging.deadline import OutOfTime
 from evocf.question.judging.judge import Judgement
 from evocf.question.question import Question
 from evocf.search.operators.sampling import one_cell_each, uniform_values
@@ -63,7 +63,7 @@ class Survey:
         self.low, self.high = question.judge.band
         self._presumes = question.judge.infers_labels  # noted now, since a search may end it
         self.margin = self._spread = 0.0
-        self._most_ordinary, self._failed_calls = np.inf, 0
+        self._most_ordinary, self._asker = np.inf, TolerantAsker(_MOST_FAILED_CALLS)
         self._signals_with: dict[tuple[NewValue, ...], Floats] = {}
 
     def take(self) -> Task[None]:
@@ -102,27 +102,15 @@ class Survey:
     def _ask(self, X: Floats, *, exact: bool = False) -> Task[Responses]:
         """A row that breaks a rule is not asked, since the model need not be able to take it."""
         question = self._question
-        signal, (valid, failed) = np.full(len(X), np.nan), np.zeros((2, len(X)), bool)
-        for batch in question.deadline.batches(len(X)):
-            parts = [np.arange(len(X))[batch]]
-            while parts:
-                part = parts.pop()
-                try:
-                    if len(part := part[question.obeys_rules(X[part])]):
-                        judgement = yield from question.read(X[part], exact=exact)
-                        signal[part] = np.where(
-                            np.isfinite(judgement.gap), judgement.signal, np.nan
-                        )
-                        valid[part] = judgement.gap == 0
-                except OutOfTime:
-                    raise
-                except Exception:  # the user's code; halving finds the rows that it fails on
-                    question.deadline.check()
-                    self._failed_calls += 1
-                    if len(part) > 1 and self._failed_calls < _MOST_FAILED_CALLS:
-                        parts += np.array_split(part, 2)
-                    else:
-                        failed[part] = True
+        signal, valid = np.full(len(X), np.nan), np.zeros(len(X), bool)
+
+        def about(part: Ints) -> Task[None]:
+            if len(part := part[question.obeys_rules(X[part])]):
+                judgement = yield from question.read(X[part], exact=exact)
+                signal[part] = np.where(np.isfinite(judgement.gap), judgement.signal, np.nan)
+                valid[part] = judgement.gap == 0
+
+        failed = yield from self._asker.ask(about, len(X), question.deadline)
         signal[abs(signal) >= self._most_ordinary] = np.nan
         return Responses(signal, valid, failed)
 

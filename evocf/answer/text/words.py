@@ -1,6 +1,7 @@
 """Features, values and targets in the words that the user declared. All are safe to print."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Hashable
 from dataclasses import replace
@@ -19,6 +20,9 @@ from evocf.question.target import Target
 
 _SHORT_DIGITS = 6
 _EXACT_DIGITS = 15  # all that a float is sure to hold
+_LEAST_IN_CENTS = 10  # a smaller amount may be a price, such as €1.459 a litre
+# The regular plural that opens a unit: "months", "hours a week". Not "ms", "inches" or "Celsius".
+_PLURAL = re.compile(r"^([a-z]{2,}(?:[^aeiosu\W]|(?<![hisx])e))s\b")
 
 
 def value_text(value: Any) -> str:
@@ -66,8 +70,26 @@ def present_text(
 ) -> str:
     """As `amount_text`, for a value of the row itself. Nobody has to meet that to the digit."""
     if isinstance(schema.features[name], Numeric | Derived):
-        value = shortened(checks.plain(value), aim)
+        value = checks.plain(value)
+        in_cents = isinstance(value, float) and has_cents(schema, name, value)
+        if in_cents and not (checks.is_number(aim) and abs(value - aim) < 0.01):
+            value = round(value, 2)
+        value = shortened(value, aim)
     return amount_text(schema, name, value, quoted=quoted)
+
+
+def is_money(schema: Schema, name: Hashable) -> bool:
+    unit = getattr(schema.features[name], "unit", None)
+    return unit is not None and _is_currency(unit)
+
+
+def has_cents(schema: Schema, name: Hashable, value: float) -> bool:
+    """Whether nobody would write this amount to more than two decimals."""
+    return is_money(schema, name) and _LEAST_IN_CENTS <= abs(value) < 10**_EXACT_DIGITS
+
+
+def _is_currency(unit: str) -> bool:
+    return unicodedata.category(unit[-1]) == "Sc"  # which also finds the currency in "US$"
 
 
 def difference_text(schema: Schema, name: Hashable, size: float) -> str:
@@ -80,7 +102,8 @@ def difference_text(schema: Schema, name: Hashable, size: float) -> str:
 def _with_unit(number: Any, unit: str) -> str:
     digits = value_text(abs(number))
     sign, (whole, point, decimals) = "-" * (number < 0), digits.partition(".")
-    if unicodedata.category(unit[-1]) != "Sc":  # which also finds the currency in "US$"
+    if not _is_currency(unit):
+        unit = _PLURAL.sub(r"\1", unit) if abs(number) == 1 else unit
         return f"{sign}{digits}{'' if unit == '%' else ' '}{unit}"
     if whole.isdigit():
         whole = f"{int(whole):,}"

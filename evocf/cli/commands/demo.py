@@ -36,12 +36,14 @@ CONSTRAINTS = Constraints(
     steps={"income": 500, "debt": 100, "savings": 100, "loan": 100},
 )
 WORDS: dict[str, Feature] = {
+    "age": Numeric(label="age"),
     "income": Numeric(label="yearly income", unit="€"),
-    "debt": Numeric(unit="€"),
-    "savings": Numeric(unit="€"),
+    "debt": Numeric(label="debt", unit="€"),
+    "savings": Numeric(label="savings", unit="€"),
     "loan": Numeric(label="the loan", unit="€"),
     "months": Numeric(label="the term", unit="months"),
-    "guarantor": Categorical(names={False: "no", True: "yes"}),
+    "contract": Categorical(label="the work contract"),
+    "guarantor": Categorical(label="a guarantor", names={False: "absent", True: "present"}),
 }
 _LETTER = Path("evocf-demo-letter.html")
 _DATA = Path("evocf-demo.csv")

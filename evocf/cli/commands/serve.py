@@ -19,7 +19,7 @@ def serve(flags: Options) -> int:
     server.require_extra()
     options = with_config(flags)
     prepared = prepare(options, lambda _: None)
-    advice: Options = {key: options[key] for key in ("k", "margin") if key in options}
+    advice: Options = {key: options[key] for key in ("k", "margin", "reasons") if key in options}
     setup = prepared.explainer._page_setup(**prepared.question, method=method_from(options))
     unchanging = given(options, (*INPUT, *SEARCH, *ADVICE))
     unchanging |= {key: options[key] for key in _WITHOUT_A_FLAG if key in options}

@@ -115,6 +115,24 @@ class Mechanism(Decoder):
             frame[name] = self._derive(equation, self._inputs(equation, X, frame))
         return frame[list(self.layout.schema.dtypes)]
 
+    def with_derived(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """As `decode`, for rows that lack only the derived columns. They need not be encodable."""
+        if not self._derived:
+            return rows
+        rows = rows.copy()
+
+        def add(name: Hashable) -> None:
+            equation = self._derived[name]
+            parents = equation.columns(self.layout.schema) if equation.parents else []
+            for parent in parents:
+                if parent not in rows:
+                    add(parent)
+            rows[name] = self._derive(equation, rows[parents] if parents else rows)
+
+        for name in self._derived:
+            add(name)
+        return rows[list(self.layout.schema.dtypes)]
+
     def derivable(self, X: Floats) -> Bools:
         """False where a derived value is lost, as by a division by zero, or outgrows its dtype."""
         rows, derivable = self.decode(X), np.ones(len(X), bool)

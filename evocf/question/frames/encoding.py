@@ -128,6 +128,11 @@ class Decoder:
         changed = differs(X, self.origin)
         return self._builder.frame([self._values(name, X, changed) for name in self.cells])
 
+    def spliced(self, sources: Ints) -> pd.DataFrame:
+        """Rows put together from those that it holds. `sources` names one for each cell."""
+        columns = zip(self._own.values(), sources.T, strict=True)
+        return self._builder.frame([own.take(rows) for own, rows in columns])
+
     def column(self, name: Hashable, X: Floats) -> Column:
         values = self._values(name, X, differs(X, self.origin))
         column: Column = pd.Series(values, dtype=self.cells[name].dtype)

@@ -45,6 +45,7 @@ _DATE = re.compile(
     rf"|\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?|{_MONTH} \d\d?, \d{{4}})([T ]\d\d?:\d\d.*)?"
 )
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[_ .])?id|index|rowid|row_?names?|unnamed: 0)|.*[a-z]I[dD]")
+DATE_OR_TIME = "date or time"  # why such a column is fixed
 _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
 _LEVELS = {"string", "boolean", "categorical", "mixed", "mixed-integer", "interval", "bytes"}
 
@@ -116,13 +117,13 @@ def _guess(column: Column) -> Feature:
         return _guess_number(known)
     kind = types.infer_dtype(_unpacked(known))
     if kind in _TIMES:
-        return Fixed("date or time")
+        return Fixed(DATE_OR_TIME)
     if kind not in _LEVELS or (kind.startswith("mixed") and not all(map(types.is_hashable, known))):
         return Fixed("neither number nor category")
     if kind == "string" or (kind == "categorical" and _has_text_categories(known)):
         levels = known.unique()
         if all(map(_DATE.fullmatch, levels)):
-            return Fixed("date or time")
+            return Fixed(DATE_OR_TIME)
         if len(levels) == len(known) >= MIN_ROWS_FOR_IDENTIFIER:
             return Fixed("identifier")
     return Categorical()

@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array, Bools, Floats
-from evocf.question.features import range_of
+from evocf.question.features import Fixed, range_of
+from evocf.question.frames.dtypes import Column
 from evocf.question.frames.encoding import encode
-from evocf.question.frames.inference import MIN_ROWS_FOR_TWO_VALUES
+from evocf.question.frames.inference import DATE_OR_TIME, MIN_ROWS_FOR_TWO_VALUES
 from evocf.question.frames.spacing import Spacing
-from evocf.question.schema import Layout
+from evocf.question.schema import Layout, of_kind
 
 _BLOCK = 100_000  # rows handled at once, which bounds temporary arrays
 _SAMPLE_SEED = 0  # not the search's, so that all seeds measure plausibility alike
+_MOST_SAMPLED_ROWS, _MOST_SAMPLED_CELLS = 3000, 300_000  # every worker gets a copy
 _FEW_VALUES, _ROWS_PER_VALUE = 12, 5
 _COARSE = 255  # a feature's range, in the 16-bit numbers that a quick look at every row uses
 
@@ -25,8 +27,10 @@ class Records:
     ----------
     rows
         The encoded rows.
+    sample
+        A seeded few of them as they were given, with their fixed columns, for advice's reasons.
     sample_size
-        How many of them plausibility is measured on; None for all.
+        How many rows plausibility is measured on; None for all.
     spacing
         How far the records lie from each other; None if there is only one.
     """
@@ -39,6 +43,7 @@ class Records:
         blocks = [slice(start, start + _BLOCK) for start in range(0, len(data), _BLOCK)]
         for block in blocks:
             self.rows[block] = encode(layout, data.iloc[block])
+        self.sample = _sample(layout, data)
         self._known = np.sort(np.concatenate([self._fingerprints(self.rows[b]) for b in blocks]))
         rng = np.random.default_rng(_SAMPLE_SEED)
         if self.sample_size:
@@ -111,6 +116,25 @@ class Records:
         for column in rounded.view(np.uint64).T:
             fingerprint = pd.util.hash_array(fingerprint ^ column)
         return fingerprint
+
+
+def _sample(layout: Layout, data: pd.DataFrame) -> pd.DataFrame:
+    """Without names and free text, which identify a person and have no typical value."""
+    size = min(len(data), _MOST_SAMPLED_ROWS, 1 + _MOST_SAMPLED_CELLS // data.shape[1])
+    sample = data.iloc[np.random.default_rng(_SAMPLE_SEED).choice(len(data), size, replace=False)]
+    private = [
+        name
+        for name, feature in of_kind(layout.schema, Fixed).items()
+        if name in sample
+        and feature.reason != DATE_OR_TIME
+        and _is_free_text(sample[name].dropna())
+    ]
+    return sample.drop(columns=private).reset_index(drop=True)
+
+
+def _is_free_text(known: Column) -> bool:
+    is_text = pd.api.types.infer_dtype(known.astype(object)) == "string"
+    return is_text and 2 * known.nunique() > len(known)
 
 
 def _few_values(column: Floats) -> Floats | None:

@@ -1,0 +1,114 @@
+"""Each option in words: what to do, and what follows from it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator
+from itertools import chain
+from typing import Any
+
+from evocf.advice.amounts import roughly
+from evocf.advice.data import AdviceData
+from evocf.advice.goals import StepGoal, goals
+from evocf.advice.templates import Letter, StatedReason
+from evocf.answer.findings import Encoded, Findings, classes_reached, is_accepted_but_breaks_a_constraint
+from evocf.answer.tables import Change, cells, effects_by_row
+from evocf.answer.text import notes, phrases, wording
+from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.words import (
+    amount_text,
+    difference_text,
+    present_text,
+    target_text,
+    value_text,
+)
+from evocf.files.text import printable
+from evocf.question import checks
+from evocf.question.features import Derived, Numeric, levels_of
+from evocf.question.frames import dtypes
+from evocf.question.schema import Schema, of_kind
+from evocf.question.target import classes_text, wanted_classes
+
+_MODEST = "This asks for less, but leaves less to spare."
+_DIGITS_OF_A_DERIVED_VALUE = 3
+
+
+def option_texts(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:
+    result, texts = advice._result, []
+    for number, (effects, derived) in enumerate(consequences(result)):
+        own = [(step, goal) for step, goal in steps if step.option == number]
+        text = _option(result.schema, own, effects, derived)
+        text += _class_reached(result, [step for step, _ in own], number)
+        texts.append(f"{text} {_MODEST}" if advice.options["modest"][number] else text)
+    return texts
+
+
+def consequences(result: Findings) -> Iterator[tuple[list[Change], list[Change]]]:
+    """Per option: its effects, and the derived features that move."""
+    for number, effects in enumerate(effects_by_row(result, Encoded(result))):
+        derived = []
+        for name, feature in of_kind(result.schema, Derived).items():
+            (old,) = cells(name, feature, result.row)
+            new = cells(name, feature, result.counterfactuals)[number]
+            if value_text(old) != value_text(new):
+                old = roughly(old, _DIGITS_OF_A_DERIVED_VALUE, new)
+                new = roughly(new, _DIGITS_OF_A_DERIVED_VALUE, old)
+                derived.append(Change(name, old, new, "to"))
+        yield effects, derived
+
+
+def _option(
+    schema: Schema, steps: list[tuple[Any, StepGoal]], effects: list[Change], derived: list[Change]
+) -> str:
+    """What to do, and then what follows from the values to aim for."""
+    text = phrases.sentence([_instruction(schema, step, goal) for step, goal in steps])
+    if not effects and not derived:
+        return text
+    ranged = [step for step, _ in steps if step.low < step.high]
+    aims = [amount_text(schema, step.feature, step.new) for step in ranged]
+    at = f"At {wording.joined(aims)}, that" if aims else "That"
+    moves = wording.joined([phrases.movement(schema, change) for change in (*effects, *derived)])
+    if not effects:
+        return f"{text} {at} takes {moves}."
+    return f"{text} {at} is expected to take {moves}, with nothing more to do."
+
+
+def _class_reached(result: Findings, steps: list[Any], number: int) -> str:
+    """Which of several wanted classes an option leads to. Elsewhere in its ranges, another may."""
+    decisions = [
+        f"{wording.joined([value_text(name) for name in reached])}{output.whose}"
+        for output, reached in zip(outputs_of(result), classes_reached(result, number), strict=True)
+        if reached and len(wanted_classes(output.target)) > 1 and not output.target.outcome
+    ]
+    if not decisions or result.target.outcome:
+        return ""
+    aims = [amount_text(result.schema, s.feature, s.new) for s in steps if s.low < s.high]
+    at = f"At {wording.joined(aims)}, the" if aims else "The"
+    return f" {at} decision would be {wording.joined(decisions)}."
+
+
+def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:
+    """Such as "raise income from €800 to between €1,000 and €1,600"."""
+    if (answer := _yes_or_no(schema, step.feature, step.new)) is not None:
+        name = phrases.spoken_name(schema, step.feature)
+        if name.startswith(("a ", "an ")):
+            return f"have {name}" if answer else f"no longer have {name}"
+        return f'be able to answer {"yes" if answer else "no"} to "{name}"'
+    if dtypes.is_missing(step.old):
+        return f"show that {phrases.spoken_name(schema, step.feature)} is {goal.words}"
+    direction = "to"
+    if isinstance(schema.features[step.feature], Numeric):
+        direction = "up" if step.new > step.old else "down"
+    old = present_text(schema, step.feature, step.old, step.new, quoted=True)
+    return phrases.instruction(schema, step.feature, direction, old=old, new=goal.words)
+
+
+def _yes_or_no(schema: Schema, name: Hashable, level: Any) -> bool | None:
+    """None unless the feature is a question of yes or no, which nobody "changes from no to yes"."""
+    feature, level = schema.features[name], checks.plain(level)
+    words = {amount_text(schema, name, each).lower() for each in levels_of(feature)}
+    if words in ({"yes", "no"}, {"true", "false"}):
+        return amount_text(schema, name, level).lower() in ("yes", "true")
+    is_a_thing = (feature.label or "").startswith(("a ", "an "))
+    return level if is_a_thing and isinstance(level, bool) else None
+
+

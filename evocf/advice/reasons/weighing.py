@@ -1,0 +1,116 @@
+"""Finds records that reach the target, and weighs each feature on the way to them."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from evocf.advice.reasons.pool import OWN, Pool
+from evocf.advice.reasons.walks import MOST_WALKS, shapley_values
+from evocf.arrays import Floats, Ints
+from evocf.question.judging.calls import Task
+from evocf.question.judging.deadline import Deadline
+from evocf.question.judging.judge import Judge, Judgement
+from evocf.question.question import Question
+
+MAX_REASONS = 100
+_RECORDS_AT_ONCE = 300  # enough for the walks, where a third of the data reaches the target
+_SHARE_FOR_RECORDS = 0.3  # of the time; the rest is for the walks
+_MOST_SPANS = 20  # a score counts up to this many times the way from the row to a typical record
+_DUST = 1e-6  # of the whole weight; less is float noise
+
+
+class Reason(NamedTuple):
+    """A line of `Advice.reasons`. A missing value is None."""
+
+    feature: Hashable
+    value: Any
+    typical: Any
+    share: float
+
+
+def find_reasons(
+    question: Question, own: Judgement, count: int, seconds: float | None, rng: Generator
+) -> Task[list[Reason]]:
+    """The `count` weightiest, as far as `seconds` allow. None if the model accepts the row."""
+    is_refused = question.target.tolerance < own.gap[0] < np.inf
+    if not count or question.records is None or not is_refused:
+        return []
+    for_all, for_records = (
+        Deadline() if seconds is None else question.deadline.sooner(share * seconds)
+        for share in (1, _SHARE_FOR_RECORDS)
+    )
+    pool = Pool(question, question.records.sample)
+    signals, records = yield from _screen(pool, for_records)
+    if not len(records):
+        return []
+    signals[OWN] = own.signal[0]
+    scale = _Scale(question.judge, signals, records)
+
+    def score(sources: Ints) -> Task[Floats]:
+        signal, _ = yield from pool.judge(sources, for_all, exact=False)
+        return scale.scores(signal)
+
+    start, shuffled = scale.scores(signals)[OWN], rng.permutation(records)
+    values = yield from shapley_values(
+        score, start, shuffled, pool.differences(shuffled), count, rng
+    )
+    weights = values.clip(min=0)
+    total, reasons = float(weights.sum()), []
+    for j in np.argsort(-weights, kind="stable")[:count]:
+        if weights[j] > _DUST * total:
+            name, share = pool.names[j], float(weights[j]) / total
+            reasons.append(Reason(name, pool.value(name), pool.typical(name, records), share))
+    return reasons
+
+
+def _screen(pool: Pool, deadline: Deadline) -> Task[tuple[Floats, Ints]]:
+    """The signal of each row of the pool that was asked, and those that reach the target."""
+    signals, reaches = np.full(len(pool), np.nan), np.zeros(len(pool), bool)
+    for start in range(OWN + 1, len(pool), _RECORDS_AT_ONCE):
+        block = np.arange(start, min(start + _RECORDS_AT_ONCE, len(pool)))
+        sources = np.repeat(block[:, None], len(pool.names), axis=1)
+        signals[block], reaches[block] = yield from pool.judge(sources, deadline, exact=True)
+        if reaches.sum() >= MOST_WALKS:
+            break
+    return signals, np.flatnonzero(reaches)
+
+
+class _Scale:
+    """Turns signals into scores that rise towards the target: log-odds, for a probability."""
+
+    def __init__(self, judge: Judge, signals: Floats, records: Ints) -> None:
+        self._sign = -1 if signals[OWN] > judge.band[1] else 1
+        # The signal of several models is how far the least of them lies above the target.
+        is_relative = judge.target.kind == "probability" and len(judge.models) > 1
+        self._shift = judge.target.low if is_relative else 0.0
+        seen = signals[~np.isnan(signals)] + self._shift
+        doubts = np.minimum(seen, 1 - seen)
+        # A certainty has no log-odds, so it counts as half of the least doubt that was seen.
+        self._least_doubt = None
+        if _gives_probabilities(judge, seen) and (doubts > 0).any():
+            self._least_doubt = max(doubts[doubts > 0].min() / 2, np.finfo(float).eps)
+        # A code such as −1e200 in some mixture would drown all else.
+        own, reached = self._unlimited(signals[OWN]), self._unlimited(signals[records])
+        reach = _MOST_SPANS * abs(np.median(reached) - own)
+        self._limits = own - reach, own + reach
+
+    def scores(self, signal: Floats) -> Floats:
+        return self._unlimited(signal).clip(*self._limits)
+
+    def _unlimited(self, signal: Floats) -> Floats:
+        if self._least_doubt is not None:
+            chance = signal + self._shift
+            is_certain = (chance <= 0) | (chance >= 1 - np.finfo(float).eps)
+            doubted = np.clip(chance, self._least_doubt, 1 - self._least_doubt)
+            chance = np.where(is_certain, doubted, chance)
+            signal = np.log(chance / (1 - chance))
+        return np.asarray(self._sign * signal)
+
+
+def _gives_probabilities(judge: Judge, seen: Floats) -> bool:
+    if judge.target.kind in ("label", "probability"):
+        return all(model.has_probabilities for model in judge.models)
+    is_output = judge.target.kind != "all" and len(judge.models) == 1
+    return is_output and bool(((seen >= 0) & (seen <= 1)).all())

@@ -1,0 +1,228 @@
+"""Fills a Jinja template with a letter. Every template runs in Jinja's sandbox, ours too."""
+
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from jinja2 import StrictUndefined, TemplateSyntaxError, meta, nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from evocf.files.atomic import PathLike
+from evocf.files.text import printable
+from evocf.question import checks
+from evocf.question.frames import dtypes
+
+MAX_BYTES = 5_000_000  # a letterhead may hold a picture
+_MOST_CHARACTERS = 2 * MAX_BYTES  # of a letter, so that a runaway loop ends
+_IN_A_TRACEBACK = "<template>"  # what Jinja calls a template that was given as text
+
+Fields = Mapping[str, Any]
+
+
+class StatedReason(NamedTuple):
+    """A reason's parts in words. It prints as its `text`."""
+
+    feature: str
+    value: str
+    typical: str
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Letter(NamedTuple):
+    """All but the `details` is for the person advised. Blockers and errors are the analyst's.
+
+    The `opening` leads to the `options`, or says that there are none. `modest` marks each option.
+    """
+
+    status: str
+    outcome: str
+    decision: str
+    opening: str
+    reasons: Sequence[StatedReason] = ()
+    options: Sequence[str] = ()
+    modest: Sequence[bool] = ()
+    remarks: Sequence[str] = ()
+    details: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class StatedOption:
+    """An option as a template reads it. It prints as its `text`."""
+
+    text: str
+    modest: bool
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _names(letter: Letter, fields: Fields) -> dict[str, Any]:
+    """All that a template can read."""
+    return {
+        "status": letter.status,
+        "outcome": letter.outcome,
+        "decision": letter.decision,
+        "reasons": letter.reasons,
+        "opening": letter.opening,
+        "options": list(map(StatedOption, letter.options, letter.modest)),
+        "remarks": letter.remarks,
+        "details": letter.details,
+        "fields": {key: "" if dtypes.is_missing(cell) else cell for key, cell in fields.items()},
+    }
+
+
+_BARE = Letter(status="not_found", outcome="approval", decision="A decision.", opening="None.")
+# A template must suit all of these, since any row may get such a letter.
+_SAMPLES = (
+    _BARE._replace(
+        status="found",
+        reasons=[StatedReason("income", "1", "2", "A reason.")],
+        options=["An option.", "Another."],
+        modest=[False, True],
+        remarks=["A remark."],
+        details=["A detail."],
+    ),
+    _BARE,
+    _BARE._replace(status="already_met", opening=""),
+)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """A field may be called `items` or `values`, as a dict's methods are."""
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
+def _shown(value: Any) -> Any:
+    """An address keeps its lines, but nothing can steer a terminal."""
+    if hasattr(value, "__html__"):  # Jinja has escaped it already
+        return value
+    return "\n".join(map(printable, str(value).replace("\r\n", "\n").split("\n")))
+
+
+class LetterTemplate:
+    """A file that was read and compiled. With `.html` in its name, values are escaped for HTML.
+
+    Attributes
+    ----------
+    field_names
+        Those that it reads by name.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self._path = Path(path)
+        self.is_html = bool({".html", ".htm"} & {each.lower() for each in self._path.suffixes})
+        sandbox = _Sandbox(
+            autoescape=self.is_html,
+            undefined=StrictUndefined,
+            finalize=_shown,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        source = self._source()
+        with self._faults_named():
+            tree = sandbox.parse(source)
+            self._template = sandbox.from_string(source)
+        self._check_names(tree)
+        self.field_names = list(dict.fromkeys(_fields_in(tree)))
+
+    @classmethod
+    @cache
+    def built_in(cls, suffix: str) -> Self:
+        return cls(Path(__file__).with_name(f"letter{suffix}"))
+
+    def fill(self, letter: Letter, fields: Fields) -> str:
+        checks.instance("fields", fields, Mapping, "a dict, such as {'name': 'Ada Lovelace'}")
+        parts, size = [], 0
+        with self._faults_named():
+            for part in self._template.generate(_names(letter, fields)):
+                parts.append(part)
+                if (size := size + len(part)) > _MOST_CHARACTERS:
+                    raise ValueError(f"The letter grew past {_MOST_CHARACTERS:,} characters.")
+        return "".join(parts).rstrip("\n")
+
+    def try_out(self, fields: Fields) -> None:
+        """Raise now what would be raised after a search."""
+        for sample in _SAMPLES:
+            self.fill(sample, fields)
+
+    def _source(self) -> str:
+        if self._path.stat().st_size > MAX_BYTES:
+            raise ValueError(
+                f"{str(self._path)!r} is larger than the limit of {MAX_BYTES:,} bytes."
+            )
+        try:
+            return self._path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise ValueError(f"Save the template {str(self._path)!r} as UTF-8. {error}") from None
+
+    def _check_names(self, tree: nodes.Template) -> None:
+        """Also in a branch that few letters take."""
+        known = _names(_BARE, {})
+        unknown = meta.find_undeclared_variables(tree) - known.keys()
+        # Jinja also counts a name that only some branches set.
+        unknown -= {node.name for node in tree.find_all(nodes.Name) if node.ctx == "store"}
+        for node in tree.find_all(nodes.Name):
+            if node.name in unknown:
+                cause = f"{node.name!r} is not one of {', '.join(known)}."
+                raise self._fault(node.lineno, cause)
+
+    @contextmanager
+    def _faults_named(self) -> Iterator[None]:
+        try:
+            yield
+        except TemplateSyntaxError as error:
+            raise self._fault(error.lineno, error.message) from None
+        except Exception as error:  # an expression can raise anything
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == _IN_A_TRACEBACK]
+            cause = str(error).replace("'dict object' has no attribute", "There is no field")
+            raise self._fault(lines[-1] if lines else None, cause) from error
+
+    def _fault(self, line: int | None, cause: str | None) -> ValueError:
+        where = f" in line {line}" if line else ""
+        return ValueError(f"The template {str(self._path)!r} is faulty{where}: {cause}")
+
+
+def _fields_in(tree: nodes.Template) -> Iterator[str]:
+    for node in tree.find_all((nodes.Getattr, nodes.Getitem)):
+        whole: Any = node
+        if isinstance(whole.node, nodes.Name) and whole.node.name == "fields":
+            if isinstance(whole, nodes.Getattr):
+                yield whole.attr
+            elif isinstance(whole.arg, nodes.Const):
+                yield whole.arg.value
+
+
+def as_text(
+    letter: Letter, template: LetterTemplate | None = None, fields: Fields | None = None
+) -> str:
+    """Whatever the template gives. The built-in one gives plain text."""
+    return (template or LetterTemplate.built_in(".txt")).fill(
+        letter, {} if fields is None else fields
+    )
+
+
+def as_page(
+    letter: Letter, template: LetterTemplate | None = None, fields: Fields | None = None
+) -> str:
+    """A template of plain text keeps its lines, on a page of ours."""
+    template = template or LetterTemplate.built_in(".html")
+    filled = as_text(letter, template, fields)
+    if template.is_html:
+        return filled
+    return LetterTemplate.built_in("-of-text.html").fill(_BARE, {"text": filled})
+
+
+def require_plain(template: LetterTemplate | None) -> None:
+    if template is not None and template.is_html:
+        raise ValueError("An HTML template cannot be saved as .txt. Save it as .html.")

@@ -1,0 +1,27 @@
+"""Tries advice again, on a model that may have changed since it was given."""
+
+import numpy as np
+from numpy.random import Generator
+
+from evocf.advice.data import AdviceData
+from evocf.advice.goals import only_values, steps_with_axes
+from evocf.answer.robustness import actions_of
+from evocf.arrays import Floats
+from evocf.question.question import Question
+
+
+def points_in_ranges(
+    question: Question, advice: AdviceData, samples: int, rng: Generator
+) -> Floats:
+    """`samples` actions for each option in turn, drawn evenly from the values that it names."""
+    X = np.repeat(actions_of(question, advice._result)[:, None], samples, axis=1)
+    positions = {name: j for j, name in enumerate(question.layout.features)}
+    for step, axis in steps_with_axes(advice):
+        if step.low < step.high:
+            if values := only_values(advice, step, axis):
+                drawn = rng.choice(values, samples)
+            else:
+                half = axis.step / 2  # so that the ends are as likely as any value between
+                drawn = axis.on_grid(rng.uniform(step.low - half, step.high + half, samples))
+            X[step.option, :, positions[step.feature]] = drawn.clip(step.low, step.high)
+    return X.reshape(-1, len(positions))
