@@ -1,32 +1,29 @@
 """Each option in words: what to do, and what follows from it."""
 
-import math
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
-from itertools import chain
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from evocf.advice.amounts import roughly
 from evocf.advice.data import AdviceData
-from evocf.advice.goals import StepGoal, goals
-from evocf.advice.templates import Letter, StatedReason
-from evocf.answer.findings import Encoded, Findings, classes_reached, is_accepted_but_breaks_a_constraint
+from evocf.advice.goals import StepGoal
+from evocf.answer.findings import (
+    Encoded,
+    Findings,
+    classes_reached,
+)
 from evocf.answer.tables import Change, cells, effects_by_row
-from evocf.answer.text import notes, phrases, wording
+from evocf.answer.text import phrases, wording
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.words import (
     amount_text,
-    difference_text,
     present_text,
-    target_text,
     value_text,
 )
-from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.features import Derived, Numeric, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema, of_kind
-from evocf.question.target import classes_text, wanted_classes
+from evocf.question.target import wanted_classes
 
 _MODEST = "This asks for less, but leaves less to spare."
 _DIGITS_OF_A_DERIVED_VALUE = 3
@@ -110,5 +107,3 @@ def _yes_or_no(schema: Schema, name: Hashable, level: Any) -> bool | None:
         return amount_text(schema, name, level).lower() in ("yes", "true")
     is_a_thing = (feature.label or "").startswith(("a ", "an "))
     return level if is_a_thing and isinstance(level, bool) else None
-
-

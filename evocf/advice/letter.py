@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable
 from itertools import chain
 from typing import Any
 
@@ -11,8 +11,10 @@ from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
 from evocf.advice.instructions import consequences, option_texts
 from evocf.advice.templates import Letter, StatedReason
-from evocf.answer.findings import Encoded, Findings, classes_reached, is_accepted_but_breaks_a_constraint
-from evocf.answer.tables import Change, cells, effects_by_row
+from evocf.answer.findings import (
+    Findings,
+    is_accepted_but_breaks_a_constraint,
+)
 from evocf.answer.text import notes, phrases, wording
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.words import (
@@ -24,10 +26,10 @@ from evocf.answer.text.words import (
 )
 from evocf.files.text import printable
 from evocf.question import checks
-from evocf.question.features import Derived, Numeric, levels_of
+from evocf.question.features import Numeric
 from evocf.question.frames import dtypes
-from evocf.question.schema import Schema, of_kind
-from evocf.question.target import classes_text, wanted_classes
+from evocf.question.schema import Schema
+from evocf.question.target import classes_text
 
 _GIVEN_UP = {
     "margin": "This advice is close to the limit, so a small change in how decisions are made "
