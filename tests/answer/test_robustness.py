@@ -92,7 +92,7 @@ def test_bad_arguments_are_refused():
     explainer = Explainer(lambda rows: rows["a"] >= 7, features=WHOLE)
     result = explainer.explain(ZEROS, TRUE)
     with pytest.raises(ValueError, match="slip must"):
-        explainer.robustness(result, slip=0)
+        explainer.robustness(result, slip=-1)
     with pytest.raises(ValueError, match="samples must"):
         explainer.robustness(result, samples=0)
     with pytest.raises(TypeError, match="must be a Result"):

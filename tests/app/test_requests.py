@@ -225,7 +225,7 @@ def test_a_word_is_found_by_its_start_and_a_gap_as_missing(serve):
 
 def test_the_files_of_an_edited_record_state_the_edits(serve):
     client, edits = serve(), {"value.0": "4", "value.3": "other"}
-    said = "Suppose that income were 4 instead of 3 and home were 'other' instead of 'rent'. With"
+    said = "Suppose that income were 4 instead of 3 and home were 'other' instead of 'rent'. The"
     assert said in html.unescape(client.download("letter", client.fields(edits)))
     said = "The row was edited. This report supposes that income were 4 instead of 3 and home"
     assert said in client.download("report", client.fields(edits))

@@ -148,6 +148,15 @@ export class Results {
     const hasOptions = advice.options.length > 0;
     byId("options").replaceChildren(...(hasOptions ? this.#options(advice) : this.#none(advice)));
     if (hasOptions && !this.result.isAccepted) byId("advice").hidden = false;
+    if (advice.reasons.length) this.#showReasons(advice.reasons);
+  }
+
+  /** Where there is no advice, the reasons have a panel of their own. */
+  #showReasons(reasons) {
+    const words = `The main reasons for this decision. ${reasons.join(". ")}.`;
+    const line = make("p", { id: "reasons" }, words);
+    if (byId("advice").hidden) byId("remarks").append(panel("why", "Why", line));
+    else byId("options").prepend(line);
   }
 
   #options({ opening, options, remarks }) {
