@@ -108,6 +108,7 @@ class Adviser:
             self._fall_back_on(easiest_first(self._plain), NO_QUALITIES)
 
     def _find_reasons(self, own: Judgement) -> Task[None]:
+        self._question.deadline.check()
         limit = self._plain_method.time_limit
         seconds = None if limit is None else _SHARE_FOR_REASONS * limit
         # A generator of their own, so that the options are the same with reasons and without.
