@@ -4,7 +4,7 @@ WORKERS ?= auto
 EXTRAS = app,exact,parquet,skops
 QUICK = -m "not browser and not experiment"
 
-.PHONY: demo test test-quick test-oldest lint browser benchmark
+.PHONY: demo test test-quick test-oldest lint docs pictures browser benchmark
 
 demo: .venv-demo/ready
 	.venv-demo/bin/evocf demo
@@ -25,6 +25,13 @@ lint: .venv/ready
 	.venv/bin/lint-imports --no-cache
 	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
 
+docs: .venv/ready
+	.venv/bin/sphinx-build --fail-on-warning --fresh-env --quiet docs build/docs
+	@echo "Open build/docs/index.html"
+
+pictures: .venv/ready browser
+	.venv/bin/python -m docs.draw $(ARGS)
+
 benchmark: .venv-peers/ready
 	.venv-peers/bin/python experiments/benchmark.py $(ARGS)
 
@@ -32,7 +39,7 @@ browser:
 	@sh .ci/install-browsers
 
 .venv-demo/ready: INSTALL = .
-.venv/ready: INSTALL = ".[$(EXTRAS)]" --group test --group lint
+.venv/ready: INSTALL = ".[$(EXTRAS)]" --group test --group lint --group docs
 .venv-oldest/ready: INSTALL = ".[$(EXTRAS)]" --group test --constraint .ci/oldest.txt
 .venv-oldest/ready: .ci/oldest.txt
 .venv-demo/ready .venv/ready .venv-oldest/ready: pyproject.toml
