@@ -21,6 +21,7 @@ from evocf.question.features import (
     words_of,
 )
 from evocf.question.fitted.categories import Category, as_fitted, merged
+from evocf.question.fitted.level_lists import matched_levels
 from evocf.question.frames.inference import infer_schema
 from evocf.question.frames.tables import Table, as_data
 from evocf.question.helpers import refuse_unneeded
@@ -49,7 +50,9 @@ def prepare(
     fitted = {column for each in models for column in each.columns}
     refuse_unneeded([c for c in schema.dtypes if c not in fitted], stated, causes, table)
     if table is not None and not isinstance(features, Schema):
-        categories = merged(item for each in models for item in each.categories.items())
+        found = [each.categories for each in models]
+        found += [matched_levels(each.given, table[each.columns]) for each in models]
+        categories = merged(item for each in found for item in each.items())
         if (typed := _with_fitted_dtypes(table, categories)) is not table:
             table, schema = typed, _schema(typed, features)
         declared = {name for name, feature in stated.items() if not is_only_words(feature)}

@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 from xgboost import XGBClassifier, XGBRegressor
 
-from evocf import Explainer, Target
+from evocf import Constraints, Explainer, Target
 from tests.behaviour.support import assert_same, assert_valid, explain, found, table
 
 SOILS = pd.CategoricalDtype(["sand", "peat", "clay", "loam"])  # not sorted, and peat is unused
@@ -155,3 +155,24 @@ def test_columns_named_by_digits_reach_the_model_by_name(names):
     model = LinearRegression().fit(data, data[names[0]])
     result = explain(model, data[names[::-1]], dict.fromkeys(names, 1), Target.between(8.5, 11))
     assert result.best(1).changes["feature"].tolist() == names[:1]
+
+
+@pytest.mark.parametrize("grades", [["low", "mid", "high"], [30, 20, 10]])
+def test_lightgbm_gets_ordered_and_unordered_categories_back(grades):
+    rng = np.random.default_rng(0)
+    typed = pd.DataFrame(
+        {
+            "grade": pd.Categorical(rng.choice(grades, 200), grades, ordered=True),
+            "age": rng.integers(18, 70, 200),
+            "home": pd.Categorical(rng.choice(["rent", "own"], 200), ["rent", "own"]),
+        }
+    )
+    model = LGBMClassifier(n_estimators=5, verbose=-1, n_jobs=1)
+    model.fit(typed, (typed["grade"] == grades[2]) & (typed["home"] == "own"))
+    plain = pd.DataFrame(typed.to_dict("list"))
+    explainer = Explainer(model, plain)
+    assert explainer.schema.dtypes == typed.dtypes.to_dict()
+    row = {"grade": grades[0], "age": 30, "home": "own"}
+    limits = Constraints(increase_only=["grade"])
+    result = explainer.explain(row, Target.label(True), constraints=limits)
+    assert set(result.counterfactuals["grade"]) == {grades[2]}

@@ -27,6 +27,7 @@ class Category(NamedTuple):
     levels: tuple[Any, ...] = ()
     needs_dtype: bool = False  # it was fitted on pandas' category dtype, and reads no other
     certain: bool = True  # no code of the user's can have altered the cells on their way to it
+    ordered: bool = False  # its dtype was, so that the model read the codes as numbers
 
 
 _Found = Iterator[tuple[Hashable | None, Category]]
@@ -44,7 +45,7 @@ def merged(findings: Iterable[tuple[Hashable | None, Category]]) -> dict[Hashabl
             old = found.get(column, new)
             levels = tuple(dict.fromkeys(old.levels + new.levels))
             needs_dtype, certain = old.needs_dtype or new.needs_dtype, old.certain and new.certain
-            found[column] = Category(levels, needs_dtype, certain)
+            found[column] = Category(levels, needs_dtype, certain, old.ordered or new.ordered)
     return found
 
 
@@ -65,7 +66,9 @@ def as_fitted(
         # Known levels come first and in their order, since some models read only the codes.
         levels = [*category.levels, *declared, *seen] if fits else seen
         if fits or dtype == "category":
-            dtype = pd.CategoricalDtype(list(dict.fromkeys(levels)))
+            levels = list(dict.fromkeys(levels))
+            # A level that the model never saw has no place in its order.
+            dtype = pd.CategoricalDtype(levels, category.ordered and levels == [*category.levels])
     return column if dtype is None else column.astype(dtype)
 
 
@@ -147,9 +150,14 @@ def lightgbm_settings(booster: Any) -> dict[str, str]:
     return dict(re.findall(r"^\[(\w+): (.*)\]$", text, re.MULTILINE))
 
 
-def _lightgbm(booster: Any, columns: InputColumns) -> _Found:
+def lightgbm_positions(booster: Any) -> list[int]:
+    """Of the columns that it treats as categories."""
     stated = lightgbm_settings(booster).get("categorical_feature", "")
-    positions = sorted(int(at) for at in stated.split(",") if at.isdigit())
+    return sorted(int(at) for at in stated.split(",") if at.isdigit())
+
+
+def _lightgbm(booster: Any, columns: InputColumns) -> _Found:
+    positions = lightgbm_positions(booster)
     # One list for each column of the category dtype, also for an ordered one, read as a number.
     lists = booster.pandas_categorical or []
     for place, at in enumerate(positions):
