@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evocf.question.frames.tables import as_data, row_cells
+from evocf.question.frames.tables import as_data, row_cells, table_cells
 from tests.question.support import layout_of
 
 DATA = pd.DataFrame({"n": np.int8([1, 2]), "b": [True, False], "c": pd.Categorical(["x", "y"])})
@@ -42,3 +42,11 @@ def test_a_faulty_row_is_refused(row, message):
 def test_faulty_data_is_refused(data, message):
     with pytest.raises((TypeError, ValueError), match=message):
         as_data(data)
+
+
+def test_a_float32_in_a_wider_column_is_the_number_that_it_stands_for():
+    schema = layout_of(pd.DataFrame({"x": [0.1, 0.5]})).schema
+    narrow = pd.DataFrame({"x": np.float32([0.16])})
+    for row in narrow, narrow.iloc[0], narrow.to_numpy()[0]:
+        assert row_cells(row, schema)["x"].tolist() == [0.16]
+    assert table_cells(narrow, schema)["x"].tolist() == [0.16]

@@ -91,7 +91,8 @@ def _values(row: Row, columns: list[Hashable]) -> Mapping[Any, Any]:
     if isinstance(row, Mapping):
         return row
     if isinstance(row, pd.Series):
-        row = row.astype(object).to_frame().T
+        # `astype(object)` would forget that a number was a float32.
+        row = pd.Series(list(row.array), row.index, dtype=object).to_frame().T
     elif isinstance(row, np.ndarray):
         row = np.atleast_2d(row)
     elif not arrow.is_table(row):
@@ -104,6 +105,8 @@ def _values(row: Row, columns: list[Hashable]) -> Mapping[Any, Any]:
 
 def _typed(name: Hashable, values: Sequence[Any], schema: Schema) -> Column:
     feature = schema.features.get(name)
+    if isinstance(feature, Numeric):  # a float32's 0.16 must not widen to 0.1599999964
+        values = [float(str(v)) if isinstance(v, np.float32 | np.float16) else v for v in values]
     if not isinstance(feature, Fixed):
         values = [_checked(name, checks.plain(value), feature) for value in values]
     try:
