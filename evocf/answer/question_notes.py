@@ -19,11 +19,12 @@ _MOST_OF_A_KIND = 5  # a row in other units can lie outside the range of a thous
 def notes_on(question: Question) -> tuple[str, ...]:
     """The gravest come first."""
     notes: list[str] = []
-    for source in (_on_the_model, _on_levels, _on_ranges):
+    for source in (_on_the_model, _on_levels, _on_ranges, _on_codes):
         found = list(source(question))
         notes += found[:_MOST_OF_A_KIND]
         if rest := len(found[_MOST_OF_A_KIND:]):
-            notes.append(f"The like is true of {rest:,} more of the row's values.")
+            others = "columns" if source is _on_codes else "row's values"
+            notes.append(f"The like is true of {rest:,} more of the {others}.")
     return tuple(notes)
 
 
@@ -73,9 +74,18 @@ def _on_ranges(question: Question) -> Iterator[str]:
         low, high = as_stored(storage, range_of(feature))
         if own < low or own > high:
             own, low, high = (as_read(storage, float(each)) for each in (own, low, high))
+            start, end = (amount_text(schema, name, shortened(each, own)) for each in (low, high))
             yield (
                 f"{feature_text(schema, name)} is "
                 f"{present_text(schema, name, own, low if own < low else high)}, outside its range "
-                f"of {present_text(schema, name, low, own)} to "
-                f"{present_text(schema, name, high, own)}."
+                f"of {start} to {end}."
             )
+
+
+def _on_codes(question: Question) -> Iterator[str]:
+    for name, codes in question.records.undeclared_codes.items() if question.records else ():
+        listed = ", ".join(f"{code:.15g}" for code in codes)
+        yield (
+            f"{feature_text(question.layout.schema, name)} may hold special codes: {listed}. They "
+            f"were taken as amounts. If they are codes, declare the column with special=[{listed}]."
+        )

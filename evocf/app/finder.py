@@ -157,6 +157,8 @@ class Finder:
             return self._compared_by_order(name, sign, text)
         if not texts and (sign, text.casefold()) == ("=", _MISSING):
             return np.asarray(values.isna())[codes]
+        if sign != "=" and (special := getattr(self._setup.schema.features[name], "special", ())):
+            values = values.mask(values.isin(special))  # a code is not more or less than anything
         if not texts or (values.notna().any() and sign != "="):
             return np.asarray(_SIGNS[sign](values, number(text)))[codes]
         # ISO dates compare rightly as text.

@@ -6,7 +6,7 @@ from typing import Any
 
 from evocf.options.keys import Options
 from evocf.question import checks
-from evocf.question.features import KINDS, Derived, Inferred, Labelled, kind_of
+from evocf.question.features import KINDS, Derived, Inferred, Labelled, OneHot, kind_of
 
 _KINDS = {name: kind for name, kind in KINDS.items() if kind is not Derived}  # which is code
 
@@ -22,6 +22,8 @@ def feature_from(argument: str, table: Options) -> Any:
         return Inferred(**settings)
     _check_names(argument, settings, [name for k in _KINDS.values() for name in _settings_of(k)])
     fitting = [each for each in _KINDS.values() if settings.keys() <= set(_settings_of(each))]
+    if "columns" not in settings:  # so that `ordered` alone still means a category
+        fitting = [each for each in fitting if each is not OneHot]
     if len(fitting) != 1:
         raise ValueError(f"{argument} needs a kind: one of {checks.listing(_KINDS)}.")
     return fitting[0](**settings)

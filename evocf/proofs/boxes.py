@@ -134,7 +134,8 @@ def _part(axis: Axis, own: float, low: float, high: float) -> Axis:
         return replace(axis, choices=np.array([] if axis.may_stay else [low]))
     if axis.choices is not None:
         return replace(axis, choices=axis.choices[(axis.choices >= low) & (axis.choices <= high)])
-    ends = axis.on_grid(np.add.outer([low, high], [-axis.step, 0, axis.step]))
+    inwards = np.array([[1], [-1]])  # past a special code
+    ends = axis.on_grid(np.add.outer([low, high], [-axis.step, 0, axis.step]), inwards)
     ends = ends[(ends >= low) & (ends <= high)]  # one of them may be the row's own, off the grid
     if not len(ends):
         return replace(axis, choices=ends)

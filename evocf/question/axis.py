@@ -16,6 +16,7 @@ from evocf.question.features import (
     Feature,
     Fixed,
     Numeric,
+    OneHot,
     columns_of,
     has_number_levels,
     levels_of,
@@ -32,7 +33,10 @@ _BY_VALUE = ("bounds", "within", "steps")
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """New values run from `low` to `high` on the grid `anchor + k·step`, or among `choices`."""
+    """New values run from `low` to `high` on the grid `anchor + k·step`, or among `choices`.
+
+    The grid skips the `special` codes, and neither end is one.
+    """
 
     low: float
     high: float
@@ -42,18 +46,29 @@ class Axis:
     decimals: int = 0
     storage: "np.dtype[Any]" = np.dtype(float)  # noqa: RUF009 (dtypes are immutable)
     choices: Floats | None = None
+    special: tuple[float, ...] = ()
 
     @property
     def size(self) -> float:
         if self.choices is not None:
             return len(self.choices)
+        return self._n_points - len(self.skipped)
+
+    @property
+    def skipped(self) -> list[float]:
+        """The special codes at which the grid has a hole between its ends."""
+        inside = [code for code in self.special if self.low < code < self.high]
+        return [code for code in inside if self.choices is None and self._snapped(code) == code]
+
+    @property
+    def _n_points(self) -> float:
         return float(np.rint((self.high - self.low) / self.step)) + 1
 
     def values(self) -> Floats:
         """Every value; only for a small axis."""
         if self.choices is not None:
             return self.choices
-        grid = self.on_grid(self.low + self.step * np.arange(self.size))
+        grid = self.on_grid(self.low + self.step * np.arange(self._n_points))
         return np.unique(grid.clip(self.low, self.high))
 
     def among(self, choices: Floats) -> "Axis":
@@ -80,7 +95,27 @@ class Axis:
         step = 10.0**power * (5 if 5 * 10.0**power <= most else 1)
         return replace(self, step=step, decimals=-power) if step > self.step else self
 
-    def on_grid(self, values: Any) -> Floats:
+    def on_grid(self, values: Any, towards: Any = 0) -> Floats:
+        """The nearest points. A code gives way to the side `towards`, +1 or -1, or the nearer."""
+        points = snapped = self._snapped(values)
+        for code in self.special:
+            if (on_code := snapped == code).any():
+                below, above = self._beside(code, -1), self._beside(code, 1)
+                rises = np.where(towards == 0, above - values < values - below, towards > 0)
+                points = np.where(on_code, np.where(rises, above, below), points)
+        return points
+
+    def _beside(self, code: float, direction: int) -> float:
+        """The next point of the grid that is no code."""
+        # A float32 may be too coarse to tell a code from the point one step on.
+        precision = np.finfo(self.storage if self.storage.kind == "f" else float).eps
+        stride, point = max(self.step, abs(code) * float(precision)), code
+        for _ in self.special:
+            if point in self.special:
+                point = float(self._snapped(point + direction * stride))
+        return point
+
+    def _snapped(self, values: Any) -> Floats:
         snapped = snap(values, self.anchor, self.step, self.decimals)
         if self.storage.kind == "f":
             return snapped.clip(*dtypes.limits_of(self.storage)).astype(self.storage).astype(float)
@@ -131,7 +166,9 @@ def _misuse(kind: str, feature: Feature) -> str:
         return f"never changes ({feature.reason}). Declare it in features= to let it."
     if kind in _BY_VALUE and not has_number_levels(feature):
         return "is a category. Limit it with allowed."
-    if kind in LISTS and not getattr(feature, "ordered", False):
+    if kind in LISTS and not feature.ordered:
+        if isinstance(feature, OneHot):
+            return "has no order. List its columns from low to high, and declare it ordered."
         return "has no order. Declare it as Categorical(levels, ordered=True)."
     return ""
 
@@ -202,6 +239,7 @@ def _number_axis(
         decimals=decimals,
         storage=number.storage,
         choices=number.choices,
+        special=number.special,
     )
     if name in limits.steps:
         axis = _in_steps(axis, name, own, limits.steps[name])
@@ -241,7 +279,7 @@ def _fitted(axis: Axis) -> Axis:
 
 def _inwards(axis: Axis, end: float, direction: int) -> float:
     nearest = snap(end, axis.anchor, axis.step, axis.decimals)
-    for value in axis.on_grid(nearest + np.array([0, direction * axis.step])):
+    for value in axis.on_grid(nearest + np.array([0, direction * axis.step]), direction):
         if direction * (value - end) >= 0:
             return float(value)
     # The step is finer than the dtype can tell apart.

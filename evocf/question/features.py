@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -16,6 +16,7 @@ class Labelled:
     """What all declarations share: words for readers, which no search depends on."""
 
     label: str | None = None
+    _shown_if_stated: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
         kind = "A feature" if isinstance(self, Inferred) else type(self).__name__
@@ -35,7 +36,7 @@ class Labelled:
         shown = {
             key: value
             for key, value in _settings(self).items()
-            if key != "values" or value is not None
+            if key not in self._shown_if_stated or value is not getattr(type(self), key)
         } | words_of(self)
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in shown.items())})"
 
@@ -65,6 +66,10 @@ class Numeric(Labelled):
         The only values that a change may lead to; they also suffice without data. Unless `low`,
         `high` or `decimals` is given, a number that has just two values in the data keeps them.
         The constraints `bounds`, `steps` and `allowed` replace them.
+    special : sequence of numbers, optional
+        Codes that stand for no amount, such as -7 for "never late". They count in no range or MAD,
+        are never proposed, and reach the model unchanged. A row that holds one is treated as if
+        the value were missing. An empty list says that the column has no codes.
     label, unit : str, optional
         What readers see in place of the column's name, and beside each value: `"€"`, `"months"`.
     """
@@ -75,7 +80,9 @@ class Numeric(Labelled):
     decimals: int | None = None
     mad: float | None = None
     values: Sequence[float] | None = None
+    special: Sequence[float] | None = None
     unit: str | None = None
+    _shown_if_stated = ("values", "special")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,6 +95,9 @@ class Numeric(Labelled):
             checks.whole("Numeric's decimals", self.decimals, -100, 100)
         if self.mad is not None:
             checks.positive("Numeric's mad", self.mad)
+        if self.special is not None:
+            codes = sorted(set(checks.exact_numbers("Numeric's special", self.special)))
+            object.__setattr__(self, "special", tuple(codes))
         if self.values is not None:
             object.__setattr__(self, "values", self._checked_values())
 
@@ -100,6 +110,8 @@ class Numeric(Labelled):
                 self.high is not None and value > self.high
             ):
                 raise ValueError(f"Numeric's values has {value:g}, outside its low and high.")
+            if value in (self.special or ()):
+                raise ValueError(f"Numeric has {value:g} both in values and in special.")
         return tuple(values)
 
 
@@ -150,6 +162,9 @@ class OneHot(Labelled):
         stands for the level `"gas"`.
     dropped : optional
         The level that all zeros stand for. The default is `"other"` if the data has such rows.
+    ordered : bool or sequence, optional
+        Whether the columns run from low to high, as `increase_only` and `decrease_only` need.
+        `dropped` is then the lowest level. To put it elsewhere, list all levels from low to high.
     label : str, optional
         What readers see in place of the feature's name.
     names : {level: str}, optional
@@ -159,7 +174,9 @@ class OneHot(Labelled):
     columns: Sequence[Hashable] | Mapping[Any, Hashable]
     _: KW_ONLY
     dropped: Any = None
+    ordered: bool | Sequence[Any] = False
     names: Mapping[Any, str] | None = field(default=None, hash=False)
+    _shown_if_stated = ("ordered",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -171,6 +188,10 @@ class OneHot(Labelled):
         if not columns:
             raise ValueError("OneHot needs at least one column.")
         object.__setattr__(self, "columns", columns)
+        if not isinstance(self.ordered, bool):
+            kinds = "True, False or a list of its levels"
+            checks.instance("OneHot's ordered", self.ordered, (list, tuple), kinds)
+            object.__setattr__(self, "ordered", checks.sequence("OneHot's ordered", self.ordered))
 
 
 @dataclass(frozen=True, repr=False)
@@ -260,9 +281,18 @@ def columns_of(name: Hashable, feature: Feature) -> list[Hashable]:
 def levels_of(feature: Feature) -> tuple[Any, ...]:
     """The levels in the order of their codes; none for a feature that has no levels."""
     if isinstance(feature, OneHot):
+        if not isinstance(feature.ordered, bool):
+            return tuple(feature.ordered)
+        flagged = tuple(one_hot_columns(feature))
         dropped = () if feature.dropped is None else (feature.dropped,)
-        return (*one_hot_columns(feature), *dropped)
+        return dropped + flagged if feature.ordered else flagged + dropped
     return tuple(feature.levels or ()) if isinstance(feature, Categorical) else ()
+
+
+def is_special(feature: Feature, value: Any) -> bool:
+    """Whether a cell, as a person reads it, is one of the feature's special codes."""
+    codes = getattr(feature, "special", None) or ()
+    return checks.is_number(value) and float(value) in codes
 
 
 def range_of(feature: Feature) -> tuple[float, float]:

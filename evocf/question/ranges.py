@@ -10,8 +10,9 @@ import numpy as np
 from evocf.arrays import Bools, Floats
 from evocf.question import checks
 from evocf.question.constraints import Constraints, is_held
-from evocf.question.features import Numeric, range_of
+from evocf.question.features import Numeric, is_special, range_of
 from evocf.question.frames import dtypes
+from evocf.question.frames.encoding import stored_codes
 
 Ends = tuple[float, float]
 EMPTY: Ends = (math.inf, -math.inf)
@@ -26,6 +27,8 @@ class NumberLimits:
         How its column holds numbers. All values here have that precision.
     choices
         The only values that it may change to, or None if they are not listed.
+    special
+        The codes that it never changes to.
     search_range
         From the least to the greatest `allowed` value, or else the feature's own range. `bounds`
         narrow the first, and replace the ends of the second.
@@ -35,10 +38,16 @@ class NumberLimits:
         self._name, self._limits = name, limits
         self.storage = dtypes.storage_of(dtype)
         self._bounds = floor, ceiling = as_stored(self.storage, bounds_of(name, limits))
+        self.special = stored_codes(feature, dtype)
         self.choices: Floats | None = None
         known = [end for end in (*range_of(feature), floor, ceiling) if math.isfinite(end)]
         if name in limits.allowed:
             stated = checks.exact_numbers(f"allowed[{name!r}]", limits.allowed[name])
+            if codes := [value for value in stated if is_special(feature, value)]:
+                raise ValueError(
+                    f"allowed[{name!r}] has {codes[0]:g}, a special code, which is never proposed. "
+                    "To let a row keep its code, use a rule instead."
+                )
             self.choices = _in_dtype(name, stated, dtype)
             known = self.choices.tolist() or known
         elif feature.values and name not in limits.bounds and name not in limits.steps:

@@ -31,7 +31,7 @@ from evocf.question.features import (
 from evocf.question.named import Named, name_of
 
 _FORMAT = Format("evocf-schema", 2, {1: restore_zones})
-_CODECS = {"levels": ITEMS, "values": ITEMS}
+_CODECS = {"levels": ITEMS, "values": ITEMS, "special": ITEMS}
 # What inference always fills in.
 _LEARNED = ("low", "high", "decimals", "mad", "levels", "ordered")
 
@@ -124,7 +124,13 @@ def dump_schema(schema: Schema) -> Json:
 def _dump(feature: Feature) -> Json:
     if isinstance(feature, Derived):
         return {"function": name_of(feature.compute, "function"), **words_of(feature)}
-    return dump_fields(feature, _CODECS)
+    stored = dump_fields(feature, _CODECS)
+    # Few features have these, so they are written only where they are stated.
+    if isinstance(feature, Numeric) and feature.special is None:
+        del stored["special"]
+    if isinstance(feature, OneHot) and not feature.ordered:
+        del stored["ordered"]
+    return stored
 
 
 def load_schema(stored: Json) -> Schema:

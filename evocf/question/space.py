@@ -137,6 +137,6 @@ class Space:
 def _is_irregular(axis: Axis) -> bool:
     """Whether the plain float64 grid would give a value that the axis lacks."""
     if axis.choices is None:
-        return dtypes.is_narrow(axis.storage)
+        return dtypes.is_narrow(axis.storage) or bool(axis.skipped)
     regular = axis.step == 1 and axis.anchor == 0 and not (axis.choices % 1).any()
     return not (regular and len(axis.choices) == axis.high - axis.low + 1)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import evocf
-from evocf import Constraints, Target
+from evocf import Constraints, Explainer, Numeric, Target
 from tests.app.support import (
     DATA,
     EXPLAINER,
@@ -198,6 +198,19 @@ def test_a_value_outside_its_range_or_its_limits_is_said(open_app):
     expect(warnings).to_have_text(
         ["Out of range", "must change · at least 2 · at most 8", "must change · only rent"]
     )
+
+
+def test_a_special_code_is_named_and_the_arrow_keys_skip_it(open_app):
+    features = {"debt": Numeric(0, 20, decimals=0, special=[-7, 5])}
+    explainer = Explainer(lambda rows: rows["debt"] < 2, features=features)
+    page = open_app(explainer, Target.label(True), {"debt": 9})
+    remarks = page.get_by_text(re.compile("Out of range|Special code")).locator("visible=true")
+    value(page, "debt").fill("-7")
+    expect(remarks).to_have_text(["Special code"])
+    value(page, "debt").fill("4")
+    value(page, "debt").press("ArrowUp")
+    expect(value(page, "debt")).to_have_value("6")
+    expect(remarks).to_have_count(0)
 
 
 def test_a_bad_value_is_marked_at_its_field_and_stays_there(open_app):

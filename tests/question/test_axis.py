@@ -61,3 +61,13 @@ def test_limits_on_columns_that_are_not_searched_are_refused(limits, message):
     schema = layout_of(x=Numeric(0, 1), d=Derived(len), f=Fixed()).schema
     with pytest.raises(ValueError, match=message):
         check_names(Constraints(**limits), schema)
+
+
+def test_the_grid_skips_special_codes_also_at_its_ends():
+    feature = Numeric(0, 9, decimals=0, special=[0, 1, 4, 5, 6, 9])
+    assert values(feature, 3) == [2, 3, 7, 8]
+    assert values(feature, 2, steps=2) == [2, 8]
+    axis = space_of(layout_of(x=feature), {"x": 3}).axes[0]
+    assert axis.size == 4
+    assert axis.on_grid(np.array([4.4, 4.9, 5.1])).tolist() == [3, 3, 7]
+    assert axis.on_grid(np.array([4.0]), towards=1).tolist() == [7]

@@ -68,7 +68,8 @@ class Grid:
         if axis.choices is None:
             nearest = axis.on_grid(wanted)
             short = directions * (wanted - nearest) > 0
-            return axis.on_grid(nearest + short * directions * axis.step).clip(axis.low, axis.high)
+            past = axis.on_grid(nearest + short * directions * axis.step, directions)
+            return past.clip(axis.low, axis.high)
         above, below = (np.searchsorted(axis.choices, wanted, side) for side in ("left", "right"))
         places: Ints = np.where(directions > 0, above, below - 1)
         return np.asarray(axis.choices[places.clip(0, len(axis.choices) - 1)])

@@ -23,6 +23,7 @@ from evocf.question.features import (
     Numeric,
     OneHot,
     has_number_levels,
+    is_special,
     kind_of,
     levels_of,
     one_hot_columns,
@@ -60,6 +61,7 @@ def _control(setup: PageSetup, name: Hashable, feature: Feature) -> dict[str, An
         "range": range_of(feature),
         "ends": [text_of(shortened(end)) for end in range_of(feature)],
         "values": getattr(feature, "values", None),
+        "special": getattr(feature, "special", None) or (),
         "decimals": getattr(feature, "decimals", 0),
         "levels": [(text_of(level), amount_text(setup.schema, name, level)) for level in listed],
         "mayBeMissing": _has_gaps(setup, name),
@@ -123,7 +125,8 @@ def _typical(name: Hashable, feature: Feature, rows: pd.DataFrame) -> Any:
     if isinstance(feature, Numeric):
         middle = round(sum(range_of(feature)) / 2, feature.decimals)
         known = known[known.map(checks.is_number)] if len(known) else known
-        seen = sorted(known) or feature.values or [middle]
+        amounts = sorted(value for value in known if not is_special(feature, value))
+        seen = amounts or feature.values or [middle]
         return seen[len(seen) // 2]
     if known.empty or (isinstance(feature, Fixed) and known.astype(str).is_unique):
         return next(iter(levels_of(feature)), math.nan)

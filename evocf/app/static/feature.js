@@ -23,6 +23,7 @@ export class Feature {
     this.turns = make("span", { className: "turns", id: `turns-${place}` });
     this.outside = make("span", { className: "outside", hidden: true }, "Out of range");
     this.outside.title = `The known values run from ${feature.ends.join(" to ")}.`;
+    this.special = make("span", { className: "special", hidden: true }, "Special code");
     this.element = make("div", "group feature-row", name, this.control);
     this.element.dataset.place = place;
     const isSearched = ["numeric", "level"].includes(feature.kind);
@@ -30,7 +31,7 @@ export class Feature {
       this.turns.textContent =
         feature.kind === "derived" ? "Computed from the others" : "Never changed by a search";
     if (feature.kind === "numeric" && feature.range[0] < feature.range[1]) this.#addSlider();
-    this.element.append(make("div", "notes", this.outside, this.turns, this.restore));
+    this.element.append(make("div", "notes", this.outside, this.special, this.turns, this.restore));
     if (isSearched) this.#addLimits(limitBoxes);
     this.element.append(complaint(place));
   }
@@ -47,6 +48,7 @@ export class Feature {
     this.element.classList.toggle("edited", text !== original);
     this.slider?.show(text);
     this.outside.hidden = !this.slider?.isOutside(text);
+    this.special.hidden = !this.slider?.isSpecial(text);
     if (!this.limits) return;
     this.limits.show();
     this.summary.textContent = this.limits.words();

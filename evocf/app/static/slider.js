@@ -7,9 +7,10 @@ const ABOUT_STOPS = 200;
 
 export class ValueSlider {
   /** `onSlide` gets the new text of the field. */
-  constructor({ name, range, decimals, values }, onSlide) {
+  constructor({ name, range, decimals, values, special }, onSlide) {
     [this.low, this.high] = range;
     this.values = values;
+    this.special = special;
     const round = 10 ** Math.floor(Math.log10((this.high - this.low) / ABOUT_STOPS));
     this.step = Math.max(round, 10 ** -decimals);
     // The keyboard has the arrow keys of the text box, and so one stop less for each feature.
@@ -21,7 +22,10 @@ export class ValueSlider {
       tabIndex: -1,
       ariaLabel: `Slide ${name}`,
     });
-    this.input.oninput = () => onSlide(this.#textAt(this.input.valueAsNumber));
+    this.input.oninput = () => {
+      const text = this.#textAt(this.input.valueAsNumber);
+      if (!this.isSpecial(text)) onSlide(text);
+    };
     this.track = make("div", "track");
     this.element = make("div", "slider", this.track, this.input);
   }
@@ -29,8 +33,12 @@ export class ValueSlider {
   /** The text that is one stop up or down from `text`. */
   stepped(text, sign) {
     const own = numberIn(text);
-    if (Number.isNaN(own)) return text;
-    if (!this.values) return this.#rounded(own + sign * this.step);
+    if (Number.isNaN(own) || this.isSpecial(text)) return text;
+    if (!this.values) {
+      const count = this.special.length + 1;
+      const stops = Array.from({ length: count }, (_, k) => own + sign * (k + 1) * this.step);
+      return stops.map((stop) => this.#rounded(stop)).find((stop) => !this.isSpecial(stop));
+    }
     return String(
       (sign > 0
         ? this.values.find((value) => value > own)
@@ -39,12 +47,18 @@ export class ValueSlider {
   }
 
   show(text) {
-    const value = numberIn(text);
+    const value = this.isSpecial(text) ? NaN : numberIn(text);
     this.element.classList.toggle("blank", Number.isNaN(value));
     if (!Number.isNaN(value)) this.input.value = value;
   }
 
+  /** A special code is no amount, so it has no place on the track. It can only be typed. */
+  isSpecial(text) {
+    return this.special.includes(numberIn(text));
+  }
+
   isOutside(text) {
+    if (this.isSpecial(text)) return false;
     return numberIn(text) < this.low || numberIn(text) > this.high;
   }
 

@@ -24,6 +24,24 @@ _MOST_PAIRED = 300  # listed values whose differences are all shifts; of more, a
 _MOST_WRITTEN_DECIMALS = 9  # a number with more was computed, and has no exact sum to keep
 
 
+def _stops(number: NumberLimits, decimals: int) -> Ends:
+    """Where shifts stop: at the ends of the range, or next to an end that is a special code."""
+    grid = Axis(
+        0,
+        0,
+        True,
+        10.0**-decimals,
+        decimals=decimals,
+        storage=number.storage,
+        special=number.special,
+    )
+    ends = list(_storable_range(number))
+    for side, inwards in enumerate((1, -1)):
+        if as_stored(number.storage, (ends[0], ends[1]))[side] in number.special:
+            ends[side] = as_read(number.storage, float(grid.on_grid(ends[side], inwards)))
+    return ends[0], ends[1]
+
+
 def _storable_range(number: NumberLimits) -> Ends:
     """The search range, moved in to values that the column can hold, as they are read."""
     least, most = dtypes.limits_of(number.storage)
@@ -43,7 +61,9 @@ def _decimals_among(values: list[float], declared: int) -> int:
 
 
 class SharedNumber:
-    """A shift stops at the end of the search range. A missing value stays missing.
+    """A shift stops at the end of the search range. A missing value or a special code stays.
+
+    A row may not take a shift that would land it on a special code.
 
     Attributes
     ----------
@@ -63,10 +83,11 @@ class SharedNumber:
         self._own, self._read = own, np.array(read)[positions]
         self._reach = np.array([number.reach(value) for value in read])[positions].T
         self._choices, self.may_stay = number.choices, number.may_stay(own)
+        self._special = number.special
 
-        low, high = self._range = _storable_range(number)
-        self._ends = np.fmin(low, self._read), np.fmax(high, self._read)
         declared = feature.decimals or 0
+        low, high = self._range = _stops(number, declared)
+        self._ends = np.fmin(low, self._read), np.fmax(high, self._read)
         self._decimals = _decimals_among([*read, *self._read_choices()], declared)
         grid = Axis(0, 0, True, 10.0**-declared, decimals=declared).rounded(feature.mad or 1)
         if name in limits.steps:
@@ -82,6 +103,8 @@ class SharedNumber:
         if dtypes.is_narrow(self._storage):
             new = new.astype(self._storage).astype(float)
         allowed = (self._reach[0, rows] <= new) & (new <= self._reach[1, rows])
+        if self._special:
+            allowed &= ~np.isin(new, self._special)
         if self._choices is not None:
             allowed &= np.isin(new, self._choices)
         return np.where(stays, self._own[rows], new), np.where(stays, self.may_stay[rows], allowed)

@@ -163,6 +163,8 @@ class _CellFinder:
         places: list[Array] = [
             self.singled_out.searchsorted(self.values),
             np.isin(self.values, self.singled_out),
+            # A linear model's program takes any step in a cell, so none may hold a special code.
+            np.searchsorted(self.axis.special, self.values),
         ]
         if self.axis.choices is not None:
             places.append(self.values)

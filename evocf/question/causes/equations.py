@@ -120,7 +120,7 @@ def _fitted(
         )
     features = {each: layout.features.get(each) or _as_parent(data[each]) for each in parents}
     regression, values, predicted = regress(
-        name, dtypes.as_floats(data[name]), features, data, regressor
+        name, encode_feature(name, layout.features[name], data), features, data, regressor
     )
     kind = "least squares" if isinstance(regressor, LeastSquares) else type(regressor).__name__
     return Equation(name, parents, regression, kind, _explained(values, predicted), len(values))
@@ -141,6 +141,9 @@ def _measured(equation: Equation, layout: Layout, data: pd.DataFrame | None) -> 
         return equation
     feature, columns = layout.features[equation.name], equation.columns(layout.schema)
     complete = data[columns].notna().all(axis=1).to_numpy()
+    for name in equation.parents:
+        if isinstance(parent := layout.features.get(name), Numeric):  # a special code is no value
+            complete = complete & ~np.isnan(encode_feature(name, parent, data))
     if not complete.any():
         return equation
     values = encode_feature(equation.name, feature, data)[complete]

@@ -1,7 +1,7 @@
 """Between DataFrames and the float matrix that the search works on.
 
 The matrix has one column per feature that can change. A number is itself, a level is its position
-in the feature's levels, and a missing value is NaN.
+in the feature's levels, and a missing value or a special code is NaN.
 """
 
 from collections import defaultdict
@@ -22,6 +22,7 @@ from evocf.question.features import (
     OneHot,
     columns_of,
     levels_of,
+    one_hot_columns,
 )
 from evocf.question.frames import dtypes
 from evocf.question.frames.dtypes import Column
@@ -38,7 +39,8 @@ def encode(layout: Layout, table: Columns) -> Floats:
         plain = {
             name: position
             for position, (name, dtype) in enumerate(table.dtypes.items())
-            if isinstance(layout.features.get(name), Numeric)
+            if isinstance(feature := layout.features.get(name), Numeric)
+            and not feature.special
             and isinstance(dtype, np.dtype)
             and dtype.kind in "iuf"
         }
@@ -54,13 +56,29 @@ def encode(layout: Layout, table: Columns) -> Floats:
 
 def encode_feature(name: Hashable, feature: Feature, table: Columns) -> Floats:
     if isinstance(feature, Numeric):
-        return dtypes.as_floats(table[name])
+        return amounts_in(table[name], feature)
     if isinstance(feature, OneHot):
         return _encode_one_hot(name, feature, table)
     code_of = {level: code for code, level in enumerate(levels_of(feature))}
     positions, seen = table[name].array.factorize()
     codes = np.array([*(code_of.get(level, UNKNOWN_LEVEL) for level in seen), np.nan])
     return np.asarray(codes[positions])
+
+
+def amounts_in(column: Column, feature: Numeric) -> Floats:
+    """A column's numbers, with NaN for special codes too."""
+    values = dtypes.as_floats(column)
+    if not feature.special:
+        return values
+    return np.where(np.isin(values, stored_codes(feature, column.dtype)), np.nan, values)
+
+
+def stored_codes(feature: Numeric, dtype: Any) -> tuple[float, ...]:
+    """The special codes as a column of this dtype holds them: a float32 has no exact -9.99."""
+    storage, codes = dtypes.storage_of(dtype), feature.special or ()
+    if dtypes.is_narrow(storage):
+        return tuple(float(storage.type(code)) for code in codes if dtypes.fits(code, storage))
+    return tuple(map(float, codes))
 
 
 def _encode_one_hot(name: Hashable, feature: OneHot, table: Columns) -> Floats:
@@ -79,7 +97,10 @@ def _encode_one_hot(name: Hashable, feature: OneHot, table: Columns) -> Floats:
         raise ValueError(
             f"The one-hot group {name!r} has a row of zeros. Name that level with dropped=."
         )
-    return np.where(ones, (flags == 1).argmax(axis=1), np.where(unknown, np.nan, len(columns)))
+    code_of = {level: code for code, level in enumerate(levels_of(feature))}
+    flagged = np.array([code_of[level] for level in one_hot_columns(feature)])
+    unflagged = np.where(unknown, np.nan, code_of.get(feature.dropped, np.nan))
+    return np.where(ones, flagged[(flags == 1).argmax(axis=1)], unflagged)
 
 
 def differs(X: Floats, origin: Floats) -> Bools:
@@ -113,7 +134,7 @@ class Decoder:
                 codes[unknown] = self._codes_between_levels(name, feature, unknown)
 
     def around(self, rows: Ints) -> Self:
-        """A decoder origin_rows i-th encoded row is a change of the row at position `rows[i]`."""
+        """A decoder whose i-th encoded row is a change of the row at position `rows[i]`."""
         paired = copy(self)
         vars(paired).pop("row", None)
         paired.origin, paired._origin_rows = self.origins[rows], rows - len(self.origins)
@@ -153,10 +174,11 @@ class Decoder:
     def _cells_by_code(self, name: Hashable, feature: Feature) -> dict[Hashable, Any]:
         """For each of a feature's columns, its cell at every level and, last, in each row."""
         levels, cells = levels_of(feature), {}
-        for place, column in enumerate(columns_of(name, feature)):
+        for column in columns_of(name, feature):
             own = self.cells[column]
             if isinstance(feature, OneHot):
-                flags = [code == place for code in range(len(levels))]
+                column_of = one_hot_columns(feature)
+                flags = [level in column_of and column_of[level] == column for level in levels]
                 levels_here = flags if own.dtype.kind == "b" else list(map(int, flags))
             else:
                 levels_here = list(levels)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,7 @@ from evocf.question.features import (
 )
 from evocf.question.frames import dtypes
 from evocf.question.frames.dtypes import Column
+from evocf.question.frames.encoding import amounts_in
 from evocf.question.schema import Schema
 
 MAX_COLUMNS = 2_000
@@ -190,7 +192,7 @@ def _complete_numeric(name: Hashable, feature: Numeric, column: Column) -> Numer
     storage = dtypes.storage_of(column.dtype)
     if storage.kind != "f" and (feature.decimals or 0) > 0:
         raise ValueError(f"{name!r} has the dtype {column.dtype}, which holds no decimals.")
-    seen = dtypes.as_floats(column)
+    seen = amounts_in(column, feature)
     seen = seen[~np.isnan(seen)]
     known = np.append(seen, feature.values or ())
     if not len(known) and (feature.low is None or feature.high is None):
@@ -292,10 +294,21 @@ def _complete_one_hot(name: Hashable, feature: OneHot, data: pd.DataFrame | None
     feature = replace(feature, columns=columns)
     if feature.dropped is None and data is not None:
         all_zeros = data[list(columns.values())].eq(0).fillna(False).all(axis=1)
+        if all_zeros.any() and feature.ordered:
+            raise ValueError(
+                f"The ordered one-hot group {name!r} has rows of zeros. Name their level with "
+                "dropped=. It counts as the lowest, unless ordered= lists all levels."
+            )
         if all_zeros.any():
             feature = replace(feature, dropped="(none)" if "other" in columns else "other")
-    if len(set(levels_of(feature))) < len(levels_of(feature)):
+    levels = levels_of(replace(feature, ordered=False))
+    if len(set(levels)) < len(levels):
         raise ValueError(f"The dropped level of {name!r}, {feature.dropped!r}, has a column.")
+    if Counter(levels_of(feature)) != Counter(levels):
+        raise ValueError(
+            f"The order of {name!r} must list each of its levels once: {checks.listing(levels)}. "
+            f"It lists [{checks.listing(levels_of(feature))}]."
+        )
     return feature
 
 

@@ -1,12 +1,15 @@
 """What is kept of the data: rows to measure plausibility by, and a fingerprint of every record."""
 
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from evocf.arrays import Array, Bools, Floats
-from evocf.question.features import Fixed, range_of
+from evocf.arrays import Array, Bools, Floats, Ints
+from evocf.question.features import Fixed, Numeric, range_of
+from evocf.question.frames import dtypes
+from evocf.question.frames.codes import suspected_codes
 from evocf.question.frames.dtypes import Column
 from evocf.question.frames.encoding import encode
 from evocf.question.frames.inference import DATE_OR_TIME, MIN_ROWS_FOR_TWO_VALUES
@@ -17,6 +20,7 @@ _BLOCK = 100_000  # rows handled at once, which bounds temporary arrays
 _SAMPLE_SEED = 0  # not the search's, so that all seeds measure plausibility alike
 _MOST_SAMPLED_ROWS, _MOST_SAMPLED_CELLS = 3000, 300_000  # every worker gets a copy
 _FEW_VALUES, _ROWS_PER_VALUE = 12, 5
+_ROWS_FOR_CODES = 20_000  # about; enough to show a code that one row in 2,000 holds
 _COARSE = 255  # a feature's range, in the 16-bit numbers that a quick look at every row uses
 
 
@@ -44,6 +48,12 @@ class Records:
         for block in blocks:
             self.rows[block] = encode(layout, data.iloc[block])
         self.sample = _sample(layout, data)
+        # Per feature with special codes: each record's code, or NaN if it has none.
+        self._codes = {
+            j: np.where(np.isnan(self.rows[:, j]), dtypes.as_floats(data[name]), np.nan)
+            for j, (name, feature) in enumerate(layout.features.items())
+            if isinstance(feature, Numeric) and feature.special
+        }
         self._known = np.sort(np.concatenate([self._fingerprints(self.rows[b]) for b in blocks]))
         rng = np.random.default_rng(_SAMPLE_SEED)
         if self.sample_size:
@@ -58,6 +68,32 @@ class Records:
     def few_values(self) -> list[Floats | None]:
         """Per feature: its values, if it has only a few and the data is enough to tell."""
         return [_few_values(self.known(feature)) for feature in range(self.rows.shape[1])]
+
+    @cached_property
+    def undeclared_codes(self) -> dict[Hashable, list[float]]:
+        """By feature: values that look like special codes, where `special` was left open."""
+        stride, found = 1 + len(self.rows) // _ROWS_FOR_CODES, {}
+        for (name, feature), column in zip(
+            self._layout.features.items(), self.rows[::stride].T, strict=True
+        ):
+            if isinstance(feature, Numeric) and feature.special is None and not feature.values:
+                found[name] = suspected_codes(column[~np.isnan(column)])
+        return {name: codes for name, codes in found.items() if codes}
+
+    def with_codes(self, X: Floats, positions: Ints) -> Floats:
+        """`X`, which stands for the records at `positions`, with their special codes put back."""
+        X = X.copy()
+        for feature, column in self._codes.items():
+            codes = column[positions]
+            X[:, feature] = np.where(np.isnan(codes), X[:, feature], codes)
+        return X
+
+    def is_code(self, X: Floats) -> Bools:
+        """Which cells hold a special code that `with_codes` put back."""
+        found = np.zeros(X.shape, bool)
+        for feature, column in self._codes.items():
+            found[:, feature] = np.isin(X[:, feature], pd.unique(column))
+        return found
 
     def known(self, feature: int) -> Floats:
         """A feature's values, without the missing ones."""
