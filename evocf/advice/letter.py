@@ -14,6 +14,7 @@ from evocf.advice.templates import Letter, StatedReason
 from evocf.answer.findings import (
     Findings,
     is_accepted_but_breaks_a_constraint,
+    too_unusual,
 )
 from evocf.answer.text import notes, phrases, wording
 from evocf.answer.text.outputs import outputs_of
@@ -165,6 +166,7 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
         lines += [_NOT_CHECKED[quality] for quality in advice.given_up]
     else:
         lines = [_GIVEN_UP[quality] for quality in advice.given_up]
+    lines += _on_unusual_options(result)
     if advice.steps["option"].duplicated().any():
         lines.append("An option works only if all of its changes are made.")
     if result.graph:
@@ -185,6 +187,15 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
         "This assumes that the details on record are right, and that decisions are still made as "
         "they are today. It is not a promise.",
     ]
+
+
+def _on_unusual_options(result: Findings) -> list[str]:
+    is_unusual = too_unusual(result).tolist()
+    numbers = [str(number) for number, flag in enumerate(is_unusual, start=1) if flag]
+    if not numbers:
+        return []
+    which = "This" if len(is_unusual) == 1 else f"Option {wording.joined(numbers, 'or')}"
+    return [f"{which} would make a case unlike those on record, so the outcome is less certain."]
 
 
 def _open_ends(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:

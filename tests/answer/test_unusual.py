@@ -66,6 +66,16 @@ def test_sentences_and_the_notebook_warn_only_of_rows_beyond_the_records_spacing
     assert f"Pick 1 is {WARNING}" in result._repr_html_()
 
 
+def test_a_letter_names_the_options_that_are_unlike_the_data():
+    data = GROUPS.assign(y=GROUPS["x"] % 2)
+    explainer = evocf.Explainer(lambda rows: (rows["x"] >= 40) | (rows["y"] == 1), data)
+    advice = explainer.advise({"x": 4, "y": 0}, TRUE)
+    assert advice.steps["feature"].tolist() == ["x", "y"]
+    assert "Option 1 would make a case unlike those on record" in advice.letter()
+    limits = evocf.Constraints(immutable=["x"])
+    assert "unlike" not in explainer.advise({"x": 4, "y": 0}, TRUE, constraints=limits).letter()
+
+
 def test_there_is_no_warning_if_the_row_is_as_unusual():
     result = between_the_groups(30)
     assert result.row_unusual == result.unusual[0] == 1
