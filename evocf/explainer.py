@@ -49,7 +49,8 @@ T = TypeVar("T")
 class Explainer:
     """Finds what would have to change for a model to decide otherwise.
 
-    The data is prepared once. An explainer keeps nothing from one question to the next.
+    The data is prepared once. An explainer keeps nothing from one question to the next, so it
+    serves many threads at once if its model does.
 
     Parameters
     ----------
@@ -70,6 +71,8 @@ class Explainer:
     plausibility_sample : int or None
         On larger data, plausibility is measured on this many rows, half of them the nearest to
         the row and half a seeded sample. The result says so. None always uses all rows.
+    max_batch : int, optional
+        The most rows in one call of the model, as for an endpoint with a limit.
 
     Examples
     --------
@@ -92,6 +95,7 @@ class Explainer:
         causes: Causes | None = None,
         distance: str = "mad",
         plausibility_sample: int | None = 10_000,
+        max_batch: int | None = None,
     ) -> None:
         if distance not in DISTANCES:
             raise checks.unknown("distance", distance, "a known distance", DISTANCES)
@@ -99,7 +103,7 @@ class Explainer:
             plausibility_sample = checks.whole("plausibility_sample", plausibility_sample, 1)
         names = tuple(model) if isinstance(model, Mapping) else ()
         given = list(model.values()) if isinstance(model, Mapping) else model
-        schema, models, table = prepare(given, data, features, causes)
+        schema, models, table = prepare(given, data, features, causes, max_batch)
         layout = Layout(schema)
         self._data = table
         self._prepared = Inquiry(
@@ -409,6 +413,7 @@ class Explainer:
         options = {
             "distance": inquiry.distance,
             "plausibility_sample": inquiry.plausibility_sample,
+            "max_batch": inquiry.models[0].max_batch,
             "seed": inquiry.seed,
             "features": self.schema.features,
         }

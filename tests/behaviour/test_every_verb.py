@@ -22,7 +22,7 @@ SOLVENT = Target.between(0.05, np.inf)
 REFUSED = pd.DataFrame({"income": [80.0], "debt": [220.0], "term": [48]})
 ACCEPTED = REFUSED.assign(income=500.0)
 SHORT_TERM = Constraints(bounds={"term": (6, 36)})
-BUDGET, TIME_LIMIT = 400, 10
+BUDGET, TIME_LIMIT, MAX_BATCH = 400, 10, 31
 
 
 def balance(rows):
@@ -117,7 +117,7 @@ def page(ask, request):
         client = Client(server.address)
         fields = client.fields()
         answer = client.ask(request, fields)
-        if "time_limit" not in ask.budget:
+        if not ask.budget.get("time_limit"):
             assert len(client.ask("find", fields | {"query": ""})["rows"]) > 1
             decision = client.ask("decision", fields)["decision"]
             assert decision["reached"] == (balance(ask.row).iloc[0] > 0)
@@ -215,6 +215,24 @@ def test_an_accepted_row_that_breaks_a_constraint_is_told_both(verb):
         assert (answer.rows["term"] <= 36).all()
 
 
+@pytest.mark.parametrize("verb", VERBS)
+def test_no_call_of_the_model_gets_more_than_max_batch_rows(verb):
+    model, predict, sizes = fitted(), fitted().predict, []
+
+    def counting(rows):
+        sizes.append(len(rows))
+        return predict(rows).round(9)  # so that it does not depend on the batch
+
+    model.predict = counting
+    budget = {"max_evaluations": BUDGET, "time_limit": None}
+    whole = VERBS[verb](Ask(Explainer(model, DATA), REFUSED, budget=budget))
+    limit = min(MAX_BATCH, max(sizes) // 2)
+    sizes.clear()
+    split = VERBS[verb](Ask(Explainer(model, DATA, max_batch=limit), REFUSED, budget=budget))
+    assert max(sizes) == limit
+    pd.testing.assert_frame_equal(split.rows, whole.rows)
+
+
 def absurd_on_a_gap(rows):
     return balance(rows).fillna(-1e200)
 
@@ -227,3 +245,13 @@ def absurd_on_a_gap(rows):
 def test_a_model_that_fails_on_another_row_of_the_data_still_answers_this_one(verb, model):
     data = pd.concat([REFUSED.assign(debt=np.nan), DATA], ignore_index=True)
     assert_found(VERBS[verb](Ask(Explainer(model, data), REFUSED)))
+
+
+def test_max_batch_holds_in_workers():
+    def endpoint(rows):
+        assert len(rows) <= MAX_BATCH
+        return rows["income"] - rows["debt"]
+
+    explainer, rows = Explainer(endpoint, DATA, max_batch=MAX_BATCH), pd.concat([REFUSED] * 2)
+    audit = explainer.explain_many(rows, SOLVENT, method=Evolution(max_evaluations=200), n_jobs=2)
+    assert [result.status for result in audit] == ["found", "found"]
