@@ -20,7 +20,7 @@ from evocf.question.frames.tables import Row
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 from evocf.question.ranges import as_read
-from evocf.question.target import Target
+from evocf.question.target import Target, require_boundary
 
 _BINS = 30
 _TAIL = 0.01  # left out of a histogram, so that a few extreme rows do not squeeze it
@@ -49,6 +49,7 @@ def _advise(
     inquiry: Inquiry, k: int, margin: float | None, reasons: int, row: Row, target: Target
 ) -> Task[Advice]:
     question = inquiry.question(row, target)
+    require_boundary(target, "Advice")
     method, seed = inquiry.given_method, inquiry.seed
     found = yield from Adviser(
         question, method, k=k, margin=margin, reasons=reasons, seed=seed

@@ -15,9 +15,10 @@ from evocf.question import checks
 from evocf.question.frames.encoding import differs
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
-from evocf.question.target import Target
+from evocf.question.target import Target, direction_of, is_open
 from evocf.search.archive import hypervolumes, non_dominated
 from evocf.search.objectives import OBJECTIVES
+from evocf.search.operators.ladder import areas
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import Outcome
 
@@ -44,10 +45,10 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
         counterfactuals=rows,
         reached=tuple(reached),
         objectives=_objectives(
-            problem, entries, np.isin(entries, non_dominated(evaluations, entries))
+            outcome, entries, np.isin(entries, non_dominated(evaluations, entries))
         ),
         near_misses=question.frame(evaluations.X[outcome.misses]).copy(),
-        near_miss_objectives=_objectives(problem, outcome.misses, False),
+        near_miss_objectives=_objectives(outcome, outcome.misses, False),
         matches_record=pd.Series(matches, name="matches_record").astype(bool),
         unusual_shares=unusual,
         needed={
@@ -65,7 +66,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
         lower_bound=outcome.lower_bound if is_repeatable else np.nan,
         provable=is_repeatable and status == "not_found" and _is_provable(outcome, inquiry),
         row=question.decoder.row.copy(),
-        row_objectives=_row_objectives(problem),
+        row_objectives=_row_objectives(outcome),
         row_unusual=row_unusual,
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
@@ -95,6 +96,8 @@ def _effects(question: Question, X: Floats) -> tuple[Names, ...]:
 def _is_provable(outcome: Outcome, inquiry: Inquiry) -> bool:
     question = outcome.problem.question
     if not np.isnan(outcome.lower_bound) or question.deadline.has_passed:  # reading takes a while
+        return False
+    if is_open(question.target):
         return False
     return not question.decoder.effects and inquiry.can_prove(question)
 
@@ -126,12 +129,13 @@ def _empty(dtypes: dict[Any, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: pd.Series([], dtype=dtype) for name, dtype in dtypes.items()})
 
 
-def _objectives(problem: CounterfactualProblem, entries: Ints, on_front: Any) -> pd.DataFrame:
-    gap, distance, n_changed, implausibility, *own = problem.evaluations.F[entries].T
+def _objectives(outcome: Outcome, entries: Ints, on_front: Any) -> pd.DataFrame:
+    problem = outcome.problem
+    _, distance, n_changed, implausibility, *own = problem.evaluations.F[entries].T
     return pd.DataFrame(
         {
             "prediction": pd.Series(problem.evaluations.prediction[entries]).infer_objects(),
-            "gap": gap,
+            "gap": _gaps(outcome, entries),
             "distance": distance,
             "n_changed": n_changed.astype("int64"),
             "implausibility": np.nan if problem.neighbours is None else implausibility,
@@ -141,9 +145,20 @@ def _objectives(problem: CounterfactualProblem, entries: Ints, on_front: Any) ->
     )
 
 
-def _row_objectives(problem: CounterfactualProblem) -> dict[str, float]:
+def _gaps(outcome: Outcome, entries: Ints) -> Floats:
+    """An open target's are measured to the best output in the answer, or to the row's own."""
+    evaluations, target = outcome.problem.evaluations, outcome.problem.question.target
+    if not is_open(target):
+        return evaluations.gap[entries]
+    merits = direction_of(target) * evaluations.signal
+    return np.asarray(merits[[0, *outcome.entries]].max() - merits[entries]).clip(min=0)
+
+
+def _row_objectives(outcome: Outcome) -> dict[str, float]:
+    problem = outcome.problem
     names = (*OBJECTIVES, *problem.question.objectives)
     values = dict(zip(names, problem.evaluations.F[0].tolist(), strict=True))
+    values["gap"] = _gaps(outcome, np.zeros(1, np.intp)).item()
     if problem.neighbours is None:
         del values["implausibility"]
     return {name: value for name, value in values.items() if np.isfinite(value)}
@@ -161,6 +176,7 @@ def _unusual(problem: CounterfactualProblem, entries: Ints) -> tuple[float, tupl
 
 def _history(outcome: Outcome) -> pd.DataFrame:
     steps = outcome.history.steps
-    volumes = hypervolumes(outcome.problem.evaluations, [step.front for step in steps])
+    measure = areas if is_open(outcome.problem.question.target) else hypervolumes
+    volumes = measure(outcome.problem.evaluations, [step.front for step in steps])
     lines = [(*step[:-1], len(step.front), v) for step, v in zip(steps, volumes, strict=True)]
     return pd.DataFrame(np.array(lines, list(HISTORY_DTYPES.items())))

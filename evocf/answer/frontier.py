@@ -10,6 +10,7 @@ import pandas as pd
 from evocf.answer.findings import Findings, own_objectives
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
+from evocf.question.target import direction_of, is_open
 from evocf.search.objectives import OBJECTIVES
 
 # Which end of an axis is better, as the factor that makes it one to minimise.
@@ -71,6 +72,8 @@ def better_end(findings: Findings, name: str) -> int | None:
     if name != "prediction":
         return LOWER
     target = findings.target
+    if is_open(target):
+        return HIGHER if direction_of(target) > 0 else LOWER
     if target.kind in ("label", "probability"):
         return HIGHER if target.kind == "probability" or findings.has_probability else None
     is_open_below, is_open_above = math.isinf(target.low), math.isinf(target.high)
@@ -80,12 +83,16 @@ def better_end(findings: Findings, name: str) -> int | None:
 
 
 def shown_objectives(findings: Findings) -> list[str]:
-    """The objectives that say something: the gap is 0 in all valid rows without a tolerance."""
+    """The objectives that say something: the gap is 0 in all valid rows without a tolerance.
+
+    That of an open target only mirrors the prediction.
+    """
     names = ["distance", "n_changed", *own_objectives(findings)]
     measured = _measured(findings)
     if measured["implausibility"].notna().any():
         names.append("implausibility")
-    return [*names, "gap"] if measured["gap"].any() else names
+    has_gaps = measured["gap"].any() and not is_open(findings.target)
+    return [*names, "gap"] if has_gaps else names
 
 
 def axes_of(findings: Findings, x: str | None = None, y: str | None = None) -> tuple[str, str]:
@@ -93,6 +100,9 @@ def axes_of(findings: Findings, x: str | None = None, y: str | None = None) -> t
     if findings.frontier_axes:
         across, up = findings.frontier_axes
         for_x, for_y = [across, up], [up, across]
+    elif is_open(findings.target):
+        for_x = [*own_objectives(findings), "distance", "n_changed"]
+        for_y = ["prediction", *for_x]
     else:
         for_x = ["distance", "n_changed"]
         for_y = [*own_objectives(findings), "implausibility", "n_changed", "distance"]

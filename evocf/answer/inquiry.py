@@ -109,7 +109,10 @@ class Inquiry:
 
     def check_targets(self, targets: Iterable[Target]) -> None:
         """Refuse what no row could be asked: targets or a method that do not suit the models."""
-        models = [model for target in targets for model in self.judge(target).models]
+        models = []
+        for target in targets:
+            models += self.judge(target).models
+            self.method._check_target(target)
         self.method._check(models, self.schema, self.parents.keys() & self.layout.features)
 
     def recorded(self) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from evocf.answer.frontier import axes_of, frontier_of
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.metric import distance_unit
+from evocf.question.target import is_open
 from evocf.search.objectives import OBJECTIVES, effort, rounded
 
 Ranking = str | Mapping[str, float] | None
@@ -55,7 +56,7 @@ def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:
 
 
 def picks_follow_the_frontier(findings: Findings) -> bool:
-    return bool(findings.frontier_axes)
+    return bool(findings.frontier_axes) or is_open(findings.target)
 
 
 def pick_positions(findings: Findings) -> Ints:
@@ -75,6 +76,8 @@ def pick_positions(findings: Findings) -> Ints:
 
 def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
     checks.whole("k", k, 1)
+    if by is None and is_open(findings.target):
+        return _knee_first(findings)[:k]
     if by is None:
         return _different_strategies(findings, k)
     weights = {by: 1.0} if isinstance(by, str) else by
@@ -92,6 +95,14 @@ def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
         if len(values) and np.ptp(values) > 0:
             score += weight * (values - values.min()) / np.ptp(values)
     return np.lexsort((efforts(findings, Encoded(findings)), score))[:k]
+
+
+def _knee_first(findings: Findings) -> Ints:
+    """Then the best outcome, the least cost, and the other steps of the frontier."""
+    frontier = frontier_of(findings, *axes_of(findings))
+    knee = [] if frontier.knee is None else [frontier.knee]
+    foremost = [*knee, *frontier.ends_and_knee[::-1]]
+    return np.array([*dict.fromkeys([*foremost, *frontier.steps])], np.intp)
 
 
 def _different_strategies(findings: Findings, k: int) -> Ints:

@@ -37,13 +37,15 @@ class Result(Findings):
         and the nearest row of up to 25 minimal sets of changed features.
     objectives : DataFrame
         `prediction`, `gap`, `distance`, `n_changed`, `implausibility` (NaN without data), your
-        own objectives and `on_front`, with the same index.
+        own objectives and `on_front`, with the same index. For an open target, `gap` is how far
+        the prediction lies from the best one here.
     near_misses, near_miss_objectives : DataFrame
         Up to 10 rows that keep the constraints and miss the target, closest first.
     matches_record : Series
         Which counterfactuals equal a row of the data, and so may reveal someone's record.
     needed : dict
         For each strategy's best row, by index: the changed features that reach the target alone.
+        Empty for an open target, which any one helpful change reaches.
     ranked : bool
         Whether the rows are picks of `best`, in their order.
     frontier_axes : tuple of str
@@ -106,7 +108,8 @@ class Result(Findings):
             counterfactuals. The default ranks strategies by effort (see `strategies`) and picks
             different ones. Rows with no needless change come first, and rows that were not
             checked for one last; then it prefers rows that share no feature with an earlier
-            pick. It never picks one that only adds to an earlier pick.
+            pick. It never picks one that only adds to an earlier pick. For an open target, it
+            picks the frontier's knee, its best outcome, its least cost and then its other steps.
         """
         return self._select(best_positions(self, k, by), ranked=True)
 
@@ -120,7 +123,7 @@ class Result(Findings):
         ----------
         x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
             By default, the axes of `plot()`. The prediction can be one if the target says which
-            way is better: a class's probability, or an interval with an open end.
+            way is better: a class's probability, an interval with an open end, or an open target.
         """
         axes = axes_of(self, x, y)
         return self._select(positions_by_rising_x(self, *axes), frontier_axes=axes)
@@ -177,7 +180,8 @@ class Result(Findings):
         """For each feature, the share of strategies whose nearest counterfactual needs it.
 
         Strategies with the same needed features count once, and those whose needed features are
-        unknown do not count. If none is known, every share is NaN.
+        unknown do not count. If none is known, every share is NaN. For an open target, it is the
+        share of the strategies along the frontier that change the feature.
         """
         return tables.importance(self)
 

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings, Names, is_a_selection
+from evocf.answer.frontier import axes_of, frontier_of
 from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
 from evocf.arrays import Bools
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import encode_feature
 from evocf.question.ranges import as_read
+from evocf.question.target import is_open
 from evocf.search.archive import minimal
 
 
@@ -129,11 +131,19 @@ def _directions(changes: list[Change]) -> tuple[str, ...]:
 
 def importance(findings: Findings) -> "pd.Series[float]":
     encoded = Encoded(findings)
-    names, needed = encoded.names, needed_by_strategy(findings, encoded)
-    # Strategies that differ only in changes that are not needed count once.
-    cores = {core for features in encoded.changed_features() if (core := needed.get(features))}
-    counts = Counter(name for core in cores for name in core)
-    is_unknown = findings.status == "found" and not cores
-    shares = [np.nan if is_unknown else counts[name] / max(1, len(cores)) for name in names]
+    names, relied_on = encoded.names, _relied_on(findings, encoded)
+    counts = Counter(name for features in relied_on for name in features)
+    is_unknown = findings.status == "found" and not relied_on
+    shares = [np.nan if is_unknown else counts[name] / max(1, len(relied_on)) for name in names]
     index = pd.Index(names, name="feature", tupleize_cols=False)
     return pd.Series(shares, index, name="importance").sort_values(ascending=False, kind="stable")
+
+
+def _relied_on(findings: Findings, encoded: Encoded) -> set[Names]:
+    """Each strategy's needed features or, for an open target, the strategies along its frontier."""
+    changed = encoded.changed_features()
+    if is_open(findings.target):
+        return {changed[step] for step in frontier_of(findings, *axes_of(findings)).steps}
+    # Strategies that differ only in changes that are not needed count once.
+    needed = needed_by_strategy(findings, encoded)
+    return {core for features in changed if (core := needed.get(features))}

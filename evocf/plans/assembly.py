@@ -16,15 +16,17 @@ from evocf.question import checks
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.features import levels_of
 from evocf.question.frames.tables import table_cells
-from evocf.question.target import Target
+from evocf.question.target import Target, require_boundary
 
 
 def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int) -> PlanContents:
     max_actions = checks.whole("max_actions", max_actions, 1, MAX_ACTIONS)
     checks.whole("The number of rows", len(rows), 1, MAX_ROWS)
+    judge = inquiry.judge(target)
+    require_boundary(target, "A plan")
     group = GroupQuestion(
         Mechanism(inquiry.layout, table_cells(rows, inquiry.schema), inquiry.equations),
-        inquiry.judge(target),
+        judge,
         inquiry.constraints,
         inquiry.distance,
         inquiry.records,

@@ -19,6 +19,7 @@ from evocf.question.judging.calls import Task
 from evocf.question.model import Model
 from evocf.question.question import Question
 from evocf.question.schema import Schema
+from evocf.question.target import Target, require_boundary
 from evocf.search.evolution import Evolution
 from evocf.search.history import History, meets_bound
 from evocf.search.method import ProveBox
@@ -59,6 +60,9 @@ class Exact(Evolution):
         require_solver()
         for model in dict.fromkeys(models):
             take_apart(model, schema)
+
+    def _check_target(self, target: Target) -> None:
+        require_boundary(target, "Exact")
 
     def _without_proofs(self) -> Evolution:
         return Evolution(**asdict(self))

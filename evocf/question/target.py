@@ -39,6 +39,11 @@ def _parts(parts: Any) -> "tuple[tuple[Hashable, Target], ...]":
         checks.instance(f"The target for {key!r}", part, Target, "a Target")
         if part.kind == "all":
             raise ValueError(f"The target for {key!r} is another Target.all. Join them in one.")
+        if is_open(part):
+            raise ValueError(
+                f"The target for {key!r} is open, and Target.all needs a boundary for each part. "
+                "Use Target.between there. Or explain that output alone, with the others as rules."
+            )
     if not parts:
         raise ValueError("Target.all needs a target for at least one model or output.")
     return tuple((checks.plain(key), part) for key, part in parts)
@@ -58,19 +63,27 @@ _FIELDS = {
     "between": ("low", "high"),
     "value": ("low", "high", "tolerance"),
     "all": ("parts",),
+    "highest": ("name",),
+    "lowest": ("name",),
 }
+# The open kinds, each with the sign of a better output.
+_DIRECTIONS = {"highest": 1, "lowest": -1}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
     """The wanted outcome. Build it with `Target.label`, `.between`, `.value` or `.all`.
 
+    `Target.highest` and `.lowest` are *open*: they have no boundary, and ask what each better
+    outcome costs.
+
     Attributes
     ----------
-    kind : {"label", "probability", "between", "value", "all"}
+    kind : {"label", "probability", "between", "value", "all", "highest", "lowest"}
         "probability" is a label with `at_least`.
     name
         The wanted class, for a label or a probability. A tuple stands for any of its classes.
+        An open target may have one.
     low, high : float
         The closed interval that the gap is measured to. For a value, both are that value.
     tolerance : float
@@ -81,7 +94,7 @@ class Target:
         What readers see in place of the target; see `named`.
     """
 
-    kind: Literal["label", "probability", "between", "value", "all"]
+    kind: Literal["label", "probability", "between", "value", "all", "highest", "lowest"]
     name: Any = None
     low: float = -math.inf
     high: float = math.inf
@@ -96,6 +109,8 @@ class Target:
             checks.text("The outcome's name", self.outcome)
         for field in fields(self)[1:-1]:
             value = getattr(self, field.name)
+            if value is None and field.name == "name" and is_open(self):
+                continue
             if field.name in _FIELDS[self.kind]:
                 object.__setattr__(self, field.name, _READERS[field.name](value))
             elif value != field.default:
@@ -132,6 +147,21 @@ class Target:
         return Target(kind="value", low=y, high=y, tolerance=tolerance)
 
     @staticmethod
+    def highest(label: Any = None) -> "Target":
+        """As high an output as can be had or, for a classifier, as high a probability of `label`.
+
+        Any row that does better than the explained one is valid, and the result runs from the
+        least change to the best outcome. With several models, each must give a better output,
+        and the least favourable one is shown.
+        """
+        return Target(kind="highest", name=label)
+
+    @staticmethod
+    def lowest(label: Any = None) -> "Target":
+        """As `highest`, for as low an output or probability as can be had."""
+        return Target(kind="lowest", name=label)
+
+    @staticmethod
     def all(targets: "Mapping[Any, Target]") -> "Target":
         """A target for each named model, or for each output of one model, by name or position.
 
@@ -141,7 +171,10 @@ class Target:
         return Target(kind="all", parts=tuple(targets.items()))
 
     def named(self, outcome: str) -> "Target":
-        """The same target, which texts and plots call `outcome`, such as "approval"."""
+        """The same target, which texts and plots call `outcome`, such as "approval".
+
+        For an open target on an output, it names that output, such as "strength".
+        """
         return replace(self, outcome=outcome)
 
     def __str__(self) -> str:
@@ -149,6 +182,8 @@ class Target:
             return " and ".join(f"{part} for {key!r}" for key, part in self.parts)
         if self.kind == "label":
             return classes_text(self)
+        if is_open(self):
+            return improvement_text(replace(self, outcome=None))
         if self.kind == "probability":
             return f"P({classes_text(self)}) of at least {self.low:,.10g}"
         if self.kind == "value":
@@ -158,6 +193,43 @@ class Target:
         if math.isinf(self.low):
             return f"a prediction of at most {self.high:,.10g}"
         return f"a prediction from {self.low:,.10g} to {self.high:,.10g}"
+
+
+def is_open(target: Target) -> bool:
+    return target.kind in _DIRECTIONS
+
+
+def direction_of(target: Target) -> int:
+    """For an open target: 1 if a higher output is better, and -1 if a lower one is."""
+    return _DIRECTIONS[target.kind]
+
+
+def improved_output(target: Target) -> str:
+    """What an open target improves, such as "prediction", "strength" or "P('good')"."""
+    if target.name is None:
+        return target.outcome or "prediction"
+    return f"P({target.outcome or classes_text(target)})"
+
+
+def improvement_text(target: Target) -> str:
+    """An open target in words, such as "a higher strength"."""
+    return f"a {'higher' if direction_of(target) > 0 else 'lower'} {improved_output(target)}"
+
+
+def require_boundary(target: Target, who: str) -> None:
+    """Refuse an open target, for a verb or a method that works towards a boundary."""
+    if not is_open(target):
+        return
+    if target.name is None:
+        ends = "y, math.inf" if direction_of(target) > 0 else "-math.inf, y"
+        cure = f"Target.between({ends})"
+    else:
+        cure = f"Target.label({target.name!r}, at_least=p)"
+        cure = cure if direction_of(target) > 0 else "Target.label of another class"
+    raise ValueError(
+        f"{who} needs a boundary, and Target.{target.kind} has none. Use explain with its default "
+        f"method to see what each outcome costs. Then ask for one of them with {cure}."
+    )
 
 
 def wanted_classes(target: Target) -> tuple[Any, ...]:

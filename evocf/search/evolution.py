@@ -9,10 +9,13 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 
 from evocf.question import checks
 from evocf.question.judging.calls import Task
+from evocf.question.target import Target, is_open
 from evocf.search.checks.confirming import ThresholdCheck
 from evocf.search.history import History, Step
 from evocf.search.method import Method
 from evocf.search.operators.individuals import variables_of
+from evocf.search.operators.ladder import LadderBudget
+from evocf.search.operators.ladder_mating import LadderMating
 from evocf.search.operators.mating import ScreenedMating
 from evocf.search.operators.nsga2 import CounterfactualNSGA2
 from evocf.search.operators.repair import ConstraintRepair
@@ -71,16 +74,21 @@ class Evolution(Method):
         """
         checks.instance("problem", problem, CounterfactualProblem, "from Explainer.problem")
         evaluations = min(self.max_evaluations - 1, problem.remaining)
-        budget = Budget(evaluations, cast(int, self.generations), self.time_limit)
+        climbs = is_open(problem.question.target)
+        spending, mating = (LadderBudget, LadderMating) if climbs else (Budget, ScreenedMating)
+        budget = spending(evaluations, cast(int, self.generations), self.time_limit)
         repair = ConstraintRepair()
         return CounterfactualNSGA2(
             pop_size=POPULATION,
             sampling=SweepSampling(budget.evaluations, budget.offspring),
-            mating=ScreenedMating(budget.evaluations, repair),
+            mating=mating(budget.evaluations, repair),
             repair=repair,
             survival=PenalisedSurvival(self.penalty, self.penalty_growth),
             budget=budget,
         )
+
+    def _check_target(self, target: Target) -> None:
+        """It takes open targets too."""
 
     def _search(
         self, problem: CounterfactualProblem, history: History, rng: Generator

@@ -12,6 +12,7 @@ from evocf.question.judging.calls import Task
 from evocf.question.model import Model
 from evocf.question.question import Question
 from evocf.question.schema import Schema
+from evocf.question.target import Target, require_boundary
 from evocf.search.history import History
 from evocf.search.problem import CounterfactualProblem
 
@@ -36,6 +37,10 @@ class Method(ABC):
         self, models: Iterable[Model], schema: Schema, effects: Collection[Hashable]
     ) -> None:
         """Refuse models or causes that the method cannot search, whatever the row."""
+
+    def _check_target(self, target: Target) -> None:
+        """Refuse a target that the method cannot search for."""
+        require_boundary(target, type(self).__name__)
 
     def _without_proofs(self) -> "Method":
         """The method for a search whose goal is more than the models' target."""

@@ -12,7 +12,8 @@ from evocf.arrays import Floats, Ints
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import OutOfTime
 from evocf.question.question import Question
-from evocf.search.archive import near_misses, nearest_first
+from evocf.question.target import is_open
+from evocf.search.archive import Archive, near_misses, nearest_first
 from evocf.search.checks.blockers import Blockers, find_blockers
 from evocf.search.checks.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
 from evocf.search.checks.needed import find_cores
@@ -55,6 +56,7 @@ def check(method: Method, question: Question) -> None:
     """Refuse a question that `method` cannot take, before the model is asked."""
     if method.max_evaluations * len(question.space.origin) > MAX_CELLS:
         raise ValueError(f"max_evaluations times the number of features exceeds {MAX_CELLS:,}.")
+    method._check_target(question.target)
     method._check(question.judge.models, question.layout.schema, question.decoder.effects)
 
 
@@ -113,6 +115,9 @@ def conclude(
 ) -> Task[Outcome]:
     """The answer among `searched`, confirmed, with its needed changes or else its blockers."""
     evaluations, tolerance = problem.evaluations, problem.question.target.tolerance
+    # Any one change that helps reaches an open target, so none is told apart as needed.
+    if is_open(problem.question.target) and len(entries := Archive(evaluations, searched).entries):
+        return Outcome(problem, history, nearest_first(evaluations, entries))
     for _ in range(_CONFIRMATIONS):
         entries, cores = yield from find_cores(problem, history, searched)
         misses = near_misses(evaluations, searched, tolerance)

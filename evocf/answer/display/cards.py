@@ -9,6 +9,7 @@ from evocf.answer import frontier, ranking, tables
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives, too_unusual
 from evocf.answer.text import captions
 from evocf.answer.text.words import amount_text, present_text
+from evocf.question.target import is_open
 from evocf.views.labels import number_text
 
 Card = dict[str, Any]
@@ -65,7 +66,8 @@ def counterfactuals(findings: Findings) -> list[Card]:
     for card, is_record, is_unusual, own in zip(
         cards, findings.matches_record.tolist(), too_unusual(findings).tolist(), needed, strict=True
     ):
-        card |= {"isRecord": is_record, "isUnusual": is_unusual, "unchecked": own is None}
+        card |= {"isRecord": is_record, "isUnusual": is_unusual}
+        card["unchecked"] = own is None and not is_open(findings.target)
     return [card | {"valid": True} for card in cards]
 
 

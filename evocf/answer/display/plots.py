@@ -10,6 +10,7 @@ from evocf.answer.findings import Encoded, Findings, Names, too_unusual
 from evocf.answer.text import captions, notes, tradeoffs, wording
 from evocf.answer.text.words import amount_text, feature_text, present_text, target_text
 from evocf.question.features import levels_of, range_of
+from evocf.question.target import is_open
 from evocf.views.palette import PICKS
 
 if TYPE_CHECKING:
@@ -40,8 +41,9 @@ class Plots:
         ----------
         x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
             The default `x` is distance. The default `y` is your first objective, else
-            implausibility, n_changed without data, and gap if nothing was found. A result of
-            `frontier` keeps its own axes.
+            implausibility, n_changed without data, and gap if nothing was found. An open target
+            has the prediction as `y`, and your first objective as `x`. A result of `frontier`
+            keeps its own axes.
         """
         from evocf.views.plots.front import draw_front
 
@@ -103,7 +105,8 @@ class Plots:
             row=frontier.row_values(findings),
             picks=captions.pick_labels(self._picks),
             labels=captions.labels(findings),
-            objectives=frontier.shown_objectives(findings),
+            objectives=frontier.shown_objectives(findings)
+            + ["prediction"] * is_open(findings.target),
             staircase=self._staircase,
         )
 

@@ -7,7 +7,7 @@ from evocf.answer.frontier import shown_objectives
 from evocf.answer.text import captions
 from evocf.answer.text.outputs import outputs_of
 from evocf.files.text import printable
-from evocf.question.target import wanted_classes
+from evocf.question.target import is_open, wanted_classes
 
 CAVEAT = (
     'These are the model\'s answers to "what if". They do not show that a change would have this '
@@ -86,11 +86,12 @@ def _marks(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "Counterfactual", "The row with some changes, with which it reaches the target."
         yield "Frontier", _FRONTIER
         yield "Knee", _KNEE
-        yield (
-            "Not needed",
-            f"The target is reached without this change, which may still make the row {gain}.",
-        )
-        yield "Unchecked", _UNCHECKED
+        if not is_open(findings.target):
+            yield (
+                "Not needed",
+                f"The target is reached without this change, which may still make the row {gain}.",
+            )
+            yield "Unchecked", _UNCHECKED
     if too_unusual(findings).any():
         yield "Unlike the data", _UNUSUAL
     if len(findings.near_misses):

@@ -23,6 +23,7 @@ from evocf.question.axis import Axis
 from evocf.question.features import Categorical, Fixed, Numeric, columns_of, levels_of
 from evocf.question.ranges import as_read
 from evocf.question.schema import Schema, of_kind
+from evocf.question.target import is_open
 
 _MOST_LISTED = 6
 _MOST_AXES = 20
@@ -66,6 +67,8 @@ def next_step(findings: Findings) -> list[str]:
 
 def _closest(findings: Findings) -> str:
     gap, prediction = findings.near_miss_objectives[["gap", "prediction"]].iloc[0]
+    if is_open(findings.target):
+        return "No change that was tried made it any better."
     if _is_no_closer(findings, prediction, gap):
         return "No change that was tried brought the prediction any closer."
     closest = Encoded(findings, 1, missed=True)
@@ -195,7 +198,9 @@ def _on_the_search(findings: Findings, encoded: Encoded) -> Iterator[str]:
 
 
 def unchecked_strategies(findings: Findings, encoded: Encoded) -> str:
-    """Such as "2 of 9 strategies". Empty if the needed changes of all are known."""
+    """Such as "2 of 9 strategies". Empty if the needed changes of all are known, or not sought."""
+    if is_open(findings.target):
+        return ""
     needed, own = needed_by_strategy(findings, encoded), set(encoded.changed_features())
     count = sum(needed.get(features) is None for features in own)
     return f"{count:,} of {counted(len(own), 'strategy', 'strategies')}" if count else ""

@@ -11,7 +11,7 @@ from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.frames import dtypes
 from evocf.question.judging.judge import Judge
-from evocf.question.target import Target, classes_text
+from evocf.question.target import Target, classes_text, improved_output, is_open
 
 _DIGITS_OF_A_CHANCE, _DIGITS_BELOW_ONE, _DIGITS_FROM_ONE = (3, 4), (3, 4, 5, 6), (6, 7, 8)
 
@@ -43,6 +43,8 @@ class Output:
     @property
     def name(self) -> str:
         """Such as "P('good')", "the prediction" or "the prediction for 'price'"."""
+        if is_open(self.target) and (self.target.outcome or self.has_probability):
+            return printable(improved_output(self.target))
         if self.is_label_with_probability and self.target.outcome:
             return printable(f"P({self.target.outcome})")
         if self.is_label_with_probability or self.target.kind == "probability":

@@ -4,9 +4,11 @@ import math
 from decimal import ROUND_FLOOR, Context
 
 from evocf.answer.findings import Findings, base_method, is_a_selection, nearest_distance
+from evocf.question.target import is_open
 
 _DIGITS = 4
 _ROUNDED_DOWN = Context(_DIGITS, ROUND_FLOOR)  # rounded up, a bound would claim too much
+_EXACT_CURVE = "Every row on the search grid was tried, so no outcome can be had for less."
 _UNPROVEN = {
     "time_limit": "The time limit came before a proof.",
     "max_evaluations": "The evaluations were spent before a proof.",
@@ -18,6 +20,8 @@ _UNPROVEN = {
 
 def on_the_proof(findings: Findings) -> list[str]:
     """The proof, the bound or how to get one. The headline says if the target is impossible."""
+    if is_open(findings.target):  # its nearest row is of little interest
+        return [_EXACT_CURVE] if findings.proven and findings.status == "found" else []
     if findings.proven:
         return [_proven_nearest(findings)] if findings.status == "found" else []
     lines = [_bound(findings)] if findings.lower_bound > 0 else []

@@ -10,6 +10,7 @@ from evocf.answer.frontier import HIGHER, Frontier, axes_of, better_end, frontie
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import counted, features_listed
 from evocf.files.text import printable
+from evocf.question.target import is_open
 from evocf.views.labels import number_text, number_texts
 
 _Values = Mapping[Hashable, Any]  # one row's objectives
@@ -32,8 +33,8 @@ def summary(findings: Findings, frontier: Frontier) -> str:
 
 
 def on_the_trade_off(findings: Findings) -> list[str]:
-    """For a question with objectives of its own: the gist of its frontier, and where to see it."""
-    if is_a_selection(findings) or not own_objectives(findings):
+    """For an open target or own objectives: the gist of the frontier, and where to see it."""
+    if is_a_selection(findings) or not (own_objectives(findings) or is_open(findings.target)):
         return []
     frontier = frontier_of(findings, *axes_of(findings))
     if len(frontier.steps) < 2:

@@ -17,7 +17,7 @@ from evocf.answer.findings import (
     own_objectives,
     too_unusual,
 )
-from evocf.answer.frontier import row_values
+from evocf.answer.frontier import axes_of, frontier_of, row_values
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import Output, outputs_of
@@ -26,7 +26,7 @@ from evocf.answer.text.words import feature_text, target_text
 from evocf.files.text import printable
 from evocf.question.judging.judge import Reached
 from evocf.question.schema import Schema
-from evocf.question.target import wanted_classes
+from evocf.question.target import direction_of, is_open, wanted_classes
 from evocf.views.labels import number_text, number_texts
 
 T = TypeVar("T")
@@ -106,7 +106,7 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
         text = f"If {_conditions(describe, changes, effects, most)}, {outcome}."
         if needed is not None:
             text += _needless(findings, line, changes, needed, most)
-        elif for_display:
+        elif for_display and not is_open(findings.target):
             text += " It is unknown whether every change is needed."
         text += " This equals a record in the data." * is_record
         texts.append(text + _UNLIKE_THE_DATA * is_unusual)
@@ -116,11 +116,23 @@ def sentences(findings: Findings, *, for_display: bool = False) -> "pd.Series[st
 def numbered_picks(findings: Findings, picks: Findings) -> list[str]:
     """A line for each pick. That of the best one on an objective of the user's own says so."""
     lines = sentences(picks, for_display=True).tolist()
-    for name in own_objectives(findings) if lines and not findings.ranked else ():
-        lines[picks.objectives[name].to_numpy().argmin()] += (
-            f" This has the lowest {printable(name)}."
-        )
+    if is_open(findings.target):
+        lines = [f"{role}{line}" for role, line in zip(_roles(findings, picks), lines, strict=True)]
+    elif lines and not findings.ranked:
+        for name in own_objectives(findings):
+            lowest = picks.objectives[name].to_numpy().argmin()
+            lines[lowest] += f" This has the lowest {printable(name)}."
     return [f"{place}. {line}" for place, line in enumerate(lines, start=1)]
+
+
+def _roles(findings: Findings, picks: Findings) -> list[str]:
+    """For an open target, what each pick is on the frontier. Those of `best` have no role."""
+    if findings.ranked or picks.objectives.empty:
+        return [""] * len(picks.objectives)
+    frontier = frontier_of(findings, *axes_of(findings))
+    cheapest = "Least change" if frontier.x == "distance" else f"Lowest {printable(frontier.x)}"
+    roles = {frontier.steps[0]: cheapest, frontier.knee: "Knee", frontier.steps[-1]: "Best found"}
+    return [f"{roles[step]}. " for step in frontier.ends_and_knee]
 
 
 def _own_value(name: str, value: float, now: Mapping[str, float]) -> str:
@@ -141,6 +153,10 @@ def _outcome(findings: Findings, prediction: Any, reached: Reached) -> str:
 
 def _effect(output: Output, before: Any, after: Any, reached: tuple[Any, ...]) -> str:
     old, new = output.text(before), output.text(after)
+    if is_open(output.target):
+        side = "over" if direction_of(output.target) > 0 else "under"
+        change = f"just {side} its present {old}" if old == new else f"{new} instead of {old}"
+        return f"{output.name} would be {change}"
     change = f"{new} as now" if output.is_part and old == new else f"{new} instead of {old}"
     outcome = output.target.outcome and f"the outcome would be {target_text(output.target)}"
     if output.is_label_with_probability:
@@ -209,6 +225,11 @@ def _found(findings: Findings, target: str) -> str:
         )
     if findings.ranked:
         return f"The best {'pick' if rows == 1 else counted(rows, 'pick')} to reach {target}"
+    if is_open(findings.target):
+        best = findings.objectives["prediction"].iloc[findings.objectives["gap"].argmin()]
+        limit = "up" if direction_of(findings.target) > 0 else "down"
+        reach = f"{limit} to {outputs_of(findings)[0].text(best)}"
+        return f"{counted(rows, 'counterfactual')} to reach {target}, {reach}"
     strategies = counted(
         len(np.unique(Encoded(findings).changed, axis=0)), "strategy", "strategies"
     )

@@ -10,14 +10,17 @@ import pandas as pd
 from evocf.arrays import Array
 from evocf.question import checks
 from evocf.question.judging.calls import Call, Task, ask, each
+from evocf.question.judging.improvement import ImprovementJudge
 from evocf.question.judging.judge import Judge, Judgement
 from evocf.question.model import Model
-from evocf.question.target import Target
+from evocf.question.target import Target, is_open
 
 
 def judge_of(models: list[Model], named: Mapping[Hashable, Model], target: Target) -> Judge:
     """`named` holds the `models` by name, if the user named them."""
     checks.instance("target", target, Target, "a Target, such as Target.label('yes')")
+    if is_open(target):
+        return ImprovementJudge(models, target)
     return JointJudge(models, named, target) if target.kind == "all" else Judge(models, target)
 
 

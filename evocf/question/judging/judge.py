@@ -138,7 +138,7 @@ class Judge:
         gap = np.where(wins, 0, np.maximum(rival - own, _LEAST_GAP * (2 - own)))
         gap[~np.isfinite(own + rival)] = np.inf
         signal = own / np.maximum(own + rival, np.finfo(float).tiny)
-        on_edge = wins & (abs(own - rival) <= _noise(output))
+        on_edge = wins & (abs(own - rival) <= float_noise(output))
         return Judgement(chance.astype(float), gap, signal, on_edge)
 
     def _read_margins(self, model: Model, margins: Array, labels: Array | None) -> Judgement:
@@ -153,7 +153,7 @@ class Judge:
         plain = self._read_labels(labels)
         return plain._replace(
             signal=np.where(known, 0.5 + lead, plain.signal),
-            on_edge=(plain.gap == 0) & (abs(lead) <= _noise(margins)),
+            on_edge=(plain.gap == 0) & (abs(lead) <= float_noise(margins)),
         )
 
     def _read_labels(self, labels: Array) -> Judgement:
@@ -171,11 +171,11 @@ class Judge:
         return wins
 
     def _gaps(self, output: Array) -> Judgement:
-        target, values = self.target, _numbers(output)
+        target, values = self.target, as_numbers(output)
         beyond = np.maximum(target.low - values, values - target.high)
         gap = np.where(np.isnan(values), np.inf, np.maximum(beyond, 0))
         margin = target.tolerance - beyond
-        on_edge = (margin >= 0) & (margin <= _noise(output) * abs(values)) & (values % 1 != 0)
+        on_edge = (margin >= 0) & (margin <= float_noise(output) * abs(values)) & (values % 1 != 0)
         return Judgement(values, gap, values, on_edge)
 
     def _least_margin(self, judgements: list[Judgement]) -> Judgement:
@@ -255,7 +255,7 @@ def _without_probabilities(model: Model, target: Target) -> str:
     return f"For a function that gives a probability, use {between}."
 
 
-def _numbers(output: Array) -> Floats:
+def as_numbers(output: Array) -> Floats:
     if output.dtype.kind not in "biuf":
         known = ~pd.isna(output)
         for value in output[known]:
@@ -269,5 +269,5 @@ def _numbers(output: Array) -> Floats:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _noise(output: Array) -> float:
+def float_noise(output: Array) -> float:
     return _BATCH_NOISE * float(np.finfo(output.dtype if output.dtype.kind == "f" else float).eps)

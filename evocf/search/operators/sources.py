@@ -134,7 +134,7 @@ def economised(breeding: Breeding, size: int) -> Offspring:
     for column in range(-len(question.objectives), 0):
         best = front[np.argsort(evaluations.F[front, column], kind="stable")]
         knots = sampling.one_cell_each(evaluations.X[best[0]], curves.features, curves.values)
-        prices = _prices(question, knots, column, evaluations.F[best[0], column])
+        prices = knot_prices(question, knots, column, evaluations.F[best[0], column])
         parents = np.repeat(best[0], size // 8)
         X = proposals.economise(surrogate, prices, surrogate.residuals(parents), rng)
         parts.append(breeding.offspring(X, parents))
@@ -217,7 +217,7 @@ def _next_centre(breeding: Breeding) -> int:
     return int(entries[np.argmin(outlook[entries] - novelty)])
 
 
-def _prices(question: Question, knots: Floats, column: int, now: float) -> Floats:
+def knot_prices(question: Question, knots: Floats, column: int, now: float) -> Floats:
     """What `knots` add to an objective. One that breaks a rule may have no number, and is dear."""
     priced = partial(question.own_objectives, admitted=False)
     prices = question.deadline.paced(priced, knots)[:, column] - now

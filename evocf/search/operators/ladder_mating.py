@@ -1,0 +1,196 @@
+"""Breeds for an open target: some offspring for one step of the ladder, and some for all of it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from pymoo.core.population import Population
+from pymoo.core.repair import Repair
+
+from evocf.arrays import Floats, Ints
+from evocf.search.draws import log_uniform
+from evocf.search.objectives import OBJECTIVES, distances
+from evocf.search.offspring import Offspring
+from evocf.search.operators import proposals, sampling, sources, variation
+from evocf.search.operators.individuals import population_of, variables_of
+from evocf.search.operators.ladder import BEYOND_THE_BEST, DISTANCE, N_CHANGED, Ladder, StepProblem
+from evocf.search.operators.mating import ScreenedMating
+from evocf.search.operators.plateaus import is_flat
+from evocf.search.problem import CounterfactualProblem
+from evocf.search.surrogate.additive import Forecast, Surrogate
+from evocf.search.surrogate.screening import most_promising
+
+# Shares of a generation.
+_FOR_ONE_STEP, _FOR_ONE_FLAT_STEP = 0.4, 0.7  # the surrogates know little of a plateau
+_SHRUNK, _FAR = 0.1, 0.04  # these are not screened, since they go where the surrogates are blind
+_TRIES = 3  # rows bred for each that is predicted
+_LEVELS = 48  # outcomes at which a row is compared with the ladder
+_BEYOND = 0.1  # of the levels lie above the best outcome so far
+_LEAPS = (0.003, 0.5)  # how far above it, as a share of what it has gained
+_FOR_FEW_CHANGES = 0.1  # of the screened rows; the distance and own objectives share the rest
+_KEPT = (0.2, 1.3)  # the share of its parent that a knapsack keeps; a quarter keep all
+_TOLLS = (0.001, 0.3)  # of the radius, on each change
+_NEARBY = 0.08  # how far along the ladder a mate lies, as a standard deviation
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, however many generations there will be
+_MOVES: dict[variation.Move, float] = {
+    variation.cross: 2,
+    variation.blend: 1,
+    variation.trade: 1,
+    variation.reset: 1,
+    variation.nudge: 1,
+    variation.resample: 1,
+}
+_SHRINKING: dict[variation.Move, float] = {variation.reset: 1, variation.rescale: 1}
+
+
+class LadderMating(ScreenedMating):
+    """Each generation, one step is the boundary for all that `ScreenedMating` does.
+
+    The other offspring are made by the same moves and proposals, each for an outcome of its own.
+    Those are predicted that promise to save most, over all outcomes that they may reach.
+    """
+
+    def __init__(self, evaluations: int, repair: Repair) -> None:
+        super().__init__(evaluations, repair)
+        self._step: StepProblem | None = None
+        self._generation = 0
+
+    def do(
+        self,
+        problem: CounterfactualProblem,
+        pop: Population,
+        n_offsprings: int,
+        random_state: Generator,
+        **kwargs: Any,
+    ) -> Population:
+        self._step = step = self._step or StepProblem(problem)
+        evaluations, rng = problem.evaluations, random_state
+        if not evaluations.valid.any():
+            step.aim_at(0, beyond=True)
+            return super().do(step, pop, n_offsprings, rng, **kwargs)
+
+        ladder, self._generation = Ladder(problem), self._generation + 1
+        step.aim_at(int(ladder.at(np.array(self._generation * _GOLDEN % 1))))
+        share = _FOR_ONE_FLAT_STEP if is_flat(evaluations) else _FOR_ONE_STEP
+        for_step = super().do(step, pop, max(1, int(share * n_offsprings)), rng, **kwargs)
+        X = problem.unrepaired(variables_of(for_step).reshape(-1, problem.n_var))
+
+        blind = [
+            _varied(problem, ladder, _SHRINKING, int(_SHRUNK * n_offsprings), rng),
+            Offspring.of(evaluations, sampling.far_rows(problem, rng, int(_FAR * n_offsprings))),
+        ]
+        X = np.vstack([X, self._usable(Offspring.join(blind)).X])
+        surrogates = self._breeding.surrogate, self._breeding.local
+        size = max(0, n_offsprings - len(X)) // len(surrogates) + 1
+        X = np.vstack([X, *(self._along(problem, each, size, rng) for each in surrogates)])
+        return population_of(problem.solutions(X[evaluations.unseen(X)][:n_offsprings]))
+
+    def _along(
+        self, problem: CounterfactualProblem, surrogate: Surrogate, size: int, rng: Generator
+    ) -> Floats:
+        """The `size` rows that `surrogate` expects to do most for the ladders."""
+        question = problem.question
+        columns = [DISTANCE, *range(len(OBJECTIVES), problem.n_obj)]
+        ladders = [Ladder(problem, column) for column in columns]
+        each = _TRIES * size // len(ladders) + 1
+        bred = [
+            part for ladder in ladders for part in _proposed(problem, ladder, surrogate, each, rng)
+        ]
+        offspring = self._usable(Offspring.join(bred))
+
+        X, forecast = offspring.X, surrogate.forecast(offspring)
+        changed = question.space.changed(X)
+        own_costs = question.deadline.paced(question.own_objectives, X)
+        costs = [changed.sum(axis=1, dtype=float), distances(question, X, changed), *own_costs.T]
+        rooms = [_FOR_FEW_CHANGES, *[(1 - _FOR_FEW_CHANGES) / len(ladders)] * len(ladders)]
+        taken = np.zeros(len(X), bool)
+        for ladder, cost, room in zip(
+            [Ladder(problem, N_CHANGED), *ladders], costs, rooms, strict=True
+        ):
+            savings = _savings(ladder, surrogate, forecast, cost, rng)
+            promise, best_level = savings.sum(axis=1) * ~taken, savings.argmax(axis=1)
+            taken[most_promising(promise, best_level, int(np.ceil(room * size)))] = True
+        return X[np.argsort(~taken, kind="stable")[:size]]
+
+
+def _levels(ladder: Ladder, surrogate: Surrogate, size: int, rng: Generator) -> tuple[Floats, Ints]:
+    """Rising scores along the ladder and above it, with the entry of a step near each."""
+    places = (np.arange(size) + rng.random(size)) / max(1, size) / (1 - _BEYOND)
+    own, scores = surrogate.score[0], surrogate.score[ladder.steps]
+    levels = np.interp(places, np.append(0, ladder.places), np.append(own, scores))
+    levels += (places > 1) * (scores[-1] - own) * log_uniform(rng, *_LEAPS, size)
+    return levels, ladder.at(places)
+
+
+def _savings(
+    ladder: Ladder, surrogate: Surrogate, forecast: Forecast, costs: Floats, rng: Generator
+) -> Floats:
+    """For each row and level: the chance of reaching it, times what that would save."""
+    levels, _ = _levels(ladder, surrogate, _LEVELS, rng)
+    steps = np.searchsorted(surrogate.score[ladder.steps], levels)
+    so_far = np.append(ladder.costs, ladder.costs[-1] + BEYOND_THE_BEST)
+    saved = so_far[steps] - ladder.scaled(costs)[:, None]
+    scores = forecast.score[:, None] - levels + surrogate.low
+    chances = surrogate.chance(Forecast(scores, forecast.novelty[:, None]))
+    return np.asarray(chances * saved.clip(min=0))
+
+
+def _varied(
+    problem: CounterfactualProblem,
+    ladder: Ladder,
+    moves: dict[variation.Move, float],
+    size: int,
+    rng: Generator,
+) -> Offspring:
+    """Steps after one or two of the `moves`. Each has a step nearby as its mate."""
+    evaluations, places = problem.evaluations, rng.random(size) / (1 - _BEYOND)
+    parents, mates = ladder.at(places), ladder.at(rng.normal(places, _NEARBY))
+    X, others = evaluations.X[parents], evaluations.X[mates]
+    variation.vary(
+        variation.Parents(X, others, others, np.ones(size, bool)), moves, problem.question, rng
+    )
+    return Offspring.of(evaluations, X, parents)
+
+
+def _proposed(
+    problem: CounterfactualProblem, ladder: Ladder, surrogate: Surrogate, size: int, rng: Generator
+) -> list[Offspring]:
+    """Varied steps, knapsacks on parts of steps, and the surrogate's cheapest rows."""
+    evaluations, space = problem.evaluations, problem.question.space
+
+    def aimed(count: int) -> tuple[Ints, Floats]:
+        """Proposals aim at `surrogate.low`, so each row's own level goes into its residual."""
+        levels, parents = _levels(ladder, surrogate, count, rng)
+        return parents, surrogate.residuals(parents) + surrogate.low - levels
+
+    parents, residuals = aimed(size // 6)
+    cheapest = proposals.economise(surrogate, _prices(problem, ladder, surrogate), residuals, rng)
+    proposals.settle(surrogate, cheapest[::2], residuals[::2], rng)
+    parts = [
+        _varied(problem, ladder, _MOVES, size // 2, rng),
+        Offspring.of(evaluations, cheapest, parents),
+    ]
+    if ladder.column != DISTANCE:
+        return parts
+
+    parents, residuals = aimed(size // 3)
+    X = evaluations.X[parents]
+    X = np.where(rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1)), X, space.origin)
+    for rows in np.array_split(np.arange(len(X)), 2):  # so that the cheap half buys small changes
+        if len(rows):
+            radius = float(evaluations.distance[parents[rows]].max() / problem.question.unit) or 1.0
+            part, tolls = X[rows], radius * log_uniform(rng, *_TOLLS, len(rows))
+            proposals.compose(surrogate, part, residuals[rows], radius, tolls, rng)
+            X[rows] = part
+    proposals.settle(surrogate, X[::2], residuals[::2], rng)
+    return [*parts, Offspring.of(evaluations, X, parents)]
+
+
+def _prices(problem: CounterfactualProblem, ladder: Ladder, surrogate: Surrogate) -> Floats:
+    """What each of the surrogate's knots adds to the ladder's cost."""
+    if ladder.column == DISTANCE:
+        return surrogate.costs()
+    evaluations, curves, start = problem.evaluations, surrogate.curves, ladder.steps[0]
+    knots = sampling.one_cell_each(evaluations.X[start], curves.features, curves.values)
+    column = ladder.column - problem.n_obj
+    return sources.knot_prices(problem.question, knots, column, evaluations.F[start, column])
