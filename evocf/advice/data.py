@@ -19,7 +19,7 @@ from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
 from evocf.files.values import dump_frame, dump_value
 from evocf.question import checks
-from evocf.question.features import Fixed, Numeric
+from evocf.question.features import Feature, Fixed, Numeric, is_special
 from evocf.question.frames import dtypes
 
 A = TypeVar("A", bound="AdviceData")
@@ -87,6 +87,11 @@ def changes_of(result: Result) -> Iterator[tuple[int, Hashable, Any, Any]]:
             yield option, name, old, new
 
 
+def runs_upwards(feature: Feature, old: Any, new: Any) -> bool:
+    """Whether a step's range runs upwards. It does from a missing value or a special code."""
+    return dtypes.is_missing(old) or is_special(feature, old) or bool(new > old)
+
+
 def dump_advice(advice: AdviceData) -> Json:
     return {key.lstrip("_"): value for key, value in dump_fields(advice, _CODECS).items()}
 
@@ -130,7 +135,7 @@ def _check_steps(advice: AdviceData) -> None:
             if not (math.isnan(low) and math.isnan(high)):
                 raise ValueError("a category has a range")
             continue
-        start = low if dtypes.is_missing(old) or new > old else high
+        start = low if runs_upwards(advice._result.schema.features[name], old, new) else high
         if not (-math.inf < low <= high < math.inf and math.isclose(start, new, rel_tol=1e-6)):
             raise ValueError("a range does not run from its aim, away from the row")
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evocf.advice.amounts import amounts_text, to_cents, to_digits
-from evocf.advice.data import AdviceData
+from evocf.advice.data import AdviceData, runs_upwards
 from evocf.answer.findings import Encoded, Findings
-from evocf.answer.text.words import amount_text, difference_text
+from evocf.answer.text.wording import joined
+from evocf.answer.text.words import amount_text, difference_text, value_text
 from evocf.question.axis import Axis
 from evocf.question.features import range_of
-from evocf.question.frames import dtypes
 from evocf.question.ranges import as_read
 
 _MOST_LISTED = 12  # as many as a number with few values has
@@ -62,12 +62,12 @@ def _goal(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
         or not _ends_at_a_limit(advice, step, axis)
     ):
         return goal
-    beyond = "more" if _rises(step) else "less"
+    beyond = "more" if _rises(advice._result, step) else "less"
     return goal._replace(words=f"{goal.words} ({beyond} was not considered)")
 
 
-def _rises(step: Any) -> bool:
-    return dtypes.is_missing(step.old) or bool(step.new > step.old)
+def _rises(result: Findings, step: Any) -> bool:
+    return runs_upwards(result.schema.features[step.feature], step.old, step.new)
 
 
 def _ends_at_a_limit(advice: AdviceData, step: Any, axis: Axis) -> bool:
@@ -75,7 +75,7 @@ def _ends_at_a_limit(advice: AdviceData, step: Any, axis: Axis) -> bool:
     limits, name = advice._result.constraints, step.feature
     if not any(name in limit for limit in (limits.within, limits.bounds, limits.allowed)):
         return False
-    sign, end = (1, step.high) if _rises(step) else (-1, step.low)
+    sign, end = (1, step.high) if _rises(advice._result, step) else (-1, step.low)
     lowest, highest = range_of(advice._result.schema.features[name])
     if end == (highest if sign > 0 else lowest):  # nothing lies beyond anyway
         return False
@@ -101,10 +101,14 @@ def _values(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
             spacing = float(f"{gaps[0]:.12g}")  # free of float dust
             span, steps = _span(result, step), difference_text(result.schema, name, spacing)
             return span._replace(words=f"{span.words} in steps of {steps}")
+    span = _span(result, step)
+    skipped = (as_read(axis.storage, code) for code in axis.skipped)
+    if codes := [value_text(code) for code in skipped if step.low < code < step.high]:
+        span = span._replace(words=f"{span.words} (but not exactly {joined(codes, 'or')})")
     # A reader takes a range to hold every whole number, and every value to the feature's decimals.
     if axis.step > 1 or name in result.constraints.steps:
-        return _span(result, step)._replace(stride=axis.step)
-    return _span(result, step)
+        return span._replace(stride=axis.step)
+    return span
 
 
 def only_values(advice: AdviceData, step: Any, axis: Axis) -> list[float]:
@@ -131,7 +135,7 @@ def _listed(result: Findings, name: Hashable, values: list[float]) -> str:
 
 
 def _span(result: Findings, step: Any) -> StepGoal:
-    schema, name, rises = result.schema, step.feature, _rises(step)
+    schema, name, rises = result.schema, step.feature, _rises(result, step)
     low = to_cents(schema, name, step.low, ROUND_CEILING)
     high = to_cents(schema, name, step.high, ROUND_FLOOR)
     if not low < high or name in result.constraints.steps:  # steps count from the very number

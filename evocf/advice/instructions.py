@@ -20,7 +20,7 @@ from evocf.answer.text.words import (
     value_text,
 )
 from evocf.question import checks
-from evocf.question.features import Derived, Numeric, levels_of
+from evocf.question.features import Derived, Numeric, is_special, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema, of_kind
 from evocf.question.target import wanted_classes
@@ -92,8 +92,8 @@ def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:
         return f'be able to answer {"yes" if answer else "no"} to "{name}"'
     if dtypes.is_missing(step.old):
         return f"show that {phrases.spoken_name(schema, step.feature)} is {goal.words}"
-    direction = "to"
-    if isinstance(schema.features[step.feature], Numeric):
+    direction, feature = "to", schema.features[step.feature]
+    if isinstance(feature, Numeric) and not is_special(feature, step.old):
         direction = "up" if step.new > step.old else "down"
     old = present_text(schema, step.feature, step.old, step.new, quoted=True)
     return phrases.instruction(schema, step.feature, direction, old=old, new=goal.words)

@@ -86,6 +86,7 @@ def test_leaving_a_code_is_like_filling_a_gap():
     explainer = Explainer(lambda rows: rows["months"] == 70, DATA, features=FEATURES)
     result = explainer.explain(row(-7), YES)
     assert result.objectives["distance"].min() == 1
+    assert "months were 70 months instead of the code -7" in result.sentences[0]
     for limits in (Constraints(fill_missing=False), Constraints(increase_only=["months"])):
         assert explainer.explain(row(-7), YES, constraints=limits).counterfactuals.empty
 
@@ -163,6 +164,71 @@ def test_exact_agrees_with_brute_force(kind, own, low, high):
     assert result.status == ("not_found" if valid.empty else "found")
     if not valid.empty:
         assert result.objectives["distance"].min() == pytest.approx(distances.min())
+
+
+def by_months(rows):
+    """A code inside the range ruins the score, and "never late" is the best there is."""
+    return rows["months"].replace({-7: 99, 40: -50, 41: -50}) + 0.0
+
+
+def test_an_advised_range_leaves_out_the_codes_inside_it():
+    explainer = Explainer(by_months, DATA, features=FEATURES)
+    advice = explainer.advise(row(10), Target.between(30, np.inf), margin=0, seed=0)
+    assert advice.steps[["low", "high"]].to_numpy().tolist() == [[30, 80]]
+    assert "30 months or more (but not exactly 40 or 41)" in advice.letter()
+    assert explainer.robustness(advice).tolist() == [1]
+
+
+@pytest.mark.parametrize("own", [10, -7])
+def test_exact_proves_a_range_around_codes(own):
+    rng = np.random.default_rng(0)
+    data = DATA.assign(
+        months=np.where(rng.random(400) < 0.3, rng.choice(CODES, 400), DATA["months"])
+    )
+    model = DecisionTreeRegressor().fit(data[["months"]], by_months(data).replace(99, 0))
+    features = {"months": Numeric(decimals=2, special=[-7, 40, 40.01])}
+    advice = Explainer(model, data[["months"]].astype(float), features=features).advise(
+        {"months": own},
+        Target.between(20, np.inf),
+        margin=0,
+        method=Exact(time_limit=None),
+        constraints=Constraints(fill_missing=True),
+    )
+    ((low, high),) = advice.steps[["low", "high"]].to_numpy()
+    grid = np.setdiff1d(np.arange(round(low * 100), round(high * 100) + 1) / 100, [40, 40.01])
+    assert advice.options["proven"].all()
+    assert low < high
+    assert (model.predict(pd.DataFrame({"months": grid})) >= 20).all()
+
+
+def test_advice_away_from_a_code_says_so_and_loads(tmp_path):
+    advice = Explainer(by_months, DATA, features=FEATURES).advise(
+        row(41), Target.between(10, 30), margin=0, constraints=Constraints(fill_missing=True)
+    )
+    assert "Change months from the code 41 to between 10 and 30 months." in advice.letter()
+    advice.save(tmp_path / "advice.json")
+    assert evocf.load(tmp_path / "advice.json").letter() == advice.letter()
+
+
+def test_advice_sends_records_with_their_own_codes():
+    data = DATA.assign(debt=np.where(DATA["months"] == -7, 1000, DATA["debt"]))
+    model = Spy(lambda rows: rows["months"].replace(-7, 30) + rows["debt"] / 1000)
+    limits = Constraints(immutable=["debt"])
+    Explainer(model, data, features=FEATURES).advise(
+        row(10), Target.between(30, np.inf), constraints=limits, reasons=0
+    )
+    records, jittered, *_ = (rows for rows in model.seen if rows["debt"].nunique() > 1)
+    for rows in records, jittered:
+        assert set(rows["months"][rows["debt"] == 1000]) == {-7}
+
+
+def test_a_code_can_be_a_reason_and_is_never_typical():
+    features = {"months": Numeric(special=[-9, -7])}
+    never_late = Explainer(lambda rows: rows["months"] == -7, DATA, features=features)
+    assert never_late.advise(row(-9), YES).reasons.to_numpy().tolist() == [["months", -9, None, 1]]
+    mostly = Explainer(lambda rows: rows["months"].abs() >= 5, DATA, features=features)
+    (typical,) = mostly.advise(row(0), YES).reasons["typical"]
+    assert typical == DATA["months"][DATA["months"] >= 5].quantile(0.5, "lower")
 
 
 def test_codes_are_saved(tmp_path):

@@ -11,7 +11,7 @@ import pandas as pd
 from evocf.advice.asking import TolerantAsker
 from evocf.answer.tables import cells
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question.features import Derived, Numeric, columns_of
+from evocf.question.features import Derived, Numeric, columns_of, is_special
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder
 from evocf.question.frames.tables import RowColumns
@@ -58,7 +58,11 @@ class Pool:
         """Per record and feature, whether it may differ from the row."""
         X, own = self._decoder.origins[records], self._decoder.origins[OWN]
         is_level = ~self._question.layout.numeric
-        same = (np.isnan(X) & np.isnan(own)) | ((own == X) & ~(is_level & (own == UNKNOWN_LEVEL)))
+        # Special codes are encoded as gaps, yet the model tells them apart.
+        features = self._question.layout.features.values()
+        has_codes = np.array([bool(getattr(feature, "special", None)) for feature in features])
+        both_missing = np.isnan(X) & np.isnan(own) & ~has_codes
+        same = both_missing | ((own == X) & ~(is_level & (own == UNKNOWN_LEVEL)))
         differences = np.ones((len(records), len(self.names)), bool)  # a fixed one is not encoded
         encoded = [name in self._question.layout.features for name in self.names]
         differences[:, encoded] = ~same
@@ -118,11 +122,12 @@ class Pool:
 
     def typical(self, name: Hashable, records: Ints) -> Any:
         """Their lower median, which is a value that occurs, or their mode. None if most lack it."""
-        values = cells(name, self._features[name], self._table.iloc[records])
-        known = [value for value in values if not dtypes.is_missing(value)]
+        feature = self._features[name]
+        values = cells(name, feature, self._table.iloc[records])
+        known = [v for v in values if not (dtypes.is_missing(v) or is_special(feature, v))]
         if 2 * len(known) < len(values):
             return None
-        if isinstance(self._features[name], Numeric):
+        if isinstance(feature, Numeric):
             return sorted(known)[(len(known) - 1) // 2]
         texts = [repr(value) for value in known]  # a fixed value need not be hashable
         return known[texts.index(max(texts, key=texts.count))]

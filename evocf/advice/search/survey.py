@@ -68,13 +68,12 @@ class Survey:
 
     def take(self) -> Task[None]:
         question, space, rng = self._question, self._free, self._rng
-        if question.records is not None:
-            rows = question.records.rows
-            X = rows[rng.choice(len(rows), min(_ROWS, len(rows)), replace=False)]
+        if (records := question.records) is not None:
+            drawn = rng.choice(len(records.rows), min(_ROWS, len(records.rows)), replace=False)
+            X = records.with_codes(space.repair(records.rows[drawn]), drawn)
         else:
             features = np.tile(np.arange(len(space.origin)), (_ROWS, 1))
-            X = uniform_values(space, features, rng)
-        X = space.repair(X)
+            X = space.repair(uniform_values(space, features, rng))
         signal, valid, failed = yield from self._ask(X, exact=True)
         self._most_ordinary = self._ordinary_reach(signal)
         known = abs(signal) < self._most_ordinary
@@ -141,7 +140,10 @@ class Survey:
         space = self._free
         room = np.fmax(np.minimum(X - space.low, space.high - X), 0)[:, None]
         copies = X[:, None] + self._shifts.clip(-room, room)
-        responses = yield from self._ask(space.repair(copies.reshape(-1, X.shape[1])))
+        copies = space.repair(copies.reshape(-1, X.shape[1])).reshape(copies.shape)
+        if (records := self._question.records) is not None:  # a special code has no surroundings
+            copies = np.where(records.is_code(X)[:, None], X[:, None], copies)
+        responses = yield from self._ask(copies.reshape(-1, X.shape[1]))
         signal = responses.signal.reshape(len(X), -1)
         return np.asarray(np.where(np.isnan(signal), own[:, None], signal).mean(axis=1))
 

@@ -13,7 +13,7 @@ from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
-from evocf.question.features import Derived, Numeric, words_of
+from evocf.question.features import Derived, Numeric, is_special, words_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import Target
@@ -69,6 +69,8 @@ def present_text(
     schema: Schema, name: Hashable, value: Any, aim: Any = None, *, quoted: bool = False
 ) -> str:
     """As `amount_text`, for a value of the row itself. Nobody has to meet that to the digit."""
+    if is_special(schema.features[name], value):  # no amount, so it has no unit
+        return f"the code {value_text(checks.plain(value))}"
     if isinstance(schema.features[name], Numeric | Derived):
         value = checks.plain(value)
         in_cents = isinstance(value, float) and has_cents(schema, name, value)
