@@ -129,7 +129,8 @@ def _generations_for(evaluations: int) -> int:
 
 
 def _enumerate(problem: CounterfactualProblem, history: History) -> Task[None]:
-    problem.question.judge.distrust()  # "exact" and "impossible" must rest on `predict` itself
+    # "Exact" and "impossible" must rest on `predict` itself.
+    problem.question.judge.always_ask_labels()
     X, evaluations = problem.question.space.every_row(), problem.evaluations
     for generation, start in enumerate(range(0, len(X), _ENUMERATED_AT_ONCE)):
         yield from problem.submit(X[start : start + _ENUMERATED_AT_ONCE])

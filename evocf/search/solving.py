@@ -77,7 +77,7 @@ def solve(
     check(method, question)
     problem.budget = method.max_evaluations - EDGE_CHECKS
     if question.deadline.is_set:  # there may be no time left to confirm the labels
-        question.judge.distrust()
+        question.judge.always_ask_labels()
     if question.is_met((yield from problem.start())):
         return Outcome(problem, History("already_met"))
     try:

@@ -73,7 +73,8 @@ class Wachter(Method):
         if not problem.question.space.max_changed:
             history.stop_reason = "enumerated"
             return
-        problem.question.judge.distrust()  # a restart ends at a valid row, so that must be certain
+        # A restart ends at a valid row, so that must be certain.
+        problem.question.judge.always_ask_labels()
         evaluations, descent = problem.evaluations, _Descent(problem, rng, self.restarts)
         active, penalties = list(range(self.restarts)), np.zeros(self.restarts)
         for raises in range(self.max_raises + 1):

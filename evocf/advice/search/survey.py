@@ -124,7 +124,7 @@ class Survey:
     def _place_boundary(self, signal: Floats, valid: Bools) -> None:
         judge, seen = self._question.judge, np.append(signal, self._own)
         if self._presumes and (valid != (signal > 0.5))[signal != 0.5].any():
-            judge.distrust()  # `predict` has a threshold of its own
+            judge.always_ask_labels()  # `predict` has a threshold of its own
             self.low = (signal[~valid].max(initial=0) + signal[valid].min(initial=1)) / 2
         if _are_probabilities(seen) and self.high >= 1 and self.low > 0:
             self.high = np.inf

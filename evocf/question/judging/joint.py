@@ -51,7 +51,7 @@ class JointJudge(Judge):
         self._judges = [Judge([model], part, margins=False) for model, part in self.parts]
         self._scales = np.ones(len(keys))
         for judge in self._judges:
-            judge.distrust()
+            judge.always_ask_labels()
 
     @property
     def band(self) -> tuple[float, float]:

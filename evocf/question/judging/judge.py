@@ -32,9 +32,9 @@ class Judgement(NamedTuple):
 class Judge:
     """Asks the models about rows and measures their gap.
 
-    For a label, the leading probability or margin stands in for `predict` until `distrust` is
-    called. The signal then passes one half where the label is expected to turn. Of several wanted
-    classes, the likeliest one steers, and the sum of their probabilities is shown.
+    For a label, the leading probability or margin stands in for `predict` until `always_ask_labels`
+    is called. The signal then passes one half where the label is expected to turn. Of several
+    wanted classes, the likeliest one steers, and the sum of their probabilities is shown.
     """
 
     needs_own = False  # whether a gap can be measured only after `read_own`
@@ -63,7 +63,7 @@ class Judge:
     def parts(self) -> list[tuple[Model, Target]]:
         return [(model, self.target) for model in self.models]
 
-    def distrust(self) -> None:
+    def always_ask_labels(self) -> None:
         self.infers_labels = False
 
     def read(self, rows: pd.DataFrame, *, exact: bool = False) -> Task[Judgement]:

@@ -48,7 +48,7 @@ def confirm_labels(problem: CounterfactualProblem, entries: Ints) -> Task[bool]:
     wins = yield from question.confirm(evaluations.X[entries])
     if (wins == (evaluations.gap[entries] == 0)).all():
         return True
-    question.judge.distrust()
+    question.judge.always_ask_labels()
     problem.revise((yield from question.read(evaluations.X)))
     return False
 
