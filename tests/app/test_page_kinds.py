@@ -1,6 +1,7 @@
 """The page for other kinds of question: with causes, several targets, gaps, or no answer."""
 
 import numpy as np
+import pytest
 import pandas as pd
 from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeClassifier
@@ -59,10 +60,10 @@ def test_without_an_answer_there_are_near_misses_and_no_advice(open_app):
         expect(page.locator(part)).to_be_hidden()
 
 
-def test_reasons_are_shown_with_advice_and_without(open_app):
-    expect(open_app().locator("#advice #reasons")).to_contain_text("Income: 3 (typically")
-    held = open_app(constraints=Constraints(mutable=[]))
-    expect(held.locator("#why #reasons")).to_contain_text("Income: 3 (typically")
+@pytest.mark.parametrize(("mutable", "panel"), [(None, "#advice"), ([], "#why")])
+def test_reasons_are_shown_with_advice_and_without(open_app, mutable, panel):
+    page = open_app(constraints=Constraints(mutable=mutable))
+    expect(page.locator(f"{panel} #reasons")).to_contain_text("Income: 3 (typically")
 
 
 def test_a_limit_kept_from_another_row_is_not_passed_off_as_advice(open_app):

@@ -202,6 +202,7 @@ class Adviser:
         aims = np.array([option.aim for option in self._options])
         yield from problem.start((yield from self._problem.start()))
         yield from problem.submit(aims, exact=True)
+        question.deadline = self._question.deadline  # nothing else is asked late
         entries = problem.evaluations.find(aims)
         is_valid = (entries >= 0) & problem.evaluations.valid[entries]
         if not is_valid.any():
