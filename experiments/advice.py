@@ -1,11 +1,13 @@
-"""Measure whether advice holds within its ranges, and survives when the model is trained again."""
+"""Measure whether advice holds, survives retraining, and gives the right reasons."""
 
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from common.cases import CASES, MORE_CASES
 from common.running import means, options, print_table, timed
 from common.scoring import Scorer
+from scipy.special import logit
 from sklearn.base import clone
 from sklearn.utils import resample
 
@@ -14,6 +16,7 @@ import evocf
 ALL_CASES = CASES | {name: MORE_CASES[name] for name in ("mortgage-forest", "college-deep")}
 MARGINS = (0, 0.2, 0.4, 0.8)  # in standard deviations of the output over the data
 POINTS = 500
+ORDERS = 400  # for the Shapley values that reasons are compared with
 
 
 def retrained(case, seed):
@@ -35,6 +38,42 @@ def holds(case, advice):
             rows[step.feature] = rng.choice(few, POINTS) if len(seen) <= 12 else drawn
         shares.append(case.reaches(rows).mean())
     return np.mean(shares)
+
+
+def shapley_values(case, row):
+    """On the way from `row` to records that reach the target, without any of evocf."""
+    rng, width = np.random.default_rng(1), row.shape[1]
+    reaching = case.data[np.asarray(case.reaches(case.data))]
+    records = reaching.iloc[np.repeat(rng.integers(len(reaching), size=ORDERS), width + 1)]
+    places = rng.random((ORDERS, width)).argsort(axis=1)
+    taken = (places[:, None] < np.arange(width + 1)[:, None]).reshape(-1, width)
+    own = row.iloc[[0] * len(taken)].reset_index(drop=True)
+    scores = np.asarray(case.output(records.reset_index(drop=True).where(taken, own)))
+    if case.target.kind in ("label", "probability"):
+        scores = logit(scores.clip(1e-4, 1 - 1e-4))
+    rises = np.diff(scores.reshape(ORDERS, width + 1))
+    rises *= np.sign(rises.sum())
+    return pd.Series(np.take_along_axis(rises, places, axis=1).mean(axis=0), row.columns)
+
+
+def measure_notice(case, count, retrainings):
+    """The reasons and the modest option, under the default margin."""
+    explainer = evocf.Explainer(case.model, case.data)
+    unseen = [retrained(case, 1 + seed) for seed in range(retrainings)]
+    for row in case.rows(count):
+        asked = {"row": row, "target": case.target, "constraints": case.constraints}
+        _, without = timed(explainer.advise, **asked, reasons=0)
+        advice, seconds = timed(explainer.advise, **asked)
+        weights, modest = shapley_values(case, row).clip(lower=0), advice.options["modest"]
+        record = {
+            "features": row.shape[1],
+            "weight": weights[advice.reasons["feature"]].sum() / weights.nlargest(4).sum(),
+            "time_ratio": seconds / without,
+            "modest": float(modest.any()),
+        }
+        if modest.any():
+            record["it_survives"] = np.mean([each.reaches(advice.rows[modest]) for each in unseen])
+        yield record
 
 
 def measure(case, count, retrainings):
@@ -73,6 +112,12 @@ def main():
     worst = by_case["survives"].groupby("answer").min()
     print_table(means(records, "answer").assign(worst_survival=worst), holds=4)
     print_table(by_case.loc["`advise`, margin default"], holds=4)
+    notices = [
+        {"case": name, **record}
+        for name in chosen.cases
+        for record in measure_notice(ALL_CASES[name](), chosen.rows, chosen.retrainings)
+    ]
+    print_table(means(notices, "case"))
 
 
 if __name__ == "__main__":

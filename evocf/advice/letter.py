@@ -27,7 +27,7 @@ from evocf.answer.text.words import (
 )
 from evocf.files.text import printable
 from evocf.question import checks
-from evocf.question.features import Numeric
+from evocf.question.features import Numeric, is_special
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import classes_text
@@ -120,7 +120,7 @@ def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedR
 
 
 def _value_on_record(schema: Schema, name: Hashable, value: Any) -> str:
-    if dtypes.is_missing(value):
+    if dtypes.is_missing(value) or is_special(schema.features[name], value):
         return "none on record"
     text = present_text(schema, name, value)
     if (names := getattr(schema.features[name], "names", None)) and value in names:

@@ -1,8 +1,8 @@
 """The page for other kinds of question: with causes, several targets, gaps, or no answer."""
 
 import numpy as np
-import pytest
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 from sklearn.tree import DecisionTreeClassifier
 
