@@ -86,7 +86,7 @@ def measure(case, count, retrainings):
         result, explaining = timed(explainer.explain, **asked)
         answers = {"`explain`, `best(1)`": (result.best(1).counterfactuals, explaining, {})}
         for name, margin in margins.items():
-            advice, seconds = timed(explainer.advise, **asked, margin=margin)
+            advice, seconds = timed(explainer.advise, **asked, margin=margin, reasons=0)
             own = {"whole": float(not advice.given_up), "holds": holds(case, advice)}
             answers[f"`advise`, margin {name}"] = advice.rows[:1], seconds, own
         for name, (first, seconds, own) in answers.items():
@@ -101,23 +101,24 @@ def measure(case, count, retrainings):
             yield record | own
 
 
+def records_of(measuring, chosen):
+    return [
+        {"case": name, **record}
+        for name in chosen.cases
+        for record in measuring(ALL_CASES[name](), chosen.rows, chosen.retrainings)
+    ]
+
+
 def main():
-    chosen = options(__doc__, rows=5, retrainings=10, cases=ALL_CASES)
-    records = [
-        {"case": name, **record}
-        for name in chosen.cases
-        for record in measure(ALL_CASES[name](), chosen.rows, chosen.retrainings)
-    ]
-    by_case = means(records, "answer", "case")
-    worst = by_case["survives"].groupby("answer").min()
-    print_table(means(records, "answer").assign(worst_survival=worst), holds=4)
-    print_table(by_case.loc["`advise`, margin default"], holds=4)
-    notices = [
-        {"case": name, **record}
-        for name in chosen.cases
-        for record in measure_notice(ALL_CASES[name](), chosen.rows, chosen.retrainings)
-    ]
-    print_table(means(notices, "case"))
+    chosen = options(__doc__, rows=5, retrainings=10, cases=ALL_CASES, parts=("margins", "notices"))
+    if "margins" in chosen.parts:
+        records = records_of(measure, chosen)
+        by_case = means(records, "answer", "case")
+        worst = by_case["survives"].groupby("answer").min()
+        print_table(means(records, "answer").assign(worst_survival=worst), holds=4)
+        print_table(by_case.loc["`advise`, margin default"], holds=4)
+    if "notices" in chosen.parts:
+        print_table(means(records_of(measure_notice, chosen), "case"), features=0)
 
 
 if __name__ == "__main__":

@@ -201,7 +201,7 @@ def test_the_letter_gives_the_decision_then_the_reasons_then_the_options():
     assert advice.letter().splitlines()[:6] == [
         "The details that we hold do not lead to approval.",
         "",
-        "The main reasons, beside what is typical for approval:",
+        "The main reasons, compared with cases that do lead to approval:",
         "- Monthly income: €800 (typically about €1,200)",
         "",
         "With everything else the same, any one of these would lead to approval:",
