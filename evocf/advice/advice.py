@@ -9,12 +9,14 @@ import pandas as pd
 
 from evocf.advice import data, letter, templates
 from evocf.advice.data import AdviceData
+from evocf.advice.plain import advice_dict
 from evocf.advice.reasons.weighing import Reason
 from evocf.advice.templates import Fields, LetterTemplate
 from evocf.answer.findings import Status
 from evocf.answer.question_notes import note_lines
 from evocf.batches.batch import Batch
 from evocf.files.atomic import PathLike
+from evocf.files.documents import Json, PathOrFile, name_of_file
 from evocf.files.writers import save_as
 
 if TYPE_CHECKING:
@@ -116,9 +118,16 @@ class Advice(AdviceData):
 
         return plot_advice(self, figure)
 
+    def to_dict(self) -> Json:
+        """The status, the notes, the reasons and the options, as values that strict JSON takes.
+
+        It is for a service to send, and lacks the schema. `save` keeps all.
+        """
+        return advice_dict(self)
+
     def save(
         self,
-        path: PathLike,
+        path: PathOrFile,
         *,
         details: bool = False,
         template: PathLike | None = None,
@@ -128,15 +137,19 @@ class Advice(AdviceData):
 
         `.txt` and `.html` are the letter, with the arguments of `letter`. `.json` is what
         `evocf.load` reads, and `.csv` holds the steps for a spreadsheet. A letter that names a
-        feature without a label is saved, and a warning is logged.
+        feature without a label is saved, and a warning is logged. An open text file takes the JSON.
         """
         self._save(path, details, None if template is None else LetterTemplate(template), fields)
-        if Path(path).suffix.lower() in (".html", ".txt"):
+        if Path(name_of_file(path)).suffix.lower() in (".html", ".txt"):
             for note in letter.note_on_labels(letter.unlabelled(self)):
                 logging.getLogger("evocf").warning(note)
 
     def _save(
-        self, path: PathLike, details: bool, template: LetterTemplate | None, fields: Fields | None
+        self,
+        path: PathOrFile,
+        details: bool,
+        template: LetterTemplate | None,
+        fields: Fields | None,
     ) -> None:
         def text() -> str:
             templates.require_plain(template)

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Bools, Floats
-from evocf.files.atomic import PathLike
-from evocf.files.documents import Format, Json
+from evocf.files.documents import Format, Json, PathOrFile
 from evocf.files.fields import ITEMS, dump_fields, load_fields
 from evocf.files.values import dump_dtype, dump_value, load_dtype, load_value
 from evocf.files.zones import restore_zones
@@ -53,13 +52,13 @@ class Schema:
     features: dict[Hashable, Feature]
     dtypes: dict[Hashable, Any]
 
-    def save(self, path: PathLike) -> None:
-        """Write versioned JSON. Derived features are recorded by name."""
+    def save(self, path: PathOrFile) -> None:
+        """Write versioned JSON to a path or open file. Derived features are recorded by name."""
         _FORMAT.write(path, dump_schema(self))
 
     @staticmethod
     def load(
-        path: PathLike, *, derived: Mapping[Hashable, Callable[[pd.DataFrame], Any]] | None = None
+        path: PathOrFile, *, derived: Mapping[Hashable, Callable[[pd.DataFrame], Any]] | None = None
     ) -> "Schema":
         """Read a saved schema. `derived` supplies `{column: function}` for its derived features."""
         schema = _FORMAT.read(path, load_schema)
@@ -76,6 +75,10 @@ class Layout:
     """The features that can change, in the order of the search's matrix columns."""
 
     schema: Schema
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, since another thread may fill a cache while this is pickled for workers."""
+        return dict(vars(self))
 
     @cached_property
     def features(self) -> dict[Hashable, Feature]:

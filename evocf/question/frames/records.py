@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,10 @@ class Records:
             self._distinct = _distinct(self.rows)
         sample = self._evenly_sampled()
         self.spacing = Spacing(layout, sample, rng) if len(sample) > 1 else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, since another thread may fill a cache while this is pickled for workers."""
+        return dict(vars(self))
 
     @cached_property
     def few_values(self) -> list[Floats | None]:
