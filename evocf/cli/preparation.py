@@ -99,7 +99,9 @@ def _explainer(
     if isinstance(features, Path):
         features = Schema.load(require_file(features))
     settings: Options = {
-        key: options[key] for key in ("distance", "plausibility_sample") if key in options
+        key: options[key]
+        for key in ("distance", "plausibility_sample", "max_batch")
+        if key in options
     }
     if "data" not in options:
         if "causes" in options:

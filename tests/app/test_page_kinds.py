@@ -93,6 +93,7 @@ def test_further_classes_can_be_chosen(open_app):
     model = DecisionTreeClassifier().fit(data, np.repeat(["a", "b", "c", "d"], 10))
     page = open_app(evocf.Explainer(model, data), evocf.Target.label(["d", "c"]), {"x": 0})
     expect(page.locator("#answer")).to_contain_text("to reach 'd' or 'c'")
+    page.get_by_role("heading", name="Target").click()
     page.locator('[name="target.0.or1"]').select_option("b")
     expect(page.locator("#answer")).to_contain_text("to reach 'd', 'c' or 'b'")
     for field in ("or0", "or1"):
