@@ -56,7 +56,7 @@ def serve_and_photograph(*arguments, serve=server.serve, **options):
 
 def keep(saved: Path, kept: Path) -> None:
     with Image.open(saved) as image:
-        small = image.convert("RGB").quantize(COLOURS, Image.Quantize.MAXCOVERAGE)
+        small = image.convert("RGB").quantize(COLOURS, Image.Quantize.MEDIANCUT)
     small.save(kept, optimize=True)
     print(f"{kept.name}: {small.width} × {small.height}, {kept.stat().st_size // 1000} kB")
 

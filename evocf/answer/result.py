@@ -27,8 +27,9 @@ class Result(Findings):
     Attributes
     ----------
     status : {"found", "already_met", "not_found", "failed"}
-        "found" exactly when `counterfactuals` has a row. Only `explain_many` gives "failed",
-        with the cause in `error`.
+        "found" exactly when `counterfactuals` has a row. Only `explain_many` gives "failed".
+    error : str or None
+        Why the status is "failed".
     notes : tuple of str
         Sentences on what is doubtful in the question: a model that disagrees with itself, under
         which nothing is proven; a level that is unknown; a number outside its range.
@@ -79,8 +80,12 @@ class Result(Findings):
         Under `Target.all`, every prediction is a dict with the target's keys.
     row_objectives : dict or None
         The explained row's own value of each objective that it has one for. None in older files.
+    unusual_shares : tuple of float
+        The values of `unusual`, by a row's index.
     row_unusual : float
         As `unusual`, for the explained row.
+    accepted : bool or None
+        Whether the row reaches the target as it is, constraints aside. None in older files.
     probability_parts : tuple
         Under `Target.all`, the keys whose prediction is a class's probability.
     target, constraints, schema, distance, method, seed

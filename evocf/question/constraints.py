@@ -44,7 +44,8 @@ class Constraints:
     max_changed : int
         The most features that may change at once.
     costs : {name: factor or {level: factor}}
-        Multiplies a feature's term in the distance, or that of a change to a level.
+        Multiplies a feature's term in the distance, or that of a change to a level. The default
+        is 1. A cost forbids nothing.
     fill_missing : bool, optional
         Whether a missing value may be filled where no other constraint demands it. The default
         is yes for `explain`, and no for advice.

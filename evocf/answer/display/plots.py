@@ -69,11 +69,12 @@ class Plots:
         return draw_changes(title, _panels(self._picks), ax)
 
     def importance(self, *, ax: "Axes | None" = None) -> "Axes":
-        """`Result.importance` as bars, without the features that no strategy needs."""
+        """`Result.importance` as bars: the top 20, without features that no strategy needs."""
         from evocf.views.plots.changes import draw_importance
 
         shares = tables.importance(self._findings)
-        title = self._title(f"What the strategies to {target_text(self._findings.target)} rely on")
+        target = target_text(self._findings.target)
+        title = self._title(f"What the strategies to reach {target} rely on")
         if unchecked := notes.unchecked_strategies(self._findings, Encoded(self._findings)):
             title += f" (unknown for {unchecked})"
         names = [feature_text(self._findings.schema, name) for name in shares.index]
