@@ -35,7 +35,7 @@ from evocf.question.metric import DISTANCES
 from evocf.question.preparation import Features, prepare
 from evocf.question.question import Objectives, Question
 from evocf.question.schema import Layout, Schema
-from evocf.question.target import Target
+from evocf.question.target import Target, require_boundary
 from evocf.search.method import Method
 
 if TYPE_CHECKING:
@@ -251,6 +251,8 @@ class Explainer:
         progress: bool = False,
     ) -> AdviceList:
         """`advise` for each row, as `explain_many` is for `explain`."""
+        if isinstance(target, Target):
+            require_boundary(target, "Advice")
         inquiry = self._inquiry(constraints, method=method, seed=seed)
         advise = advice_assembly.adviser(inquiry, k, margin, reasons)
         fail = partial(advice_assembly.failure, inquiry)

@@ -63,6 +63,32 @@ def test_one_search_comes_near_the_whole_known_curve(sign):
         assert distances[outcomes >= level].min() <= 1.06 * level**2 / 14
 
 
+def test_the_picks_are_the_ends_and_the_knee_and_best_starts_with_the_knee(small):
+    result = small.explain(ROW, Target.highest().named("strength"))
+    assert str(result).splitlines()[:4] == [
+        "7 counterfactuals to reach a higher strength, up to 44. Now, strength is 11.",
+        "1. Least change. If a were 2 instead of 1, strength would be 21 instead of 11.",
+        "2. Knee. If a were 4 instead of 1, strength would be 41 instead of 11.",
+        "3. Best found. If a were 4 instead of 1 and b were 4 instead of 1, strength would be 44 "
+        "instead of 11.",
+    ]
+    assert "Up to the knee, another 2 in distance raises strength by 20." in str(result)
+    assert "unknown" not in str(result)
+    assert result.best(3).objectives["prediction"].tolist() == [41, 44, 21]
+    assert result.importance.to_dict() == {"a": 1, "b": 0.5}
+
+
+def test_the_plots_show_the_outcome_itself(small):
+    result = small.explain(ROW, Target.highest().named("strength"))
+    ax = result.plot()
+    (stairs,) = (line for line in ax.lines if line.get_gid() == "staircase")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Distance", "strength")
+    assert list(stairs.get_ydata()) == [21, 31, 41, 42, 43, 44]
+    assert "strength" in [each.get_ylabel() for each in result.plot.pairs().axes]
+    assert result.plot.parallel().get_ylabel() == "Lower is better, except on the last axis"
+    assert "a higher strength" in small.plot_surface(result, "a", "b").get_title(loc="left")
+
+
 def test_a_probability_improves_for_one_class_or_several(table):
     X, y = table
     model = LogisticRegression().fit(X, y)
@@ -77,6 +103,16 @@ def test_a_probability_improves_for_one_class_or_several(table):
         assert (sign * chances > sign * model.predict_proba(row)[0, columns].sum()).all()
         assert np.ptp(chances) > 0.5
     assert "a lower P('low' or 'mid')" in str(result)
+
+
+def test_words_never_round_a_probability_to_certainty_or_a_gain_to_nothing(table):
+    X, y = table
+    explainer = Explainer(LogisticRegression().fit(X, y == "high"), X)
+    result = explainer.explain(dict.fromkeys("abc", 0.0), Target.highest(True), method=QUICK)
+    assert 0.9995 < result.objectives["prediction"].max() < 1
+    assert "up to 1." not in str(result)
+    slight = Explainer(lambda rows: 5 + 1e-7 * rows["a"], features=GRID)
+    assert "would be just over its present 5." in str(slight.explain(ROW, Target.highest()))
 
 
 def test_every_model_must_improve_and_the_worst_is_shown():
@@ -177,6 +213,7 @@ def test_a_stock_algorithm_climbs_the_problem():
     "ask",
     [
         lambda explainer, target: explainer.advise(ROW, target),
+        lambda explainer, target: explainer.advise_many(pd.DataFrame([ROW]), target),
         lambda explainer, target: explainer.explain_group(pd.DataFrame([ROW]), target),
         lambda explainer, target: explainer.explain(ROW, target, method=evocf.Wachter()),
         lambda explainer, target: explainer.explain(ROW, target, method=evocf.Exact()),

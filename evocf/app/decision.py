@@ -17,7 +17,7 @@ from evocf.question import checks
 from evocf.question.features import Derived
 from evocf.question.judging.calls import Call, Task, ask
 from evocf.question.question import Question
-from evocf.question.target import Target
+from evocf.question.target import Target, is_open
 
 # For one feature, whether each value that was tried reaches the target.
 Profile = dict[float, bool]
@@ -44,6 +44,7 @@ def decide(question: Question) -> Task[dict[str, Any]]:
     classes = dict.fromkeys(captions.cell_text(checks.plain(each[0])) for each in labels)
     return {
         "reached": bool(own.gap[0] <= question.target.tolerance),
+        "isOpen": is_open(question.target),
         "target": target_text(question.target),
         "terms": _terms(question.target),
         "outputs": [
@@ -62,7 +63,8 @@ def _terms(target: Target) -> str:
     """The target itself, where its outcome's name hides a number that must be reached."""
     for part in [part for _, part in target.parts] or [target]:
         name = target.outcome or part.outcome
-        if name and part.kind != "label" and f"at least {part.low:.10g}" not in name:
+        has_bound = part.kind != "label" and not is_open(part)
+        if name and has_bound and f"at least {part.low:.10g}" not in name:
             return stated_text(target)
     return ""
 

@@ -22,7 +22,7 @@ from evocf.question.constraints import Constraints
 from evocf.question.features import Derived, Fixed, Numeric, levels_of
 from evocf.question.frames.tables import table_cells
 from evocf.question.judging.calls import Task, together
-from evocf.question.target import Target
+from evocf.question.target import Target, is_open
 
 PAGE_SIZE = 10
 _MISSING = value_text(None)
@@ -63,7 +63,7 @@ class Finder:
     ) -> Task[dict[str, Any]]:
         """With `reaches`, only the rows that reach the target, or only those that miss it."""
         setup, (positions, named), is_counted = self._setup, self._matches(query), True
-        if reaches is not None:
+        if reaches is not None and not is_open(target):  # no row does better than itself
             wanted = start + PAGE_SIZE + 1  # one more tells that there is a next page
             positions, is_counted = yield from self._sifted(positions, target, reaches, wanted)
         shown = positions[start : start + PAGE_SIZE].tolist()
@@ -72,6 +72,7 @@ class Finder:
         return {
             "count": len(positions),
             "isCounted": is_counted,
+            "isOpen": is_open(target),
             "pageSize": PAGE_SIZE,
             "columns": [feature_text(setup.schema, name) for name in names],
             "rows": [

@@ -9,7 +9,7 @@ from evocf.cli.paths import require_file
 from evocf.options.features import built, feature_from
 from evocf.options.keys import Key, Options
 from evocf.options.search import METHODS
-from evocf.options.targets import KINDS
+from evocf.options.targets import KINDS, OPEN_KINDS
 from evocf.question import checks
 from evocf.question.causes.graph import Causes
 
@@ -42,7 +42,10 @@ def _drop_other_target(options: Options, flags: Options) -> None:
     """A target given as flags replaces the file's. The outcome's name stays only with its own."""
     if any(str(flags.get(kind.name)) != str(options.get(kind.name)) for kind in KINDS):
         options.pop("outcome", None)
-    kept = {key for kind in KINDS if kind.name in flags for key in kind.keys}
+    # Beside --highest, --label only names the class.
+    stated = [kind for kind in OPEN_KINDS if kind.name in flags]
+    stated = stated or [kind for kind in KINDS if kind.name in flags]
+    kept = {key for kind in stated for key in kind.keys}
     for key in {key for kind in KINDS for key in kind.keys} - kept:
         options.pop(key.name, None)
 

@@ -38,6 +38,14 @@ _TOLERANCE = Key(
     float,
     boxes=(Box("tolerance", "Give or take", read=typed.not_negative),),
 )
+_HIGHEST = Key(
+    "highest",
+    "",
+    "show what each higher prediction costs; with --label, each higher probability",
+    bool,
+    "switch",
+)
+_LOWEST = Key("lowest", "", "as --highest, for a lower one", bool, "switch")
 _OUTCOME = Key("outcome", "WORDS", "what texts and plots call the target, such as approval")
 
 
@@ -73,12 +81,28 @@ class TargetKind:
 
     @property
     def usage(self) -> str:
-        usage = " with ".join(f"{key.flag} {key.operands}" for key in self.required)
+        usage = " with ".join(f"{key.flag} {key.operands}".strip() for key in self.required)
         for key in self.optional:
             usage += f" (with or without {key.flag} {key.operands})"
         return usage
 
 
+OPEN_KINDS = (
+    TargetKind(
+        words="As high as possible",
+        required=(_HIGHEST,),
+        optional=(LABEL,),
+        build=lambda _, label: Target.highest(label),
+        values={"highest": lambda target: (True, target.name)},
+    ),
+    TargetKind(
+        words="As low as possible",
+        required=(_LOWEST,),
+        optional=(LABEL,),
+        build=lambda _, label: Target.lowest(label),
+        values={"lowest": lambda target: (True, target.name)},
+    ),
+)
 KINDS = (
     TargetKind(
         words="A decision",
@@ -102,6 +126,7 @@ KINDS = (
         build=Target.value,
         values={"value": lambda target: (target.low, target.tolerance)},
     ),
+    *OPEN_KINDS,
 )
 TARGET = (*dict.fromkeys(key for kind in KINDS for key in kind.keys), _OUTCOME)
 
@@ -109,6 +134,7 @@ TARGET = (*dict.fromkeys(key for kind in KINDS for key in kind.keys), _OUTCOME)
 def kind_in(options: Options) -> TargetKind:
     """The kind of target that `options` state. It is an error unless there is just one."""
     stated = {key for key in TARGET if key.name in options} - {_OUTCOME}
+    stated -= {key for key in stated if key.shape == "switch" and not options[key.name]}
     for kind in KINDS:
         if set(kind.required) <= stated <= set(kind.keys):
             return kind

@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from evocf import Categorical, Fixed, load
+from evocf import Categorical, Fixed, Target, load
+from evocf.cli.config import with_config
 from evocf.cli.flags import KEYS
+from evocf.options.targets import target_from
 
 COMMAND = "explain --model scoring:decide --config settings/loan.toml"
 BASE = """
@@ -52,6 +54,20 @@ def test_flags_add_constraints_and_replace_the_rest(evocf, config):
     assert result.constraints.immutable == ("debt", "home")
     assert result.constraints.costs == {"debt": 2, "income": 3}
     assert (result.target.kind, result.seed) == ("between", 2)
+
+
+def test_an_open_target_comes_from_the_file_or_replaces_its_target(evocf, config):
+    command = "explain --model scoring:score --config settings/loan.toml --out why.json"
+    config(BASE.replace('label = "good"', "lowest = true\nhighest = false"))
+    assert "a lower prediction" in evocf(command).out
+    evocf(f"{command} --highest")
+    assert load("why.json").target == Target.highest()
+
+
+def test_beside_an_open_target_a_label_only_names_the_class(config):
+    config('label = "good"\nat_least = 0.9')
+    options = with_config({"config": Path("settings/loan.toml"), "lowest": True, "label": "bad"})
+    assert target_from(options) == Target.lowest("bad")
 
 
 def test_declared_features_or_a_saved_schema_stand_in_for_data(evocf, config):

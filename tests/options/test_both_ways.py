@@ -19,6 +19,8 @@ TARGETS = [
     Target.label("good", at_least=0).named("approval"),
     Target.between(-math.inf, 0),
     Target.value(0, 0),
+    Target.highest().named("strength"),
+    Target.lowest(False),
 ]
 LIMITS = Constraints(
     immutable=["years"],

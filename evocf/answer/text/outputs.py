@@ -58,6 +58,7 @@ class Output:
             return value_text(value)
         edges = (target.low - target.tolerance, target.high + target.tolerance)
         edges = (0.5, 0.5) if target.kind == "label" else edges
+        edges = (0, 1) if is_open(target) and self.has_probability else edges
         usual = _DIGITS_BELOW_ONE if abs(value) < 1 else _DIGITS_FROM_ONE
         for digits in _DIGITS_OF_A_CHANCE if self.is_label_with_probability else usual:
             rounded = float(f"{value:.{digits}g}")

@@ -26,7 +26,7 @@ from evocf.answer.text.words import feature_text, target_text
 from evocf.files.text import printable
 from evocf.question.judging.judge import Reached
 from evocf.question.schema import Schema
-from evocf.question.target import direction_of, is_open, wanted_classes
+from evocf.question.target import direction_of, improved_output, is_open, wanted_classes
 from evocf.views.labels import number_text, number_texts
 
 T = TypeVar("T")
@@ -219,7 +219,10 @@ def headline(findings: Findings) -> str:
 def _found(findings: Findings, target: str) -> str:
     rows = len(findings.counterfactuals)
     if findings.frontier_axes:
-        x, y = map(printable, findings.frontier_axes)
+        outcome = (
+            {"prediction": improved_output(findings.target)} if is_open(findings.target) else {}
+        )
+        x, y = (printable(outcome.get(name, name)) for name in findings.frontier_axes)
         return (
             f"The frontier of {x} and {y} has {counted(rows, 'counterfactual')} to reach {target}"
         )

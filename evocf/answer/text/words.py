@@ -16,7 +16,7 @@ from evocf.question.constraints import Constraints
 from evocf.question.features import Derived, Numeric, is_special, words_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
-from evocf.question.target import Target
+from evocf.question.target import Target, improvement_text, is_open
 
 _SHORT_DIGITS = 6
 _EXACT_DIGITS = 15  # all that a float is sure to hold
@@ -114,6 +114,8 @@ def _with_unit(number: Any, unit: str) -> str:
 
 def target_text(target: Target) -> str:
     """The outcome's name, or else the target itself."""
+    if is_open(target):
+        return printable(improvement_text(target))
     if target.kind == "all" and not target.outcome:
         return " and ".join(
             target_text(part) if part.outcome else printable(f"{stated_text(part)} for {key!r}")

@@ -12,6 +12,7 @@ from evocf.options.targets import (
     AT_LEAST,
     KINDS,
     LABEL,
+    OPEN_KINDS,
     TargetKind,
     kind_in,
     target_from,
@@ -19,7 +20,7 @@ from evocf.options.targets import (
 )
 from evocf.question.judging.judge import Judge
 from evocf.question.model import Model
-from evocf.question.target import Target, wanted_classes
+from evocf.question.target import Target, is_open, wanted_classes
 
 _MOST_OTHERS = 9  # boxes for further classes, unless the first target has more
 
@@ -29,7 +30,7 @@ def controls(judge: Judge) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "kinds": [_kind_controls(kind, model, part) for kind in _kinds(part)],
+            "kinds": [_kind_controls(kind, model, part) for kind in _kinds(judge, part)],
             "classes": [(text_of(each), printable(each)) for each in _classes(model, part)],
         }
         for name, (model, part) in zip(names, _parts(judge), strict=True)
@@ -48,11 +49,15 @@ def _parts(judge: Judge) -> list[tuple[Model, Target]]:
     return judge.parts[: len(judge.target.parts) or 1]
 
 
-def _kinds(first: Target) -> list[TargetKind]:
+def _kinds(judge: Judge, first: Target) -> list[TargetKind]:
     """Those that suit the output which the page's first target is about: a class, or a number."""
     if first.name is None:
-        return [kind for kind in KINDS if LABEL not in kind.required]
-    return [kind for kind in KINDS if LABEL in kind.keys]
+        kinds = [kind for kind in KINDS if LABEL not in kind.required]
+    else:
+        kinds = [kind for kind in KINDS if LABEL in kind.keys]
+    has_number = first.name is None or all(model.has_probabilities for model in judge.models)
+    can_be_open = has_number and judge.target.kind != "all"
+    return [kind for kind in kinds if can_be_open or kind not in OPEN_KINDS]
 
 
 def _keys(kind: TargetKind, model: Model, first: Target) -> list[Key]:
@@ -93,15 +98,20 @@ def fields_of(judge: Judge) -> Fields:
 def read(reader: FieldReader, judge: Judge) -> Target:
     """Where a field is bad, the first target stands in."""
     first = judge.target
-    parts = [_part(reader, f"target.{place}.{{}}", *p) for place, p in enumerate(_parts(judge))]
+    parts = [
+        _part(reader, f"target.{place}.{{}}", _kinds(judge, part), model, part)
+        for place, (model, part) in enumerate(_parts(judge))
+    ]
     if first.kind != "all":
         return parts[0]
     joint = Target.all({name: part for (name, _), part in zip(first.parts, parts, strict=True)})
     return _with_outcome(joint, first)
 
 
-def _part(reader: FieldReader, pattern: str, model: Model, first: Target) -> Target:
-    kinds, errors_before = _kinds(first), len(reader.errors)
+def _part(
+    reader: FieldReader, pattern: str, kinds: list[TargetKind], model: Model, first: Target
+) -> Target:
+    errors_before = len(reader.errors)
     kind = next((each for each in kinds if each.name == reader[pattern.format("kind")]), kinds[0])
     # A key without boxes is a switch, which choosing the kind turns on.
     options: Options = {key.name: True for key in kind.required if not key.boxes}
@@ -143,6 +153,9 @@ def _with_outcome(target: Target, first: Target) -> Target:
     A higher probability of the same class is sure to reach that, and is named as more than it.
     """
     if (named := replace(target, outcome=first.outcome)) == first:
+        return named
+    # An open target takes the name for its class or, from another open one, for its output.
+    if is_open(target) and target.name == first.name and (is_open(first) or first.name is not None):
         return named
     if first.outcome and target.kind == "probability" and target.name == first.name:
         count = len(wanted_classes(first))

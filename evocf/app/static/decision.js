@@ -18,7 +18,8 @@ export class DecisionView {
   receive({ decision, marks }) {
     if (decision) this.#show(decision);
     if (!marks) return;
-    for (const feature of this.features) feature.mark(marks[feature.place], this.reached);
+    for (const feature of this.features)
+      feature.mark(marks[feature.place], this.reached, this.isOpen);
     this.#setUnmarked(false);
   }
 
@@ -35,9 +36,9 @@ export class DecisionView {
 
   #show(decision) {
     this.reached = decision.reached;
-    const [className, verb] = decision.reached
-      ? ["reached", "Reaches"]
-      : ["missed", "Does not reach"];
+    this.isOpen = decision.isOpen;
+    const verdict = decision.reached ? ["reached", "Reaches"] : ["missed", "Does not reach"];
+    const [className, verb] = decision.isOpen ? ["", "Aiming for"] : verdict;
     this.#say(className, `${verb} ${decision.target}`, outputsText(decision), decision.terms);
     byId("target-words").textContent = decision.target;
     for (const [place, text] of Object.entries(decision.derived))

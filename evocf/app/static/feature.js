@@ -55,7 +55,7 @@ export class Feature {
   }
 
   /** `reached` is whether the row reaches the target as it is. */
-  mark(mark, reached) {
+  mark(mark, reached, isOpen) {
     if (!this.limits) return;
     const { turns } = mark ?? { turns: [] };
     const to = ([text, words]) =>
@@ -67,10 +67,10 @@ export class Feature {
       .slice(0, MOST_TURNS)
       .flatMap((turn, place) => [place ? " or " : "", to(turn)]);
     const more = turns.length > MOST_TURNS ? ` or ${turns.length - MOST_TURNS} more` : "";
-    const opening = `${reached ? "Lost" : "Reached"} ${this.slider ? "at" : "with"} `;
-    this.turns.replaceChildren(
-      ...(turns.length ? [opening, ...named, more] : ["No value found that turns it"]),
-    );
+    const gained = isOpen ? "Better" : "Reached";
+    const none = `No value found that ${isOpen ? "does better" : "turns it"}`;
+    const opening = `${reached ? "Lost" : gained} ${this.slider ? "at" : "with"} `;
+    this.turns.replaceChildren(...(turns.length ? [opening, ...named, more] : [none]));
     this.turns.className = turns.length ? `turns ${reached ? "loses" : "gains"}` : "turns";
     this.slider?.mark(mark ?? { spans: [], turns });
     this.feature.levels.forEach(([text, words], code) => {

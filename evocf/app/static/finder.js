@@ -5,6 +5,13 @@ import { Channel } from "./channel.js";
 import { outputsText } from "./decision.js";
 import { only } from "./question.js";
 
+/** The class and the words of a row's flag. Under an open target, only its output tells anything. */
+function verdictOf(decision) {
+  if (!decision) return ["", "no decision"];
+  if (decision.isOpen) return ["", outputsText(decision)];
+  return decision.reached ? ["reached", "reached"] : ["missed", "not reached"];
+}
+
 export class Finder {
   #dialog = byId("finder");
   #channel = new Channel("find", (error) => {
@@ -44,8 +51,9 @@ export class Finder {
     this.asking = this.#channel.ask(fields, (page) => this.#show(page, start));
   }
 
-  #show({ count, isCounted, pageSize, columns, rows }, start, error) {
-    const headings = rows.length ? ["Row", "Target", ...columns] : [];
+  #show({ count, isCounted, isOpen, pageSize, columns, rows }, start, error) {
+    if (!error) byId("only").hidden = isOpen;
+    const headings = rows.length ? ["Row", isOpen ? "Now" : "Target", ...columns] : [];
     byId("matches").tHead.replaceChildren(
       make("tr", "", ...headings.map((text) => make("th", { scope: "col" }, text))),
     );
@@ -66,11 +74,7 @@ export class Finder {
   }
 
   #line({ position, cells, decision }, columns) {
-    const [kind, words] = decision
-      ? decision.reached
-        ? ["reached", "reached"]
-        : ["missed", "not reached"]
-      : ["", "no decision"];
+    const [kind, words] = verdictOf(decision);
     const verdict = make(
       "span",
       { className: `flag ${kind}`, title: decision ? outputsText(decision) : "" },

@@ -38,8 +38,9 @@ class App {
       this.#decideAgain();
     });
     // Advice is sought once the front is drawn, since its search would slow the drawing.
+    // An open target has none, since advice needs a boundary.
     this.searching = this.#channel("search", (error) =>
-      error ? this.results.end(error) : this.#ask(this.advising),
+      error || this.results.result.isOpen ? this.results.end(error) : this.#ask(this.advising),
     );
     this.advising = this.#channel("advice", (error) => this.results.end(error));
     this.#setUpButtons(layout);

@@ -92,7 +92,7 @@ export class Results {
       ...paragraphs(result.whyNot),
       ...proof,
     );
-    byId("advice").hidden = !found || result.isAccepted;
+    byId("advice").hidden = !found || result.isAccepted || result.isOpen;
     byId("options").replaceChildren(make("p", "", "Working it out …"));
     byId("notes").replaceChildren(...result.notes.map((note) => make("li", "", note)));
     byId("glossary").replaceChildren(

@@ -39,7 +39,9 @@ def draw_parallel(front: Front, ax: Axes | None) -> Axes:
     tilt = len(names) > _MOST_UPRIGHT
     labels = [front.labels[name] for name in names]
     style.name_ticks(ax.xaxis, range(len(names)), labels, **style.TILTED if tilt else {})
-    ax.set_ylabel("Lower is better", **style.SMALL)
+    # Only the prediction can have its better end at the top.
+    rises = "prediction" in names and front.staircase("distance", "prediction").worse[1] < 0
+    ax.set_ylabel("Lower is better" + ", except on the last axis" * rises, **style.SMALL)
     ax.tick_params(length=0)
     ax.grid(False)
     ax.spines[:].set_visible(False)
