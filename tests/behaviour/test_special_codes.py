@@ -162,7 +162,9 @@ def test_exact_agrees_with_brute_force(kind, own, low, high):
     result = explainer.explain(row(own), Target.between(low, high), method=method, seed=0)
     assert result.proven
     assert result.status == ("not_found" if valid.empty else "found")
-    if not valid.empty:
+    if valid.empty:
+        assert "in steps of 1 months (but not 40 or 41)" in " ".join(str(result).split())
+    else:
         assert result.objectives["distance"].min() == pytest.approx(distances.min())
 
 

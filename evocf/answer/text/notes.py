@@ -17,7 +17,13 @@ from evocf.answer.findings import (
 from evocf.answer.tables import cells, changes_by_row, effects_by_row, needed_by_strategy
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import conditions, counted, features_listed, joined, listed
-from evocf.answer.text.words import amount_text, clause_text, difference_text, feature_text
+from evocf.answer.text.words import (
+    amount_text,
+    clause_text,
+    difference_text,
+    feature_text,
+    value_text,
+)
 from evocf.files.text import printable
 from evocf.question.axis import Axis
 from evocf.question.features import Categorical, Fixed, Numeric, columns_of, levels_of
@@ -114,7 +120,9 @@ def _values_tried(schema: Schema, name: Hashable, axis: Axis) -> str:
 
     ends = f"from {text(axis.low)} to {text(axis.high)}"
     if axis.choices is None and axis.size > 1:
-        return f"{ends} in steps of {difference_text(schema, name, axis.step)}"
+        codes = [value_text(as_read(axis.storage, code)) for code in axis.skipped]
+        but = f" (but not {joined(codes, 'or')})" if codes else ""
+        return f"{ends} in steps of {difference_text(schema, name, axis.step)}{but}"
     if axis.size <= _MOST_LISTED:
         return f"at {joined(list(map(text, axis.values())), 'or')}"
     count = f"{axis.size:,.0f}"
