@@ -27,7 +27,7 @@ from evocf.answer.text.words import (
 )
 from evocf.files.text import printable
 from evocf.question import checks
-from evocf.question.features import Numeric, is_special
+from evocf.question.features import Numeric
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import classes_text
@@ -115,12 +115,14 @@ def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedR
         rough = roughly(typical, _DIGITS_OF_A_TYPICAL_VALUE, value)
     own, usual = (_value_on_record(schema, name, each) for each in (value, rough))
     usual = f"about {usual}" if rough is not typical and rough != typical else usual
+    if typical is None and getattr(schema.features[name], "special", None):
+        usual = "no amount"  # most hold a code or nothing
     beside = "" if usual == own else f" (typically {usual})"
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
 
 
 def _value_on_record(schema: Schema, name: Hashable, value: Any) -> str:
-    if dtypes.is_missing(value) or is_special(schema.features[name], value):
+    if dtypes.is_missing(value):
         return "none on record"
     text = present_text(schema, name, value)
     if (names := getattr(schema.features[name], "names", None)) and value in names:

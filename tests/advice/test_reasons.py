@@ -115,13 +115,13 @@ def test_a_value_that_is_missing_on_either_side_is_a_reason(tmp_path):
     assert "- A: none on record (typically 5)\n- B: 0 (typically none on record)" in letter
 
 
-def test_a_special_code_reads_as_a_missing_value_but_is_told_from_another_code():
+def test_a_special_code_is_named_and_told_from_another_code():
     data = pd.concat([DATA.assign(a=DATA.a.replace(5, -9)), DATA.tail(1)])
     features = {"a": evocf.Numeric(special=[-7, -9])}
     model = Spy(lambda rows: total(rows.replace({"a": {-7: 0, -9: 5}})))
     advice = advise(model, data, ROW | {"a": -7}, features=features)
     assert shares(advice) == pytest.approx(SHARES)
-    assert "- A: none on record\n" in advice.letter()
+    assert "- A: the code -7 (typically no amount)\n" in advice.letter()
 
 
 def test_causes_move_no_weight():

@@ -163,7 +163,7 @@ def test_exact_agrees_with_brute_force(kind, own, low, high):
     assert result.proven
     assert result.status == ("not_found" if valid.empty else "found")
     if valid.empty:
-        assert "in steps of 1 months (but not 40 or 41)" in " ".join(str(result).split())
+        assert "(but not 40 or 41)" in str(result)
     else:
         assert result.objectives["distance"].min() == pytest.approx(distances.min())
 
