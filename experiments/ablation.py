@@ -1,4 +1,4 @@
-"""Switch off each source of offspring and each mechanism of the search in turn."""
+"""Switch off each part of the search in turn, against the whole search on the same seed."""
 
 import sys
 from functools import partial
@@ -6,16 +6,17 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from common.cases import CASES, MORE_CASES
-from common.running import options, print_table, timed
+from common.cases import CASES, HARD_CASES, MORE_CASES
+from common.running import options, print_table
 from common.scoring import compare
+from pymoo.operators.selection.rnd import RandomSelection
 
 import evocf
-from evocf.search.operators import mating, proposals, sources, termination, variation
+from evocf.search.operators import genetic, mating, sources
 
-FLAT = ("tree", "rules")
-EVERYTHING = "nothing"
-ALL_CASES = {name: CASES[name] for name in ("credit-boosting", "attrition-network")} | MORE_CASES
+ALL_CASES = CASES | MORE_CASES | HARD_CASES
+FLAT = ("tree", "rules", "labels")  # how the names of flat cases end
+FIGURES = ["hypervolume", "nearest", "minimal"]
 
 
 def without_source(table, source):
@@ -26,87 +27,61 @@ def at_random(problem, elites, offspring, chance, size, rng):
     return rng.permutation(len(offspring))[:size]
 
 
-def random_parents(breeding, size):
-    return sources.varied(
-        breeding, breeding.rng.integers(len(breeding.problem.evaluations), size=size)
-    )
-
-
-def without_selection():
-    table = dict(mating.SCREENED)
-    table[random_parents] = table.pop(sources.population)
-    return patch.object(mating, "SCREENED", table)
-
-
 def switches(kind):
     """`{part: a context without it}`, for the parts that a `kind` of model uses."""
-    yield EVERYTHING, partial(patch.dict, {})
-    for table in (mating.SCREENED, mating.UNSCREENED):
-        for source, shares in table.items():
-            if getattr(shares, kind) and source is not sources.economised:  # it needs objectives=
-                yield f"source `{source.__name__}`", partial(without_source, table, source)
-    for move in sources.MOVES:
-        yield f"move `{move.__name__}`", partial(patch.dict, sources.MOVES, {move: 0})
-    others = dict.fromkeys(set(sources.MOVES) - {variation.copy_neighbour}, 0)
-    yield "all moves but `copy_neighbour`", partial(patch.dict, sources.MOVES, others)
-    yield "NSGA-II's selection", without_selection
-    yield "near misses as parents", partial(patch.object, sources, "NEAR_MISSES", 0)
-    yield "screening", partial(patch.object, mating, "screen", at_random)
-    yield "settling", partial(patch.object, mating, "SETTLED", 0)
-    yield "extending", partial(patch.object, proposals, "EXTENDED", 0)
-    if kind == "sloped":
-        yield "early stopping", partial(patch.object, termination, "LEAST_GAIN", 0)
+    parts = {
+        source.__name__: partial(without_source, table, source)
+        for table in (mating.UNSCREENED, mating.SCREENED)
+        for source, shares in table.items()
+        if getattr(shares, kind) and source is not sources.economised  # it needs objectives=
+    }
+    return parts | {
+        "selection": partial(patch.object, genetic, "RankTournament", RandomSelection),
+        "screening": partial(patch.object, mating, "screen", at_random),
+        "settling": partial(patch.object, mating, "SETTLED", 0),
+    }
 
 
-def measure(case, kind, count, seeds, parts):
+def change(whole, without):
+    """Each figure of the result `without` a part, in percent over that of the `whole` search."""
+    results = {"whole": whole, "without": without}
+    objectives = ["distance", "n_changed", "implausibility"]
+    scores = compare({key: r.objectives[objectives].to_numpy(float) for key, r in results.items()})
+    for key, result in results.items():
+        scores[key]["minimal"] = result.strategies["minimal"].sum()
+    # A difference of logarithms counts a doubling and a halving alike.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logs = np.log(pd.DataFrame(scores).loc[FIGURES])
+    return 100 * (logs["without"] - logs["whole"])
+
+
+def measure(case, kind, chosen):
+    """Each part has seeds of its own, so a lucky run of the whole search sways only one line."""
     explainer = evocf.Explainer(case.model, case.data)
-    for place, row in enumerate(case.rows(count)):
-        answers, others = {}, {}
-        for part, without in switches(kind):
-            for seed in range(seeds) if part in (EVERYTHING, *parts) else ():
+    for number, (part, without) in enumerate(switches(kind).items()):
+        seeds = range(number * chosen.seeds, (number + 1) * chosen.seeds)
+        for row in case.rows(chosen.rows) if part in chosen.parts else ():
+            ask = partial(explainer.explain, row, case.target, constraints=case.constraints)
+            for seed in seeds:
+                whole = ask(seed=seed)
                 with without():
-                    asked = {"constraints": case.constraints, "seed": seed}
-                    result, seconds = timed(explainer.explain, row, case.target, **asked)
-                F = result.objectives[["distance", "n_changed", "implausibility"]]
-                answers[part, seed] = F.to_numpy(float)
-                others[part, seed] = {
-                    "seconds": seconds,
-                    "minimal": result.strategies["minimal"].sum(),
-                }
-        for (part, seed), scores in compare(answers).items():
-            yield (
-                {"kind": kind, "off": part, "row": place, "seed": seed}
-                | scores
-                | others[part, seed]
-            )
+                    reduced = ask(seed=seed)
+                yield {"kind": kind, "switched_off": part, **change(whole, reduced)}
 
 
 def summarise(records):
-    """Each figure's change in percent, with its standard error over the runs."""
-    figures = ["hypervolume", "nearest", "minimal", "seconds"]
-    table = records.set_index(["off", "case", "row", "seed"])[figures]
-    whole = table.loc[EVERYTHING]
-    lines = {EVERYTHING: [f"{whole[name].mean():.3f}" for name in figures]}
-    for part in table.index.unique("off").drop(EVERYTHING):
-        change = 100 * (table.loc[part] - whole) / whole.mean()
-        lines[part] = [
-            f"{change[name].mean():+.1f} ± {np.nan_to_num(change[name].sem()):.1f}"
-            for name in figures
-        ]
-    return pd.DataFrame.from_dict(lines, orient="index", columns=figures).rename_axis(
-        "switched_off"
-    )
+    """The mean change, with its standard error over the pairs."""
+    pairs = records.groupby("switched_off", sort=False)[FIGURES]
+    return pairs.mean().map("{:+.1f}".format) + pairs.sem().fillna(0).map(" ± {:.1f}".format)
 
 
 def main():
-    parts = dict.fromkeys(part for kind in ("sloped", "flat") for part, _ in switches(kind))
-    chosen = options(__doc__, rows=2, seeds=3, cases=ALL_CASES, parts=parts)
+    parts = switches("sloped") | switches("flat")
+    chosen = options(__doc__, rows=2, seeds=1, cases=ALL_CASES, parts=parts)
     records = []
     for name in chosen.cases:
         print(f"Running {name}", file=sys.stderr, flush=True)
-        kind = "flat" if name.endswith(FLAT) else "sloped"
-        measured = measure(ALL_CASES[name](), kind, chosen.rows, chosen.seeds, chosen.parts)
-        records += [{"case": name, **record} for record in measured]
+        records += measure(ALL_CASES[name](), "flat" if name.endswith(FLAT) else "sloped", chosen)
     for kind, group in pd.DataFrame(records).groupby("kind", sort=False):
         print(f"Models that are {kind}:\n")
         print_table(summarise(group))

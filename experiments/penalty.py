@@ -55,6 +55,9 @@ def scarce(case, explainer, row):
     return evocf.Target.between(low, math.inf), lambda y: y >= low
 
 
+TARGETS = {"interval": interval, "narrow": narrow, "scarce": scarce}
+
+
 def measure(case, kind, count, seeds):
     if kind is scarce:
         case = replace(case, constraints=replace(case.constraints, max_changed=4))
@@ -75,13 +78,13 @@ def measure(case, kind, count, seeds):
 
 def main():
     names = ["credit-boosting", "attrition-network", "ames-regression"]
-    chosen = options(__doc__, rows=4, seeds=3, cases=names)
+    chosen = options(__doc__, rows=4, seeds=3, cases=names, targets=TARGETS)
     cases = [CASES[name]() for name in chosen.cases]
     records = [
         record
-        for kind in (interval, narrow, scarce)
+        for target in chosen.targets
         for case in cases
-        for record in measure(case, kind, chosen.rows, chosen.seeds)
+        for record in measure(case, TARGETS[target], chosen.rows, chosen.seeds)
     ]
     table = means(records, "target", "handler")[["found", "nearest", "hypervolume"]]
     by_seed = means(records, "target", "handler", "seed")["hypervolume"]

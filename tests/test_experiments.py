@@ -103,7 +103,6 @@ def test_switching_off_the_screening_costs_hypervolume(tmp_path):
     output = run(
         "ablation.py --rows 3 --seeds 1 --cases concrete-regression --parts screening", tmp_path
     )
-    assert figures(output, "nothing")["hypervolume"] > 0.99
     assert -20 < figures(output, "screening")["hypervolume"] < 0
 
 
