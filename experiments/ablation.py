@@ -37,7 +37,7 @@ def switches(kind):
     }
     return parts | {
         "selection": partial(patch.object, genetic, "RankTournament", RandomSelection),
-        "screening": partial(patch.object, mating, "screen", at_random),
+        "screening": partial(patch.object, sources, "screen", at_random),
         "settling": partial(patch.object, mating, "SETTLED", 0),
     }
 

@@ -25,7 +25,7 @@ MOVES: dict[variation.Move, float] = {
     variation.nudge: 1,
     variation.resample: 0.6,
 }
-_CROSSED, _MUTATED = 0.35, 0.8  # shares of the offspring; a mix of two strategies is seldom sparse
+_CROSSED, _MUTATED = 0.2, 0.9  # shares of the offspring; a mix of two strategies is seldom sparse
 
 
 class RankTournament(Selection):  # type: ignore[misc]

@@ -9,7 +9,6 @@ from pymoo.core.mating import Mating
 from pymoo.core.population import Population
 from pymoo.core.repair import Repair
 
-from evocf.arrays import Floats, Ints
 from evocf.search.offspring import Offspring
 from evocf.search.operators import genetic, sources
 from evocf.search.operators.individuals import population_of
@@ -21,7 +20,7 @@ from evocf.search.operators.sources import Breeding, Source
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.local import LocalSurrogate
-from evocf.search.surrogate.screening import Elites, screen
+from evocf.search.surrogate.screening import Elites
 
 
 class Shares(NamedTuple):
@@ -35,8 +34,8 @@ class Shares(NamedTuple):
 # These are predicted whatever the surrogate says, since they go where it is blind.
 UNSCREENED: dict[Source, Shares] = {
     sources.far: Shares(0.25, 0, 0),
-    sources.recomposed: Shares(0.1, 0.15, 0),
-    sources.probes: Shares(0.2, 0.3, 0),
+    sources.composed: Shares(0.1, 0.16, 0),
+    sources.probes: Shares(0.2, 0.28, 0),
     sources.bisected: Shares(0, 0.07, 0.3),
     sources.pared: Shares(0, 0, 0.2),
     sources.scouts: Shares(0, 0, 0.08),
@@ -44,9 +43,8 @@ UNSCREENED: dict[Source, Shares] = {
 }
 # These compete for the rest of a generation.
 SCREENED: dict[Source, Shares] = {
-    sources.population: Shares(2, 1.3, 0.9),
-    sources.donors: Shares(0, 0.5, 0.5),
-    sources.composed: Shares(0, 0.2, 0.2),
+    sources.population: Shares(2, 1.4, 0.9),
+    sources.donors: Shares(0, 0.65, 0.5),
     sources.economised: Shares(0, 0.5, 0.5),
 }
 # These fill a generation for which the others have too little that is new.
@@ -55,7 +53,6 @@ SPARE: dict[Source, Shares] = {
     sources.single_changes: Shares(0.2, 2, 2),
 }
 SETTLED = 0.55  # of the screened offspring; the others keep what the surrogate cannot foresee
-_WITHOUT_A_SLOPE = 1 / 6  # of the screened rows; far rows are then likelier to find a valid one
 
 
 class ScreenedMating(Mating):  # type: ignore[misc]
@@ -97,7 +94,10 @@ class ScreenedMating(Mating):  # type: ignore[misc]
         screened.X[rows] = X
 
         X = self._usable(bred(UNSCREENED)).X[:n_offsprings]
-        X = np.vstack([X, self._screened(self._usable(screened), n_offsprings - len(X))])
+        screened = breeding.screened(
+            self._usable(screened), breeding.surrogate, n_offsprings - len(X)
+        )
+        X = np.vstack([X, screened.X])
         if len(X) < n_offsprings:
             X = np.vstack([X, random_state.permutation(self._usable(bred(SPARE)).X)])
         return population_of(problem.solutions(X[problem.evaluations.unseen(X)][:n_offsprings]))
@@ -107,8 +107,10 @@ class ScreenedMating(Mating):  # type: ignore[misc]
             knots = sweep_values(problem, self._evaluations)
             self.surrogate = Surrogate(problem, knots)
             self._breeding = Breeding(problem, self.surrogate, LocalSurrogate(problem, knots), rng)
+        local = self._breeding.local
+        local.refit()
+        self.surrogate.curves.insert(local.curves.features, local.curves.values)
         self.surrogate.refit()
-        self._breeding.local.refit()
         self._breeding.elites = Elites(problem) if len(problem.archive.front) else None
         return self._breeding
 
@@ -119,17 +121,3 @@ class ScreenedMating(Mating):  # type: ignore[misc]
         rows = problem.evaluations.unseen(X)
         rows = rows[problem.question.admits(X[rows])]
         return Offspring(X[rows], offspring.parents[rows], offspring.neighbours[rows])
-
-    def _screened(self, offspring: Offspring, size: int) -> Floats:
-        breeding, surrogate = self._breeding, self._breeding.surrogate
-        problem, forecast = breeding.problem, surrogate.forecast(offspring)
-        chosen: Ints
-        if breeding.elites is None:  # half by the forecast, and half as they come
-            half = int(size / 2 * (1 if surrogate.curves.heights.any() else _WITHOUT_A_SLOPE))
-            closest = np.argsort(surrogate.miss(forecast.score), kind="stable")
-            chosen = np.union1d(closest[:half], np.arange(len(offspring))[:half])
-        else:
-            chance = surrogate.chance(forecast)
-            chosen = screen(problem, breeding.elites, offspring, chance, size, breeding.rng)
-        surrogate.expect(offspring.X[chosen], forecast.of(chosen))
-        return offspring.X[chosen]

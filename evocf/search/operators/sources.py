@@ -18,8 +18,9 @@ from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Surrogate
 from evocf.search.surrogate.donors import Donors
 from evocf.search.surrogate.local import LocalSurrogate
-from evocf.search.surrogate.screening import Elites, most_promising
+from evocf.search.surrogate.screening import Elites, screen
 
+_WITHOUT_A_SLOPE = 1 / 6  # of the screened rows; far rows are then likelier to find a valid one
 _KEPT = (-0.4, 0.9)  # the share of its parent that a knapsack keeps; a third start afresh
 _TOLLS = (0.001, 1)  # of the radius, on each change: from the nearest row to the sparsest
 _TRIES = 3  # knapsacks for each row that is predicted, since many come out alike
@@ -72,6 +73,20 @@ class Breeding:
     def offspring(self, X: Floats, parents: Ints | None = None) -> Offspring:
         return Offspring.of(self.problem.evaluations, X, parents)
 
+    def screened(self, offspring: Offspring, surrogate: Surrogate, size: int) -> Offspring:
+        """At most `size` rows that `surrogate` finds worth predicting."""
+        forecast = surrogate.forecast(offspring)
+        chosen: Ints
+        if self.elites is None:  # half by the forecast, and half as they come
+            half = int(size / 2 * (1 if surrogate.curves.heights.any() else _WITHOUT_A_SLOPE))
+            closest = np.argsort(surrogate.miss(forecast.score), kind="stable")
+            chosen = np.union1d(closest[:half], np.arange(len(offspring))[:half])
+        else:
+            chance = surrogate.chance(forecast)
+            chosen = screen(self.problem, self.elites, offspring, chance, size, self.rng)
+        surrogate.expect(offspring.X[chosen], forecast.of(chosen))
+        return offspring[chosen]
+
 
 Source = Callable[[Breeding, int], Offspring]
 
@@ -90,27 +105,21 @@ def donors(breeding: Breeding, size: int) -> Offspring:
 
 
 def composed(breeding: Breeding, size: int) -> Offspring:
-    """Parts of the best rows, completed with what the surrogate finds cheapest."""
-    return _knapsacks(breeding, breeding.surrogate, _best_rows(breeding, size))
-
-
-def recomposed(breeding: Breeding, size: int) -> Offspring:
-    """As `composed`, at the prices around the last centre, and only the most promising."""
-    local, elites, rng = breeding.local, breeding.elites, breeding.rng
+    """Parts of the best rows and of the last centre, completed with what is cheapest there."""
+    problem, rng, radius = breeding.problem, breeding.rng, breeding.radius
+    # Where no single change shows a slope, rows with many changes may.
+    surrogate = breeding.local if breeding.local.curves.heights.any() else breeding.surrogate
     parents = _best_rows(breeding, _TRIES * size)
     parents[::2] = breeding.centres[-1]
-    bred = _knapsacks(breeding, local, parents)
-    proposals.settle(local, bred.X[::3], local.residuals(parents[::3]), rng)
-    bred.X[:] = local.question.space.repair(bred.X)
-    bred = bred[breeding.problem.evaluations.unseen(bred.X)]
-    forecast, changed = local.forecast(bred), local.question.space.changed(bred.X)
-    if elites is None:
-        promise = 1 / (1 + local.miss(forecast.score) / (local.error or 1))
-    else:
-        promise = local.chance(forecast) * elites.appeal(bred.X, changed)
-    chosen = most_promising(promise, changed @ rng.random(changed.shape[1]), size)
-    local.expect(bred.X[chosen], forecast.of(chosen))
-    return bred[chosen]
+    X, residuals = problem.evaluations.X[parents], surrogate.residuals(parents)
+    kept = rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1))
+    X = np.where(kept, X, problem.question.space.origin)
+    proposals.compose(
+        surrogate, X, residuals, radius, radius * log_uniform(rng, *_TOLLS, len(X)), rng
+    )
+    proposals.settle(surrogate, X[::3], residuals[::3], rng)
+    bred = breeding.offspring(problem.question.space.repair(X), parents)
+    return breeding.screened(bred[problem.evaluations.unseen(bred.X)], surrogate, size)
 
 
 def probes(breeding: Breeding, size: int) -> Offspring:
@@ -187,15 +196,6 @@ def _best_rows(breeding: Breeding, size: int) -> Ints:
     if (elites := breeding.elites) is None:
         return np.full(size, np.argmin(breeding.local.miss(breeding.local.score)))
     return elites.entries[weighted(breeding.rng, elites.interest, size)]
-
-
-def _knapsacks(breeding: Breeding, surrogate: Surrogate, parents: Ints) -> Offspring:
-    rng, radius, X = breeding.rng, breeding.radius, breeding.problem.evaluations.X[parents]
-    kept = rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1))
-    X = np.where(kept, X, surrogate.question.space.origin)
-    tolls = radius * log_uniform(rng, *_TOLLS, len(X))
-    proposals.compose(surrogate, X, surrogate.residuals(parents), radius, tolls, rng)
-    return breeding.offspring(X, parents)
 
 
 def _next_centre(breeding: Breeding) -> int:

@@ -17,7 +17,7 @@ from evocf.search.problem import CounterfactualProblem
 _ELITES_OF_A_KIND, _MOST_FRONT_ROWS = 20, 300  # these bound the time of comparing with each
 _GAIN_OF_A_NEW_STRATEGY = 0.2  # it counts as much as a known one that comes a fifth nearer
 # Shares of what is left of a generation. The rest goes at random, which corrects the surrogate.
-_FOR_OWN_OBJECTIVES, _FOR_STRATEGIES, _FOR_THE_FRONT = 0.25, 0.58, 0.9
+_FOR_OWN_OBJECTIVES, _FOR_STRATEGIES, _FOR_THE_FRONT = 0.25, 0.3, 0.93
 
 
 class Elites:
@@ -32,7 +32,6 @@ class Elites:
     """
 
     def __init__(self, problem: CounterfactualProblem) -> None:
-        self._question = problem.question
         self._evaluations, self._unit = problem.evaluations, problem.question.unit
         archive, (_, distance, n_changed, *_) = problem.archive, problem.evaluations.F.T
         leaders = archive.leaders
@@ -55,11 +54,6 @@ class Elites:
         # The root keeps the last small steps to the boundary in the race.
         interest = self._interest(distance, n_changed, is_minimal)
         return np.asarray(np.sqrt(gain.clip(min=0)) * interest)
-
-    def appeal(self, X: Floats, changed: Bools) -> Floats:
-        """How near rows come to being the nearest or the easiest."""
-        distance, n_changed = distances(self._question, X, changed), changed.sum(axis=1)
-        return self._interest(distance, n_changed, np.zeros(len(X), bool))
 
     def _interest(self, distance: Floats, n_changed: Floats, is_minimal: Bools) -> Floats:
         """Halves with every 9% behind the nearest or the easiest; slowly if it is minimal."""
