@@ -75,6 +75,11 @@ def test_the_search_comes_near_the_solvers_optimum_and_never_beats_it(tmp_path):
         assert 1 <= figures(output, table)["worst"] <= 1.05
 
 
+def test_the_search_comes_near_the_proven_optimum_of_a_deep_tree(tmp_path):
+    scores = figures(run("nearest.py --rows 1 --cases leaves-tree", tmp_path), "leaves-tree")
+    assert scores["proven"] == 1 <= scores["nearest"] < 1.1
+
+
 def test_every_constraint_handler_is_scored(tmp_path):
     output = run("penalty.py --rows 1 --seeds 1 --cases credit-boosting", tmp_path)
     scores = figures(output, "interval", "feasibility first")

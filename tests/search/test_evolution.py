@@ -71,13 +71,14 @@ def summed(method, model=total, low=150):
 
 
 @pytest.mark.parametrize("budget", [50, 700, 6000])
-def test_the_model_gets_few_batches_within_the_budget_and_no_row_twice(budget):
+def test_the_model_gets_few_batches_within_the_budget_and_few_rows_twice(budget):
     model = Spy(total)
     result = summed(evocf.Evolution(max_evaluations=budget), model, low=90)
     searched = model.frames[: -2 if len(result.near_misses) else -1]  # the rest checked the result
     assert len(searched) <= 16
     rows = np.vstack(searched)
-    assert len(rows) == len(np.unique(rows, axis=0)) == result.evaluations <= budget
+    assert len(np.unique(rows, axis=0)) == result.evaluations <= budget
+    assert len(rows) <= result.evaluations + 5  # these go along to notice a random model
 
 
 def test_the_history_has_each_generations_penalty_valid_share_and_front():
@@ -149,3 +150,28 @@ def test_a_wide_linear_model_that_needs_many_changes_is_solved_near_its_optimum(
     asked = {"features": wholes(range(80)), "method": DEFAULT}
     result = found(lambda rows: rows.to_numpy() @ weights, None, row, target, **asked)
     assert result.objectives["distance"].min() < 1.03 * 20 * 100
+
+
+class Margin:
+    """A linear classifier without probabilities, whose `predict` may ask for more than 0."""
+
+    classes_ = (0, 1)
+
+    def __init__(self, threshold):
+        self.threshold = threshold
+
+    def decision_function(self, rows):
+        return rows.to_numpy() @ np.linspace(1, 2, 40) - 590
+
+    def predict(self, rows):
+        return (self.decision_function(rows) > self.threshold).astype(int)
+
+
+@pytest.mark.parametrize(("threshold", "changes"), [(0, 3), (150, 4)])
+def test_a_margin_steers_the_search_and_the_label_decides(threshold, changes):
+    model, row = Margin(threshold), dict.fromkeys(range(40), 0)
+    result = evocf.Explainer(model, features=wholes(range(40))).explain(row, evocf.Target.label(1))
+    assert model.predict(result.counterfactuals).all()
+    assert set(result.objectives["prediction"]) == {1}
+    assert result.objectives["n_changed"].min() == changes
+    assert result.objectives["distance"].min() < 1.03 * (590 + threshold) / 2
