@@ -12,6 +12,7 @@ from evocf.search.problem import CounterfactualProblem
 # A tree's four likeliest outputs cover most rows, and an ensemble's only a few percent.
 _PLATEAUS, _SHARE_ON_PLATEAUS = 4, 0.6
 _MOST_CHANGES = 100  # more would seldom leave the row's other conditions intact
+_DENSITY = (0.3, 1.5)  # the share of the features that a row changes; above 1, all of them
 _REACH = (0.25, 1)  # of the nearest distance: the most that one change of a row may take
 
 
@@ -44,5 +45,5 @@ def undercut(problem: CounterfactualProblem, rng: Generator, size: int) -> Float
     switches = np.where(metric.switches(np.arange(X.shape[1]), X) < abs(amounts), X, space.origin)
     is_sized = space.numeric & ~np.isnan(space.origin)
     X = np.where(is_sized, space.origin + amounts / metric.per_unit, switches)
-    share = rng.uniform(0.3, 1.5, (size, 1)) * min(1, _MOST_CHANGES / space.movable.sum())
+    share = rng.uniform(*_DENSITY, (size, 1)) * min(1, _MOST_CHANGES / space.movable.sum())
     return np.where(rng.random(X.shape) < share, X, space.origin)

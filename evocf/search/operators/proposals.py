@@ -11,6 +11,7 @@ from evocf.search.surrogate.screening import most_promising
 
 _MOST_KNOTS, _MOST_BUYS = 120, 60  # these bound the time of a knapsack
 _NOISE = 0.35  # in each feature's heights, so that the knapsacks differ
+_SLIGHT_NOISE = (0.9, 1.1)  # factors on the heights; a multiplier alone would give one row
 _TOLL = 0.03  # of the radius, so that the tiniest changes do not fill the list of knots
 _RETURNS = 2  # a greedy knapsack's last buy seldom makes more changes than this needless
 _INTERPOLATED = 0.65  # a smooth model is met between two knots, and a step only at the outer one
@@ -82,7 +83,7 @@ def economise(surrogate: Surrogate, prices: Floats, residuals: Floats, rng: Gene
     space, curves, size = surrogate.question.space, surrogate.curves, len(residuals)
     features, starts, counts = np.unique(curves.features, return_index=True, return_counts=True)
     knots = starts[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-    heights = curves.heights[knots] * rng.uniform(0.9, 1.1, (size, len(features), 1))
+    heights = curves.heights[knots] * rng.uniform(*_SLIGHT_NOISE, (size, len(features), 1))
     lacking = _aims(surrogate, size, rng) - residuals
     rate = abs(prices).max() / (abs(curves.heights).max() or 1.0)
 

@@ -19,6 +19,9 @@ _EXAMPLES, _MOST_SEARCHES = 1000, 20  # an equality of whole numbers holds in fe
 _PROBES = 24  # rows on which each feature is varied, to see whether a rule reads it
 _FACTORS = (1, 1, 1, 2, 3, 4, 5, 10, 12, 100)  # what people write in a linear rule
 _PRICE_OF_UNDOING = 5  # undoing what the candidate was made to try is a last resort
+_OTHER_EXAMPLE = 0.6  # of the trials; the others take the first, which is most often the nearest
+_DRAWN_TOWARDS = 0.25  # of the trials; a single guess changes less, so it gets the others
+_UNCHANGED_FIRST = 3  # times as likely: a guess should keep what the candidate was made to try
 
 
 class ConstraintRepair(Repair):  # type: ignore[misc]
@@ -107,9 +110,11 @@ class _RuleRepair:
         """
         space, size = self._space, len(X)
         examples = self._examples if len(self._examples) else X
-        example = examples[rng.integers(len(examples), size=size) * (rng.random(size) < 0.6)]
+        example = examples[
+            rng.integers(len(examples), size=size) * (rng.random(size) < _OTHER_EXAMPLE)
+        ]
         trials = X.copy()
-        rows, features = pick(rng, self._reads * np.where(space.changed(X), 1, 3))
+        rows, features = pick(rng, self._reads * np.where(space.changed(X), 1, _UNCHANGED_FIRST))
         guesses = self._guesses(X[rows], example[rows], features, rng)
         trials[rows, features] = guesses[
             rng.integers(len(guesses), size=len(rows)), np.arange(len(rows))
@@ -117,7 +122,7 @@ class _RuleRepair:
 
         share = np.where(space.numeric, rng.uniform(0, 2, (size, 1)).clip(max=1), 1)
         drawn = np.where(share == 1, example, X + share * (example - X))
-        return np.where(self._reads & (rng.random((size, 1)) < 0.25), drawn, trials)
+        return np.where(self._reads & (rng.random((size, 1)) < _DRAWN_TOWARDS), drawn, trials)
 
     def _guesses(self, X: Floats, example: Floats, features: Ints, rng: Generator) -> Floats:
         """Values that restore the usual ties between numbers: sums, differences and ratios."""

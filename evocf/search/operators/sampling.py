@@ -16,6 +16,8 @@ from evocf.search.problem import CounterfactualProblem
 _MOST_SWEPT = 0.3  # of the evaluations; only many features or levels come near it
 _FEWEST_VALUES, _MOST_VALUES = 2, 40  # per number; later generations add more where it pays
 _ROWS_FOR_QUANTILES = 2000  # ample for a few dozen quantiles, and quick to sort
+_DATA_ROWS_ONE_IN = 8  # of a generation at least, since they may be the only valid rows
+_KEPT = (0.2, 1.8)  # a far row keeps from a fifth of its changes up, and half of them keep all
 
 
 class SweepSampling(Sampling):  # type: ignore[misc]
@@ -35,7 +37,9 @@ class SweepSampling(Sampling):  # type: ignore[misc]
         known = evaluations.X[np.lexsort((evaluations.distance, evaluations.gap))[:n_samples]]
         start, values = space.repair(evaluations.X[:1])[0], sweep_values(problem, self._evaluations)
         swept = sweep(space, start, values, rng, int(_MOST_SWEPT * self._evaluations))
-        filling = data_rows(problem, rng, max(self._size // 8, self._size - len(swept), 1))
+        filling = data_rows(
+            problem, rng, max(self._size // _DATA_ROWS_ONE_IN, self._size - len(swept), 1)
+        )
         X = np.vstack([swept, filling])
         X = np.vstack([known[space.changed(known).any(axis=1)], X[evaluations.unseen(X)]])
         return population_of(problem.solutions(X if len(X) else filling))
@@ -116,6 +120,5 @@ def data_rows(problem: CounterfactualProblem, rng: Generator, size: int) -> Floa
 
 
 def _partly_undone(space: Space, X: Floats, rng: Generator) -> Floats:
-    """Each row keeps from a fifth of its changes up, and half of the rows keep all."""
-    kept = rng.random(X.shape) < rng.uniform(0.2, 1.8, (len(X), 1))
+    kept = rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1))
     return space.repair(np.where(kept, X, space.origin), keep=rng.random(X.shape))

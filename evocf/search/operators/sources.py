@@ -23,6 +23,7 @@ from evocf.search.surrogate.screening import Elites, screen
 _WITHOUT_A_SLOPE = 1 / 6  # of the screened rows; far rows are then likelier to find a valid one
 _KEPT = (-0.4, 0.9)  # the share of its parent that a knapsack keeps; a third start afresh
 _TOLLS = (0.001, 1)  # of the radius, on each change: from the nearest row to the sparsest
+_SETTLED_ONE_IN = 3  # knapsacks; the others stay on knots, which suits a model with steps
 _TRIES = 3  # knapsacks for each row that is predicted, since many come out alike
 _PRICE_OF_MISSING = 2  # the rest of the score is taken to cost twice what it did in the nearest row
 _MOST_NOVELTY = 0.7  # of the nearest distance; a row that far from all centres has little in common
@@ -114,10 +115,9 @@ def composed(breeding: Breeding, size: int) -> Offspring:
     X, residuals = problem.evaluations.X[parents], surrogate.residuals(parents)
     kept = rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1))
     X = np.where(kept, X, problem.question.space.origin)
-    proposals.compose(
-        surrogate, X, residuals, radius, radius * log_uniform(rng, *_TOLLS, len(X)), rng
-    )
-    proposals.settle(surrogate, X[::3], residuals[::3], rng)
+    tolls = radius * log_uniform(rng, *_TOLLS, len(X))
+    proposals.compose(surrogate, X, residuals, radius, tolls, rng)
+    proposals.settle(surrogate, X[::_SETTLED_ONE_IN], residuals[::_SETTLED_ONE_IN], rng)
     bred = breeding.offspring(problem.question.space.repair(X), parents)
     return breeding.screened(bred[problem.evaluations.unseen(bred.X)], surrogate, size)
 

@@ -18,6 +18,9 @@ _PATIENCE = 2  # generations
 # Less gain than this is within what seeds differ by. A budget above the default asks for more.
 LEAST_GAIN = 0.003
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
+# Rows that checking a strategy takes. With more features, the search has met fewer of its parts.
+_FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
+_WATCHED_STRATEGIES = 3  # as many as a result shows first
 
 
 class Budget(Termination):  # type: ignore[misc]
@@ -64,7 +67,7 @@ class Budget(Termination):  # type: ignore[misc]
         nearest = [evaluations.distance[each.leaders[0]] for each in (then, now)]
         volume = hypervolumes(evaluations, [then.front, now.front])[0]
         least = 1 - LEAST_GAIN * min(1, DEFAULT_EVALUATIONS / self.evaluations)
-        best = [np.sum(each[:3]) for each in nearness]
+        best = [np.sum(each[:_WATCHED_STRATEGIES]) for each in nearness]
         return bool(min(volume, nearest[1] / nearest[0], best[0] / best[1]) > least)
 
     def _kept(self, problem: CounterfactualProblem) -> float:
@@ -72,8 +75,8 @@ class Budget(Termination):  # type: ignore[misc]
         question, entries = problem.question, problem.archive.entries
         if not len(entries):
             return _MOST_KEPT if question.space.clauses else _LEAST_KEPT
-        # The more features there are, the fewer parts of a row the search has met by chance.
-        per_strategy = np.clip(question.space.movable.sum() / 7, 1.5, 8)
+        features = question.space.movable.sum()
+        per_strategy = np.clip(features / _FEATURES_PER_CHECK, *_CHECKS_PER_STRATEGY)
         strategies = len(np.unique(problem.evaluations.strategy[entries]))
         return float(np.clip(per_strategy * strategies / self.evaluations, _LEAST_KEPT, _MOST_KEPT))
 

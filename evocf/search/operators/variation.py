@@ -17,6 +17,11 @@ from evocf.search.objectives import gower_terms
 from evocf.search.operators.sampling import uniform_values
 
 _LEAST_SHARE = 0.003  # of a change; a finer step would not show in the front
+_MOVED_TWICE = 1 / 3  # of the rows, since some gains take two moves
+_BLEND = (-0.5, 1)  # from a little behind the parent, or the population would shrink, to the mate
+_GIVEN = (0.03, 2)  # of a change in a trade; above 1 it is given up whole
+_SPENT = (0.3, 1)  # of what a trade saves; less, so that the row gets nearer
+_NUDGE = (0.01, 2)  # MADs: from polishing a value to leaving its neighbourhood
 
 
 class Searched(Protocol):
@@ -44,7 +49,7 @@ def vary(
     parents: Parents, moves: Mapping[Move, float], question: Searched, rng: Generator
 ) -> Floats:
     """Make one move on every row, and a second on a third of them, drawn by their weights."""
-    for share in (1, 1 / 3):
+    for share in (1, _MOVED_TWICE):
         move(parents, moves, share, question, rng)
     return parents.X
 
@@ -77,7 +82,7 @@ def cross(parents: Parents, question: Searched, rng: Generator) -> None:
 
 def blend(parents: Parents, question: Searched, rng: Generator) -> None:
     """Line recombination of the numbers, which follows a boundary that several of them shape."""
-    share = rng.uniform(-0.5, 1, (len(parents.X), 1))
+    share = rng.uniform(*_BLEND, (len(parents.X), 1))
     blended = parents.X + share * (parents.mates - parents.X)
     np.copyto(parents.X, blended, where=question.space.numeric & ~np.isnan(blended))
 
@@ -108,14 +113,13 @@ def trade(parents: Parents, question: Searched, rng: Generator) -> None:
     """Shrink one change and spend most of the distance saved on another number."""
     space, per_unit, X = question.space, question.metric.per_unit, parents.X
     rows, givers = pick(rng, scalable(question, X))
-    given = (X[rows, givers] - space.origin[givers]) * log_uniform(rng, 0.03, 2, len(rows)).clip(
-        0, 1
-    )
+    share = log_uniform(rng, *_GIVEN, len(rows)).clip(max=1)
+    given = (X[rows, givers] - space.origin[givers]) * share
     X[rows, givers] -= given
     weights = scalable(question, X[rows]) + (space.numeric & space.movable) / X.shape[1]
     weights[np.arange(len(rows)), givers] = 0
     able, takers = pick(rng, weights)
-    saved = abs(given[able]) * per_unit[givers[able]] * rng.uniform(0.3, 1, len(able))
+    saved = abs(given[able]) * per_unit[givers[able]] * rng.uniform(*_SPENT, len(able))
     direction = np.sign(X[rows[able], takers] - space.origin[takers])
     direction = np.where(direction == 0, signs(rng, len(able)), direction)
     X[rows[able], takers] += direction * saved / per_unit[takers]
@@ -129,11 +133,11 @@ def copy_neighbour(parents: Parents, question: Question, rng: Generator) -> None
 
 
 def nudge(parents: Parents, question: Searched, rng: Generator) -> None:
-    """A Gaussian step in one number, at a scale from a hundredth of its MAD to two."""
+    """A Gaussian step in one number."""
     space = question.space
     weights = (space.changed(parents.X) + 2 / parents.X.shape[1]) * (space.numeric & space.movable)
     rows, features = pick(rng, weights)
-    scale = question.layout.mad[features] * log_uniform(rng, 0.01, 2, len(rows))
+    scale = question.layout.mad[features] * log_uniform(rng, *_NUDGE, len(rows))
     parents.X[rows, features] += rng.normal(0, np.maximum(scale, space.step[features]))
 
 

@@ -14,6 +14,8 @@ from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.curves import Curves
 
 _RIDGE = 0.25  # a knot's last height counts as much as one row with four changes
+_FIRST_RIDGE = 1e-6  # the first fit has no curves to keep to
+_FIRST_ERROR = 0.1  # of the scores' spread: a guess, until a forecast has been tried
 _SOLVER_STEPS = 10  # each refit starts from the last, so a rough solution will do
 _MOST_ROWS_FITTED = 2000  # the newest, which lie where the search now is
 _SPREAD = 0.72  # a logistic distribution's scale over its mean absolute error: 1 / (2 ln 2)
@@ -115,7 +117,7 @@ class Surrogate:
         # The more changes a row has, the less it says of each.
         transposed, weight = basis.T, 1 / evaluations.n_changed[newest]
         residual = self.score[newest] - self.score[0] - basis @ curves.heights
-        ridge = _RIDGE if curves.heights.any() else 1e-6
+        ridge = _RIDGE if curves.heights.any() else _FIRST_RIDGE
         shape = (len(curves.heights),) * 2
         normal = LinearOperator(
             shape, lambda h: transposed @ (weight * (basis @ h)) + ridge * h, dtype=float
@@ -132,7 +134,7 @@ class Surrogate:
         if (entries > 0).any():
             errors = abs(self.score[entries] - forecast.score) / forecast.novelty
             self.error = float(errors[entries > 0].mean())
-        self.error = self.error or 0.1 * float(self.score.std())  # a guess, until one is measured
+        self.error = self.error or _FIRST_ERROR * float(self.score.std())
 
     def _measure_scores(self) -> None:
         evaluations, band = self._evaluations, np.array(self.question.judge.band)

@@ -16,6 +16,8 @@ _FLIPPED = 0.7  # cells per row, so that half of the rows differ from the foreca
 # distance, of one change, and of all the score that the row lacks.
 _HIGHEST_PRICES = (0.6, 1, 3)
 _PRICE_OF_MISSING = 0.5  # on top, so that no trade-off ignores the target
+_MOST_PROGRESS = 5  # times the score that the row lacks; no one value should outweigh all prices
+_BEST_SHARE = 0.25  # of the donors; the others are not worth their price
 
 
 class Donors:
@@ -46,7 +48,8 @@ class Donors:
         """
         surrogate, count = self._surrogate, _TRADE_OFFS
         need = max(surrogate.need, surrogate.error, 1e-300)
-        progress = surrogate.curves.of(self._X, self._changed).clip(-5 * need, 5 * need) / need
+        heights, most = surrogate.curves.of(self._X, self._changed), _MOST_PROGRESS * need
+        progress = heights.clip(-most, most) / need
         prices = log_uniform(rng, 0.01, 1, (count, 3)) * _HIGHEST_PRICES
         per_distance, per_change, per_progress = prices.T[..., None, None]
         balance = self._gain - per_distance * self._cost - per_change
@@ -58,7 +61,7 @@ class Donors:
             - (per_progress[..., 0] + _PRICE_OF_MISSING) * short
         )
         trade_offs = np.arange(size) % count
-        ranks = log_uniform(rng, 1, len(self._X) / 4 + 1, size).astype(int) - 1
+        ranks = log_uniform(rng, 1, _BEST_SHARE * len(self._X) + 1, size).astype(int) - 1
         best = np.argsort(-worth, axis=1, kind="stable")[trade_offs, ranks]
         flipped = rng.random((size, self._X.shape[1])) < _FLIPPED / self._X.shape[1]
         X = np.where(

@@ -18,6 +18,11 @@ _ELITES_OF_A_KIND, _MOST_FRONT_ROWS = 20, 300  # these bound the time of compari
 _GAIN_OF_A_NEW_STRATEGY = 0.2  # it counts as much as a known one that comes a fifth nearer
 # Shares of what is left of a generation. The rest goes at random, which corrects the surrogate.
 _FOR_OWN_OBJECTIVES, _FOR_STRATEGIES, _FOR_THE_FRONT = 0.25, 0.3, 0.93
+_STEEPNESS = 8  # interest in a row halves with every 9% that it lies behind the best
+_MOST_LEAD = 1.05  # a row that claims to be further ahead is mostly a wrong forecast
+_INTEREST_IF_MINIMAL = 0.15  # so that every strategy is improved a little, however dear
+_NICHES_PER_DOUBLING = 8  # of the distance; rows within 9% of each other compete
+_CORNER, _LEAST_ROOM = 1.25, 0.05  # a row dominates the space up to a little beyond the front
 
 
 class Elites:
@@ -56,10 +61,11 @@ class Elites:
         return np.asarray(np.sqrt(gain.clip(min=0)) * interest)
 
     def _interest(self, distance: Floats, n_changed: Floats, is_minimal: Bools) -> Floats:
-        """Halves with every 9% behind the nearest or the easiest; slowly if it is minimal."""
-        near = (self._least_distance / distance.clip(min=1e-300)).clip(max=1.05)
-        easy = (self._least_effort / (distance / self._unit + n_changed)).clip(max=1.05)
-        return np.asarray(np.max([near**8, easy**8, 0.15 * is_minimal * easy**2], axis=0))
+        """Falls quickly behind the nearest or the easiest row, and slowly for a minimal one."""
+        near = (self._least_distance / distance.clip(min=1e-300)).clip(max=_MOST_LEAD)
+        easy = (self._least_effort / (distance / self._unit + n_changed)).clip(max=_MOST_LEAD)
+        ahead = np.maximum(near, easy) ** _STEEPNESS
+        return np.asarray(np.maximum(ahead, _INTEREST_IF_MINIMAL * is_minimal * easy**2))
 
 
 def screen(
@@ -83,7 +89,8 @@ def screen(
     front = problem.evaluations.F[problem.archive.front, 1:]
 
     by_strategy = changed @ rng.random(X.shape[1])
-    by_size = n_changed * 100_000 + np.rint(8 * np.log2(distance.clip(min=1e-300)))
+    doublings = np.log2(distance.clip(min=1e-300))
+    by_size = n_changed + 1j * np.rint(_NICHES_PER_DOUBLING * doublings)  # a pair as one number
     own = range(len(OBJECTIVES) - 1, costs.shape[1])
     quotas = [
         *(
@@ -114,8 +121,7 @@ def front_gain(front: Floats, costs: Floats) -> Floats:
     lead = rivals[0] - rows[:, :1]
     for objective in range(1, len(rivals)):
         np.maximum(lead, rivals[objective] - rows[:, objective, None], out=lead)
-    # A sparse, near row dominates more of the space up to a little beyond the front.
-    room = (1.25 - rows[:, :2]).clip(0.05, 1).prod(axis=1)
+    room = (_CORNER - rows[:, :2]).clip(_LEAST_ROOM, 1).prod(axis=1)  # more if sparse and near
     return np.asarray(lead.min(axis=1).clip(min=0) * room, float)
 
 
