@@ -39,7 +39,12 @@ class PenalisedSurvival(Survival):  # type: ignore[misc]
         spreads = problem.evaluations.F[:, len(OBJECTIVES) :].std(axis=0)
         units = [question.unit, 1, 1 / problem.n_var, *np.where(spreads > 0, spreads, 1)]
         scaled = np.column_stack([in_own_gaps(F[:, 0]), F[:, 1:] / units])
-        return np.asarray(scaled + self.penalty * excess[:, None] ** 2)
+        penalised: Floats = scaled + self.penalty * excess[:, None] ** 2
+        if problem.question.space.caps_changes and not problem.evaluations.valid.any():
+            # A high λ would leave only rows that have used up their changes, all on the same
+            # features. The best of each smaller size can still be extended in other ways.
+            penalised[:, 2] = F[:, 2]
+        return penalised
 
     def _do(
         self, problem: Any, pop: Population, *args: Any, n_survive: int, **kwargs: Any

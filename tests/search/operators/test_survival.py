@@ -63,3 +63,10 @@ def test_the_penalty_rises_faster_until_some_row_is_valid():
     for _ in range(2):
         survivors(survival, problem, [[9, 0, 0]], 1)
     assert survival.penalty == 16
+
+
+@pytest.mark.parametrize(("limits", "sizes"), [({"max_changed": 2}, [1, 2]), ({}, [2, 2])])
+def test_under_a_cap_the_best_row_with_changes_to_spare_survives_until_one_is_valid(limits, sizes):
+    rows = [[60, 60, 0], [60, 59, 0], [59, 59, 0], [0, 0, 90]]
+    X = survivors(PenalisedSurvival(1e6), summing(low=500, **limits), rows, 2).get("X")
+    assert sorted((X > 0).sum(axis=1)) == sizes
