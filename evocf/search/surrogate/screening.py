@@ -107,7 +107,7 @@ def screen(
     ]
     taken = np.zeros(len(X), bool)
     for promise, niches, share in quotas:
-        room = int(share * (size - taken.sum()))
+        room = int(np.ceil(share * (size - taken.sum())))
         taken[most_promising(promise * ~taken, niches, room)] = True
     return np.flatnonzero(taken)
 
