@@ -25,7 +25,7 @@ from evocf.question.frames import dtypes
 from evocf.question.schema import Schema, of_kind
 from evocf.question.target import wanted_classes
 
-_MODEST = "This asks for less, but leaves less to spare."
+_MODEST = "This asks for less, but leaves less to spare if anything else changes."
 _DIGITS_OF_A_DERIVED_VALUE = 3
 
 

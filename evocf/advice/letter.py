@@ -27,7 +27,7 @@ from evocf.answer.text.words import (
 )
 from evocf.files.text import printable
 from evocf.question import checks
-from evocf.question.features import Numeric
+from evocf.question.features import Numeric, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import classes_text
@@ -49,6 +49,7 @@ _NOT_CHECKED = {
 }
 
 
+_MOST_LEVELS_TO_COMPARE = 5  # the commonest of fifty states is not typical, and is no advice
 _DIGITS_OF_A_TYPICAL_VALUE = 2  # it comes from a sample, and in full it is somebody's record
 
 
@@ -117,7 +118,8 @@ def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedR
     usual = f"about {usual}" if rough is not typical and rough != typical else usual
     if typical is None and getattr(schema.features[name], "special", None):
         usual = "no amount"  # most hold a code or nothing
-    beside = "" if usual == own else f" (typically {usual})"
+    is_telling = usual != own and len(levels_of(schema.features[name])) <= _MOST_LEVELS_TO_COMPARE
+    beside = f" (typically {usual})" if is_telling else ""
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
 
 

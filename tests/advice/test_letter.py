@@ -216,6 +216,11 @@ def test_a_limit_of_the_search_does_not_read_as_a_condition(limits, highest, rem
     assert f"from 1 month to between 9 and {min(highest, 13)} months{remark}.\n" in str(advice)
 
 
+def test_a_reason_does_not_hold_up_one_of_many_levels_as_typical():
+    advice = advise(lambda r: r.state != "a", table(state=[*"abcdefgh"]), {"state": "a"})
+    assert "- State: a\n" in advice.letter()
+
+
 def test_money_is_written_in_cents_and_only_inside_its_range():
     features = {"rent": Numeric(0, 900, decimals=3, mad=100, unit="$")}
     asked = lambda r: r.rent < 410, None, {"rent": 448.117}

@@ -27,7 +27,7 @@ def test_it_has_the_most_margin_within_two_of_the_nearest_round_option(tmp_path)
     assert advice.steps["new"].tolist() == [280, 980]  # 1,180 is the nearest, and two MADs are 208
     assert advice.options["margin"].tolist() == [908, 208]
     assert_holds(advice, balance, SOLVENT)
-    assert "to 980 or less. This asks for less, but leaves less to spare." in advice.letter()
+    assert "to 980 or less. This asks for less, but leaves less to spare" in advice.letter()
     assert advice.letter().count("less to spare") == 1
     advice.save(tmp_path / "advice.json")
     assert evocf.load(tmp_path / "advice.json").options.equals(advice.options)
