@@ -8,8 +8,8 @@ from common.running import means, options, print_table, timed
 
 import evocf
 
-SHOWN = ("remote-linear", "juice-network", "phone-boosting", "concrete-regression", "jobs-tree")
-LEVELS = 5  # outcomes, evenly spaced from the row's own up to what the data seldom passes
+SHOWN = ("remote-linear", "juice-network", "concrete-regression", "cells-boosting", "jobs-tree")
+LEVELS = 4  # outcomes, evenly spaced from the row's own up to what the data seldom passes
 TOP = 0.95  # that quantile of the data's outputs
 SLACK = 0.1  # added to both distances, so that a tiny one does not decide the mean
 
@@ -43,7 +43,7 @@ def measure(case, count):
 
 
 def main():
-    chosen = options(__doc__, rows=4, cases=SHOWN)
+    chosen = options(__doc__, rows=3, cases=SHOWN)
     records = [
         {"case": name, **record}
         for name in chosen.cases

@@ -57,6 +57,12 @@ def test_a_batch_gives_the_same_results_in_fewer_model_calls(tmp_path):
     assert alone["model calls"] / 2 <= shared["model calls"] < alone["model calls"]
 
 
+def test_one_curve_comes_near_a_search_for_each_outcome(tmp_path):
+    curve = figures(run("curves.py --rows 1 --cases remote-linear", tmp_path), "remote-linear")
+    assert curve["reached"] == 1
+    assert curve["nearest"] < 1.1
+
+
 def test_a_folder_gives_the_summary_that_its_files_give(tmp_path):
     assert "The summaries are identical." in run("folders.py --rows 60", tmp_path)
 

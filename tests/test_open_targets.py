@@ -63,6 +63,12 @@ def test_one_search_comes_near_the_whole_known_curve(sign):
         assert distances[outcomes >= level].min() <= 1.06 * level**2 / 14
 
 
+def test_many_small_generations_do_not_end_the_search_at_once():
+    method = evocf.Evolution(max_evaluations=200, generations=60)
+    result = Explainer(roots, features=WIDE).explain(ORIGIN, Target.highest(), method=method)
+    assert len(result.history) > 10
+
+
 def test_the_picks_are_the_ends_and_the_knee_and_best_starts_with_the_knee(small):
     result = small.explain(ROW, Target.highest().named("strength"))
     assert str(result).splitlines()[:4] == [
@@ -74,7 +80,7 @@ def test_the_picks_are_the_ends_and_the_knee_and_best_starts_with_the_knee(small
     ]
     assert "Up to the knee, another 2 in distance raises strength by 20." in str(result)
     assert "unknown" not in str(result)
-    assert result.best(3).objectives["prediction"].tolist() == [41, 44, 21]
+    assert result.best(5).objectives["prediction"].tolist() == [41, 44, 21, 31, 42]
     assert result.importance.to_dict() == {"a": 1, "b": 0.5}
 
 

@@ -67,6 +67,22 @@ def _knee(steps: Floats) -> int | None:
     return int(bends.argmax()) if bends.max() >= LEAST_BEND else None
 
 
+def spread_out(findings: Findings, frontier: Frontier, count: int) -> list[int]:
+    """Up to `count` steps: the knee, the best `y`, the best `x`, then always the most remote."""
+    steps = frontier.steps.tolist()
+    knee = [] if frontier.knee is None else [frontier.knee]
+    taken = list(dict.fromkeys(knee + steps[-1:] + steps[:1]))
+    if len(taken) == len(steps):
+        return taken[:count]
+    points = findings.objectives[[frontier.x, frontier.y]].to_numpy(float)[steps]
+    way = (abs(points - points[0]) / np.ptp(points, axis=0)).sum(axis=1)
+    while len(taken) < min(count, len(steps)):
+        is_taken = np.isin(steps, taken)
+        room = abs(way[:, None] - way[is_taken]).min(axis=1)
+        taken.append(steps[np.where(is_taken, -1, room).argmax()])
+    return taken[:count]
+
+
 def better_end(findings: Findings, name: str) -> int | None:
     """Objectives are minimised. The prediction has a better end only if the target has one."""
     if name != "prediction":

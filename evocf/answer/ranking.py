@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives
-from evocf.answer.frontier import axes_of, frontier_of
+from evocf.answer.frontier import axes_of, frontier_of, spread_out
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.metric import distance_unit
@@ -77,7 +77,8 @@ def pick_positions(findings: Findings) -> Ints:
 def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
     checks.whole("k", k, 1)
     if by is None and is_open(findings.target):
-        return _knee_first(findings)[:k]
+        frontier = frontier_of(findings, *axes_of(findings))
+        return np.array(spread_out(findings, frontier, k), np.intp)
     if by is None:
         return _different_strategies(findings, k)
     weights = {by: 1.0} if isinstance(by, str) else by
@@ -95,14 +96,6 @@ def best_positions(findings: Findings, k: int, by: Ranking) -> Ints:
         if len(values) and np.ptp(values) > 0:
             score += weight * (values - values.min()) / np.ptp(values)
     return np.lexsort((efforts(findings, Encoded(findings)), score))[:k]
-
-
-def _knee_first(findings: Findings) -> Ints:
-    """Then the best outcome, the least cost, and the other steps of the frontier."""
-    frontier = frontier_of(findings, *axes_of(findings))
-    knee = [] if frontier.knee is None else [frontier.knee]
-    foremost = [*knee, *frontier.ends_and_knee[::-1]]
-    return np.array([*dict.fromkeys([*foremost, *frontier.steps])], np.intp)
 
 
 def _different_strategies(findings: Findings, k: int) -> Ints:

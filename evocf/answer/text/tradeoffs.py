@@ -3,10 +3,8 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-import numpy as np
-
 from evocf.answer.findings import Encoded, Findings, is_a_selection, own_objectives, too_unusual
-from evocf.answer.frontier import HIGHER, Frontier, axes_of, better_end, frontier_of
+from evocf.answer.frontier import HIGHER, Frontier, axes_of, better_end, frontier_of, spread_out
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import counted, features_listed
 from evocf.files.text import printable
@@ -48,7 +46,8 @@ def steps(findings: Findings) -> list[str]:
     if not findings.frontier_axes or findings.status != "found":
         return []
     frontier = frontier_of(findings, *findings.frontier_axes)
-    shown = _evenly_spread(findings, frontier)
+    spread = spread_out(findings, frontier, _MOST_STEPS)
+    shown = [step for step in frontier.steps.tolist() if step in spread]
     rows = findings.objectives.iloc[shown]
     values, features = rows.to_dict("records"), Encoded(findings).changed_features()
     xs, ys = (_places(findings, name, rows[name].tolist()) for name in findings.frontier_axes)
@@ -66,19 +65,6 @@ def steps(findings: Findings) -> list[str]:
     if len(shown) < len(frontier.steps):
         lines.append(f"These are {len(shown)} of its {len(frontier.steps):,} steps.")
     return lines
-
-
-def _evenly_spread(findings: Findings, frontier: Frontier) -> list[int]:
-    """The ends and the knee, and then always the step furthest from those that were taken."""
-    points = findings.objectives[[frontier.x, frontier.y]].to_numpy(float)[frontier.steps]
-    if len(points) <= _MOST_STEPS:
-        return list(frontier.steps)
-    way = (abs(points - points[0]) / np.ptp(points, axis=0)).sum(axis=1)
-    is_taken = np.isin(frontier.steps, frontier.ends_and_knee)
-    while is_taken.sum() < _MOST_STEPS:
-        room = abs(way[:, None] - way[is_taken]).min(axis=1)
-        is_taken[np.where(is_taken, -1, room).argmax()] = True
-    return list(frontier.steps[is_taken])
 
 
 def axis_name(findings: Findings, name: str) -> str:

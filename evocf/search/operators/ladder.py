@@ -20,7 +20,7 @@ _SLIGHT = 0.3  # of one ordinary change; smaller distances count about alike
 BEYOND_THE_BEST = (
     1  # what an outcome that no row reaches is taken to cost more, on a ladder's scale
 )
-_PATIENCE = 2  # generations
+_PATIENCE = 1 / 6  # of the generations, and two at least: each has a boundary at one step only
 _LEAST_SAVING = 0.004  # of the distance, on average over the outcomes
 
 
@@ -88,7 +88,8 @@ class LadderBudget(Budget):
     """Ends the search once the ladder has all but stopped moving."""
 
     def _has_converged(self, problem: CounterfactualProblem) -> bool:
-        evaluations, earlier = problem.evaluations, self._archives[:-_PATIENCE]
+        patience = max(2, round(_PATIENCE * self._generations))
+        evaluations, earlier = problem.evaluations, self._archives[:-patience]
         if not earlier or not len(earlier[-1].front):
             return False
         if is_flat(evaluations) or problem.question.objectives:

@@ -1,5 +1,6 @@
 """Breeds for an open target: some offspring for one step of the ladder, and some for all of it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -89,28 +90,27 @@ class LadderMating(ScreenedMating):
         self, problem: CounterfactualProblem, surrogate: Surrogate, size: int, rng: Generator
     ) -> Floats:
         """The `size` rows that `surrogate` expects to do most for the ladders."""
-        question = problem.question
-        columns = [DISTANCE, *range(len(OBJECTIVES), problem.n_obj)]
+        question, columns = problem.question, [DISTANCE, *range(len(OBJECTIVES), problem.n_obj)]
         ladders = [Ladder(problem, column) for column in columns]
-        each = _TRIES * size // len(ladders) + 1
-        bred = [
-            part for ladder in ladders for part in _proposed(problem, ladder, surrogate, each, rng)
-        ]
+        bred, each = [], _TRIES * size // len(ladders) + 1
+        for ladder in ladders:
+            bred.append(_varied(problem, ladder, _MOVES, each // 2, rng))
+            bred.append(_economised(problem, ladder, surrogate, each // 6, rng))
+        bred.append(_composed(problem, ladders[0], surrogate, each // 3, rng))
         offspring = self._usable(Offspring.join(bred))
 
         X, forecast = offspring.X, surrogate.forecast(offspring)
-        changed = question.space.changed(X)
+        changed, share = question.space.changed(X), (1 - _FOR_FEW_CHANGES) / len(ladders)
         own_costs = question.deadline.paced(question.own_objectives, X)
-        costs = [changed.sum(axis=1, dtype=float), distances(question, X, changed), *own_costs.T]
-        rooms = [_FOR_FEW_CHANGES, *[(1 - _FOR_FEW_CHANGES) / len(ladders)] * len(ladders)]
+        costs = [distances(question, X, changed), *own_costs.T]
+        quotas = [(Ladder(problem, N_CHANGED), changed.sum(axis=1, dtype=float), _FOR_FEW_CHANGES)]
+        quotas += [(ladder, cost, share) for ladder, cost in zip(ladders, costs, strict=True)]
         taken = np.zeros(len(X), bool)
-        for ladder, cost, room in zip(
-            [Ladder(problem, N_CHANGED), *ladders], costs, rooms, strict=True
-        ):
+        for ladder, cost, quota in quotas:
             savings = _savings(ladder, surrogate, forecast, cost, rng)
             promise, best_level = savings.sum(axis=1) * ~taken, savings.argmax(axis=1)
-            taken[most_promising(promise, best_level, int(np.ceil(room * size)))] = True
-        return X[np.argsort(~taken, kind="stable")[:size]]
+            taken[most_promising(promise, best_level, math.ceil(quota * size))] = True
+        return X[np.argsort(~taken, kind="stable")[:size]]  # any others fill what is left
 
 
 def _levels(ladder: Ladder, surrogate: Surrogate, size: int, rng: Generator) -> tuple[Floats, Ints]:
@@ -152,38 +152,36 @@ def _varied(
     return Offspring.of(evaluations, X, parents)
 
 
-def _proposed(
+def _aimed(ladder: Ladder, surrogate: Surrogate, size: int, rng: Generator) -> tuple[Ints, Floats]:
+    """Parents and residuals. Proposals aim at `surrogate.low`, so a residual holds its level."""
+    levels, parents = _levels(ladder, surrogate, size, rng)
+    return parents, surrogate.residuals(parents) + surrogate.low - levels
+
+
+def _economised(
     problem: CounterfactualProblem, ladder: Ladder, surrogate: Surrogate, size: int, rng: Generator
-) -> list[Offspring]:
-    """Varied steps, knapsacks on parts of steps, and the surrogate's cheapest rows."""
-    evaluations, space = problem.evaluations, problem.question.space
-
-    def aimed(count: int) -> tuple[Ints, Floats]:
-        """Proposals aim at `surrogate.low`, so each row's own level goes into its residual."""
-        levels, parents = _levels(ladder, surrogate, count, rng)
-        return parents, surrogate.residuals(parents) + surrogate.low - levels
-
-    parents, residuals = aimed(size // 6)
-    cheapest = proposals.economise(surrogate, _prices(problem, ladder, surrogate), residuals, rng)
-    proposals.settle(surrogate, cheapest[::2], residuals[::2], rng)
-    parts = [
-        _varied(problem, ladder, _MOVES, size // 2, rng),
-        Offspring.of(evaluations, cheapest, parents),
-    ]
-    if ladder.column != DISTANCE:
-        return parts
-
-    parents, residuals = aimed(size // 3)
-    X = evaluations.X[parents]
-    X = np.where(rng.random(X.shape) < rng.uniform(*_KEPT, (len(X), 1)), X, space.origin)
-    for rows in np.array_split(np.arange(len(X)), 2):  # so that the cheap half buys small changes
-        if len(rows):
-            radius = float(evaluations.distance[parents[rows]].max() / problem.question.unit) or 1.0
-            part, tolls = X[rows], radius * log_uniform(rng, *_TOLLS, len(rows))
-            proposals.compose(surrogate, part, residuals[rows], radius, tolls, rng)
-            X[rows] = part
+) -> Offspring:
+    """The surrogate's cheapest row for each level."""
+    parents, residuals = _aimed(ladder, surrogate, size, rng)
+    X = proposals.economise(surrogate, _prices(problem, ladder, surrogate), residuals, rng)
     proposals.settle(surrogate, X[::2], residuals[::2], rng)
-    return [*parts, Offspring.of(evaluations, X, parents)]
+    return Offspring.of(problem.evaluations, X, parents)
+
+
+def _composed(
+    problem: CounterfactualProblem, ladder: Ladder, surrogate: Surrogate, size: int, rng: Generator
+) -> Offspring:
+    """For each level, a part of a step near it, completed by a knapsack."""
+    evaluations, question = problem.evaluations, problem.question
+    parents, residuals = _aimed(ladder, surrogate, size, rng)
+    kept = rng.random((size, problem.n_var)) < rng.uniform(*_KEPT, (size, 1))
+    X = np.where(kept, evaluations.X[parents], question.space.origin)
+    for half in (slice(size // 2), slice(size // 2, size)):  # so the cheap one buys small changes
+        radius = evaluations.distance[parents[half]].max(initial=0) / question.unit or 1.0
+        tolls = radius * log_uniform(rng, *_TOLLS, len(X[half]))
+        proposals.compose(surrogate, X[half], residuals[half], radius, tolls, rng)
+    proposals.settle(surrogate, X[::2], residuals[::2], rng)
+    return Offspring.of(evaluations, X, parents)
 
 
 def _prices(problem: CounterfactualProblem, ladder: Ladder, surrogate: Surrogate) -> Floats:
