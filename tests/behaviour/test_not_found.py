@@ -174,3 +174,12 @@ def test_blockers_are_sought_with_the_few_rows_that_an_enumeration_leaves(
     )
     assert ("Too few evaluations" in str(result)) == bool(untested)
     assert 5994 < result.evaluations <= 6000
+
+
+def test_blockers_that_were_not_sought_are_not_blamed_on_the_budget():
+    explainer, limits = Explainer(lambda r: r.oak > 20, DATA), Constraints(mutable=["soil"])
+    rows = pd.DataFrame([ROW])
+    (result,) = explainer.explain_many(rows, Target.label(True), constraints=limits, blockers=False)
+    assert result.untested
+    assert "Too few evaluations" not in str(result)
+    assert "It was not asked which constraints stand in the way." in str(result)

@@ -53,7 +53,9 @@ def why_not(findings: Findings, *, with_blockers: bool = True) -> list[str]:
         )
     if any(isinstance(findings.schema.features[name], Numeric) for name, *_ in findings.graph):
         lines.append("No action may take an effect out of its range, which bounds can widen.")
-    if findings.untested:
+    if findings.untested and not findings.blockers_sought:
+        lines.append("It was not asked which constraints stand in the way.")
+    elif findings.untested:
         lines.append(
             "Too few evaluations or too little time were left to tell whether lifting these "
             f"would help: {listed(findings.untested, worded, _MOST_LISTED)}."
