@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from evocf.advice import assembly as advice_assembly
 from evocf.advice.advice import Advice, AdviceList
-from evocf.advice.trial import points_in_ranges
+from evocf.advice.trial import points_in_ranges, shares_by_row
 from evocf.answer import assembly
 from evocf.answer.findings import parents_of
 from evocf.answer.inquiry import Inquiry
@@ -346,7 +346,7 @@ class Explainer:
 
     def robustness(
         self,
-        result: Result | Advice,
+        result: Result | Advice | AdviceList,
         *,
         slip: float | None = None,
         samples: int = 200,
@@ -354,7 +354,8 @@ class Explainer:
     ) -> "pd.Series[float]":
         """The share of each counterfactual's slips, or of each option's ranges, that holds.
 
-        It asks this explainer's model, so a loaded answer can be tried on a new one.
+        It asks this explainer's model, so a loaded answer can be tried on a new one. For the
+        advice of many rows, the shares are indexed by row and option.
 
         Every changed number slips uniformly by up to `slip` MADs, or to the neighbouring value
         where that is further, and stays within its limits. The default is 0.1 for a result, and 0
@@ -362,10 +363,14 @@ class Explainer:
         keeps only their names. With causes, the actions slip and their effects follow; a slip
         that takes an effect past its limits fails.
         """
-        checks.instance("result", result, (Result, Advice), "a Result or an Advice")
+        kinds = (Result, Advice, AdviceList)
+        checks.instance("result", result, kinds, "a Result, an Advice or an AdviceList")
         samples = checks.whole("samples", samples, 1, 100_000)
         rng = np.random.default_rng(checks.whole("seed", seed, 0))
         slip = None if slip is None else checks.at_least("slip", slip, 0)
+        if isinstance(result, AdviceList):
+            try_one = partial(self.robustness, slip=slip, samples=samples, seed=seed)
+            return shares_by_row(result, try_one)
         if isinstance(result, Advice):
             question = self._question_of(result._result)
             points = points_in_ranges(question, result, samples, rng)

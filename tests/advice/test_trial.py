@@ -1,5 +1,6 @@
 """Old advice on a new model."""
 
+import pandas as pd
 import pytest
 
 import evocf
@@ -41,3 +42,17 @@ def test_without_a_slip_a_results_rows_are_tried_as_they_are():
     stricter = evocf.Explainer(lambda rows: rows.pay > 50, DATA[DATA.pay < 40])
     expected = (result.counterfactuals["pay"] > 50).tolist()
     assert stricter.robustness(result, slip=0).tolist() == expected
+
+
+def test_advice_for_many_rows_gets_a_share_for_each_row_and_option():
+    rows = pd.DataFrame([ROW | {"job": "p"}, ROW, ROW | {"pay": "lots"}, ROW], index=list("abcb"))
+    limits = evocf.Constraints(immutable=["pay"])
+    many = evocf.Explainer(old_model, DATA).advise_many(rows, TRUE, constraints=limits)
+    assert [each.status for each in many] == ["already_met", "found", "failed", "found"]
+    new = evocf.Explainer(new_model, DATA)
+    shares = new.robustness(many, seed=3)
+    assert shares.index.tolist() == [("b", 0), ("b", 1)] * 2
+    assert shares.index.names == [None, "option"]
+    assert shares.tolist() == new.robustness(many[1], seed=3).tolist() * 2
+    assert new.robustness(many[:1]).empty
+    assert new.robustness(many[:0]).empty
