@@ -47,6 +47,37 @@ class Result(Findings):
     needed : dict
         For each strategy's best row, by index: the changed features that reach the target alone.
         Empty for an open target, which any one helpful change reaches.
+    blockers, untested : tuple of str
+        On "not_found", each constraint whose lifting alone gave an answer, and each for which
+        too few evaluations or too little time were left to tell. These strings also have the
+        constraint's `kind` and `feature`, and `lifted(constraints)` gives the rest without it.
+    blockers_sought : bool
+        False where `explain_many` was told to seek none. Every constraint is then `untested`.
+    lower_bound : float
+        No valid row in the search space is nearer: NaN if unknown, infinite if none exists.
+        `Exact` and enumeration give it. See also `proven`.
+    provable : bool
+        On "not_found" without a bound, whether `Exact` reads the model.
+    row : DataFrame
+        The explained row, as the model got it.
+    prediction
+        The model's output for `row`, or the wanted class's probability where there is one. Under
+        `Target.all`, every prediction is a dict with the target's keys.
+    has_probability : bool
+        Whether predictions are a class's probability.
+    target, constraints, schema, distance, method, seed
+        The question. Rules and derived features are recorded by name.
+    plausibility_sample : int or None
+        How many data rows plausibility was measured on, if not all.
+    evaluations : int
+        How many distinct rows were predicted.
+    stop_reason : str
+        "max_evaluations", "generations", "time_limit", "converged", "no_new_candidates",
+        "enumerated", "max_raises", "max_rounds", "misread", "already_met", "failed", or
+        "external" for your own pymoo run.
+    history : DataFrame
+        Per generation: `evaluations`, `penalty` (λ), `valid_share`, `front_size` and
+        `hypervolume` (over its largest). For `Wachter`, per `restart` and value of λ.
     ranked : bool
         Whether the rows are picks of `best`, in their order.
     frontier_axes : tuple of str
@@ -64,20 +95,6 @@ class Result(Findings):
     graph, stuck : tuple
         With causes: the lines of `equations`, and the effects that could not follow in this row
         for lack of a value.
-    blockers, untested : tuple of str
-        On "not_found", each constraint whose lifting alone gave an answer, and each for which
-        too few evaluations or too little time were left to tell. These strings also have the
-        constraint's `kind` and `feature`, and `lifted(constraints)` gives the rest without it.
-    blockers_sought : bool
-        False where `explain_many` was told to seek none. Every constraint is then `untested`.
-    lower_bound : float
-        No valid row in the search space is nearer: NaN if unknown, infinite if none exists.
-        `Exact` and enumeration give it. See also `proven`.
-    provable : bool
-        On "not_found" without a bound, whether `Exact` reads the model.
-    row, prediction, has_probability
-        The row as the model got it, its prediction, and whether that is a class's probability.
-        Under `Target.all`, every prediction is a dict with the target's keys.
     row_objectives : dict or None
         The explained row's own value of each objective that it has one for. None in older files.
     unusual_shares : tuple of float
@@ -88,19 +105,6 @@ class Result(Findings):
         Whether the row reaches the target as it is, constraints aside. None in older files.
     probability_parts : tuple
         Under `Target.all`, the keys whose prediction is a class's probability.
-    target, constraints, schema, distance, method, seed
-        The question. Rules and derived features are recorded by name.
-    plausibility_sample : int or None
-        How many data rows plausibility was measured on, if not all.
-    evaluations : int
-        How many distinct rows were predicted.
-    stop_reason : str
-        "max_evaluations", "generations", "time_limit", "converged", "no_new_candidates",
-        "enumerated", "max_raises", "max_rounds", "misread", "already_met", "failed", or
-        "external" for your own pymoo run.
-    history : DataFrame
-        Per generation: `evaluations`, `penalty` (λ), `valid_share`, `front_size` and
-        `hypervolume` (over its largest). For `Wachter`, per `restart` and value of λ.
     """
 
     def best(self, k: int = 3, by: Ranking = None) -> "Result":

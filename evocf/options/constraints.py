@@ -20,7 +20,7 @@ CONSTRAINTS = (
     Key(
         "bounds",
         "COLUMN LOW HIGH",
-        "a number's range",
+        "a number's range; inf or -inf keeps that end of the data's range",
         float,
         "table",
         boxes=(Box("low", "At least"), Box("high", "At most")),
@@ -35,7 +35,7 @@ CONSTRAINTS = (
     Key(
         "within",
         "COLUMN AMOUNT",
-        "the largest change, such as 500 or 20%%",
+        "the largest change, such as 500, or 20%% of the row's own value",
         shape="table",
         boxes=(Box("within", "Change by at most", "500 or 20%", typed.amount_or_share),),
     ),
@@ -50,12 +50,18 @@ CONSTRAINTS = (
     Key(
         "cost",
         "COLUMN [LEVEL] FACTOR",
-        "multiplies a change's distance",
+        "multiplies the distance of a change, or of a change to LEVEL",
         float,
         "table",
         boxes=(Box("cost", "Cost factor", "1", typed.positive),),
     ),
-    Key("fill_missing", "", "whether a missing value may be filled in", bool, "toggle"),
+    Key(
+        "fill_missing",
+        "",
+        "whether a missing value may be filled in (default: yes, except in advice)",
+        bool,
+        "toggle",
+    ),
     Key(
         "max_changed",
         "N",

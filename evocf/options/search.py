@@ -15,10 +15,10 @@ METHODS = {"evolution": Evolution, "wachter": Wachter, "exact": Exact}
 
 _BUDGET = (
     Key("max_evaluations", "N", "the most rows predicted for one explanation", int),
-    Key("time_limit", "SECONDS", "the time for one explanation", float),
+    Key("time_limit", "SECONDS", "the time for one explanation (default for exact: 10)", float),
 )
 SEARCH = (
-    Key("method", "", "the search method (default: evolution)", choices=tuple(METHODS)),
+    Key("method", "", "exact adds a proof (default: evolution)", choices=tuple(METHODS)),
     *_BUDGET,
     Key("distance", "", "how changes are measured (default: mad)", choices=tuple(DISTANCES)),
     Key("seed", "N", "the same seed gives the same result (default: 0)", int),

@@ -11,7 +11,8 @@ from evocf.question.target import Target
 LABEL = Key(
     "label",
     "NAME",
-    "the class to reach, or several of which any will do",
+    "the class to reach, or several of which any will do. 1, 2.5 and true also find classes "
+    "that are numbers or bools",
     object,
     boxes=(Box("label", "Decision"),),
 )

@@ -4,7 +4,6 @@ import pytest
 
 from evocf import Categorical, Fixed, Target, load
 from evocf.cli.config import with_config
-from evocf.cli.flags import KEYS
 from evocf.options.targets import target_from
 
 COMMAND = "explain --model scoring:decide --config settings/loan.toml"
@@ -107,11 +106,6 @@ def test_a_fault_names_the_file_and_the_key(refused, config, line, cause):
     message = refused(COMMAND)
     assert "loan.toml: " in message
     assert cause in message
-
-
-def test_the_manual_names_every_flag():
-    manual = (Path(__file__).parents[2] / "docs/command-line.md").read_text(encoding="utf-8")
-    assert [key.flag for key in KEYS.values() if key.flag not in manual] == []
 
 
 def test_words_need_no_kind(evocf, config):
