@@ -357,11 +357,17 @@ class Explainer:
         It asks this explainer's model, so a loaded answer can be tried on a new one. For the
         advice of many rows, the shares are indexed by row and option.
 
-        Every changed number slips uniformly by up to `slip` MADs, or to the neighbouring value
-        where that is further, and stays within its limits. The default is 0.1 for a result, and 0
-        for advice: nothing slips. Categories never do. Rules are not checked, since an answer
-        keeps only their names. With causes, the actions slip and their effects follow; a slip
-        that takes an effect past its limits fails.
+        Rules are not checked, since an answer keeps only their names. With causes, the actions
+        slip and their effects follow; a slip that takes an effect past its limits fails.
+
+        Parameters
+        ----------
+        slip : float, optional
+            Every changed number slips uniformly by up to this many MADs, or to the neighbouring
+            value where that is further, and stays within its limits. Categories never slip. The
+            default is 0.1 for a result, and 0 for advice.
+        samples : int
+            How many points are tried for each counterfactual or option.
         """
         kinds = (Result, Advice, AdviceList)
         checks.instance("result", result, kinds, "a Result, an Advice or an AdviceList")

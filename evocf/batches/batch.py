@@ -42,16 +42,31 @@ class Batch(Sequence[A]):
         A row that the model accepts as it is, and that only breaks a constraint, needs no
         recourse. Whatever its status, its group counts it only as `met_but_breaks_constraint`.
 
+        Parameters
+        ----------
+        by : optional
+            The groups, as `Audit` describes them. Without it, there is a line per row.
+
         Returns
         -------
         DataFrame
-            Per row, under the rows' index: `status`, `nearest` (distance), `fewest_changes`,
-            `features` (those of the best pick), `error`, `proven`, `lower_bound`, `blockers`,
-            `untested`, `met_but_breaks_constraint` and `notes`. Per group: `rows`, a count of each
-            status, `way_out` (found, over found and not found), the medians of `nearest` and
-            `fewest_changes`, the `features` that the best picks change most often, how many of
-            the found and not found are `proven_nearest` and `proven_impossible`, and a count of
-            `met_but_breaks_constraint`.
+            Per row, under the rows' index:
+
+            - `nearest`, the least distance, `fewest_changes`, and the `features` of the best
+              pick. The three may come from different counterfactuals.
+            - The answer's own `status`, `error`, `proven`, `lower_bound`, `blockers`, `untested`
+              and `notes`.
+            - `met_but_breaks_constraint`.
+
+            Per group:
+
+            - `rows`, which is the sum of the counts `found`, `not_found`, `already_met`, `failed`
+              and `met_but_breaks_constraint`.
+            - `way_out`, which is found / (found + not_found).
+            - The medians of `nearest` and `fewest_changes`, over the rows with an answer.
+            - Up to three `features` that the best picks change most often.
+            - `proven_nearest` and `proven_impossible`: how many of the found and of the not
+              found are proven.
         """
         return self._summary.by_row() if by is None else self._summary.by_group(self._groups(by))
 
