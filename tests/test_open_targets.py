@@ -91,6 +91,7 @@ def test_the_plots_show_the_outcome_itself(small):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Distance", "strength")
     assert list(stairs.get_ydata()) == [21, 31, 41, 42, 43, 44]
     assert "strength" in [each.get_ylabel() for each in result.plot.pairs().axes]
+    assert "that change the feature" in result.plot.importance().get_xlabel()
     assert result.plot.parallel().get_ylabel() == "Lower is better, except on the last axis"
     assert "a higher strength" in small.plot_surface(result, "a", "b").get_title(loc="left")
 

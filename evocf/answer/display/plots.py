@@ -78,7 +78,8 @@ class Plots:
         if unchecked := notes.unchecked_strategies(self._findings, Encoded(self._findings)):
             title += f" (unknown for {unchecked})"
         names = [feature_text(self._findings.schema, name) for name in shares.index]
-        return draw_importance(title, shares.set_axis(names), ax)
+        verb = "change" if is_open(self._findings.target) else "need"
+        return draw_importance(title, shares.set_axis(names), verb, ax)
 
     def progress(self, *, figure: "Figure | None" = None) -> "Figure":
         """Hypervolume, valid share and λ over the rows predicted.

@@ -88,8 +88,8 @@ def _arrow(ax: Axes, y: float, move: Move, colour: str) -> None:
     ax.plot(move.end, y, head, markersize=8, markeredgewidth=0, **look)
 
 
-def draw_importance(title: str, shares: "pd.Series[float]", ax: Axes | None) -> Axes:
-    """`shares` is indexed by the features' names, largest first."""
+def draw_importance(title: str, shares: "pd.Series[float]", verb: str, ax: Axes | None) -> Axes:
+    """`shares` is indexed by the features' names, largest first. `verb` is "need" or "change"."""
     used = shares[shares > 0]
     shown = used.iloc[:_MOST_BARS]
     ax = style.axes_for(ax, 7.5, 1.5 + 0.32 * max(len(shown), 2))
@@ -102,7 +102,7 @@ def draw_importance(title: str, shares: "pd.Series[float]", ax: Axes | None) -> 
     style.number_ticks(ax.xaxis)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     rest = f" (the top {len(shown)} of {len(used)})" if len(used) > len(shown) else ""
-    ax.set_xlabel(f"Share of strategies that need the feature{rest}", **style.TEXT)
+    ax.set_xlabel(f"Share of strategies that {verb} the feature{rest}", **style.TEXT)
     ax.tick_params(axis="y", length=0)
     ax.grid(False, axis="y")
     style.title(ax, title)
