@@ -16,6 +16,12 @@ _CALLS = {
 }
 # The library's errors advise a caller in Python.
 _IN_FLAGS = {
+    r"Target\.(highest|lowest)\(\)": r"--\1 alone",
+    r"Target\.(highest|lowest)\((.+)\)": r"--\1 --label \2",
+    r"Target\.(highest|lowest)": r"--\1",
+    r"Target\.label\(name, at_least=p\)": "--label NAME --at-least P",
+    r"Target\.between\(y, math\.inf\)": "--between Y inf",
+    r"Target\.between\(-math\.inf, y\)": "--between -inf Y",
     r"Target\.label\(name\)|Target\.label": "--label",
     r"Target\.between\(at_least, 1\)": "--between P 1",
     r"Target\.between": "--between",

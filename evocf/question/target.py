@@ -220,12 +220,11 @@ def require_boundary(target: Target, who: str) -> None:
     """Refuse an open target, for a verb or a method that works towards a boundary."""
     if not is_open(target):
         return
+    rises = direction_of(target) > 0
     if target.name is None:
-        ends = "y, math.inf" if direction_of(target) > 0 else "-math.inf, y"
-        cure = f"Target.between({ends})"
+        cure = "Target.between(y, math.inf)" if rises else "Target.between(-math.inf, y)"
     else:
-        cure = f"Target.label({target.name!r}, at_least=p)"
-        cure = cure if direction_of(target) > 0 else "Target.label of another class"
+        cure = "Target.label(name, at_least=p)" + ("" if rises else ", naming the other classes")
     raise ValueError(
         f"{who} needs a boundary, and Target.{target.kind} has none. Use explain with its default "
         f"method to see what each outcome costs. Then ask for one of them with {cure}."

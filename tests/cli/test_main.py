@@ -115,6 +115,8 @@ def test_parquet_keeps_its_dtypes(evocf, loans):
         (f"{SCORE} --between 1 2", "Give --row N"),
         (f"{SCORE} --row 0 --label good", "labels are like 25"),
         (f"{DECIDE} --between 1 2", "Give one target"),
+        (f"{DECIDE} --highest", "use --highest alone"),
+        (f"{SCORE} --row 0 --lowest --method wachter", "--lowest has none.* --between -inf Y"),
         (f"{DECIDE} --row 60", "count from 0 to 59"),
         (f"{DECIDE} --row -1", "count from 0 to 59"),
         (f"{DECIDE} --immutable incme", "--immutable names 'incme'.* Did you mean 'income'"),
