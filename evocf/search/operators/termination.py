@@ -16,7 +16,7 @@ MAX_GENERATIONS = 1000
 KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
 _PATIENCE = 2  # generations
 # Less gain than this is within what seeds differ by. A budget above the default asks for more.
-LEAST_GAIN = 0.003
+_LEAST_GAIN_IN_VOLUME, _LEAST_GAIN_IN_NEARNESS = 0.008, 0.003
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
 # Rows that checking a strategy takes. With more features, the search has met fewer of its parts.
 _FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
@@ -66,9 +66,10 @@ class Budget(Termination):  # type: ignore[misc]
         nearness = [1 / evaluations.distance[each.minimal].clip(min=1e-300) for each in (then, now)]
         nearest = [evaluations.distance[each.leaders[0]] for each in (then, now)]
         volume = hypervolumes(evaluations, [then.front, now.front])[0]
-        least = 1 - LEAST_GAIN * min(1, DEFAULT_EVALUATIONS / self.evaluations)
         best = [np.sum(each[:_WATCHED_STRATEGIES]) for each in nearness]
-        return bool(min(volume, nearest[1] / nearest[0], best[0] / best[1]) > least)
+        came_nearer = 1 - min(nearest[1] / nearest[0], best[0] / best[1])
+        gain = max((1 - volume) / _LEAST_GAIN_IN_VOLUME, came_nearer / _LEAST_GAIN_IN_NEARNESS)
+        return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))
 
     def _kept(self, problem: CounterfactualProblem) -> float:
         """The share for telling needed changes from typical ones, or for asking why not."""
