@@ -99,7 +99,7 @@ def test_every_view_shows_unchecked_changes_as_unknown(pairs):
     lines = str(pairs).splitlines()
     assert ["It is unknown whether" in line for line in lines[1:4]] == [False, False, True]
     assert lines[5] == "Which changes are needed is unknown for 1 of 3 strategies."
-    assert "0 → 1 (unchecked)" in drawn(pairs.plot.changes)
+    assert "0 → 1 (may not be needed)" in drawn(pairs.plot.changes)
     assert "unknown for 1 of 3" in drawn(pairs.plot.importance)
     assert "unknown whether every change of Pick 3" in pairs._repr_html_()
     assert pairs._repr_html_().count("<strong>") == 1 + 3  # the headline, and c, e and f

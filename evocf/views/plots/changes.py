@@ -14,7 +14,7 @@ from evocf.views.plots import style
 
 _MOST_LEVELS_MARKED = 25
 _MOST_BARS = 20
-_NOTES = {True: "", False: "  (not needed)", None: "  (unchecked)"}
+_NOTES = {True: "", False: "  (not needed)", None: "  (may not be needed)"}
 
 
 class Move(NamedTuple):
