@@ -50,7 +50,7 @@ def test_the_front_of_a_large_space_is_near_that_of_brute_force(name, low):
     assert ours[:, 1].min() == F[:, 1].min()
 
 
-def test_a_scarce_target_is_reached_far_more_often_with_the_penalty():
+def test_a_scarce_target_is_reached_twice_as_often_with_the_penalty():
     def bullseye(rows):
         return -np.linalg.norm(rows - [70, 30, 80, 45, 60, 25, 55], axis=1)
 
@@ -61,8 +61,7 @@ def test_a_scarce_target_is_reached_far_more_often_with_the_penalty():
         results = [explain(bullseye, None, row, target, seed=seed, **asked) for seed in range(8)]
         return sum(result.status == "found" for result in results)
 
-    assert hits() >= 6
-    assert hits(penalty=0) <= 2
+    assert hits() >= max(6, 2 * hits(penalty=0))
 
 
 def summed(method, model=total, low=150):

@@ -20,7 +20,7 @@ from evocf.search.surrogate.additive import Surrogate
 
 _MOST_BATCHES = 6  # two or three mostly settle every strategy
 _MOST_DESCENTS = 50  # a cap only: each one undoes at least a change, and mostly many
-_MOST_CELLS = 2_000_000  # bounds the memory of the parts to try
+_MOST_CELLS = 1_400_000  # bounds the memory of the parts to try
 # The sizes of part to try first, counted from the number of changes that is forecast to be
 # enough: those around it, and a larger one in case the forecast is far off.
 _FIRST_SIZES = (-1, 0, 1, 3)
@@ -107,7 +107,9 @@ class _CoreFinder:
         evaluations, space = self._evaluations, self._question.space
         owners, kept, try_first = self._parts(entries)
         owned = entries[owners]
-        X = self._question.without_idle(np.where(kept, evaluations.X[owned], space.origin) + 0.0)
+        X = evaluations.X[owned]
+        np.copyto(X, space.origin + 0.0, where=~kept)  # in place: a search has no larger array
+        X = self._question.without_idle(X)
         found = evaluations.find(X)
         valid, unknown = (found > 0) & evaluations.valid[found], found < 0
         unknown[unknown] = self._question.admits(X[unknown])
