@@ -129,3 +129,16 @@ def test_intervals_cover_0_for_random_groups_and_not_for_a_costlier_one(tmp_path
     halves = next(line for line in output.splitlines() if "| 20 |" in line)
     scores = figures(output, halves.split("|")[1].strip(), "20")
     assert min(scores["recourse"], scores["distance"], scores["recourse shown"]) >= 0.8
+
+
+def test_latency_is_measured_beside_the_quality_of_both_verbs(tmp_path):
+    tables = run("latency.py --rows 1 --cases credit-linear", tmp_path).strip().split("\n\n")
+    assert [table.split("|")[1].strip() for table in tables] == ["explain", "advise"]
+    for table in tables:
+        table = table.replace(",", "")
+        default, small = (figures(table, name) for name in ("default", "`max_evaluations=300`"))
+        assert default["found"] == small["found"] == default["distance"] == 1
+        assert 0.9 < small["distance"] < 1.5
+        ratio = small["median ms"] / default["median ms"]
+        assert small["time ratio"] == pytest.approx(ratio, abs=0.02)
+        assert "p95 ms" in figures(table, "`time_limit=0.2`")

@@ -10,8 +10,7 @@ from evocf.answer.inquiry import RECORDED
 from evocf.answer.result import Result
 from evocf.answer.storage import dump_findings, load_findings
 from evocf.files import documents
-from evocf.files.atomic import PathLike
-from evocf.files.documents import Format, Json
+from evocf.files.documents import Format, Json, PathOrFile, name_of_file
 from evocf.files.values import dump_labelled, load_labelled
 
 A = TypeVar("A")
@@ -22,7 +21,7 @@ _QUESTION = (*RECORDED, "target")
 _ENVELOPE = 200  # bytes; more than the format's name, its version and the keys take
 
 
-def audit_document(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]) -> Json:
+def audit_document(path: PathOrFile, rows: pd.DataFrame, results: Sequence[Result]) -> Json:
     """Stops as soon as the file at `path` would be too large to load."""
     first = dump_findings(results[0]) if results else {}
     question = {key: first[key] for key in _QUESTION if key in first}
@@ -34,9 +33,9 @@ def audit_document(path: PathLike, rows: pd.DataFrame, results: Sequence[Result]
         own = {k: v for k, v in stored.items() if k not in texts or json.dumps(v) != texts[k]}
         if (size := size + len(json.dumps(own)) + len(", ")) > documents.MAX_BYTES:
             raise ValueError(
-                f"Cannot save {str(path)!r}: it would pass the limit of {documents.MAX_BYTES:,} "
-                f"bytes at row {position:,} of {len(results):,}, and could not be loaded. Save "
-                "slices of the audit, or its .csv and .html."
+                f"Cannot save {name_of_file(path)!r}: it would pass the limit of "
+                f"{documents.MAX_BYTES:,} bytes at row {position:,} of {len(results):,}, and could "
+                "not be loaded. Save slices of the audit, or its .csv and .html."
             )
         body["results"].append(own)
     return FORMAT.document(body)
