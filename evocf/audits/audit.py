@@ -1,6 +1,6 @@
 """The answers for many rows, and who among them has recourse."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -8,12 +8,14 @@ import pandas as pd
 from evocf.answer.result import Result
 from evocf.audits import comparison, tallies
 from evocf.audits.comparison import ComparisonSettings
+from evocf.audits.options import ReportOptions, ReportSection
 from evocf.audits.storage import audit_document
 from evocf.batches.batch import Batch
-from evocf.batches.groups import Groups
+from evocf.batches.groups import Groups, groups_of
 from evocf.batches.store import Store
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
+from evocf.views.web.heading import PageHeading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +35,13 @@ class Audit(Batch[Result]):
         super().__init__(rows, results)
 
     def compare(
-        self, by: Any, *, reference: Any = None, budget: float | None = None, seed: int = 0
+        self,
+        by: Any,
+        *,
+        reference: Any = None,
+        budget: float | None = None,
+        seed: int = 0,
+        strata: Any = None,
     ) -> pd.DataFrame:
         """Whether a group has less recourse than the reference, or pays more for it.
 
@@ -48,6 +56,9 @@ class Audit(Batch[Result]):
             The largest distance that counts as `recourse`.
         seed : int
             For the draws behind the interval of a difference in `distance`.
+        strata : optional
+            Given as `by` is. Each group is then compared with the reference's rows of the same
+            stratum, such as a band of credit history, and the strata lead the index.
 
         Returns
         -------
@@ -57,8 +68,8 @@ class Audit(Batch[Result]):
             `difference_high`; and `small`, true for fewer than 30 rows. What has no rows to rest
             on is NaN, and so is the difference of two infinite medians.
         """
-        settings, groups = ComparisonSettings(reference, budget, seed), self._groups(by)
-        return comparison.compare(self._summary, groups, settings)
+        settings = ComparisonSettings(reference, budget, seed, self._strata(strata, by))
+        return comparison.compare(self._summary, self._groups(by), settings)
 
     def changes(self, by: Any = None) -> pd.DataFrame:
         """Per group, what the best picks change, the commonest first.
@@ -101,7 +112,11 @@ class Audit(Batch[Result]):
         reference: Any = None,
         budget: float | None = None,
         seed: int = 0,
+        strata: Any = None,
         details: bool = False,
+        title: str | None = None,
+        about: Mapping[Any, Any] | None = None,
+        plans: ReportSection | None = None,
     ) -> None:
         """Write the file whole or not at all. The suffix picks the format.
 
@@ -109,19 +124,37 @@ class Audit(Batch[Result]):
         its groups. `.html` is a report that works offline, with the findings of `compare` under
         the same arguments. It leaves out groups, changes and blockers of fewer than five rows,
         unless `details` asks for those and for a line per row.
+
+        Parameters
+        ----------
+        title : str, optional
+            The report's heading.
+        about : dict, optional
+            What was audited, such as `{"Model": "Scorecard 4", "Period": "2024"}`. It stands under
+            the title with today's date, unless it has a "Date" of its own.
+        plans : Plans, optional
+            Shown in the report, with their coverage of each group.
         """
-        settings = ComparisonSettings(reference, budget, seed)
-        formats = self._formats(self._groups(by), settings, details=details)
+        settings = ComparisonSettings(reference, budget, seed, self._strata(strata, by))
+        options = ReportOptions(PageHeading(title, about), details, plans)
+        formats = self._formats(self._groups(by), settings, options)
         save_as(path, formats | {".json": lambda: audit_document(path, self._rows, self)})
 
+    def _strata(self, strata: Any, by: Any) -> Groups | None:
+        if strata is None:
+            return None
+        if by is None:
+            raise ValueError("strata needs groups to compare within them. Give by too.")
+        return groups_of(strata, self._rows, "strata")
+
     def _formats(
-        self, groups: Groups, settings: ComparisonSettings, *, details: bool
+        self, groups: Groups, settings: ComparisonSettings, options: ReportOptions
     ) -> dict[str, Callable[[], object]]:
         """The report and the table, for `save_as`."""
 
         def page() -> str:
             from evocf.audits.report import report  # it loads matplotlib
 
-            return report(self._summary, groups, settings, details=details)
+            return report(self, groups, settings, options)
 
         return {".html": page, ".csv": lambda: self._summary.spreadsheet(groups)}

@@ -1,9 +1,9 @@
 """Does one group have less recourse than another, or pay more for it?"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,41 +28,42 @@ class ComparisonSettings:
     reference: Any = None
     budget: float | None = None
     seed: int = 0
+    strata: Groups | None = None
 
     def __post_init__(self) -> None:
         checks.whole("seed", self.seed, 0)
         if self.budget is not None and self.budget != math.inf:
             checks.at_least("budget", self.budget, 0)
 
-
-class Measurement(NamedTuple):
-    """One measure of one group, over the `rows` that needed a change."""
-
-    rows: int
-    estimate: Estimate
-    difference: Estimate
+    def check_size(self, groups: Groups) -> None:
+        count = len(groups.index) * (1 if self.strata is None else len(self.strata.index))
+        if count > MAX_GROUPS:
+            source = "by gives" if self.strata is None else "by and strata give"
+            raise ValueError(
+                f"{source} {count:,} groups, and at most {MAX_GROUPS:,} can be compared. "
+                "Join values into wider groups, as with pandas.cut."
+            )
 
 
 def compare(summary: Summary, groups: Groups, settings: ComparisonSettings) -> pd.DataFrame:
-    if len(groups.index) > MAX_GROUPS:
-        raise ValueError(
-            f"by gives {len(groups.index):,} groups, and at most {MAX_GROUPS:,} can be compared. "
-            "Join values into wider groups, as with pandas.cut."
-        )
-    distances = summary.distances(groups)
+    settings.check_size(groups)
+    distances, strata = summary.distances(groups), settings.strata
     reference = reference_of(groups, distances, settings.reference)
-    measured = measure(distances, range(len(distances)), reference, settings)
-    lines = [
-        (rows, *estimate, *difference)
-        for pair in zip(*measured.values(), strict=True)
-        for rows, estimate, difference in pair
-    ]
+    parts, indexes = [distances], [groups.index, pd.Index(MEASURES, name="measure")]
+    if strata is not None:
+        parts = [summary.distances(groups, strata.numbers == n) for n in range(len(strata.index))]
+        indexes.insert(0, strata.index)
+    lines = [line for part in parts for line in _lines(part, reference, settings)]
     table = pd.DataFrame(lines, columns=_COLUMNS, dtype=float).astype({"rows": "int64"})
-    keys = groups.index.repeat(len(MEASURES))
-    levels = [keys.get_level_values(level) for level in range(keys.nlevels)]
-    names = pd.Index(MEASURES * len(distances), name="measure")
-    table = table.assign(small=table["rows"] < SMALL_BELOW)
-    return table.set_axis(pd.MultiIndex.from_arrays([*levels, names]))
+    return table.assign(small=table["rows"] < SMALL_BELOW).set_axis(_product(indexes))
+
+
+def _product(indexes: "list[pd.Index[Any]]") -> pd.MultiIndex:
+    """As `MultiIndex.from_product`, but an index of several levels keeps them apart."""
+    positions = np.indices([len(index) for index in indexes])
+    keys = [index.take(each.ravel()) for index, each in zip(indexes, positions, strict=True)]
+    levels = [key.get_level_values(level) for key in keys for level in range(key.nlevels)]
+    return pd.MultiIndex.from_arrays(levels)
 
 
 def reference_of(groups: Groups, distances: list[Floats], wanted: Any = None) -> int:
@@ -72,22 +73,19 @@ def reference_of(groups: Groups, distances: list[Floats], wanted: Any = None) ->
     return max(range(len(distances)), key=lambda number: len(distances[number]), default=0)
 
 
-def measure(
-    distances: list[Floats], numbers: Iterable[int], reference: int, settings: ComparisonSettings
-) -> dict[str, list[Measurement]]:
-    """By measure, for each of the groups `numbers`. A difference is the group less `reference`."""
-    measured: dict[str, list[Measurement]] = {name: [] for name in MEASURES}
-    for number in numbers:
-        own, other = distances[number], distances[reference]
-        share = recourse(own, settings.budget)
+def _lines(
+    distances: list[Floats], reference: int, settings: ComparisonSettings
+) -> Iterator[tuple[float, ...]]:
+    """For each group and measure. A difference is the group less `reference`."""
+    for number, own in enumerate(distances):
+        share, other = recourse(own, settings.budget), distances[reference]
         if number == reference and len(own):
             in_share = in_median = Estimate(0, 0, 0)
         else:
             in_share = intervals.share_difference(share, recourse(other, settings.budget))
             in_median = intervals.median_difference(own, other, settings.seed)
-        measured["recourse"].append(Measurement(len(own), share, in_share))
-        measured["distance"].append(Measurement(len(own), intervals.median(own), in_median))
-    return measured
+        yield len(own), *share, *in_share
+        yield len(own), *intervals.median(own), *in_median
 
 
 def recourse(distances: Floats, budget: float | None) -> Estimate:

@@ -1,61 +1,214 @@
-"""The findings of an audit's report, and their limits, in plain words."""
+"""The conclusion of an audit's report, its further findings and its limits, in plain words."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evocf.answer.question_notes import DISAGREES, tell_of_disagreement
-from evocf.answer.text.wording import counted, joined, listed
+from evocf.answer.text.wording import counted, joined
 from evocf.audits import tallies, wording
-from evocf.audits.comparison import SMALL_BELOW, Measurement
+from evocf.audits.contrasts import CLOSE_COSTS, CLOSE_SHARES, Contrast
 from evocf.audits.figures import ReportFigures
-from evocf.audits.wording import MeasureWords, excludes_zero, span
+from evocf.audits.wording import measure_words, quoted
 from evocf.batches.summary import BREAKS_CONSTRAINT
 from evocf.views.labels import percent
 
-_MOST_SPELLED_OUT = 3  # differences that may be chance; more are said together
+_MOST_IN_CONCLUSION = 3  # groups; the table has the rest
+_MOST_LEFT_OUT = 20  # groups that are named
 
 
 class Statement(NamedTuple):
+    """A `claim` is set in bold. Either part may be empty."""
+
     claim: str
     evidence: str
 
 
-def findings(figures: ReportFigures) -> Iterator[Statement]:
-    (counts,) = figures.summary.by_group(figures.everyone).to_dict("records")
-    notes = figures.summary.lines["notes"]
-    if affected := sum(map(tell_of_disagreement, notes)):
-        yield Statement(
-            f"{DISAGREES}, so no figure here can be relied on.",
-            f"In the searches for {counted(affected, 'row')}, it gave two outputs for one input.",
+def warnings(figures: ReportFigures) -> Iterator[str]:
+    """What must be read before any figure."""
+    if figures.summary.unfinished:
+        yield figures.summary.unfinished
+    if affected := sum(map(tell_of_disagreement, figures.summary.lines["notes"])):
+        yield (
+            f"{DISAGREES}, so no figure here can be relied on. In the searches for "
+            f"{counted(affected, 'row')}, it gave two outputs for one input."
         )
-    yield _on_all_rows({str(key): n for key, n in counts.items()}, figures.target)
-    for key, measured in figures.measured.items():
-        yield from _on_differences(figures.words(key), measured[1:], measured[0])
-    enough = f"at least {counted(figures.fewest, 'row')} needed a change"
-    if figures.groups.table.columns.size and not figures.others:
-        yield Statement(
-            "No groups could be compared in recourse or cost.",
-            f"That takes two in which {enough}.",
+
+
+def conclusion(figures: ReportFigures) -> Iterator[Statement]:
+    """A short paragraph each on all rows, on the groups, and on the groups within strata."""
+    yield Statement("", _on_all_rows(figures))
+    if not figures.groups.table.columns.size:
+        return
+    found, doubts = _differences(figures.contrasts), _doubts(figures.contrasts)
+    if len(figures.shown) < 2:
+        doubts += f" No groups could be compared in recourse or cost: {_too_few(figures)}."
+    elif figures.too_small:
+        names = quoted([figures.name(n) for n in figures.too_small], _MOST_IN_CONCLUSION)
+        doubts += f" Too few rows needed a change to say anything of recourse for {names}."
+    yield Statement(found, doubts.strip())
+    if (strata := figures.settings.strata) is not None:
+        yield _within_strata(figures, strata.title(figures.summary.schema))
+
+
+def _within_strata(figures: ReportFigures, title: str) -> Statement:
+    alike, pooled = f"Among rows alike in {title},", [each.pooled for each in figures.stratified]
+    if not pooled:
+        return Statement("", f"{alike} too few are of both groups to compare them.")
+    found, doubts = _differences(pooled), _doubts(pooled)
+    if (
+        found
+        and (untold := _untold(pooled))
+        and _topics(untold) == _topics(_untold(figures.contrasts))
+    ):
+        doubts = f"There too, the rest is open: {_gap(untold)} is not ruled out."
+    # Gaps of opposite signs cancel out.
+    unshared = (each.by_stratum.values() for each in figures.stratified if not each.pooled.is_clear)
+    if any(each.is_clear and figures.is_large(each) for own in unshared for each in own):
+        doubts += " A part of those rows shows a further gap (see the table), which may be chance."
+    if found:
+        return Statement(f"{alike} {found[0].lower()}{found[1:]}", doubts.strip())
+    return Statement("", f"{alike} {doubts[0].lower()}{doubts[1:]}")
+
+
+def _too_few(figures: ReportFigures) -> str:
+    return f"that takes two in which at least {counted(figures.fewest, 'row')} needed a change"
+
+
+def _on_all_rows(figures: ReportFigures) -> str:
+    found, rows = figures.totals["found"], figures.totals["rows"]
+    if not (needing := found + figures.totals["not_found"]):
+        return f"No row is known to need a change to reach {figures.target}."
+    who = f"{needing:,} of the {counted(rows, 'row')}" if needing < rows else counted(rows, "row")
+    text = (
+        f"{who} needed a change to reach {figures.target}. Recourse, an allowed change that gets "
+        f"there, was found for {found:,} of them ({percent(found / needing)})."
+    )
+    if unknown := figures.totals["not_found"] - figures.totals["proven_impossible"]:
+        text += f" For {unknown:,}, none was found, though it may exist."
+    if failed := figures.totals["failed"]:
+        text += f" {counted(failed, 'row')} could not be explained; no figure counts such rows."
+    return text
+
+
+def _clear(contrasts: Sequence[Contrast]) -> dict[tuple[str, str], Contrast]:
+    """By group and topic, the first difference whose interval does not cover 0."""
+    clear: dict[tuple[str, str], Contrast] = {}
+    for each in contrasts:
+        if each.is_clear:
+            clear.setdefault((each.name, measure_words(each.measure).topic), each)
+    return clear
+
+
+def _differences(contrasts: Sequence[Contrast]) -> str:
+    """Those of the groups with most rows."""
+    by_pair = defaultdict(list)
+    for each in _clear(contrasts).values():
+        by_pair[each.name, each.reference_name].append(each)
+    pairs = sorted(by_pair, key=lambda pair: -by_pair[pair][0].rows)
+    told = pairs[:_MOST_IN_CONCLUSION]
+    sentences = [
+        f"Compared with “{reference}”, “{name}” {joined([*map(_claim, by_pair[name, reference])])}."
+        for name, reference in told
+    ]
+    if rest := {name for name, _ in pairs} - {name for name, _ in told}:
+        sentences.append(f"The table shows a difference for {counted(len(rest), 'more group')}.")
+    return " ".join(sentences)
+
+
+def _claim(contrast: Contrast) -> str:
+    words = measure_words(contrast.measure)
+    claim = words.claim.format("more" if contrast.verdict == "higher" else "less")
+    own, other = words.value(contrast.own.value), words.value(contrast.reference.value)
+    return f"{claim} ({own} against {other})"
+
+
+def _untold(contrasts: Sequence[Contrast]) -> list[Contrast]:
+    """Those that are open, where no other settles the group's topic."""
+    clear = _clear(contrasts)
+    return [
+        each
+        for each in contrasts
+        if each.verdict == "untold" and (each.name, measure_words(each.measure).topic) not in clear
+    ]
+
+
+def _doubts(contrasts: Sequence[Contrast]) -> str:
+    """What the rows leave open. To show no difference is not to show that there is none."""
+    if untold := _untold(contrasts):
+        return (
+            f"There are too few rows to tell whether {_topics(untold)}. "
+            f"That is no all-clear: {_gap(untold)} is not ruled out."
         )
-    elif figures.others and figures.shown[0] != figures.reference:
-        yield Statement(
-            f"For recourse and cost, the reference is “{figures.name(figures.shown[0])}”.",
-            f"The one that was asked for is not among the groups in which {enough}.",
+    return "" if _clear(contrasts) or not contrasts else _all_close(contrasts)
+
+
+def _topics(contrasts: Sequence[Contrast]) -> str:
+    """Such as "recourse or cost differs for “south”"."""
+    groups, topics = defaultdict(list), defaultdict(list)
+    for each in contrasts:
+        groups[measure_words(each.measure).topic].append(each.name)
+    for topic, names in groups.items():
+        topics[quoted(list(dict.fromkeys(names)), _MOST_IN_CONCLUSION)].append(topic)
+    parts = [f"{joined(own, 'or')} differs for {names}" for names, own in topics.items()]
+    return ", or whether ".join(parts)
+
+
+def _gap(untold: Sequence[Contrast]) -> str:
+    gaps = [each.gap_not_ruled_out for each in untold if each.measure.kind != "distance"]
+    return f"a gap of up to {100 * max(gaps):.0f} percentage points" if gaps else "a real gap"
+
+
+def _all_close(contrasts: Sequence[Contrast]) -> str:
+    text = f"Each share compared lies within {100 * CLOSE_SHARES:g} points of the reference's"
+    if any(each.measure.kind == "distance" for each in contrasts):
+        text += f", and each median cost within {CLOSE_COSTS:.0%}"
+    return f"{text}, with 95% confidence."
+
+
+def left_out(figures: ReportFigures) -> Iterator[str]:
+    """The groups that are not compared in recourse and cost, by name."""
+    few = f"fewer than {figures.fewest} rows" if figures.fewest > 1 else "no row"
+    placed = {*figures.shown, *figures.too_small}
+    crowded_out = [number for number in range(len(figures.rows)) if number not in placed]
+    reasons = {f"since {few} needed a change": figures.too_small, "for lack of room": crowded_out}
+    for reason, numbers in reasons.items():
+        if numbers:
+            names = quoted([figures.name(number) for number in numbers], _MOST_LEFT_OUT)
+            yield f"Left out of recourse and cost, {reason}: {names}."
+    if len(figures.shown) > 1 and figures.shown[0] != figures.reference:
+        yield (
+            f"For recourse and cost, the reference is “{figures.name(figures.shown[0])}”, since "
+            "the one that was asked for is left out."
         )
+
+
+def outcomes(figures: ReportFigures) -> str:
+    """What became of the rows without an answer, and what is doubtful in any."""
+    totals, notes = figures.totals, figures.summary.lines["notes"]
+    impossible, apart = totals["proven_impossible"], totals[BREAKS_CONSTRAINT]
+    noted = sum(any(not note.startswith(DISAGREES) for note in each) for each in notes)
+    parts = {
+        "{} needed no change.": totals["already_met"],
+        "{} reached the target but broke a constraint, which is no lack of recourse.": apart,
+        "For {}, it is proven that no allowed change works.": impossible,
+        "For {}, no answer was found, though one may exist.": totals["not_found"] - impossible,
+        "There is a doubtful value in {}, such as an unknown level or a number out of range; the "
+        "summary's notes name each.": noted,
+    }
+    return " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)
+
+
+def commonest(figures: ReportFigures) -> Iterator[Statement]:
+    """The change that most rows make, and the constraint that blocks most."""
     for change in figures.common_changes[:1]:
         amount = "" if change.direction == "to" else " The amount is their median."
         yield Statement(
             f"The commonest change is to {wording.change_text(figures.summary.schema, change)}.",
             f"It is part of the best answer for {change.rows:,} of the "
-            f"{counted(counts['found'], 'row')} with one.{amount}",
+            f"{counted(figures.totals['found'], 'row')} with one.{amount}",
         )
-    yield from _on_blockers(figures, counts["not_found"])
-    if noted := sum(any(not note.startswith(DISAGREES) for note in each) for each in notes):
-        yield Statement(
-            f"There is a doubtful value in {counted(noted, 'row')}.",
-            "The summary's notes name each, such as an unknown level or a number out of range.",
-        )
+    yield from _on_blockers(figures, figures.totals["not_found"])
 
 
 def _on_blockers(figures: ReportFigures, missed: int) -> Iterator[Statement]:
@@ -75,80 +228,7 @@ def _on_blockers(figures: ReportFigures, missed: int) -> Iterator[Statement]:
         yield Statement("It is unknown which constraints are in the way.", unknown)
 
 
-def _on_all_rows(counts: Mapping[str, int], target: str) -> Statement:
-    """`counts` is a line of the summary by group."""
-    found, missed, impossible = (counts[k] for k in ("found", "not_found", "proven_impossible"))
-    apart = counts[BREAKS_CONSTRAINT]
-    parts = {
-        "For {}, it is proven that no allowed change works.": impossible,
-        "For {}, none was found, though one may exist.": missed - impossible,
-        "{} reached it already.": counts["already_met"],
-        "{} reached it already, but broke a constraint; that is no lack of recourse.": apart,
-        "{} could not be explained; no figure counts such rows.": counts["failed"],
-    }
-    evidence = " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)
-    if not found + missed:
-        return Statement(f"No row is known to need a change to reach {target}.", evidence)
-    return Statement(
-        f"Recourse was found for {found:,} of the {counted(found + missed, 'row')} that needed a "
-        f"change to reach {target} ({percent(found / (found + missed))}).",
-        evidence,
-    )
-
-
-def _on_differences(
-    words: MeasureWords,
-    groups: Sequence[tuple[str, Measurement]],
-    reference: tuple[str, Measurement],
-) -> Iterator[Statement]:
-    """`groups` are the names and figures of those that were compared with `reference`."""
-    name, base = f"“{reference[0]}”", reference[1]
-    unshown = f"These rows do not show a difference in {words.noun} between"
-    open_ = [group for group, own in groups if not excludes_zero(own.difference)]
-    for group, own in sorted(groups, key=lambda each: each[0] in open_):
-        names = f"“{group}”", name
-        evidence = _evidence(words, names, own, base)
-        if excludes_zero(own.difference):
-            claim = words.higher if own.difference.low > 0 else words.lower
-            yield Statement(claim.format(*names), evidence)
-        elif len(open_) <= _MOST_SPELLED_OUT:
-            # "No difference" would read as an all-clear where half of a group has no answer.
-            is_infinite = math.isinf(own.estimate.value) or math.isinf(base.estimate.value)
-            untold = f"Too many rows have no answer to compare {words.noun} between"
-            yield Statement(f"{untold if is_infinite else unshown} {joined(names)}.", evidence)
-    if len(open_) > _MOST_SPELLED_OUT:
-        others = listed(open_, "“{}”".format, _MOST_SPELLED_OUT, "more groups")
-        yield Statement(
-            f"{unshown} {name} and {others}.",
-            "The 95% interval of each difference covers 0. That does not show that they are equal.",
-        )
-
-
-def _evidence(
-    words: MeasureWords, names: tuple[str, str], own: Measurement, reference: Measurement
-) -> str:
-    values, difference = (own.estimate.value, reference.estimate.value), own.difference
-    if all(map(math.isinf, values)):
-        return "In both, half of the rows or more have no answer, so both medians are infinite."
-    first, second = (f"{words.value(v)} for {name}" for v, name in zip(values, names, strict=True))
-    parts = [f"{words.noun.capitalize()} is {first}, against {second}."]
-    if any(map(math.isinf, values)):
-        parts.append("A median is infinite (∞) where half of the rows or more have no answer.")
-    if (difference.low, difference.high) == (-math.inf, math.inf):
-        parts.append("Too few rows have an answer to tell which group pays more.")
-    else:
-        parts.append(
-            f"The difference is {words.difference(difference.value)}{words.unit}, with a 95% "
-            f"interval from {span(difference, words.difference)}."
-        )
-        if not excludes_zero(difference):
-            parts.append("That covers 0: it may be chance, but a real difference is not ruled out.")
-    if (fewest := min(own.rows, reference.rows)) < SMALL_BELOW:
-        parts.append(f"One of the two figures rests on only {counted(fewest, 'row')}.")
-    return " ".join(parts)
-
-
-def limits(comparisons: int, has_causes: bool) -> list[Statement]:
+def limits(figures: ReportFigures, comparisons: int) -> list[Statement]:
     """What the report does not show."""
     several = Statement(
         f"The report makes {comparisons} comparisons, and corrects none for the others.",
@@ -156,10 +236,14 @@ def limits(comparisons: int, has_causes: bool) -> list[Statement]:
         "goes for groupings and budgets that were tried before this one.",
     )
     held = "Their effects follow the stated graph, and are only as true as it is"
+    has_causes, strata = bool(figures.question.graph), figures.settings.strata
+    adjusted = "nothing is adjusted for that"
+    if strata is not None:
+        adjusted = f"one table adjusts for {strata.title(figures.summary.schema)} alone"
     return [
         Statement(
             "It describes a model, and draws no legal conclusion.",
-            "Groups may differ in other features too, and nothing is adjusted for that. A "
+            f"Groups may differ in other features too, and {adjusted}. A "
             "difference does not show its cause, or that anyone was treated unfairly. Finding "
             "none does not show the opposite.",
         ),

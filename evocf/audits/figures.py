@@ -1,21 +1,33 @@
-"""Which groups an audit's report shows, and their figures."""
+"""Which groups an audit's report shows, by which measures, and their figures."""
 
 import math
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evocf.answer.findings import Findings
 from evocf.answer.text.words import clause_text, target_text
 from evocf.arrays import Bools
-from evocf.audits import comparison, intervals, tallies, wording
-from evocf.audits.comparison import ComparisonSettings, Measurement
-from evocf.audits.intervals import Estimate
+from evocf.audits import comparison, contrasts, tallies
+from evocf.audits.comparison import ComparisonSettings
+from evocf.audits.contrasts import Contrast, GroupRows, Measure
 from evocf.batches.groups import Groups, largest
 from evocf.batches.plot import MOST_GROUPS
 from evocf.batches.summary import Summary
+
+_NEED, _MEDIAN = Measure("need"), Measure("distance")
+_QUARTILES = (0.25, 0.5, 0.75)
+_ROUNDED_UP = Context(prec=2, rounding=ROUND_CEILING)  # so that a budget reaches its quartile
+
+
+class StratifiedContrast(NamedTuple):
+    """One group against the reference, by the number of each stratum that holds both."""
+
+    by_stratum: dict[int, Contrast]
+    pooled: Contrast
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,53 +41,114 @@ class ReportFigures:
     fewest: int
 
     @cached_property
-    def distances(self) -> list[Any]:
-        return self.summary.distances(self.groups)
+    def rows(self) -> list[GroupRows]:
+        """Each group's."""
+        return self._rows_among(np.ones(len(self.summary.lines), bool))
+
+    def _rows_among(self, flags: Bools) -> list[GroupRows]:
+        known = self.groups.count(flags & ~self.summary.has("failed")).tolist()
+        return list(map(GroupRows, known, self.summary.distances(self.groups, flags)))
 
     @cached_property
     def reference(self) -> int:
-        return comparison.reference_of(self.groups, self.distances, self.settings.reference)
+        distances = [each.distances for each in self.rows]
+        return comparison.reference_of(self.groups, distances, self.settings.reference)
 
-    def _compared(self, sizes: list[int]) -> list[int]:
+    def compared(self, measure: Measure) -> list[int]:
         """The reference, or the largest group if it is too small; then the largest others."""
+        sizes = [each.count(measure) for each in self.rows]
         first = self.reference if sizes[self.reference] >= self.fewest else int(np.argmax(sizes))
         others = [n for n in largest(sizes, MOST_GROUPS) if n != first]
         return [n for n in (first, *others) if sizes[n] >= self.fewest]
 
     @cached_property
     def shown(self) -> list[int]:
-        return self._compared([len(each) for each in self.distances])
-
-    @property
-    def others(self) -> list[int]:
-        return self.shown[1:]
+        """The groups in which enough rows needed a change."""
+        return self.compared(_MEDIAN)
 
     @cached_property
-    def measured(self) -> dict[str, list[tuple[str, Measurement]]]:
-        """For each measure, the groups' names and figures. The reference is first."""
-        measured = {"need": self._needs()}
-        if self.shown:
-            compared = comparison.measure(self.distances, self.shown, self.shown[0], self.settings)
-            names = list(map(self.name, self.shown))
-            measured |= {key: list(zip(names, each, strict=True)) for key, each in compared.items()}
-        return {key: lines for key, lines in measured.items() if lines}
+    def too_small(self) -> list[int]:
+        return [n for n, each in enumerate(self.rows) if len(each.distances) < self.fewest]
 
-    def _needs(self) -> list[tuple[str, Measurement]]:
-        """All of a group's rows count here, so one that is rarely refused is still compared."""
-        known = self.groups.count(~self.summary.has("failed")).tolist()
-        numbers = self._compared(known)
-        # Without rows that need no change, the audit is of refusals alone.
-        if len(numbers) < 2 or all(len(self.distances[n]) == known[n] for n in numbers):
+    @cached_property
+    def budgets(self) -> list[float]:
+        """Round quartiles of the costs of all answers, so chosen without regard to the groups."""
+        costs = self.summary.lines["nearest"][self.summary.has("found")]
+        if len(costs) < self.fewest:
             return []
-        shares = [intervals.share(len(self.distances[n]), known[n]) for n in numbers]
-        gaps = [Estimate(0, 0, 0), *(intervals.share_difference(s, shares[0]) for s in shares[1:])]
-        lines = zip(numbers, shares, gaps, strict=True)
-        return [(self.name(n), Measurement(known[n], share, gap)) for n, share, gap in lines]
+        quartiles = np.quantile(costs, _QUARTILES, method="inverted_cdf")
+        return [float(_ROUNDED_UP.create_decimal(f"{each:.12g}")) for each in quartiles]
+
+    @cached_property
+    def has_medians(self) -> bool:
+        """Whether all median costs and their differences are finite, as far as can be told."""
+        medians = (self.rows[number].estimate(_MEDIAN).value for number in self.shown)
+        return all(map(math.isfinite, medians)) and all(
+            each.is_bounded for each in self._contrasts(_MEDIAN)
+        )
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        # All of a group's rows count for need, so one that is rarely refused is still compared.
+        # Without rows that need no change, the audit is of refusals alone.
+        groups = [self.rows[number] for number in self.compared(_NEED)]
+        is_mixed = any(len(each.distances) < each.known for each in groups)
+        measures = [_NEED] if is_mixed and len(groups) > 1 else []
+        if not self.shown:
+            return measures
+        budget = None if self.settings.budget == math.inf else self.settings.budget
+        cheap = [Measure("cheap", each) for each in dict.fromkeys(self.budgets) if each != budget]
+        return [*measures, Measure("recourse", budget), *([_MEDIAN] if self.has_medians else cheap)]
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return [each for measure in self.measures for each in self._contrasts(measure)]
+
+    def _contrasts(self, measure: Measure) -> list[Contrast]:
+        numbers = self.compared(measure)
+        return [self._contrast(measure, self.rows, number, numbers[0]) for number in numbers[1:]]
+
+    def _contrast(
+        self, measure: Measure, rows: list[GroupRows], number: int, reference: int
+    ) -> Contrast:
+        names = self.name(number), self.name(reference)
+        return contrasts.contrast(measure, names, rows[number], rows[reference], self.settings.seed)
+
+    @cached_property
+    def stratified(self) -> list[StratifiedContrast]:
+        """Shares can be pooled and medians cannot, so cost is recourse at the middle budget."""
+        if (strata := self.settings.strata) is None:
+            return []
+        measures = [each for each in self.measures if each.kind in ("need", "recourse")]
+        if self.shown and self.budgets and measures[-1].budget is None:
+            measures.append(Measure("cheap", self.budgets[len(self.budgets) // 2]))
+        tables = [self._rows_among(strata.numbers == n) for n in range(len(strata.index))]
+        stratified = []
+        for measure in measures:
+            reference, *others = self.compared(measure)
+            for number in others:
+                by_stratum = {
+                    stratum: self._contrast(measure, rows, number, reference)
+                    for stratum, rows in enumerate(tables)
+                    if rows[number].count(measure) and rows[reference].count(measure)
+                }
+                if by_stratum and self.is_large(all_ := contrasts.pooled([*by_stratum.values()])):
+                    stratified.append(StratifiedContrast(by_stratum, all_))
+        return stratified
+
+    def is_large(self, contrast: Contrast) -> bool:
+        """Enough to be shown."""
+        return min(contrast.rows, contrast.reference_rows) >= self.fewest
 
     @cached_property
     def counts(self) -> list[dict[Any, Any]]:
         """The summary of each group that is shown."""
         return self.summary.by_group(self.groups).iloc[self.shown].to_dict("records")
+
+    @cached_property
+    def totals(self) -> dict[Any, Any]:
+        """The summary of all rows."""
+        return self.summary.by_group(self.everyone).to_dict("records")[0]
 
     @cached_property
     def is_untested(self) -> Bools:
@@ -91,22 +164,17 @@ class ReportFigures:
     def target(self) -> str:
         return "its own target" if self.summary.target is None else target_text(self.summary.target)
 
-    @property
-    def budget(self) -> str:
-        """Empty without one."""
-        budget = self.settings.budget
-        return "" if budget in (None, math.inf) else f" at a cost of {budget:,.10g} or less"
-
     @cached_property
     def common_changes(self) -> list[tallies.TypicalChange]:
         (changes,) = tallies.typical_changes(self.summary, self.everyone)
         return [each for each in changes if each.role == "action" and each.rows >= self.fewest]
 
-    def words(self, measure: str) -> wording.MeasureWords:
-        return wording.measures(self.budget)[measure]
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.groups.names(self.summary.schema, in_full=True)
 
     def name(self, number: int) -> str:
-        return self.groups.name(self.summary.schema, number, in_full=True)
+        return self._names[number]
 
     def clause(self, clause: str) -> str:
         return clause_text(self.summary.schema, self.question.constraints, clause)

@@ -1,7 +1,9 @@
 """95% intervals for a share, for a median distance, and for the difference of two of either."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ import scipy
 from evocf.arrays import Floats
 
 LEVEL = 0.95
+_Z = NormalDist().inv_cdf((1 + LEVEL) / 2)
 _DRAWS = 20_000  # an end then lies within about 0.1 percentage points of its level
 _TAIL = round(_DRAWS * (1 - LEVEL) / 2)
 
@@ -22,13 +25,26 @@ class Estimate(NamedTuple):
     high: float = math.nan
 
 
-@lru_cache(maxsize=4096)  # most of many groups have the same few counts
 def share(count: int, rows: int) -> Estimate:
-    """With Wilson's interval, which has a width even at a share of 0 or 1."""
-    if not rows:
-        return Estimate()
-    low, high = scipy.stats.binomtest(count, rows).proportion_ci(LEVEL, method="wilson")
-    return Estimate(count / rows, float(low), float(high))
+    return _wilson(count / rows, rows) if rows else Estimate()
+
+
+def weighted_share(shares: Sequence[float], rows: Sequence[int], weights: Floats) -> Estimate:
+    """The mean of `shares`, each of so many `rows`. It is as sure as Kish's effective size.
+
+    That takes no credit for shares that differ, and so errs on the wide side. Joining each
+    share's own interval would be too narrow where there are many of few rows.
+    """
+    size = weights.sum() ** 2 / (weights**2 / rows).sum()
+    return _wilson(float(np.average(shares, weights=weights)), float(size))
+
+
+def _wilson(value: float, rows: float) -> Estimate:
+    """It has a width even at a share of 0 or 1. scipy's takes only whole counts."""
+    pull = _Z**2 / rows
+    centre = (value + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    return Estimate(value, centre - half if value > 0 else 0.0, centre + half if value < 1 else 1.0)
 
 
 def share_difference(own: Estimate, other: Estimate) -> Estimate:

@@ -33,11 +33,9 @@ def plot_recourse(summary: Summary, groups: Groups, ax: Axes | None) -> Axes:
     if not shown:
         return style.say(ax, title)
     lines = draw_curves(ax, [distances[number] for number in shown])
-    names = [
-        f"{short(groups.name(summary.schema, number), 40)} ({counted(sizes[number], 'row')})"
-        for number in shown
-    ]
-    style.legend_below(ax, list(zip(lines, names, strict=True)), 0.5)
+    names = groups.names(summary.schema)
+    labels = [f"{short(names[number], 40)} ({counted(sizes[number], 'row')})" for number in shown]
+    style.legend_below(ax, list(zip(lines, labels, strict=True)), 0.5)
     style.title(ax, title)
     return ax
 

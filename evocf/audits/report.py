@@ -1,66 +1,79 @@
 """The parts of an audit's HTML report. It is for a committee, so it shows groups and no person."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from evocf.answer.question_notes import note_lines
 from evocf.answer.text import notes
 from evocf.answer.text.captions import cell_text, constraint_lines
 from evocf.answer.text.glossary import DISTANCES
 from evocf.answer.text.wording import conditions, counted, joined
 from evocf.answer.text.words import difference_text, feature_text
-from evocf.audits import conclusions, tallies, wording
-from evocf.audits.comparison import SMALL_BELOW, ComparisonSettings, Measurement
+from evocf.audits import conclusions, tables, tallies, wording
+from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.figures import ReportFigures
-from evocf.audits.intervals import Estimate
+from evocf.audits.options import ReportOptions
 from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
-from evocf.batches.groups import Groups, largest
-from evocf.batches.summary import BREAKS_CONSTRAINT, Summary, outcome_text
+from evocf.batches.batch import Batch
+from evocf.batches.groups import FEWEST_SHOWN, Groups, largest
+from evocf.batches.summary import BREAKS_CONSTRAINT, outcome_text
 from evocf.files.pictures import picture_bytes
 from evocf.files.text import printable
 from evocf.question.metric import build_metric
 from evocf.question.schema import Layout
-from evocf.views.labels import percent
+from evocf.views.labels import number_text, percent
 from evocf.views.web import pages
 
-FEWEST_SHOWN = 5  # rows; the typical change or the blocker of one row is that person's own
 _MOST_LISTED = 5  # changes or constraints of a group
 _MOST_ROWS = 10_000  # with details
 _INCHES = {"wide": (7.6, 3.9), "narrow": (3.9, 3.6)}
 
 
 def report(
-    summary: Summary, groups: Groups, settings: ComparisonSettings, *, details: bool = False
+    batch: Batch[Any], groups: Groups, settings: ComparisonSettings, options: ReportOptions
 ) -> str:
-    """`details` shows every row and the smallest groups."""
+    summary, plans = batch._summary, options.plans
     if summary.question is None:
         raise ValueError("There is nothing to report: this audit has no rows.")
-    fewest = 1 if details else FEWEST_SHOWN
+    if settings.strata is not None:
+        settings.check_size(groups)
+    schema, fewest = summary.schema, 1 if options.details else FEWEST_SHOWN
     figures = ReportFigures(summary, summary.question, groups, settings, fewest)
-    comparisons = sum(len(each) - 1 for each in figures.measured.values())
+    overall, within = tables.comparison_table(figures), tables.strata_table(figures)
+    comparisons = sum(table["comparisons"] for table in (overall, within) if table)
+    audited = counted(len(summary.lines), "row")
+    if by := groups.title(schema):
+        audited += f", grouped by {by}"
+    title = f"Who could reach {figures.target}, and at what cost?"
     return pages.printable_page(
         "audits/report.html",
         {
-            "target": figures.target,
-            "rows": counted(len(summary.lines), "row"),
-            "by": groups.title(summary.schema),
-            "warning": summary.unfinished,
-            "findings": list(conclusions.findings(figures)),
-            "question": _question_lines(figures),
-            "constraints": constraint_lines(summary.schema, summary.question.constraints),
+            **options.heading.filled(title, {"Audited": f"{audited}."}),
+            "warnings": list(conclusions.warnings(figures)),
+            "conclusion": list(conclusions.conclusion(figures)),
+            "overall": overall,
+            "has_medians": figures.has_medians,
+            "has_budgets": any(measure.kind == "cheap" for measure in figures.measures),
+            "left_out": list(conclusions.left_out(figures)),
+            "within": within,
+            "strata": settings.strata and settings.strata.title(schema),
+            "outcomes": conclusions.outcomes(figures),
             "groups": _group_lines(figures),
-            "left_out": _left_out(figures),
-            "budget": figures.budget,
-            "comparisons": _comparisons(figures),
             "curves": _curves(figures),
-            "fewest": figures.fewest,
-            "most_listed": _MOST_LISTED,
-            "small_below": SMALL_BELOW,
-            "limits": conclusions.limits(comparisons, bool(summary.question.graph)),
-            "details": _row_lines(figures) if details else [],
+            "commonest": list(conclusions.commonest(figures)),
+            "plans": "" if plans is None else plans._section(batch, groups, fewest),
+            "question": _question_lines(figures),
+            "unit_of_cost": " ".join(_unit_of_cost(figures)),
+            "constraints": constraint_lines(schema, summary.question.constraints),
+            "limits": conclusions.limits(figures, comparisons),
+            "details": _row_lines(figures) if options.details else [],
             "more_rows": max(0, len(summary.lines) - _MOST_ROWS),
+            "fewest": fewest,
+            "most_listed": _MOST_LISTED,
+            "untold": wording.UNTOLD,
         },
     )
 
@@ -77,7 +90,7 @@ def _question_lines(figures: ReportFigures) -> dict[str, str]:
     causes = " ".join(notes.on_the_causes(question.schema, question.graph, ()))
     return {
         "Target": wanted,
-        "Cost": " ".join([DISTANCES[question.distance], *_unit_of_cost(figures)]),
+        "Cost": DISTANCES[question.distance],
         "Search": f"{printable(method['name'])}, with {effort}; seed {question.seed}.",
     } | ({"Causes": causes} if causes else {})
 
@@ -93,7 +106,7 @@ def _unit_of_cost(figures: ReportFigures) -> Iterator[str]:
         for n in list(names)[:3]
     ]
     if examples:
-        yield f"So it costs 1 to change {joined(examples, 'or')}."
+        yield f"It costs 1 to change {joined(examples, 'or')}."
 
 
 def _group_lines(figures: ReportFigures) -> list[dict[str, Any]]:
@@ -133,28 +146,14 @@ def _changes(
     ]
 
 
-def _left_out(figures: ReportFigures) -> list[str]:
-    few = sum(len(each) < figures.fewest for each in figures.distances)
-    rest = len(figures.distances) - few - len(figures.shown)
-    reason = f"fewer than {figures.fewest} rows" if figures.fewest > 1 else "no row"
-    lines = {
-        f"Not shown: {counted(few, 'group')} in which {reason} needed a change.": few,
-        f"Not shown, for lack of room: {counted(rest, 'smaller group')}.": rest,
-    }
-    return [text for text, applies in lines.items() if applies]
-
-
-def _comparisons(figures: ReportFigures) -> dict[str, list[dict[str, Any]]]:
-    return {key: _table(figures.words(key), each) for key, each in figures.measured.items()}
-
-
 def _curves(figures: ReportFigures) -> dict[str, Any] | None:
     """The legend is left to the page, whose fonts have every script."""
-    sizes = [len(figures.distances[number]) for number in figures.others]
-    drawn = [*figures.shown[:1], *(figures.others[n] for n in largest(sizes, len(COLOURS) - 1))]
-    if not any(np.isfinite(figures.distances[number]).any() for number in drawn):
+    others = figures.shown[1:]
+    sizes = [len(figures.rows[number].distances) for number in others]
+    drawn = [*figures.shown[:1], *(others[n] for n in largest(sizes, len(COLOURS) - 1))]
+    distances = [figures.rows[number].distances for number in drawn]
+    if not any(np.isfinite(each).any() for each in distances):
         return None
-    distances = [figures.distances[number] for number in drawn]
 
     def draw(canvas: Any) -> None:
         draw_curves(canvas.add_subplot(), distances, figures.settings.budget)
@@ -172,13 +171,15 @@ def _curves(figures: ReportFigures) -> dict[str, Any] | None:
 
 def _row_lines(figures: ReportFigures) -> list[list[str]]:
     schema, lines = figures.summary.schema, figures.summary.lines[:_MOST_ROWS]
+    names = figures.groups.names(schema)
     return [
         [
             cell_text(label),
-            figures.groups.name(schema, number),
+            names[number],
             _outcome_text(line),
-            "" if line["outcome"] != "found" else wording.cost(line["nearest"]),
+            "" if line["outcome"] != "found" else number_text(line["nearest"]),
             _reason(figures, line),
+            " ".join(note_lines(line["notes"])),
         ]
         for label, number, line in zip(
             lines.index.tolist(), figures.groups.numbers, lines.to_dict("records"), strict=False
@@ -213,33 +214,4 @@ def _outcomes(counts: dict[Any, Any]) -> dict[str, Any]:
         "missed": missed,
         "needing": (needing, percent(needing / (counts["rows"] - counts["failed"]))),
         "outcomes": [(count, percent(count / needing)) for count in parts],
-    }
-
-
-def _table(
-    words: wording.MeasureWords, lines: Sequence[tuple[str, Measurement]]
-) -> list[dict[str, Any]]:
-    """The reference is first."""
-    ends = np.abs([each.difference for _, each in lines])
-    reach = 1.15 * ends[np.isfinite(ends)].max(initial=0) or 1.0
-    return [
-        {
-            "name": name,
-            "rows": rows,
-            "value": words.value(estimate.value),
-            "interval": wording.span(estimate, words.value),
-            "difference": "–" if math.isnan(gap.value) else words.difference(gap.value),
-            "difference_interval": wording.span(gap, words.difference),
-            "excludes_zero": wording.excludes_zero(gap),
-            "marks": _marks(gap, reach),
-        }
-        for name, (rows, estimate, gap) in lines
-    ]
-
-
-def _marks(difference: Estimate, reach: float) -> dict[str, float | None]:
-    """Places in percent of a line from −`reach` to `reach`. What is infinite has none."""
-    return {
-        key: round(50 + 50 * value / reach, 1) if math.isfinite(value) else None
-        for key, value in difference._asdict().items()
     }

@@ -1,23 +1,35 @@
 """How an audit's report writes its figures, measures and changes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from evocf.answer.text import phrases
+from evocf.answer.text.wording import listed
 from evocf.answer.text.words import amount_text, difference_text
+from evocf.audits.contrasts import CLOSE_COSTS, CLOSE_SHARES, Measure, Verdict
 from evocf.audits.intervals import Estimate
 from evocf.audits.tallies import TypicalChange
 from evocf.question.schema import Schema
 from evocf.views.labels import number_text, percent
 
-
-def cost(distance: float) -> str:
-    return "∞" if math.isinf(distance) else number_text(distance)
+UNTOLD = "Too few rows to tell"
+_OF_SHARES: dict[Verdict, str] = {
+    "lower": "Less often",
+    "higher": "More often",
+    "close": f"Within {100 * CLOSE_SHARES:g} points",
+    "untold": UNTOLD,
+}
+_OF_COSTS: dict[Verdict, str] = {
+    "lower": "Costs less",
+    "higher": "Costs more",
+    "close": f"Within {CLOSE_COSTS:.0%}",
+    "untold": UNTOLD,
+}
 
 
 def signed_cost(difference: float) -> str:
-    return _sign(difference) + cost(abs(difference))
+    return _sign(difference) + number_text(abs(difference))
 
 
 def signed_points(difference: float) -> str:
@@ -31,49 +43,51 @@ def _sign(number: float) -> str:
 
 
 class MeasureWords(NamedTuple):
-    """How a measure is written. A claim takes the group, and then the reference."""
+    """How a measure is written.
 
-    noun: str
-    value: Callable[[float], str]
-    difference: Callable[[float], str]
-    unit: str
-    lower: str
-    higher: str
+    Attributes
+    ----------
+    heading
+        Stands over its lines in a table.
+    topic
+        What it tells of, such as "cost".
+    claim
+        Follows a group's name, and takes "more" or "less".
+    verdicts
+        How a table reads each difference.
+    """
+
+    heading: str
+    topic: str
+    claim: str
+    verdicts: Mapping[Verdict, str] = _OF_SHARES
+    value: Callable[[float], str] = percent
+    difference: Callable[[float], str] = signed_points
+    unit: str = " points"
 
 
-def measures(budget: str) -> dict[str, MeasureWords]:
-    """`budget` is empty, or such as " at a cost of 2 or less"."""
-    in_points = percent, signed_points, " percentage points"
-    return {
-        "need": MeasureWords(
-            "the share that needed a change",
-            *in_points,
-            "A change was needed less often for {} than for {}.",
-            "A change was needed more often for {} than for {}.",
-        ),
-        "recourse": MeasureWords(
-            f"the share with recourse{budget}",
-            *in_points,
-            f"Recourse{budget} was found less often for {{}} than for {{}}.",
-            f"Recourse{budget} was found more often for {{}} than for {{}}.",
-        ),
-        "distance": MeasureWords(
-            "the median cost",
-            cost,
-            signed_cost,
-            "",
-            "Recourse costs less for {} than for {}.",
-            "Recourse costs more for {} than for {}.",
-        ),
-    }
+def measure_words(measure: Measure) -> MeasureWords:
+    if measure.kind == "need":
+        heading = "Needed a change, of all rows"
+        return MeasureWords(heading, "the need for a change", "needed a change {} often")
+    if measure.kind == "distance":
+        heading, claim = "Median cost, of those in need", "faced a {} costly change"
+        return MeasureWords(heading, "cost", claim, _OF_COSTS, number_text, signed_cost, "")
+    within = "" if measure.budget is None else f" within a budget of {measure.budget:,.10g}"
+    return MeasureWords(
+        f"Had recourse{within}, of those in need",
+        "cost" if measure.kind == "cheap" else "recourse",
+        f"had recourse{within} {{}} often",
+    )
 
 
 def span(estimate: Estimate, write: Callable[[float], str]) -> str:
-    return f"{write(estimate.low)} to {write(estimate.high)}"
+    low = write(estimate.low)
+    return f"{low} or more" if math.isinf(estimate.high) else f"{low} to {write(estimate.high)}"
 
 
-def excludes_zero(difference: Estimate) -> bool:
-    return difference.low > 0 or difference.high < 0
+def quoted(groups: Sequence[str], most: int) -> str:
+    return listed(groups, "“{}”".format, most, "more groups")
 
 
 def change_text(schema: Schema, change: TypicalChange) -> str:

@@ -32,6 +32,8 @@ class Grouping:
     groups: pd.DataFrame
     reference: list[Any] | None = None
     budget: float | None = None
+    title: str | None = None
+    about: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         if self.budget is not None and not self.budget >= 0:

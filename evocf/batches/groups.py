@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,23 +11,27 @@ import pandas as pd
 from evocf.answer.text.captions import cell_text
 from evocf.answer.text.words import amount_text, feature_text
 from evocf.arrays import Array, Ints
+from evocf.batches.group_words import cell_names
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.frames import dtypes
 from evocf.question.frames.tables import aligned
 from evocf.question.schema import Schema
 
+FEWEST_SHOWN = 5  # rows, in a page that is handed on; the figure of one row is that person's own
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
     """Rows that agree in every column of `table` form a group. A missing value is a value.
 
-    Groups take a feature's words only if they `are_columns` of the rows, and not just named
-    after one. Without any column, all rows are one group.
+    Groups take a feature's words only if they `are_columns` of the rows, or are `bands` of one,
+    and not if they are just named after one. Without any column, all rows are one group.
     """
 
     table: pd.DataFrame
     are_columns: bool = True
+    bands: tuple[Hashable, ...] = ()
 
     @cached_property
     def _grouped(self) -> Any:
@@ -69,25 +73,31 @@ class Groups:
         """Such as "region and sex"."""
         return " and ".join(self._column_text(schema, column) for column in self.table)
 
-    def name(self, schema: Schema, number: int, *, in_full: bool = False) -> str:
-        """Such as "north, female", or in full "region: north, sex: female"."""
-        cells = zip(self.table, self._cells(self.index[number]), strict=False)
-        texts = [
-            f"{self._column_text(schema, column)}: " * in_full + self._text(schema, column, cell)
-            for column, cell in cells
-        ]
-        return ", ".join(texts) or "All"
+    def names(self, schema: Schema, *, in_full: bool = False) -> list[str]:
+        """Each group's, such as "north, female", or in full "region: north, sex: female"."""
+        columns = []
+        for level, column in enumerate(self.table):
+            codes, cells = self.index.get_level_values(level).factorize(use_na_sentinel=False)
+            names = self._cell_names(schema, column, list(cells))
+            prefix = f"{self._column_text(schema, column)}: " if in_full else ""
+            columns.append([prefix + names[code] for code in codes])
+        return [", ".join(parts) for parts in zip(*columns, strict=True)] or ["All"]
 
     def _cells(self, group: Any) -> Sequence[Any]:
         return group if self.index.nlevels > 1 and isinstance(group, tuple) else [group]
 
+    def _is_feature(self, schema: Schema, column: Hashable) -> bool:
+        return (self.are_columns or column in self.bands) and column in schema.features
+
     def _column_text(self, schema: Schema, column: Hashable) -> str:
-        is_feature = self.are_columns and column in schema.features
+        is_feature = self._is_feature(schema, column)
         return feature_text(schema, column) if is_feature else printable(column)
 
-    def _text(self, schema: Schema, column: Hashable, cell: Any) -> str:
-        is_feature = self.are_columns and column in schema.features
-        return amount_text(schema, column, cell) if is_feature else cell_text(checks.plain(cell))
+    def _cell_names(self, schema: Schema, column: Hashable, cells: list[Any]) -> list[str]:
+        if not self._is_feature(schema, column):
+            return cell_names(cells, cell_text, whole=False)
+        decimals = getattr(schema.features[column], "decimals", None)
+        return cell_names(cells, partial(amount_text, schema, column), whole=decimals == 0)
 
 
 def largest(sizes: Iterable[int], most: int) -> list[int]:
@@ -99,7 +109,7 @@ def _comparable(cells: Sequence[Any]) -> list[Any]:
     return [None if dtypes.is_missing(cell) else checks.plain(cell) for cell in cells]
 
 
-def groups_of(by: Any, rows: pd.DataFrame) -> Groups:
+def groups_of(by: Any, rows: pd.DataFrame, argument: str = "by") -> Groups:
     """`by` is None, a column of `rows`, a list of columns, one group per row, or a table of those.
 
     A list with as many entries as there are rows is one group per row.
@@ -107,9 +117,9 @@ def groups_of(by: Any, rows: pd.DataFrame) -> Groups:
     if by is None:
         return Groups(rows.iloc[:, :0])
     if pd.api.types.is_hashable(by):
-        return _of_columns([by], rows)
+        return _of_columns([by], rows, argument)
     if isinstance(by, list) and len(by) != len(rows) and _names_a_column(by, rows):
-        return _of_columns(by, rows)
+        return _of_columns(by, rows, argument)
     if isinstance(by, pd.DataFrame):
         table = by.iloc[aligned(pd.Series(range(len(by)), by.index), rows.index).to_numpy()]
     else:
@@ -117,10 +127,23 @@ def groups_of(by: Any, rows: pd.DataFrame) -> Groups:
         table = pd.Series(by).to_frame(getattr(by, "name", None) or "group")
     if len(table) != len(rows):
         raise ValueError(
-            f"by has {len(table)} groups for {len(rows)} rows. Give the name of a column, a list "
-            "of such names, or one group per row."
+            f"{argument} has {len(table)} groups for {len(rows)} rows. Give the name of a "
+            "column, a list of such names, or one group per row."
         )
-    return Groups(table, are_columns=False)
+    bands = [name for name, cells in table.items() if name in rows and _holds(cells, rows[name])]
+    return Groups(table, are_columns=False, bands=tuple(bands))
+
+
+def _holds(bands: "pd.Series[Any]", values: "pd.Series[Any]") -> bool:
+    """Whether each value lies in its band. `pandas.cut` keeps the name of what was computed too."""
+    return all(
+        isinstance(band, pd.Interval)
+        and checks.is_number(band.left)
+        and checks.is_number(value)
+        and value in band
+        for band, value in zip(bands, values, strict=True)
+        if not (dtypes.is_missing(band) or dtypes.is_missing(value))
+    )
 
 
 def _names_a_column(by: list[Any], rows: pd.DataFrame) -> bool:
@@ -129,8 +152,8 @@ def _names_a_column(by: list[Any], rows: pd.DataFrame) -> bool:
     return is_distinct and any(name in rows for name in by)
 
 
-def _of_columns(names: list[Any], rows: pd.DataFrame) -> Groups:
+def _of_columns(names: list[Any], rows: pd.DataFrame, argument: str) -> Groups:
     for name in names:
         if name not in rows:
-            raise checks.unknown("by", name, "a column of the rows", rows.columns)
+            raise checks.unknown(argument, name, "a column of the rows", rows.columns)
     return Groups(rows[names])

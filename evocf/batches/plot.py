@@ -39,9 +39,10 @@ def plot_groups(summary: Summary, groups: Groups, figure: Figure | None) -> Figu
     table, found = summary.by_group(groups), summary.has("found")
     shown = largest(table["rows"], MOST_GROUPS)
     nearest, picks = (groups.split(summary.lines[key], found) for key in ("nearest", "features"))
+    names = groups.names(summary.schema)
     return _draw(
         plot_title(summary, groups, len(shown), len(table)),
-        table.iloc[shown].set_axis([groups.name(summary.schema, number) for number in shown]),
+        table.iloc[shown].set_axis([names[number] for number in shown]),
         [nearest[number] for number in shown],
         _feature_shares(summary.schema, [list(picks[number]) for number in shown]),
         figure,

@@ -88,13 +88,15 @@ class Summary:
     def has(self, *outcomes: str) -> Bools:
         return np.asarray(self.lines["outcome"].isin(outcomes))
 
-    def distances(self, groups: Groups) -> list[Floats]:
+    def distances(self, groups: Groups, among: Bools | bool = True) -> list[Floats]:
         """Per group, the sorted nearest distances of the rows that needed a change.
 
         A row without an answer is infinitely far. Of one that failed, nothing is known.
+        `among` flags the rows that count.
         """
         nearest = self.lines["nearest"].fillna(np.inf)
-        return [np.sort(each) for each in groups.split(nearest, self.has("found", "not_found"))]
+        in_need = self.has("found", "not_found") & among
+        return [np.sort(each) for each in groups.split(nearest, in_need)]
 
     def by_row(self) -> pd.DataFrame:
         return self.lines[list(_PUBLIC)].copy()

@@ -16,9 +16,11 @@ from evocf.cli.flags import (
     CHOICE,
     COMPARISON,
     GROUP,
+    HEADING,
     INPUT,
     KEYS,
     PLANS,
+    REPORTING,
     SECTIONS,
     SERVER,
 )
@@ -145,9 +147,9 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
     rows = Key("rows", "FILE", "the audited file, for groups that the folder lacks", Path)
     reading = [KEYS[name] for name in ("text", "missing", "separator", "header", "encoding")]
     audit = parser.add_argument_group("audit")
-    for key in (GROUP, *COMPARISON, rows, *reading):
+    for key in (GROUP, *COMPARISON, *HEADING, *REPORTING, rows, *reading):
         _add(audit, key)
-    plans = parser.add_argument_group("plans (which also take --group)")
+    plans = parser.add_argument_group("plans (which also take --group, --title and --about)")
     for key in CHOICE:
         _add(plans, key)
 
@@ -159,8 +161,9 @@ def _add_plan(parser: argparse.ArgumentParser) -> None:
         input=[rows if key.name == "rows" else key for key in INPUT if key.name != "row"],
         search=[KEYS["distance"], KEYS["seed"]],
         output=[
-            replace(KEYS["out"], help="files to write: .json, .csv or a picture"),
+            replace(KEYS["out"], help="files to write: .html, .json, .csv or a picture"),
             replace(GROUP, help="show the coverage of the groups of these columns"),
+            *HEADING,
         ],
         plans=PLANS,
     )

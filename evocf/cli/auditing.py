@@ -17,11 +17,12 @@ from evocf.answer.result import Result
 from evocf.answer.text.wording import counted
 from evocf.audits.audit import Audit
 from evocf.audits.comparison import ComparisonSettings
+from evocf.audits.options import ReportOptions
 from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
 from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
 from evocf.batches.summary import BREAKS_CONSTRAINT, Summary, outcome_text, readable
-from evocf.cli.outputs import EXIT_CODES, tell
+from evocf.cli.outputs import EXIT_CODES, heading_from, tell
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable, write_csv
@@ -67,7 +68,9 @@ def run_audit(
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
     folder, letters = folder_at(path), []
-    grouping = Grouping(groups.table, settings.reference, settings.budget)
+    heading = heading_from(options)
+    about = {name: str(text) for name, text in (heading.about or {}).items()}
+    grouping = Grouping(groups.table, settings.reference, settings.budget, heading.title, about)
     with _resumable(), folder.claim(question, grouping):
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
@@ -78,7 +81,7 @@ def run_audit(
         _write_tables(path, batch._summary, groups, pd.DataFrame(letters))
         # The cost of advice includes its margin, so it is no measure of recourse.
         if isinstance(batch, Audit):
-            save_as(path / REPORT, batch._formats(groups, settings, details=False))
+            save_as(path / REPORT, batch._formats(groups, settings, ReportOptions(heading)))
     tell(f"Wrote {path}")
     if not advises:
         tell(f"The findings are in {path / REPORT}")

@@ -35,8 +35,19 @@ COMPARISON = (
     Key("reference", "VALUE", "the group to compare with (default: the largest)", shape="list"),
     Key("budget", "DISTANCE", "the largest distance that counts as recourse", float),
 )
+HEADING = (
+    Key("title", "TEXT", "the heading of the report or page"),
+    Key("about", "NAME TEXT", "a line under it, such as: Period 2024", shape="table"),
+)
+# Of `report` alone.
+REPORTING = (
+    Key("strata", "COLUMN", "also compare the groups among rows alike in these", shape="list"),
+    Key("cut", "EDGE", "cut the number of --strata into bands that end here", float, "list"),
+    Key("plans", "FILE", "saved plans to show in the report", Path),
+)
 AUDIT = (
     *COMPARISON,
+    *HEADING,
     Key("blockers", "", "whether to seek the constraints in a row's way", bool, "toggle"),
 )
 DETAILS = Key("details", "", "add predictions, distances and columns to a letter", bool, "switch")

@@ -1,7 +1,7 @@
 """Shows an answer, and writes it in the formats that the user asked for."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from evocf.advice.advice import Advice
@@ -9,8 +9,9 @@ from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable
-from evocf.files.writers import PICTURE_SUFFIXES, suffix_of
-from evocf.plans.plans import Plans
+from evocf.files.writers import PICTURE_SUFFIXES, save_as, suffix_of
+from evocf.options.keys import Options
+from evocf.views.web.heading import PageHeading
 
 EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}
 
@@ -18,6 +19,16 @@ EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}
 def tell(message: str) -> None:
     """One line of progress or of an error. Standard output carries only the answer."""
     print(printable(message), file=sys.stderr)
+
+
+def heading_from(options: Options) -> PageHeading:
+    """Without `--about`, a page names the files of the model and the rows, but not their paths."""
+    if "about" in options or "model" not in options:
+        return PageHeading(options.get("title"), options.get("about"))
+    about = {"Model": ", ".join(Path(source).name for source in options["model"])}
+    if rows := options.get("rows", options.get("data")):
+        about["File"] = rows.name
+    return PageHeading(options.get("title"), about)
 
 
 def check_outputs(
@@ -43,7 +54,16 @@ def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = Fals
     return EXIT_CODES[answer.status]
 
 
-def save_all(answer: Result | Advice | Plans, paths: Iterable[Path], details: bool = False) -> None:
+def write_all(
+    paths: Iterable[Path], formats: dict[str, Callable[[], object]], picture: Picture
+) -> None:
+    """`formats` is as `save_as` takes it."""
+    for path in paths:
+        save_as(path, formats | dict.fromkeys(PICTURE_SUFFIXES, lambda: picture))
+        tell(f"Wrote {path}")
+
+
+def save_all(answer: Result | Advice, paths: Iterable[Path], details: bool = False) -> None:
     for path in paths:
         if path.suffix.lower() in PICTURE_SUFFIXES:
             write_picture(path, _picture(answer))
@@ -54,7 +74,7 @@ def save_all(answer: Result | Advice | Plans, paths: Iterable[Path], details: bo
         tell(f"Wrote {path}")
 
 
-def _picture(answer: Result | Advice | Plans) -> Picture:
+def _picture(answer: Result | Advice) -> Picture:
     if isinstance(answer, Advice):
         inches = 11, 0.7 + 1.9 * max(1, len(answer.options))
         return Picture(lambda figure: answer.plot(figure=figure), inches)

@@ -1,26 +1,30 @@
 """The Pareto front of plans."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Status
-from evocf.batches.groups import Groups
+from evocf.batches.batch import Batch
+from evocf.batches.groups import Groups, groups_of
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
 from evocf.plans import wording
 from evocf.plans.contents import FORMAT, PlanContents, dump_contents
 from evocf.plans.plan import Plan
 from evocf.question import checks
+from evocf.views.web.heading import PageHeading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-PLAN_SUFFIXES = (".json", ".csv")
+    from evocf.plans.page import PlansPage
+
+PLAN_SUFFIXES = (".html", ".json", ".csv")
 _SHOWN = (0.5, 0.75, 0.9)  # and the widest
 
 
@@ -83,17 +87,39 @@ class Plans(Sequence[Plan]):
         labels = {pick: wording.caption(self._objectives.loc[pick]) for pick in self._picks()}
         return draw_plans(wording.title(self._contents), self._objectives, labels, ax)
 
-    def save(self, path: PathLike) -> None:
+    def save(
+        self,
+        path: PathLike,
+        *,
+        by: Any = None,
+        title: str | None = None,
+        about: Mapping[Any, Any] | None = None,
+    ) -> None:
         """Write the file whole or not at all. The suffix picks the format.
 
         `.json` is what `evocf.load` reads, and holds the rows. `.csv` has a line per plan, action
-        and feature, and no row.
+        and feature, and no row. `.html` is a page of the printed plans that works offline and
+        shows no row. It takes `by`, `title` and `about` as an audit's report does.
         """
-        contents = {
+        groups, heading = groups_of(by, self._contents.rows), PageHeading(title, about)
+        save_as(path, self._formats(groups, heading))
+
+    def _formats(self, groups: Groups, heading: PageHeading) -> dict[str, Callable[[], object]]:
+        return {
+            ".html": lambda: self._page().alone(groups, heading),
             ".json": lambda: FORMAT.document(dump_contents(self._contents)),
             ".csv": self._spreadsheet,
         }
-        save_as(path, contents)
+
+    def _section(self, batch: Batch[Any], groups: Groups, fewest: int) -> str:
+        """For an audit's report."""
+        return self._page().within(batch, groups, fewest)
+
+    def _page(self) -> "PlansPage":
+        from evocf.plans.page import PlansPage  # it loads matplotlib
+
+        picks = {pick: self[pick] for pick in self._picks()}
+        return PlansPage(self._contents, self._objectives, picks)
 
     @cached_property
     def _objectives(self) -> pd.DataFrame:

@@ -21,6 +21,18 @@ def headline(contents: PlanContents) -> str:
     return " ".join(filter(None, [_need(contents), _breaking(contents), _front(contents)]))
 
 
+def conclusion(contents: PlanContents, picks: pd.DataFrame) -> str:
+    """`picks` holds the objectives of the plans that are shown, the widest last."""
+    if picks.empty:
+        return headline(contents)
+    coverage, actions = picks["coverage"].iloc[-1], int(picks["n_actions"].iloc[-1])
+    widest = (
+        f"The widest plan found would get {round(coverage * contents.in_need):,} of them there "
+        f"({percent(coverage)}), with {counted(actions, 'action')}."
+    )
+    return " ".join(filter(None, [_need(contents), widest, _breaking(contents)]))
+
+
 def _need(contents: PlanContents) -> str:
     target, count, total = target_text(contents.target), contents.in_need, len(contents.rows)
     if not count:
@@ -75,8 +87,9 @@ def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]
     """The largest groups, in their own order."""
     table = summary.reset_index(drop=True).query("rows > 0")
     shown = table.nlargest(_MOST_GROUPS, "rows").sort_index()
+    names = groups.names(schema)
     lines = [
-        f"  {groups.name(schema, number)}: {_outcome(covered, rows, distance)}"
+        f"  {names[number]}: {_outcome(covered, rows, distance)}"
         for number, covered, rows, distance in shown[["covered", "rows", "distance"]].itertuples()
     ]
     rest = [f"  and {counted(len(table) - len(lines), 'more group')}"] * (len(table) > len(lines))

@@ -1,8 +1,12 @@
 """Audits whose every figure can be worked out by hand."""
 
+from functools import cache
+
 import pandas as pd
 
 import evocf
+from evocf.batches.store import MemoryStore
+from evocf.batches.summary import summarise, summary_line
 
 FEATURES = {
     "pay": evocf.Numeric(0, 900, decimals=-2, mad=100, label="weekly pay", unit="€"),
@@ -26,14 +30,30 @@ def approves(rows):
     return (rows["pay"] >= 500) & (rows["age"] >= 2) & (rows["home"] == "own")
 
 
+class RepeatingStore(MemoryStore):
+    """Sums up each result once, however many rows share it."""
+
+    def summary(self, index):
+        distinct = {id(each): each for each in self._answers}
+        lines = {key: summary_line(each) for key, each in distinct.items()}
+        first = self._answers[0]
+        return summarise((lines[id(each)] for each in self._answers), index, first, first.target)
+
+
+ROWS = pd.DataFrame(list(KINDS.values()), list(KINDS), list(FEATURES))
+
+
+@cache
+def result_by_kind(**options):
+    explainer = evocf.Explainer(approves, features=FEATURES)
+    results = explainer.explain_many(ROWS, APPROVAL, constraints=LIMITS, **options)
+    return dict(zip(KINDS, results, strict=True))
+
+
 def audit_of(groups, **options):
     """`groups` is `{team: [kind, ...]}`. Each kind is explained once, and its result shared."""
-    rows = pd.DataFrame(list(KINDS.values()), list(KINDS), list(FEATURES))
-    explainer = evocf.Explainer(approves, features=FEATURES)
-    results = explainer.explain_many(rows, APPROVAL, constraints=LIMITS, **options)
-    by_kind = dict(zip(KINDS, results, strict=True))
     kinds = [kind for own in groups.values() for kind in own]
     teams = [team for team, own in groups.items() for _ in own]
     labels = [f"person {number}" for number in range(len(kinds))]
-    table = rows.loc[kinds].assign(team=teams).set_axis(labels)
-    return evocf.Audit(table, [by_kind[kind] for kind in kinds])
+    table = ROWS.loc[kinds].assign(team=teams).set_axis(labels)
+    return evocf.Audit(table, RepeatingStore(result_by_kind(**options)[kind] for kind in kinds))

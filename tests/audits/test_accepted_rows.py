@@ -58,7 +58,8 @@ def test_the_plots_show_them_apart(audit):
 def test_the_report_tells_of_them(audit, tmp_path):
     audit.save(tmp_path / "audit.html", details=True)
     page = (tmp_path / "audit.html").read_text("utf-8")
-    assert "found for 1 of the 2 rows that needed a change" in page
-    assert "2 rows reached it already, but broke a constraint" in page
+    assert "2 of the 4 rows needed a change" in page
+    assert "found for 1 of them" in page
+    assert "2 rows reached the target but broke a constraint" in page
     assert page.count("<td>met but breaking a constraint</td>") == 2
     assert page.count("<td>proven impossible</td>") == 1

@@ -75,7 +75,7 @@ def test_groups_can_be_several_columns(audit):
     assert summary["found"].tolist() == [30, 5, 0, 6, 0, 0]
     assert summary.equals(audit.summary(audit._rows[["team", "home"]][::-1]))
     who = audit.plot(["team", "home"], figure=Figure()).axes[0]
-    assert who.get_yticklabels()[-1].get_text() == "missing, owning\n1 row"
+    assert who.get_yticklabels()[-1].get_text() == "no value, owning\n1 row"
 
 
 def test_a_list_with_an_entry_per_row_is_one_group_per_row_whatever_they_are_called(audit):
@@ -124,7 +124,7 @@ def test_a_curve_keeps_the_rows_without_an_answer(audit):
         [[0, 0]],
     ]
     names = [text.get_text() for text in ax.get_legend().get_texts()]
-    assert names == ["a (40 rows)", "b (10 rows)", "missing (1 row)"]
+    assert names == ["a (40 rows)", "b (10 rows)", "no value (1 row)"]
     assert not audit[-3:-1].plot_recourse(ax=Figure().subplots()).lines
 
 

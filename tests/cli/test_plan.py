@@ -9,13 +9,16 @@ PLAN = "plan --model scoring:decide --data loans.csv --drop Status --label good 
 
 
 def test_plans_are_printed_saved_and_chosen_from_without_the_model(evocf, loans):
-    run = evocf(f"{PLAN} --immutable debt --group Status home --out plans.json plans.png")
+    out = "--out plans.json plans.png plans.html --title Offers"
+    run = evocf(f"{PLAN} --immutable debt --group Status home {out}")
     needing = (loans["Status"] == "bad").sum()
     assert run.code == 0
     assert run.out.startswith(f"{needing} of 60 rows need a change to reach 'good'.")
     assert "By Status and home:" in run.out
     assert "debt" not in run.out
     assert Path("plans.png").read_bytes().startswith(b"\x89PNG")
+    for words in ("<h1>Offers</h1>", "<dd>scoring:decide</dd>", "covers, by Status and home"):
+        assert words in Path("plans.html").read_text("utf-8")
 
     Path("scoring.py").unlink()
     run = evocf("report plans.json --coverage 0.8 --group home --assignment offers.csv")
@@ -52,7 +55,7 @@ def test_a_coverage_out_of_reach_exits_with_1_and_loses_nothing(evocf):
         ("--coverage 80", "from 0 to 1"),
         ("--assignment loans.csv", "loans.csv"),
         ("--assignment a.csv --out a.csv", "of its own"),
-        ("--out plans.html", ".json"),
+        ("--out plans.txt", ".json"),
         ("--group nowhere", "nowhere"),
     ],
 )

@@ -26,8 +26,8 @@ def page(path="audit/report.html"):
 
 def test_an_audit_writes_its_report_and_the_folder_alone_gives_the_same(evocf):
     run = evocf(f"{AUDIT} --group branch home --reference south OWN --budget 9")
-    assert "found more often for “Branch: North, home: rent” than for “Branch: South" in page()
-    assert "at a cost of 9 or less" in page()
+    assert "South, home: own”, “Branch: North, home: rent” had recourse" in page()
+    assert "within a budget of 9 more often" in page()
     assert list(pd.read_csv("audit/groups.csv"))[:3] == ["Branch", "home", "rows"]
     Path("new.csv").unlink()
     again = evocf("report audit --out again.html rows.csv curve.png")
@@ -35,7 +35,7 @@ def test_an_audit_writes_its_report_and_the_folder_alone_gives_the_same(evocf):
     assert pd.read_csv("rows.csv")["Branch"].tolist() == ["North"] * 7 + ["South"] * 6
     assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
     evocf("report audit --group home")
-    assert "found less often for “home: own” than for “home: rent”" in page()
+    assert "with “home: rent”, “home: own” had recourse within a budget of 9 less" in page()
 
 
 def test_only_the_report_command_adds_each_row(evocf):
@@ -49,7 +49,8 @@ def test_only_the_report_command_adds_each_row(evocf):
 def test_a_saved_audit_gives_the_same_report(evocf):
     evocf(f"{AUDIT} --group Branch")
     Audit(pd.read_csv("new.csv"), map(load, sorted(Path("audit/rows").iterdir()))).save("all.json")
-    assert evocf("report all.json --group branch").code == 1
+    about = "--about Model scoring:decide --about File new.csv"
+    assert evocf(f"report all.json --group branch {about}").code == 1
     assert page("all.html") == page()
 
 
@@ -62,7 +63,8 @@ def test_a_folder_without_groups_takes_them_from_the_audited_file(evocf, refused
     assert "unfinished" not in page()
     assert "give the audit's --rows FILE" in refused("report audit --group Branch")
     assert "not the file that was audited" in refused("report audit --group home --rows loans.csv")
-    evocf("report audit --group Branch --rows new.csv")
+    about = "--about Model scoring:decide --about File new.csv"
+    evocf(f"report audit --group Branch --rows new.csv {about}")
     assert page() == written
 
 
@@ -78,8 +80,7 @@ def test_version_1_of_the_grouping_opens(evocf):
     evocf(AUDIT)
     shutil.copy(SECOND / "grouping-v1.json", "audit/grouping.json")
     evocf("report audit")
-    assert "found more often for “Branch: North”" in page()
-    assert "at a cost of 9 or less" in page()
+    assert "“Branch: North” had recourse within a budget of 9 more often" in page()
 
 
 def test_an_unfinished_folder_says_so_and_counts_only_its_own_rows(evocf):
@@ -89,8 +90,7 @@ def test_an_unfinished_folder_says_so_and_counts_only_its_own_rows(evocf):
     run = evocf("report audit")
     assert run.out == "11 rows: 5 found, 6 not found.\n"
     assert all("cover 11 of its 13 rows" in text for text in (run.err, page()))
-    assert "less often for “Branch: South”" not in page()  # it is now the larger, and the reference
-    assert "more often for “Branch: North”" in page()
+    assert "Compared with “Branch: South”" in page()  # it is now the larger, and the reference
 
 
 def test_blockers_can_be_left_unsought(evocf, refused):
@@ -141,3 +141,29 @@ def test_a_resume_without_groups_leaves_none_behind(evocf):
     assert len(list(Path("audit").glob("groups.*"))) == 2
     evocf(AUDIT)
     assert not list(Path("audit").glob("groups.*"))
+
+
+def test_a_folder_keeps_its_heading_until_a_flag_replaces_it(evocf):
+    evocf(AUDIT)
+    assert "<dd>scoring:decide</dd>\n<dt>File</dt><dd>new.csv</dd>" in page()
+    Path("audit.toml").write_text("about.Period = 2024")
+    evocf(f"{AUDIT} --title 'Loans & leases' --config audit.toml")
+    evocf("report audit --out again.html")
+    assert "Loans &amp; leases</h1>" in page() == page("again.html")
+    evocf("report audit --title Leases")
+    assert ("Leases</h1>" in page(), "<dt>Period</dt><dd>2024" in page()) == (True, True)
+
+
+def test_a_report_takes_bands_and_plans(evocf, refused):
+    rows = pd.read_csv("new.csv").assign(Score=range(13), Branch=["a", "b"] * 6 + ["a"])
+    rows.to_csv("new.csv", index=False)
+    evocf(f"{AUDIT} --group Branch")
+    evocf(AUDIT.replace("explain", "plan").replace("--out audit", "--out plans.json"))
+    evocf("report audit --strata income --cut 30000 --plans plans.json")
+    for words in ("alike in income", ">30,001 or more<", "Whom each plan covers, by Branch"):
+        assert words in page()
+    evocf("report audit --group Branch --strata score --cut 4.5 --rows new.csv")
+    assert ">up to 4.5<" in page()
+    assert "one column of numbers" in refused("report audit --strata home --cut 1")
+    assert "Give --group too" in refused("report audit --strata Score --rows new.csv")
+    assert "the .json of evocf plan" in refused("report audit --plans audit/rows/000000.json")

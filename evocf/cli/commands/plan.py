@@ -9,10 +9,11 @@ import pandas as pd
 from evocf.answer.text.words import target_text
 from evocf.batches.groups import Groups
 from evocf.cli.config import with_config
-from evocf.cli.outputs import EXIT_CODES, check_outputs, save_all, tell
+from evocf.cli.outputs import EXIT_CODES, check_outputs, heading_from, tell, write_all
 from evocf.cli.paths import require_writable
 from evocf.cli.preparation import prepare
 from evocf.cli.reading.inputs import group_columns
+from evocf.files.pictures import Picture
 from evocf.files.text import write_csv
 from evocf.options.keys import Options
 from evocf.plans.plans import PLAN_SUFFIXES, Plans
@@ -66,7 +67,8 @@ def _deliver(plans: Plans, options: Options) -> int:
             code = EXIT_CODES["not_found"]
             tell(f"evocf: {error}")
     try:
-        save_all(plans, options.get("out", []))
+        picture = Picture(lambda figure: plans.plot(ax=figure.subplots()))
+        write_all(options.get("out", []), plans._formats(groups, heading_from(options)), picture)
         if chosen is not None and (path := options.get("assignment")):
             table = pd.concat([groups.table, chosen._offers()], axis=1)
             write_csv(path, table.reset_index(names=_label(rows), allow_duplicates=True))

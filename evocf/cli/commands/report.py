@@ -13,8 +13,18 @@ from evocf.plans.plans import Plans
 
 # The flags that only some answers take.
 _OWN_FLAGS = {
-    "an audit": ("group", "reference", "budget", "rows"),
-    "plans": ("group", "coverage", "assignment"),
+    "an audit": (
+        "group",
+        "reference",
+        "budget",
+        "rows",
+        "strata",
+        "cut",
+        "plans",
+        "title",
+        "about",
+    ),
+    "plans": ("group", "coverage", "assignment", "title", "about"),
 }
 
 

@@ -1,6 +1,7 @@
 """The `report` command on an audit: its saved file, or its folder, finished or not."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,22 +10,25 @@ import pandas as pd
 
 from evocf.audits.audit import Audit
 from evocf.audits.comparison import ComparisonSettings
+from evocf.audits.options import ReportOptions
 from evocf.batches.folder import SUMMARY, Grouping
-from evocf.batches.groups import Groups
+from evocf.batches.groups import Groups, groups_of
 from evocf.cli.auditing import GROUPS, REPORT, comparison_settings, conclude
 from evocf.cli.manifest import digest
-from evocf.cli.outputs import check_outputs, tell
+from evocf.cli.outputs import check_outputs, heading_from, tell, write_all
 from evocf.cli.paths import require_file
 from evocf.cli.reading.inputs import group_columns
 from evocf.cli.reading.levels import ExpectedColumn
 from evocf.cli.reading.reader import opened
 from evocf.files.pictures import Picture
-from evocf.files.writers import PICTURE_SUFFIXES, save_as
-from evocf.loading import batch_of, folder_at
+from evocf.loading import batch_of, folder_at, load_file
 from evocf.options.keys import Options
+from evocf.options.spellings import Spellings
+from evocf.plans.plans import Plans
 from evocf.question.schema import Schema
 
 _SUFFIXES = (".html", ".csv")
+_EXACT_DIGITS = 12  # by default, pandas would round the edges in the names of bands to 3
 _HOW_TO_GROUP = "Give --group COLUMN, with the audit's --rows FILE if that is not a feature."
 
 
@@ -49,10 +53,11 @@ def report_folder(path: Path, flags: Options) -> int:
     audit = batch_of(store)
     if not isinstance(audit, Audit):
         raise ValueError(f"{str(path)!r} holds advice. A report needs an audit by explain.")
-    groups = _groups(flags, audit._rows, store.groups)
+    groups = _groups(flags, audit._rows, None if "rows" in flags else store.groups)
     if groups.table.columns.empty and grouping is None and (path / GROUPS).exists():
         tell(f"evocf: note: This folder does not hold each row's group. {_HOW_TO_GROUP}")
-    return _deliver(audit, groups, _settings(flags, groups, grouping), out, flags)
+    stored = {} if grouping is None else {"title": grouping.title, "about": grouping.about}
+    return _deliver(audit, groups, _settings(flags, groups, grouping), out, stored | flags)
 
 
 def _groups(flags: Options, rows: pd.DataFrame, own: pd.DataFrame | None) -> Groups:
@@ -66,13 +71,45 @@ def _groups(flags: Options, rows: pd.DataFrame, own: pd.DataFrame | None) -> Gro
 
 
 def _read_groups(flags: Options, schema: Schema) -> pd.DataFrame:
-    """The columns of `--group` that are no features. Those are typed in the results."""
+    """The columns of `--group` and `--strata` that are no features. Those are in the results."""
     with opened(flags["rows"], flags, lambda _: list(schema.dtypes)) as file:
-        columns = group_columns(flags, [*file.header, *schema.features])
+        known = [*file.header, *schema.features]
+        columns = dict.fromkeys([*group_columns(flags, known), *_strata_columns(flags, known)])
         outside = [name for name in columns if name not in schema.features]
         # Without any column, the table would not tell its number of rows.
-        as_text = dict.fromkeys(outside or file.header[:1], ExpectedColumn("text"))
-        return file.read(as_text, [])[outside]
+        wanted = dict.fromkeys(outside or file.header[:1], ExpectedColumn("text"))
+        if "cut" in flags:
+            to_cut = [name for name in _strata_columns(flags, known) if name in outside]
+            wanted |= dict.fromkeys(to_cut, ExpectedColumn("number"))
+        return file.read(wanted, [])[outside]
+
+
+def _strata_columns(flags: Options, known: Iterable[Hashable]) -> list[Hashable]:
+    names = Spellings(known)
+    return list(dict.fromkeys(names.find("--strata", name) for name in flags.get("strata", ())))
+
+
+def _strata(flags: Options, rows: pd.DataFrame, groups: Groups) -> Groups | None:
+    table = rows[_strata_columns(flags, rows)]
+    if "strata" in flags and groups.table.columns.empty:
+        raise ValueError("--strata needs groups to compare within them. Give --group too.")
+    if "cut" not in flags:
+        return Groups(table) if "strata" in flags else None
+    if table.columns.size != 1 or not pd.api.types.is_numeric_dtype(table.iloc[:, 0]):
+        raise ValueError(
+            "--cut needs one column of numbers as --strata. If that is no feature, give the "
+            "audit's --rows FILE."
+        )
+    edges = sorted({-math.inf, *flags["cut"], math.inf})
+    return groups_of(pd.cut(table.iloc[:, 0], edges, precision=_EXACT_DIGITS), rows)
+
+
+def _plans(flags: Options) -> Plans | None:
+    if "plans" not in flags:
+        return None
+    if not isinstance(plans := load_file(require_file(flags["plans"])), Plans):
+        raise ValueError(f"--plans takes the .json of evocf plan, not {str(flags['plans'])!r}.")
+    return plans
 
 
 def _settings(flags: Options, groups: Groups, stored: Grouping | None) -> ComparisonSettings:
@@ -98,11 +135,9 @@ def _deliver(
 
     summary = audit._summary
     picture = Picture(lambda figure: plot_recourse(summary, groups, figure.subplots()))
-    formats = audit._formats(groups, settings, details=flags.get("details", False))
-    formats |= dict.fromkeys(PICTURE_SUFFIXES, lambda: picture)
-    for path in paths:
-        save_as(path, formats)
-        tell(f"Wrote {path}")
+    settings = replace(settings, strata=_strata(flags, audit._rows, groups))
+    options = ReportOptions(heading_from(flags), flags.get("details", False), _plans(flags))
+    write_all(paths, audit._formats(groups, settings, options), picture)
     if summary.unfinished:
         tell(f"evocf: note: {summary.unfinished}")
     return conclude(summary.lines)
