@@ -24,8 +24,7 @@ function setUpFilters(view) {
     const tests = controls.map((control) => control.read());
     view.limit((row) => tests.every((fits) => fits(row)));
     const { length } = view.state.shown;
-    byId("count").textContent =
-      `${length} of ${data.counterfactuals.length} counterfactuals fit`;
+    byId("count").textContent = `${length} of ${data.counterfactuals.length} counterfactuals fit`;
     byId("nothing").hidden = length > 0;
   };
   // Where the limits have no room beside the answer, they are folded, so that it shows at once.

@@ -64,7 +64,8 @@ export class Ticks {
     byId("no-tick").hidden = this.listed.length > 0;
     const list = byId("ticks");
     const count = `${this.listed.length} of ${counted(this.boxes.length, "feature")}`;
-    byId("listed").textContent = count + (list.scrollHeight > list.clientHeight ? "; scroll for more" : "");
+    byId("listed").textContent =
+      count + (list.scrollHeight > list.clientHeight ? "; scroll for more" : "");
   }
 
   #stopAt(current) {

@@ -178,7 +178,10 @@ export class Chart {
     const { colours, data } = this.state;
     const { label, isLog } = data.axes[key];
     const logScale = { type: "log", dtick: "D2", minorloglabels: "complete" };
-    const scale = { gap: { rangemode: "tozero" }, n_changed: { tickformat: "d", dtick: this.#countStep() } };
+    const scale = {
+      gap: { rangemode: "tozero" },
+      n_changed: { tickformat: "d", dtick: this.#countStep() },
+    };
     return {
       title: { text: inert(isLog ? `${label} (log scale)` : label) },
       gridcolor: colours.faint,
@@ -203,7 +206,11 @@ export class Chart {
       { x0: across.row, x1: across.row, yref: "paper", y0: 0, y1: 1 },
       { y0: up.row, y1: up.row, xref: "paper", x0: 0, x1: 1 },
     ];
-    const look = { type: "line", layer: "below", line: { color: colours.muted, width: 1, dash: "dash" } };
+    const look = {
+      type: "line",
+      layer: "below",
+      line: { color: colours.muted, width: 1, dash: "dash" },
+    };
     const hasLine = (side) =>
       placesRow(this.axes[side]) && !COUNTED_FROM_THE_ROW.includes(axisKeys[side]);
     return lines.filter((_, side) => hasLine(side)).map((line) => ({ ...line, ...look }));

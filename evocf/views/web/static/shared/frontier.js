@@ -5,7 +5,9 @@ import { counted } from "./dom.js";
 /** The `steps` from the best x to the best y, and the `knee` among them or null. */
 export function frontierOf(rows, [x, y], { axes, leastBend }) {
   const [across, up] = [x, y].map((key) => (row) => axes[key].sign * row.values[key]);
-  const sorted = rows.toSorted((a, b) => across(a) - across(b) || up(a) - up(b) || a.index - b.index);
+  const sorted = rows.toSorted(
+    (a, b) => across(a) - across(b) || up(a) - up(b) || a.index - b.index,
+  );
   const steps = [];
   for (const row of sorted) if (!steps.length || up(row) < up(steps.at(-1))) steps.push(row);
   if (steps.length < 3) return { steps, knee: null };

@@ -61,7 +61,10 @@ export function marksOf(state) {
     mark("Near miss", misses, cross),
     rowStar(state),
     mark("Picks", picks, ring(colours.picks, 19), backdrop),
-    mark("Centres", [...picks.toReversed(), frontier.knee].filter(Boolean), { size: 1, opacity: 0 }),
+    mark("Centres", [...picks.toReversed(), frontier.knee].filter(Boolean), {
+      size: 1,
+      opacity: 0,
+    }),
     mark("Chosen", chosen ? [chosen] : [], ring(colours.ink, 25), backdrop),
   ];
 }
