@@ -194,13 +194,18 @@ class LetterTemplate:
 
 
 def _fields_in(tree: nodes.Template) -> Iterator[str]:
-    for node in tree.find_all((nodes.Getattr, nodes.Getitem)):
-        whole: Any = node
-        if isinstance(whole.node, nodes.Name) and whole.node.name == "fields":
-            if isinstance(whole, nodes.Getattr):
-                yield whole.attr
-            elif isinstance(whole.arg, nodes.Const):
-                yield whole.arg.value
+    """The names in `fields.name`, `fields["name"]` and `fields.get("name")`."""
+    fields = nodes.Name("fields", "load")
+    for node in tree.find_all((nodes.Getattr, nodes.Getitem, nodes.Call)):
+        match node:
+            case (
+                nodes.Getattr(node=whole, attr=name)
+                | nodes.Getitem(node=whole, arg=nodes.Const(value=name))
+                | nodes.Call(
+                    node=nodes.Getattr(node=whole, attr="get"), args=[nodes.Const(value=name), *_]
+                )
+            ) if whole == fields:
+                yield name
 
 
 def as_text(

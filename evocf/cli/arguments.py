@@ -19,10 +19,12 @@ from evocf.cli.flags import (
     HEADING,
     INPUT,
     KEYS,
+    LETTER,
     PLANS,
     REPORTING,
     SECTIONS,
     SERVER,
+    TEMPLATE,
 )
 from evocf.options.keys import Key, Options
 
@@ -113,7 +115,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="evocf advise --model MODEL --data FILE (--row N | --rows FILE) TARGET [options]",
         epilog=_EXAMPLE.replace("explain", "advise").replace("why", "letter"),
     )
-    _add_explain(advise, advice=ADVICE)
+    _add_explain(advise, advice=(*ADVICE, *LETTER))
     plan = commands.add_parser(
         "plan",
         help="find the few actions that help the most rows",
@@ -144,6 +146,7 @@ def _add_report(parser: argparse.ArgumentParser) -> None:
     details = "add predictions to a letter, or each row to an audit's report"
     _add(parser, Key("out", "FILE", out, Path, "list"))
     _add(parser, Key("details", "", details, bool, "switch"))
+    _add(parser, TEMPLATE)
     rows = Key("rows", "FILE", "the audited file, for groups that the folder lacks", Path)
     reading = [KEYS[name] for name in ("text", "missing", "separator", "header", "encoding")]
     audit = parser.add_argument_group("audit")
@@ -159,13 +162,13 @@ def _add_plan(parser: argparse.ArgumentParser) -> None:
     _add_explain(
         parser,
         input=[rows if key.name == "rows" else key for key in INPUT if key.name != "row"],
-        search=[KEYS["distance"], KEYS["seed"]],
+        search=[KEYS["distance"], KEYS["seed"], KEYS["max_batch"]],
         output=[
             replace(KEYS["out"], help="files to write: .html, .json, .csv or a picture"),
             replace(GROUP, help="show the coverage of the groups of these columns"),
             *HEADING,
         ],
-        plans=PLANS,
+        plans=(*PLANS, *CHOICE),
     )
 
 

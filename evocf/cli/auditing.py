@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import joblib
 import pandas as pd
 from tqdm import tqdm
 
-from evocf.advice import letter
 from evocf.advice.advice import Advice
 from evocf.answer.result import Result
 from evocf.answer.text.wording import counted
@@ -22,8 +20,11 @@ from evocf.batches.folder import GROUPING, MANIFEST, SUMMARY, Grouping
 from evocf.batches.groups import Groups
 from evocf.batches.running import GROUP_SIZE
 from evocf.batches.summary import BREAKS_CONSTRAINT, Summary, outcome_text, readable
+from evocf.cli.letters import LetterWriter
+from evocf.cli.manifest import fingerprint
 from evocf.cli.outputs import EXIT_CODES, heading_from, tell
 from evocf.cli.paths import require_writable
+from evocf.cli.preparation import CommandInputs
 from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable, write_csv
 from evocf.files.writers import WRITERS, save_as
@@ -51,20 +52,20 @@ def check_folder(out: Sequence[Path], inputs: Sequence[Path]) -> None:
 
 def run_audit(
     explain_rows: Callable[..., Sequence[Result | Advice]],
-    rows: pd.DataFrame,
-    group_table: pd.DataFrame | None,
-    question: dict[str, str],
+    prepared: CommandInputs,
     options: Options,
+    writer: LetterWriter | None = None,
 ) -> int:
-    """Write every row's result and the report, or its advice and letter, and the summaries.
+    """Write every row's result and the report or, with a `writer`, its advice and letter.
 
-    Gives the worst row's exit code.
+    Either way the folder gets the summaries. Gives the worst row's exit code.
     """
+    rows, question = prepared.rows, fingerprint(options, prepared.models, prepared.rules)
     (path,), jobs = options["out"], options.get("jobs", 1)
-    groups = Groups(rows.iloc[:, :0] if group_table is None else group_table)
+    groups = Groups(rows.iloc[:, :0] if prepared.groups is None else prepared.groups)
     settings = comparison_settings(options, groups)
     # Without rows, this only checks the question. A faulty one must not claim the folder.
-    advises = not isinstance(explain_rows(rows[:0]), Audit)
+    explain_rows(rows[:0])
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
     folder, letters = folder_at(path), []
@@ -74,8 +75,8 @@ def run_audit(
     with _resumable(), folder.claim(question, grouping):
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
-            if advises and isinstance(advice := folder.ledger.load(row), Advice):
-                letters.append(_write_letter(advice, path / LETTERS / f"{row:06}", options))
+            if writer and isinstance(advice := folder.ledger.load(row), Advice):
+                letters.append(writer.file_away(advice, path / LETTERS / f"{row:06}", row))
         batch = batch_of(folder.store())
         groups = Groups(batch._rows[groups.table.columns])
         _write_tables(path, batch._summary, groups, pd.DataFrame(letters))
@@ -83,7 +84,9 @@ def run_audit(
         if isinstance(batch, Audit):
             save_as(path / REPORT, batch._formats(groups, settings, ReportOptions(heading)))
     tell(f"Wrote {path}")
-    if not advises:
+    if writer:
+        writer.tell_unlabelled()
+    else:
         tell(f"The findings are in {path / REPORT}")
     return conclude(batch._summary.lines)
 
@@ -95,15 +98,6 @@ def _resumable() -> Iterator[None]:
     except KeyboardInterrupt as interruption:
         interruption.add_note("Finished rows are kept. Repeat the command to resume.")
         raise
-
-
-def _write_letter(advice: Advice, stem: Path, options: Options) -> dict[str, Any]:
-    """Gives what the letter adds to its row's line. A failed row gets none."""
-    stem.parent.mkdir(exist_ok=True)
-    for suffix in (".html", ".txt") if advice.status != "failed" else ():
-        advice.save(stem.with_suffix(suffix), details=options.get("details", False))
-    texts = enumerate(letter.compose(advice, details=False).options, start=1)
-    return {"given_up": ", ".join(advice.given_up)} | {f"option_{n}": text for n, text in texts}
 
 
 def _write_tables(path: Path, summary: Summary, groups: Groups, letters: pd.DataFrame) -> None:

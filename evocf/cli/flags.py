@@ -25,6 +25,8 @@ INPUT = (
     Key("header", "LINE", "the line that holds the column names, counting from 1", int),
     Key("encoding", "NAME", "the encoding of CSV files (default: utf-8-sig)"),
 )
+# Not of `SEARCH`: it changes no answer, so a folder resumes under another.
+MAX_BATCH = Key("max_batch", "N", "the most rows in one call of the model", int)
 GROUP = Key("group", "COLUMN", "in an audit: compare the groups of these columns", shape="list")
 OUTPUT = (
     Key("out", "PATH", "files to write, or an audit's folder", Path, "list"),
@@ -50,17 +52,23 @@ AUDIT = (
     *HEADING,
     Key("blockers", "", "whether to seek the constraints in a row's way", bool, "toggle"),
 )
-DETAILS = Key("details", "", "add predictions, distances and columns to a letter", bool, "switch")
+# `advise` gets these as keywords.
 ADVICE = (
     Key("k", "N", "the most options (default: 3)", int),
     Key("margin", "M", "how far inside the target to aim, in the output's units", float),
-    DETAILS,
+    Key("reasons", "N", "the most reasons (default: 4)", int),
 )
+TEMPLATE = Key("template", "FILE", "a Jinja template for the letter", Path)
+LETTER = (
+    Key("details", "", "add predictions, distances and columns to a letter", bool, "switch"),
+    TEMPLATE,
+)
+# `explain_group` gets these as keywords.
+PLANS = (Key("max_actions", "N", "the most actions in a plan (default: 3)", int),)
 CHOICE = (
     Key("coverage", "SHARE", "show the cheapest plan that covers this share of the rows", float),
     Key("assignment", "FILE", "write each row's action in that plan, or the widest, as CSV", Path),
 )
-PLANS = (Key("max_actions", "N", "the most actions in a plan (default: 3)", int), *CHOICE)
 SERVER = (
     Key("port", "N", "the port on 127.0.0.1 (default: 0, any free one)", int),
     Key("no_browser", "", "only print the page's address", bool, "switch"),
@@ -70,7 +78,11 @@ SECTIONS = {
     "input": INPUT,
     f"target (one of {', '.join(kind.required[0].flag for kind in KINDS)})": TARGET,
     "constraints (each may be repeated)": CONSTRAINTS,
-    "search": SEARCH,
+    "search": (*SEARCH, MAX_BATCH),
     "output": OUTPUT,
 }
-KEYS = {each.name: each for group in (*SECTIONS.values(), AUDIT, ADVICE, PLANS) for each in group}
+KEYS = {
+    key.name: key
+    for group in (*SECTIONS.values(), AUDIT, ADVICE, LETTER, PLANS, CHOICE)
+    for key in group
+}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from evocf.cli.arguments import parse
 from evocf.cli.commands.demo import demo
-from evocf.cli.commands.explain import explain
+from evocf.cli.commands.explain import advise, explain
 from evocf.cli.commands.plan import plan
 from evocf.cli.commands.report import report
 from evocf.cli.commands.serve import serve
@@ -17,7 +17,7 @@ from evocf.cli.outputs import EXIT_CODES, tell
 _COMMANDS = {
     "demo": demo,
     "explain": explain,
-    "advise": explain,
+    "advise": advise,
     "plan": plan,
     "serve": serve,
     "report": report,

@@ -24,6 +24,8 @@ def fingerprint(
     settings = {name: options[name] for name in _SETTINGS if name in options}
     if options["command"] == "advise":
         settings["advice"] = [options.get("k"), options.get("margin")]
+        if "reasons" in options:  # earlier folders name none
+            settings["reasons"] = options["reasons"]
     if options.get("blockers") is False:  # the default goes unsaid, as in earlier folders
         settings["blockers"] = False
     constraints = given(options, CONSTRAINTS)

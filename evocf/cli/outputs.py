@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from evocf.advice.advice import Advice
 from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
 from evocf.files.pictures import Picture, write_picture
@@ -40,18 +39,18 @@ def check_outputs(
         require_writable(path, inputs)
 
 
-def deliver(answer: Result | Advice, paths: Iterable[Path], details: bool = False) -> int:
-    """Save and print `answer`, and give its exit code. `details` is for a letter."""
+def deliver(result: Result, paths: Iterable[Path]) -> int:
+    """Save and print `result`, and give its exit code."""
     try:
-        save_all(answer, paths, details)
+        for path in paths:
+            if path.suffix.lower() in PICTURE_SUFFIXES:
+                write_picture(path, Picture(lambda figure: result.plot(ax=figure.subplots())))
+            else:
+                result.save(path)
+            tell(f"Wrote {path}")
     finally:  # a full disk must not cost the answer
-        if isinstance(answer, Advice):
-            for note in answer.notes:  # standard output is the letter
-                tell(f"evocf: note: {note}")
-            print(answer.letter(details=details))
-        else:
-            print(answer)
-    return EXIT_CODES[answer.status]
+        print(result)
+    return EXIT_CODES[result.status]
 
 
 def write_all(
@@ -61,21 +60,3 @@ def write_all(
     for path in paths:
         save_as(path, formats | dict.fromkeys(PICTURE_SUFFIXES, lambda: picture))
         tell(f"Wrote {path}")
-
-
-def save_all(answer: Result | Advice, paths: Iterable[Path], details: bool = False) -> None:
-    for path in paths:
-        if path.suffix.lower() in PICTURE_SUFFIXES:
-            write_picture(path, _picture(answer))
-        elif isinstance(answer, Advice):
-            answer.save(path, details=details)
-        else:
-            answer.save(path)
-        tell(f"Wrote {path}")
-
-
-def _picture(answer: Result | Advice) -> Picture:
-    if isinstance(answer, Advice):
-        inches = 11, 0.7 + 1.9 * max(1, len(answer.options))
-        return Picture(lambda figure: answer.plot(figure=figure), inches)
-    return Picture(lambda figure: answer.plot(ax=figure.subplots()))

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from evocf import load
 
@@ -47,3 +48,84 @@ def test_notes_go_to_standard_error_and_the_summary_but_into_no_letter(evocf, lo
         assert "outside its range" not in run.out
     assert pd.read_csv("post/summary.csv")["notes"][0].startswith("debt is 1.5, outside")
     assert "outside its range" not in Path("post/letters/000000.txt").read_text()
+
+
+def test_reasons_are_limited_and_reach_the_summary(evocf, refused, loans):
+    assert "main reasons" not in evocf(f"advise {QUESTION} --row 0 --k 1 --reasons 0").out
+    loans[:1].to_csv("new.csv", index=False)
+    command = f"advise {QUESTION} --rows new.csv --k 1 --out post"
+    evocf(f"{command} --reasons 1")
+    (line,) = pd.read_csv("post/summary.csv").to_dict("records")
+    assert line["reason_1"].startswith("Income: 30,000")
+    assert ("reason_2" in line, line["modest"]) == (False, False)
+    assert "its settings changed" in refused(f"{command} --reasons 2")
+
+
+def test_the_author_is_told_once_of_features_without_labels(evocf, loans):
+    loans.loc[[0, 0]].to_csv("new.csv", index=False)
+    for rows in ("--row 0 --out letter.txt letter.html", "--out post"):
+        run = evocf(f"advise {QUESTION} --rows new.csv --k 1 {rows}")
+        assert run.err.count("evocf: note: The letter has only a column's name for 'income'") == 1
+
+
+@pytest.fixture
+def applicants(folder, loans):
+    rows = loans.loc[[0, 0]].assign(Name=["Ann <b>", "Bo"], number=["007", ""], secret="x")
+    rows.to_csv("new.csv", index=False)
+    return f"advise {QUESTION} --rows new.csv --k 1 --mutable income"
+
+
+def test_a_template_takes_its_fields_from_the_rows_as_they_are_written(evocf, applicants):
+    Path("t.txt").write_text("{{ fields.name }} {{ fields.get('number') }}. {{ options | join }}")
+    assert evocf(f"{applicants} --template t.txt --out post").code == 0
+    assert Path("post/letters/000000.txt").read_text().startswith("Ann <b> 007. Raise income")
+    assert "Ann &lt;b&gt; 007." in Path("post/letters/000000.html").read_text()
+    assert evocf(f"{applicants} --template t.txt --row 1").out.startswith("Bo . Raise income")
+
+
+def test_a_template_gets_no_column_that_it_does_not_name(evocf, applicants):
+    Path("t.txt").write_text("{{ fields.name }}: {{ fields | list }}")
+    assert evocf(f"{applicants} --template t.txt --row 1").out == "Bo: ['name']\n"
+
+
+def test_another_template_rewrites_the_letters_and_leaves_no_old_ones(evocf, refused, applicants):
+    Path("t.html").write_text("<p>Dear {{ fields.name }}")
+    evocf(f"{applicants} --out post")
+    assert evocf(f"{applicants} --out post --template t.html").code == 0
+    assert Path("post/letters/000000.html").read_text() == "<p>Dear Ann &lt;b&gt;"
+    assert not list(Path("post/letters").glob("*.txt"))
+    assert "<p>" not in evocf(f"{applicants} --row 0 --template t.html").out
+    assert "as .txt" in refused(f"{applicants} --row 0 --template t.html --out letter.txt")
+    assert "input files" in refused(f"{applicants} --row 0 --template t.html --out t.html")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("{{ fields.nmae }}", "no field 'nmae'"), ("{% if %}", "an expression")]
+)
+def test_a_faulty_template_is_refused_before_any_search(evocf, applicants, line, cause):
+    Path("t.txt").write_text(f"Dear reader,\n{line}")
+    for rows in ("--row 0", "--out post"):
+        run = evocf(f"{applicants} --template t.txt {rows}")
+        (error,) = run.err.splitlines()
+        assert (run.code, "line 2" in error, cause in error) == (2, True, True)
+    assert not Path("post").exists()
+
+
+def test_saved_advice_takes_a_template_and_a_result_does_not(evocf, refused):
+    Path("t.txt").write_text("First: {{ options[0] if options }}")
+    evocf(f"advise {QUESTION} --row 0 --k 1 --mutable income --out advice.json")
+    assert evocf("report advice.json --template t.txt").out.startswith("First: Raise income")
+    evocf(f"explain {QUESTION} --row 0 --mutable income --out result.json")
+    assert "--template is for advice" in refused("report result.json --template t.txt")
+
+
+@pytest.mark.parametrize("verb", ["explain --row 0", "advise --row 0 --k 1", "plan"])
+def test_no_call_of_the_model_exceeds_max_batch(evocf, verb):
+    Path("endpoint.py").write_text(
+        "import scoring\n"
+        "def decide(rows):\n"
+        "    assert len(rows) <= 200\n"
+        "    return scoring.decide(rows)\n"
+    )
+    command = f"{verb} {QUESTION.replace('scoring:', 'endpoint:')}"
+    assert (evocf(command).code, evocf(f"{command} --max-batch 200").code) == (2, 0)

@@ -9,6 +9,7 @@ import pandas as pd
 from evocf.app.server import require_extra
 from evocf.arrays import Array, Floats
 from evocf.cli.commands.serve import run_server
+from evocf.cli.letters import LetterWriter
 from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.explainer import Explainer
 from evocf.files.text import write_csv
@@ -120,7 +121,7 @@ def demo(flags: Options) -> int:
     code = deliver(explainer.explain(APPLICANT, approved, constraints=CONSTRAINTS), _FILES)
     print("\nThe same question, as advice for the applicant:\n")
     advice = explainer.advise(APPLICANT, approved.named("approval"), constraints=CONSTRAINTS)
-    return max(code, deliver(advice, [_LETTER]))
+    return max(code, LetterWriter({}).deliver(advice, [_LETTER]))
 
 
 def _serve(flags: Options) -> int:

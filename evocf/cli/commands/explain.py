@@ -2,48 +2,58 @@
 
 from functools import partial
 
-from evocf.advice.advice import LETTER_SUFFIXES
 from evocf.answer.text.words import target_text
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config
-from evocf.cli.flags import AUDIT, GROUP
-from evocf.cli.manifest import fingerprint
+from evocf.cli.flags import ADVICE, AUDIT, GROUP
+from evocf.cli.letters import LetterWriter
 from evocf.cli.outputs import check_outputs, deliver, tell
-from evocf.cli.preparation import prepare
-from evocf.options.keys import Options
+from evocf.cli.preparation import CommandInputs, prepare
+from evocf.options.keys import Options, given
 from evocf.options.search import method_from
 
 
 def explain(flags: Options) -> int:
-    options = with_config(flags)
-    _check(options)
-    advises, details = flags["command"] == "advise", options.get("details", False)
-    method, out = method_from(options, advises), options.get("out", [])
-    check = partial(check_outputs, suffixes=LETTER_SUFFIXES) if advises else check_outputs
-    prepared = prepare(options, partial(check if "row" in options else check_folder, out))
-    explainer = prepared.explainer
+    options = _options(flags)
+    method, out = method_from(options), options.get("out", [])
+    prepared = prepare(options, partial(check_outputs if "row" in options else check_folder, out))
     question: Options = prepared.question | {"method": method}
-    own = ("k", "margin") if advises else () if "row" in options else ("blockers",)
-    question |= {key: options[key] for key in own if key in options}
     if "row" in options:
-        target = target_text(question["target"])
-        row = "the row" if isinstance(options["row"], dict) else f"row {options['row']}"
-        tell(f"Searching for changes that take {row} to {target} ...")
-        answer = (explainer.advise if advises else explainer.explain)(prepared.rows, **question)
-        code = deliver(answer, out, details)
+        _announce(options, prepared)
+        code = deliver(prepared.explainer.explain(prepared.rows, **question), out)
     else:
-        code = run_audit(
-            partial(explainer.advise_many if advises else explainer.explain_many, **question),
-            prepared.rows,
-            prepared.groups,
-            fingerprint(options, prepared.models, prepared.rules),
-            options,
-        )
+        blockers = options.get("blockers", True)
+        explain_rows = partial(prepared.explainer.explain_many, blockers=blockers, **question)
+        code = run_audit(explain_rows, prepared, options)
     prepared.tell_notes()
     return code
 
 
-def _check(options: Options) -> None:
+def advise(flags: Options) -> int:
+    options = _options(flags)
+    method, out = method_from(options, advises=True), options.get("out", [])
+    writer = LetterWriter(options)
+    check = writer.check_outputs if "row" in options else check_folder
+    prepared = prepare(options, partial(check, out))
+    question: Options = prepared.question | {"method": method} | given(options, ADVICE)
+    if "row" in options:
+        _announce(options, prepared)
+        advice = prepared.explainer.advise(prepared.rows, **question)
+        code = writer.deliver(advice, out, options["row"])
+    else:
+        advise_rows = partial(prepared.explainer.advise_many, **question)
+        code = run_audit(advise_rows, prepared, options, writer)
+    prepared.tell_notes()
+    return code
+
+
+def _announce(options: Options, prepared: CommandInputs) -> None:
+    row = "the row" if isinstance(options["row"], dict) else f"row {options['row']}"
+    tell(f"Searching for changes that take {row} to {target_text(prepared.question['target'])} ...")
+
+
+def _options(flags: Options) -> Options:
+    options = with_config(flags)
     if "row" not in options and "rows" not in options:
         raise ValueError("Give --row N to explain a row, or --rows FILE to audit a file of rows.")
     for key in (GROUP, *AUDIT):
@@ -51,3 +61,4 @@ def _check(options: Options) -> None:
             raise ValueError(f"{key.flag} is for an audit: give --rows without --row.")
     if options.get("jobs") == 0:
         raise ValueError("--jobs must be 1 or more, or -1 for every core.")
+    return options

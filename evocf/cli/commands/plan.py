@@ -9,13 +9,14 @@ import pandas as pd
 from evocf.answer.text.words import target_text
 from evocf.batches.groups import Groups
 from evocf.cli.config import with_config
+from evocf.cli.flags import PLANS
 from evocf.cli.outputs import EXIT_CODES, check_outputs, heading_from, tell, write_all
 from evocf.cli.paths import require_writable
 from evocf.cli.preparation import prepare
 from evocf.cli.reading.inputs import group_columns
 from evocf.files.pictures import Picture
 from evocf.files.text import write_csv
-from evocf.options.keys import Options
+from evocf.options.keys import Options, given
 from evocf.plans.plans import PLAN_SUFFIXES, Plans
 from evocf.question import checks
 
@@ -30,11 +31,9 @@ def plan(flags: Options) -> int:
     if "group" in options and "data" in options:  # the data is read without its other columns
         options.setdefault("rows", options["data"])
     prepared = prepare(options, partial(_check, options))
-    own = {key: options[key] for key in ("max_actions",) if key in options}
-    tell(f"Searching for actions that take rows to {target_text(prepared.question['target'])} ...")
-    code = _deliver(
-        prepared.explainer.explain_group(prepared.rows, **prepared.question, **own), options
-    )
+    question = prepared.question | given(options, PLANS)
+    tell(f"Searching for actions that take rows to {target_text(question['target'])} ...")
+    code = _deliver(prepared.explainer.explain_group(prepared.rows, **question), options)
     prepared.tell_notes()
     return code
 

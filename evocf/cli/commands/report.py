@@ -1,10 +1,12 @@
 """The `report` command: redraws a saved answer, or reports on an audit, without the model."""
 
-from evocf.advice.advice import LETTER_SUFFIXES, Advice
-from evocf.answer.result import SUFFIXES
+from pathlib import Path
+
+from evocf.advice.advice import Advice
 from evocf.audits.audit import Audit
 from evocf.cli.commands.plan import report_plans
 from evocf.cli.commands.report_audit import report_audit, report_folder
+from evocf.cli.letters import LetterWriter
 from evocf.cli.outputs import check_outputs, deliver
 from evocf.cli.paths import require_file
 from evocf.loading import load_file
@@ -25,6 +27,7 @@ _OWN_FLAGS = {
         "about",
     ),
     "plans": ("group", "coverage", "assignment", "title", "about"),
+    "advice": ("template",),
 }
 
 
@@ -40,9 +43,14 @@ def report(flags: Options) -> int:
     if isinstance(answer, Plans):
         _check_flags(flags, "plans")
         return report_plans(answer, source, flags)
+    if isinstance(answer, Advice):
+        _check_flags(flags, "advice")
+        writer = LetterWriter(flags)
+        writer.check_outputs(out, [value for value in flags.values() if isinstance(value, Path)])
+        return writer.deliver(answer, out)
     _check_flags(flags)
-    check_outputs(out, [source], LETTER_SUFFIXES if isinstance(answer, Advice) else SUFFIXES)
-    return deliver(answer, out, flags.get("details", False))
+    check_outputs(out, [source])
+    return deliver(answer, out)
 
 
 def _check_flags(flags: Options, kind: str = "") -> None:

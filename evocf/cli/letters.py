@@ -1,0 +1,103 @@
+"""Writes advice as the options ask: with details, in a template, and with each row's fields."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evocf.advice import letter, templates
+from evocf.advice.advice import LETTER_SUFFIXES, Advice
+from evocf.advice.templates import Fields, LetterTemplate
+from evocf.cli.outputs import EXIT_CODES, check_outputs, tell
+from evocf.cli.paths import require_file
+from evocf.cli.reading.levels import ExpectedColumn
+from evocf.cli.reading.reader import opened
+from evocf.files.pictures import Picture, write_picture
+from evocf.files.writers import PICTURE_SUFFIXES
+from evocf.options.keys import Options
+
+
+class LetterWriter:
+    """It reads `--template` and tries it out at once, so that a faulty one wastes no search."""
+
+    def __init__(self, options: Options) -> None:
+        self._details = options.get("details", False)
+        self._template: LetterTemplate | None = None
+        self._fields = pd.DataFrame()
+        self._unlabelled: dict[Hashable, None] = {}  # a set that keeps its order
+        if "template" in options:
+            self._template = LetterTemplate(require_file(options["template"]))
+            self._fields = _read_fields(self._template.field_names, options)
+            self._template.try_out(self._fields_of(0))
+
+    def check_outputs(self, paths: Sequence[Path], inputs: Sequence[Path]) -> None:
+        check_outputs(paths, inputs, LETTER_SUFFIXES)
+        if any(path.suffix.lower() == ".txt" for path in paths):
+            templates.require_plain(self._template)
+
+    def deliver(self, advice: Advice, paths: Iterable[Path], row: int = 0) -> int:
+        """Save and print the letter of one `row`, and give its exit code."""
+        fields, words = self._fields_of(row), letter.compose(advice, self._details)
+        try:
+            for path in paths:
+                self._save(advice, path, fields)
+                tell(f"Wrote {path}")
+        finally:  # a full disk must not cost the answer
+            for note in advice.notes:  # standard output is the letter
+                tell(f"evocf: note: {note}")
+            self.tell_unlabelled()
+            # Nobody reads HTML in a terminal.
+            print(templates.as_text(words, None if self._is_html else self._template, fields))
+        return EXIT_CODES[advice.status]
+
+    def file_away(self, advice: Advice, stem: Path, row: int) -> dict[str, Any]:
+        """Write one row's letter into a folder, and give what it adds to the row's summary."""
+        stem.parent.mkdir(exist_ok=True)
+        offered = (".html",) if self._is_html else (".html", ".txt")
+        for suffix in (".html", ".txt"):
+            if suffix in offered and advice.status != "failed":
+                self._save(advice, stem.with_suffix(suffix), self._fields_of(row))
+            else:  # an earlier run's letter would pass for this one's
+                stem.with_suffix(suffix).unlink(missing_ok=True)
+        words = letter.compose(advice, details=False)
+        return {
+            "given_up": ", ".join(advice.given_up),
+            **{f"option_{n}": text for n, text in enumerate(words.options, start=1)},
+            "modest": any(words.modest),
+            **{f"reason_{n}": reason.text for n, reason in enumerate(words.reasons, start=1)},
+        }
+
+    def tell_unlabelled(self) -> None:
+        """One note for all the letters that were saved."""
+        for note in letter.note_on_labels(self._unlabelled):
+            tell(f"evocf: note: {note}")
+
+    @property
+    def _is_html(self) -> bool:
+        return self._template is not None and self._template.is_html
+
+    def _fields_of(self, row: int) -> Fields:
+        return {str(name): cells.iloc[row] for name, cells in self._fields.items()}
+
+    def _save(self, advice: Advice, path: Path, fields: Fields) -> None:
+        suffix = path.suffix.lower()
+        if suffix in PICTURE_SUFFIXES:
+            inches = 11, 0.7 + 1.9 * max(1, len(advice.options))
+            write_picture(path, Picture(lambda figure: advice.plot(figure=figure), inches))
+        else:
+            advice._save(path, self._details, self._template, fields)
+        if suffix in (".html", ".txt"):
+            self._unlabelled |= dict.fromkeys(letter.unlabelled(advice))
+
+
+def _read_fields(names: list[str], options: Options) -> pd.DataFrame:
+    """Those of the `names` that are columns in the file of rows, with their cells as written."""
+    path = options.get("rows", options.get("data"))
+    if not names or path is None or isinstance(options.get("row"), dict):
+        return pd.DataFrame()
+    with opened(path, options, lambda _: names) as file:
+        wanted: dict[Hashable, ExpectedColumn] = {
+            name: ExpectedColumn("text") for name in names if name in file.header
+        }
+        return file.read(wanted, []) if wanted else pd.DataFrame()
