@@ -20,7 +20,7 @@ FIGURES = ["hypervolume", "nearest", "minimal"]
 
 
 def without_source(table, source):
-    return patch.dict(table, {source: table[source]._replace(sloped=0, flat=0)})
+    return patch.dict(table, {source: table[source]._replace(usual=0, flat=0)})
 
 
 def at_random(problem, elites, offspring, chance, size, rng):
@@ -76,14 +76,14 @@ def summarise(records):
 
 
 def main():
-    parts = switches("sloped") | switches("flat")
+    parts = switches("usual") | switches("flat")
     chosen = options(__doc__, rows=2, seeds=1, cases=ALL_CASES, parts=parts)
     records = []
     for name in chosen.cases:
         print(f"Running {name}", file=sys.stderr, flush=True)
-        records += measure(ALL_CASES[name](), "flat" if name.endswith(FLAT) else "sloped", chosen)
+        records += measure(ALL_CASES[name](), "flat" if name.endswith(FLAT) else "usual", chosen)
     for kind, group in pd.DataFrame(records).groupby("kind", sort=False):
-        print(f"Models that are {kind}:\n")
+        print(f"On {kind} models:\n")
         print_table(summarise(group))
 
 

@@ -118,8 +118,8 @@ def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedR
     usual = f"about {usual}" if rough is not typical and rough != typical else usual
     if typical is None and getattr(schema.features[name], "special", None):
         usual = "no amount"  # most hold a code or nothing
-    is_telling = usual != own and len(levels_of(schema.features[name])) <= _MOST_LEVELS_TO_COMPARE
-    beside = f" (typically {usual})" if is_telling else ""
+    compares = usual != own and len(levels_of(schema.features[name])) <= _MOST_LEVELS_TO_COMPARE
+    beside = f" (typically {usual})" if compares else ""
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
 
 

@@ -86,11 +86,11 @@ class _Scale:
         is_relative = judge.target.kind == "probability" and len(judge.models) > 1
         self._shift = judge.target.low if is_relative else 0.0
         seen = signals[~np.isnan(signals)] + self._shift
-        doubts = np.minimum(seen, 1 - seen)
-        # A certainty has no log-odds, so it counts as half of the least doubt that was seen.
-        self._least_doubt = None
-        if _gives_probabilities(judge, seen) and (doubts > 0).any():
-            self._least_doubt = max(doubts[doubts > 0].min() / 2, np.finfo(float).eps)
+        tails = np.minimum(seen, 1 - seen)
+        # 0 and 1 have no log-odds, so they move inwards by half of the smallest tail that was seen.
+        self._least_tail = None
+        if _gives_probabilities(judge, seen) and (tails > 0).any():
+            self._least_tail = max(tails[tails > 0].min() / 2, np.finfo(float).eps)
         # A code such as −1e200 in some mixture would drown all else.
         own, reached = self._unlimited(signals[OWN]), self._unlimited(signals[records])
         reach = _MOST_SPANS * abs(np.median(reached) - own)
@@ -100,11 +100,11 @@ class _Scale:
         return self._unlimited(signal).clip(*self._limits)
 
     def _unlimited(self, signal: Floats) -> Floats:
-        if self._least_doubt is not None:
+        if self._least_tail is not None:
             chance = signal + self._shift
             is_certain = (chance <= 0) | (chance >= 1 - np.finfo(float).eps)
-            doubted = np.clip(chance, self._least_doubt, 1 - self._least_doubt)
-            chance = np.where(is_certain, doubted, chance)
+            inside = np.clip(chance, self._least_tail, 1 - self._least_tail)
+            chance = np.where(is_certain, inside, chance)
             signal = np.log(chance / (1 - chance))
         return np.asarray(self._sign * signal)
 

@@ -17,9 +17,8 @@ from evocf.search.problem import CounterfactualProblem
 
 DISTANCE, N_CHANGED = OBJECTIVES.index("distance"), OBJECTIVES.index("n_changed")
 _SLIGHT = 0.3  # of one ordinary change; smaller distances count about alike
-BEYOND_THE_BEST = (
-    1  # what an outcome that no row reaches is taken to cost more, on a ladder's scale
-)
+# An outcome that no row reaches is taken to cost this much more, on a ladder's scale.
+BEYOND_THE_BEST = 1
 _PATIENCE = 1 / 6  # of the generations, and two at least: each has a boundary at one step only
 _LEAST_SAVING = 0.004  # of the distance, on average over the outcomes
 

@@ -24,10 +24,10 @@ from evocf.search.surrogate.screening import Elites
 
 
 class Shares(NamedTuple):
-    """Rows bred for each row predicted: until a row is valid, and then by the kind of model."""
+    """Rows bred for each row predicted: until one is valid, then on a usual or a flat model."""
 
     seeking: float
-    sloped: float
+    usual: float
     flat: float
 
 
@@ -79,7 +79,7 @@ class ScreenedMating(Mating):  # type: ignore[misc]
         breeding.reproduce = partial(
             genetic.reproduce, self, problem, pop, random_state=random_state, **kwargs
         )
-        stage = "flat" if is_flat(problem.evaluations) else "sloped"
+        stage = "flat" if is_flat(problem.evaluations) else "usual"
         stage = "seeking" if breeding.elites is None else stage
 
         def bred(table: dict[Source, Shares]) -> Offspring:

@@ -18,8 +18,8 @@ _REACH = (0.25, 1)  # of the nearest distance: the most that one change of a row
 
 def is_flat(evaluations: Evaluations) -> bool:
     """Whether most rows share a few outputs. Single changes often leave any model's as it is."""
-    telling = evaluations.n_changed >= min(2, evaluations.n_changed.max())
-    _, counts = np.unique(evaluations.signal[telling], return_counts=True)
+    has_several = evaluations.n_changed >= min(2, evaluations.n_changed.max())
+    _, counts = np.unique(evaluations.signal[has_several], return_counts=True)
     return bool(np.sort(counts)[-_PLATEAUS:].sum() >= _SHARE_ON_PLATEAUS * counts.sum())
 
 

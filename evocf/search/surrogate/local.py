@@ -20,7 +20,7 @@ _STALE = 0.3  # a knot that was last measured around another centre
 _TOLL = 0.1  # of the radius, added to each cost, so that the tiniest changes do not take all probes
 _FINEST = 0.002  # of the radius; halving a narrower stretch would not show in the distance
 _LUCK = 0.3  # the spread of a random factor, so that no stretch waits for ever
-_LEVEL_DOUBT = 0.02  # a level stretch takes this share of an average one's part in a correction
+_LEVEL_SHARE = 0.02  # a level stretch takes this share of an average one's part in a correction
 
 
 class LocalSurrogate(Surrogate):
@@ -98,9 +98,8 @@ class LocalSurrogate(Surrogate):
         if entry < 0:
             return np.asarray(curves.values == centre[curves.features])
         entries = np.flatnonzero(abs(evaluations.n_changed - evaluations.n_changed[entry]) <= 1)
-        apart = evaluations.X[entries].view(np.int64) != centre.view(
-            np.int64
-        )  # so that NaN is equal
+        # As bits, NaN equals NaN.
+        apart = evaluations.X[entries].view(np.int64) != centre.view(np.int64)
         is_probe = apart.sum(axis=1) == 1
         entries, features = entries[is_probe], apart[is_probe].argmax(axis=1)
         # The centre is a probe of every feature.
@@ -127,7 +126,7 @@ class LocalSurrogate(Surrogate):
         curves, known = self.curves, np.flatnonzero(~np.isnan(errors))
         features, origin = curves.features, self.question.space.origin
         rises = abs(np.diff(curves.heights, prepend=0))
-        places = np.cumsum(rises + _LEVEL_DOUBT * (rises.mean() or 1))
+        places = np.cumsum(rises + _LEVEL_SHARE * (rises.mean() or 1))
         first = known[np.searchsorted(features[known], features).clip(max=len(known) - 1)]
         last = known[np.searchsorted(features[known], features, side="right") - 1]
         spread = np.interp(places.clip(places[first], places[last]), places[known], errors[known])
