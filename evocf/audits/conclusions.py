@@ -40,13 +40,13 @@ def conclusion(figures: ReportFigures) -> Iterator[Statement]:
     yield Statement("", _on_all_rows(figures))
     if not figures.groups.table.columns.size:
         return
-    found, doubts = _differences(figures.contrasts), _doubts(figures.contrasts)
+    found, caveats = _differences(figures.contrasts), _left_open(figures.contrasts)
     if len(figures.shown) < 2:
-        doubts += f" No groups could be compared in recourse or cost: {_too_few(figures)}."
+        caveats += f" No groups could be compared in recourse or cost: {_too_few(figures)}."
     elif figures.too_small:
         names = quoted([figures.name(n) for n in figures.too_small], _MOST_IN_CONCLUSION)
-        doubts += f" Too few rows needed a change to say anything of recourse for {names}."
-    yield Statement(found, doubts.strip())
+        caveats += f" Too few rows needed a change to say anything of recourse for {names}."
+    yield Statement(found, caveats.strip())
     if (strata := figures.settings.strata) is not None:
         yield _within_strata(figures, strata.title(figures.summary.schema))
 
@@ -55,20 +55,22 @@ def _within_strata(figures: ReportFigures, title: str) -> Statement:
     alike, pooled = f"Among rows alike in {title},", [each.pooled for each in figures.stratified]
     if not pooled:
         return Statement("", f"{alike} too few are of both groups to compare them.")
-    found, doubts = _differences(pooled), _doubts(pooled)
+    found, caveats = _differences(pooled), _left_open(pooled)
     if (
         found
         and (untold := _untold(pooled))
         and _topics(untold) == _topics(_untold(figures.contrasts))
     ):
-        doubts = f"There too, the rest is open: {_gap(untold)} is not ruled out."
+        caveats = (
+            f"Here too, the rows are too few to rule out {_gap(untold)} in the other measures."
+        )
     # Gaps of opposite signs cancel out.
     unshared = (each.by_stratum.values() for each in figures.stratified if not each.pooled.is_clear)
     if any(each.is_clear and figures.is_large(each) for own in unshared for each in own):
-        doubts += " A part of those rows shows a further gap (see the table), which may be chance."
+        caveats += f" For some values of {title}, the table shows a further gap. It may be chance."
     if found:
-        return Statement(f"{alike} {found[0].lower()}{found[1:]}", doubts.strip())
-    return Statement("", f"{alike} {doubts[0].lower()}{doubts[1:]}")
+        return Statement(f"{alike} {found[0].lower()}{found[1:]}", caveats.strip())
+    return Statement("", f"{alike} {caveats[0].lower()}{caveats[1:]}")
 
 
 def _too_few(figures: ReportFigures) -> str:
@@ -84,7 +86,9 @@ def _on_all_rows(figures: ReportFigures) -> str:
         f"{who} needed a change to reach {figures.target}. Recourse, an allowed change that gets "
         f"there, was found for {found:,} of them ({percent(found / needing)})."
     )
-    if unknown := figures.totals["not_found"] - figures.totals["proven_impossible"]:
+    if impossible := figures.totals["proven_impossible"]:
+        text += f" For {impossible:,}, it is proven that there is none."
+    if unknown := figures.totals["not_found"] - impossible:
         text += f" For {unknown:,}, none was found, though it may exist."
     if failed := figures.totals["failed"]:
         text += f" {counted(failed, 'row')} could not be explained; no figure counts such rows."
@@ -133,7 +137,7 @@ def _untold(contrasts: Sequence[Contrast]) -> list[Contrast]:
     ]
 
 
-def _doubts(contrasts: Sequence[Contrast]) -> str:
+def _left_open(contrasts: Sequence[Contrast]) -> str:
     """What the rows leave open. To show no difference is not to show that there is none."""
     if untold := _untold(contrasts):
         return (

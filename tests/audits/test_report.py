@@ -6,7 +6,7 @@ import pytest
 
 import evocf
 from evocf.audits import wording
-from tests.audits.support import APPROVAL, FEATURES, approves, audit_of
+from tests.audits.support import APPROVAL, FEATURES, ROWS, approves, audit_of
 
 BASE = [1] * 30 + [2] * 25 + ["young"] * 5
 
@@ -17,9 +17,10 @@ def test_the_conclusion_and_the_table_are_those_of_compare(report):
     low, high = (round(-100 * gap[end]) for end in ("difference_low", "difference_high"))
     assert (
         "Conclusion 100 of the 102 rows needed a change to reach approval. Recourse, an allowed "
-        "change that gets there, was found for 83 of them (83%). 1 row could not be explained; no "
-        "figure counts such rows. Compared with “team: a”, “team: b” had recourse less often "
-        "(70% against 92%) and faced a more costly change (4 against 1.5)."
+        "change that gets there, was found for 83 of them (83%). For 17, it is proven that there "
+        "is none. 1 row could not be explained; no figure counts such rows. Compared with "
+        "“team: a”, “team: b” had recourse less often (70% against 92%) and faced a more costly "
+        "change (4 against 1.5)."
     ) in text
     for words in (
         f"in need 70% of 40 55% to 82% 92% of 60 82% to 96% −22 points −{low} to −{high} Less",
@@ -36,6 +37,16 @@ def test_the_conclusion_and_the_table_are_those_of_compare(report):
         assert words in text
     reverse = report(audit, by="team", reference="b", budget=1)
     assert "“team: a” had recourse within a budget of 1 more often (50% against 0%)" in reverse
+
+
+def test_a_rule_reads_as_words(report):
+    def pay_stays_low(candidates, row):
+        return candidates["pay"] <= 600
+
+    explainer = evocf.Explainer(approves, features=FEATURES)
+    limits = evocf.Constraints(rules=[pay_stays_low])
+    audit = explainer.explain_many(ROWS.loc[[1]], APPROVAL, constraints=limits)
+    assert "Constraints the rule “pay stays low” must hold" in report(audit)
 
 
 def test_the_report_says_what_was_audited_and_when(report):
