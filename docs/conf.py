@@ -19,7 +19,6 @@ extensions = [
     "sphinx_copybutton",
     "docs.extension",
 ]
-exclude_patterns = ["reference.md"]
 myst_heading_anchors = 3  # so that links to headings are spelled as on GitHub
 highlight_language = "text"
 smartquotes_action = "D"  # dashes only: docstrings quote strings such as "found"

@@ -110,11 +110,11 @@ def test_the_front_has_more_strategies_than_wachters_restarts(tmp_path):
     assert 1 <= front["nearest"] <= 1.05
 
 
-def test_switching_off_the_screening_costs_hypervolume(tmp_path):
+def test_switching_off_the_populations_offspring_costs_hypervolume(tmp_path):
     output = run(
-        "ablation.py --rows 3 --seeds 1 --cases concrete-regression --parts screening", tmp_path
+        "ablation.py --rows 3 --seeds 1 --cases concrete-regression --parts population", tmp_path
     )
-    assert -20 < figures(output, "screening")["hypervolume"] < 0
+    assert -20 < figures(output, "population")["hypervolume"] < 0
 
 
 def test_a_shared_action_costs_more_than_each_rows_own_answer(tmp_path):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evocf.advice import data, letter, templates
+from evocf.advice import data, letter
 from evocf.advice.data import AdviceData
+from evocf.advice.letter import Fields
 from evocf.advice.plain import advice_dict
 from evocf.advice.reasons.weighing import Reason
-from evocf.advice.templates import Fields, LetterTemplate
 from evocf.answer.findings import Status
 from evocf.answer.question_notes import note_lines
 from evocf.batches.batch import Batch
@@ -21,6 +21,8 @@ from evocf.files.writers import save_as
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from evocf.advice.templates import LetterTemplate
 
 LETTER_SUFFIXES = (".html", ".txt", ".json", ".csv")
 
@@ -106,8 +108,9 @@ class Advice(AdviceData):
             Values such as a name or a date, which a template reads as `fields.name`. The built-in
             letter lists them at its top.
         """
-        chosen = None if template is None else LetterTemplate(template)
-        return templates.as_text(letter.compose(self, details), chosen, fields)
+        from evocf.advice import templates  # Jinja is loaded only for a letter
+
+        return templates.as_text(letter.compose(self, details), templates.read(template), fields)
 
     def plot(self, *, figure: "Figure | None" = None) -> "Figure":
         """Each option's ranges on the features' distributions, with the row's place marked.
@@ -123,7 +126,7 @@ class Advice(AdviceData):
 
         It is for a service to send, and lacks the schema. `save` keeps all.
         """
-        return advice_dict(self)
+        return advice_dict(self, self.letter())
 
     def save(
         self,
@@ -139,7 +142,9 @@ class Advice(AdviceData):
         `evocf.load` reads, and `.csv` holds the steps for a spreadsheet. A letter that names a
         feature without a label is saved, and a warning is logged. An open text file takes the JSON.
         """
-        self._save(path, details, None if template is None else LetterTemplate(template), fields)
+        from evocf.advice import templates
+
+        self._save(path, details, templates.read(template), fields)
         if Path(name_of_file(path)).suffix.lower() in (".html", ".txt"):
             for note in letter.note_on_labels(letter.unlabelled(self)):
                 logging.getLogger("evocf").warning(note)
@@ -148,9 +153,11 @@ class Advice(AdviceData):
         self,
         path: PathOrFile,
         details: bool,
-        template: LetterTemplate | None,
+        template: "LetterTemplate | None",
         fields: Fields | None,
     ) -> None:
+        from evocf.advice import templates
+
         def text() -> str:
             templates.require_plain(template)
             return templates.as_text(letter.compose(self, details), template, fields) + "\n"

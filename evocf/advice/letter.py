@@ -2,15 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from evocf.advice.amounts import roughly
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
 from evocf.advice.instructions import consequences, option_texts
-from evocf.advice.templates import Letter, StatedReason
 from evocf.answer.findings import (
     Findings,
     is_accepted_but_breaks_a_constraint,
@@ -48,9 +47,39 @@ _NOT_CHECKED = {
     "trend": "A change here works in this case, but may not usually help.",
 }
 
-
 _MOST_LEVELS_TO_COMPARE = 5  # the commonest of fifty states is not typical, and is no advice
 _DIGITS_OF_A_TYPICAL_VALUE = 2  # it comes from a sample, and in full it is somebody's record
+
+Fields = Mapping[str, Any]
+
+
+class StatedReason(NamedTuple):
+    """A reason's parts in words. It prints as its `text`."""
+
+    feature: str
+    value: str
+    typical: str
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Letter(NamedTuple):
+    """All but the `details` is for the person advised. Blockers and errors are the analyst's.
+
+    The `opening` leads to the `options`, or says that there are none. `modest` marks each option.
+    """
+
+    status: str
+    outcome: str
+    decision: str
+    opening: str
+    reasons: Sequence[StatedReason] = ()
+    options: Sequence[str] = ()
+    modest: Sequence[bool] = ()
+    remarks: Sequence[str] = ()
+    details: Sequence[str] = ()
 
 
 def compose(advice: AdviceData, details: bool) -> Letter:

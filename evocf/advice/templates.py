@@ -1,16 +1,17 @@
 """Fills a Jinja template with a letter. Every template runs in Jinja's sandbox, ours too."""
 
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from evocf.advice.letter import Fields, Letter, StatedReason
 from evocf.files.atomic import PathLike
 from evocf.files.text import printable
 from evocf.question import checks
@@ -19,37 +20,6 @@ from evocf.question.frames import dtypes
 MAX_BYTES = 5_000_000  # a letterhead may hold a picture
 _MOST_CHARACTERS = 2 * MAX_BYTES  # of a letter, so that a runaway loop ends
 _IN_A_TRACEBACK = "<template>"  # what Jinja calls a template that was given as text
-
-Fields = Mapping[str, Any]
-
-
-class StatedReason(NamedTuple):
-    """A reason's parts in words. It prints as its `text`."""
-
-    feature: str
-    value: str
-    typical: str
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-class Letter(NamedTuple):
-    """All but the `details` is for the person advised. Blockers and errors are the analyst's.
-
-    The `opening` leads to the `options`, or says that there are none. `modest` marks each option.
-    """
-
-    status: str
-    outcome: str
-    decision: str
-    opening: str
-    reasons: Sequence[StatedReason] = ()
-    options: Sequence[str] = ()
-    modest: Sequence[bool] = ()
-    remarks: Sequence[str] = ()
-    details: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -206,6 +176,10 @@ def _fields_in(tree: nodes.Template) -> Iterator[str]:
                 )
             ) if whole == fields:
                 yield name
+
+
+def read(path: PathLike | None) -> LetterTemplate | None:
+    return None if path is None else LetterTemplate(path)
 
 
 def as_text(

@@ -8,7 +8,8 @@ import pandas as pd
 
 from evocf.advice import letter, templates
 from evocf.advice.advice import LETTER_SUFFIXES, Advice
-from evocf.advice.templates import Fields, LetterTemplate
+from evocf.advice.letter import Fields
+from evocf.advice.templates import LetterTemplate
 from evocf.cli.outputs import EXIT_CODES, check_outputs, tell
 from evocf.cli.paths import require_file
 from evocf.cli.reading.levels import ExpectedColumn

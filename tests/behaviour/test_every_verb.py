@@ -1,5 +1,6 @@
 """Every verb keeps the question's terms: one table of cases runs over all of them."""
 
+import re
 import sys
 import time
 from dataclasses import dataclass, field
@@ -208,7 +209,9 @@ def test_an_accepted_row_is_told_that_nothing_needs_to_change(verb):
 @pytest.mark.parametrize("verb", VERBS)
 def test_an_accepted_row_that_breaks_a_constraint_is_told_both(verb):
     answer = VERBS[verb](Ask(Explainer(fitted(), DATA), ACCEPTED, SHORT_TERM))
-    assert "a constraint" in answer.words or "outside the limits" in answer.words
+    assert re.search(
+        "breaks a (constraint|limit)|break a constraint|outside the limits", answer.words
+    )
     assert "already" in answer.words or "reaches the target as it is" in answer.words
     if verb != "explain_group":  # plans are for rows that the model refuses
         assert_found(answer)

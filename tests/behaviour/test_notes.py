@@ -218,5 +218,5 @@ def test_an_audit_has_each_row_s_notes_and_its_report_begins_with_a_random_model
         assert [len(result.notes) - is_random for result in audit] == [0, 1]
         audit.save(tmp_path / "audit.html")
         page = (tmp_path / "audit.html").read_text()
-        assert (0 < page.find(RANDOM) < page.index("Recourse was found for")) == is_random
-        assert "There is a doubtful value in 1 row." in page
+        assert (0 < page.find(RANDOM) < page.index("needed a change to reach")) == is_random
+        assert "There is a doubtful value in 1 row," in page

@@ -1,6 +1,7 @@
 """`Target.label([a, b])`: any of these classes will do."""
 
 import json
+import re
 from itertools import product
 
 import numpy as np
@@ -106,7 +107,7 @@ def test_saved_picks_keep_their_classes(tmp_path):
 def test_a_letter_names_the_decision_of_each_option():
     advice = explainer(TREE).advise(ROW, EITHER, method=evocf.Exact())
     assert "would lead to the decision 'north' or 'east':" in advice.letter()
-    options = advice.letter().splitlines()[1:3]
+    options = re.findall(r"^\d\. .*", advice.letter(), re.MULTILINE)[:2]
     for label, option in zip(TREE.predict(advice.rows[:2]), options, strict=True):
         assert option.endswith(f"the decision would be '{label}'.")
     assert advice.options["proven"][:2].all()

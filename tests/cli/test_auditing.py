@@ -136,14 +136,14 @@ def test_only_an_interrupted_folder_is_said_to_resume(evocf, command, resumes):
     assert ("resume" in run.err) == resumes
 
 
-def test_a_row_that_is_accepted_but_breaks_a_constraint_is_no_failure_to_find(evocf):
+def test_an_accepted_row_that_breaks_a_constraint_is_counted_apart_and_exits_by_its_status(evocf):
     Path("new.csv").write_text("income,debt,home\n60000,0.1,own\n")
     question = f"--model scoring:decide {QUESTION} --mutable income --bounds income 20000 25000"
     run = evocf(f"explain {question} --out audit")
-    assert (run.code, run.out) == (0, "1 row: 1 met but breaking a constraint.\n")
+    assert (run.code, run.out) == (1, "1 row: 1 met but breaking a constraint.\n")
     assert "impossible" not in run.err
     assert evocf("report audit").out == run.out
-    assert evocf(f"explain {question} --row 0").code == 0
+    assert evocf(f"explain {question} --row 0").code == 1
 
 
 def test_a_kill_during_a_write_leaves_no_draft_after_the_resume(evocf):

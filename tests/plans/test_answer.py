@@ -99,5 +99,5 @@ def test_the_spreadsheet_has_each_plans_actions_and_no_row(tmp_path):
         assert own["feature"].tolist() == plan.actions["feature"].tolist()
         assert own["shift"].fillna(0).tolist() == plan.actions["shift"].fillna(0).tolist()
     assert "north" not in (tmp_path / "plans.csv").read_text("utf-8")
-    with pytest.raises(ValueError, match=r"\.json or \.csv"):
-        usual_plans().save(tmp_path / "plans.html")
+    with pytest.raises(ValueError, match=r"\.html, \.json or \.csv"):
+        usual_plans().save(tmp_path / "plans.txt")

@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 import evocf
 from evocf import Constraints, Exact, Explainer, Target
-from evocf.proofs.nearest import NearestProver
+from evocf.proofs.nearest import NearestProver, NearestRows
 from evocf.proofs.program import solver
 from tests.proofs.support import assert_proven, fitted, question_of
 
@@ -149,7 +149,7 @@ def test_nothing_is_claimed_of_a_model_that_answers_otherwise_than_read(differs)
 def test_a_bound_that_a_valid_row_refutes_is_dropped(monkeypatch):
     def overstate(*_):
         yield from ()
-        return np.empty((0, 3)), 1000.0
+        return NearestRows(np.empty((0, 3)), 1000.0)
 
     monkeypatch.setattr(NearestProver, "solve", overstate)
     result = explain()

@@ -54,7 +54,7 @@ def test_an_audits_folder_loads_and_reports_without_being_changed():
     assert audit.summary("region")["found"].to_dict() == {"north": 2, "south": 3}
     assert main(["report", "audit-folder", "--out", "rows.csv", "page.html"]) == 0
     assert_holds_released_table("rows.csv", LOANS / "audit-folder" / "summary.csv")
-    assert "Recourse was found for 5 of the 5 rows" in Path("page.html").read_text("utf-8")
+    assert "was found for 5 of them (100%)" in Path("page.html").read_text("utf-8")
     assert sorted(Path("audit-folder").iterdir()) == names
 
 

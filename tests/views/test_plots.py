@@ -203,7 +203,7 @@ def test_audit_shows_each_groups_statuses_cost_and_features():
     figure = audit.plot([DOLLARS, DOLLARS, None], figure=Figure())
     figure.draw_without_rendering()
     who, cost, through = figure.axes
-    assert ticks(who.yaxis) == [f"{DOLLARS}\n2 rows", "missing\n1 row"]
+    assert ticks(who.yaxis) == [f"{DOLLARS}\n2 rows", "no value\n1 row"]
     assert [bar.get_width() for bar in who.patches] == [0.5, 0, 0, 1, 0.5, 0]
     assert cost.collections[0].get_offsets().tolist() == [[1, 0]]
     assert (ticks(through.xaxis), through.texts[0].get_text()) == (["home"], "100%")

@@ -271,7 +271,7 @@ def test_many_ticks_are_ordered_searched_and_passed_with_one_tab(open_report):
     for key in ("ArrowRight", "Space", "Tab"):
         page.keyboard.press(key)
     expect(page.get_by_role("checkbox").nth(1)).to_be_checked()
-    expect(page.locator("#picks button").first).to_be_focused()
+    expect(page.get_by_role("button", name="Reset")).to_be_focused()
     page.get_by_role("searchbox").fill("VALVE")
     assert page.get_by_role("checkbox").count() >= uses.index.str.contains("valve").sum() > 0
     assert all("valve" in text for text in page.locator(".tick:visible").all_inner_texts())

@@ -145,4 +145,7 @@ def test_the_report_filters_and_plots_by_an_own_objective_whatever_its_name(open
     assert "monthly income €1,000 → " in page.locator("#rows").inner_text()
     page.get_by_label("oninput").fill("0")
     fitting = result.objectives["oninput"].eq(result.objectives["oninput"].min()).sum()
-    assert f"fit: {fitting} of {len(result.objectives)}" in page.locator("#count").inner_text()
+    assert (
+        f"{fitting} of {len(result.objectives)} counterfactuals fit"
+        in page.locator("#count").inner_text()
+    )
