@@ -60,13 +60,23 @@ def _option(
     text = phrases.sentence([_instruction(schema, step, goal) for step, goal in steps])
     if not effects and not derived:
         return text
-    ranged = [step for step, _ in steps if step.low < step.high]
-    aims = [amount_text(schema, step.feature, step.new) for step in ranged]
-    at = f"At {wording.joined(aims)}, that" if aims else "That"
+    subject = "that" if len(steps) == 1 else "this option"
+    opening = _at_the_aims(schema, [step for step, _ in steps], subject)
     moves = wording.joined([phrases.movement(schema, change) for change in (*effects, *derived)])
     if not effects:
-        return f"{text} {at} takes {moves}."
-    return f"{text} {at} is expected to take {moves}, with nothing more to do."
+        return f"{text} {opening} takes {moves}."
+    return f"{text} {opening} is expected to take {moves}, with nothing more to do."
+
+
+def _at_the_aims(schema: Schema, steps: list[Any], subject: str) -> str:
+    """Opens a sentence on `subject` that is known to hold only at the values to aim for."""
+    aims = {s.feature: amount_text(schema, s.feature, s.new) for s in steps if s.low < s.high}
+    if not aims:
+        return subject.capitalize()
+    if len(steps) == 1:
+        return f"At {aims[steps[0].feature]}, {subject}"
+    named = [f"{phrases.spoken_name(schema, name)} at {aim}" for name, aim in aims.items()]
+    return f"With {wording.joined(named)}, {subject}"
 
 
 def _class_reached(result: Findings, steps: list[Any], number: int) -> str:
@@ -78,9 +88,8 @@ def _class_reached(result: Findings, steps: list[Any], number: int) -> str:
     ]
     if not decisions or result.target.outcome:
         return ""
-    aims = [amount_text(result.schema, s.feature, s.new) for s in steps if s.low < s.high]
-    at = f"At {wording.joined(aims)}, the" if aims else "The"
-    return f" {at} decision would be {wording.joined(decisions)}."
+    opening = _at_the_aims(result.schema, steps, "the decision")
+    return f" {opening} would be {wording.joined(decisions)}."
 
 
 def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:

@@ -257,3 +257,10 @@ def test_the_author_is_told_of_features_without_labels(advice, tmp_path, caplog)
     assert note in caplog.text
     assert note in advice.letter(details=True)
     assert note not in advice.letter()
+
+
+def test_what_follows_from_several_steps_names_the_aim_of_each():
+    data = table(debt=(0, 900), loan=(0, 900)).assign(owed=lambda r: r.debt + r.loan)
+    asked = lambda r: (r.debt <= 400) & (r.loan <= 200), data, {"debt": 800, "loan": 800}
+    advice = advise(*asked, features={"owed": Derived(lambda r: r.debt + r.loan)})
+    assert "With debt at 400 and loan at 200, this option takes owed from 1,600 to" in str(advice)
