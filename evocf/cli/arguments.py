@@ -50,6 +50,11 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(f"{message}. See {self.prog} --help.")
 
 
+class _OneOrSeveral(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        setattr(namespace, self.dest, values[0] if len(values) == 1 else values)
+
+
 class _Entry(argparse.Action):
     """Adds `--flag NAME VALUE...` to a table, in the form that TOML gives it."""
 
@@ -204,6 +209,7 @@ def _add(parser: Any, key: Key) -> None:
     count = "+" if key.operands.endswith("...") else len(operands)
     shapes: dict[str, dict[str, Any]] = {
         "one": {**typed, "metavar": key.operands or None, "choices": key.choices},
+        "some": {**typed, "metavar": key.operands, "nargs": "+", "action": _OneOrSeveral},
         "list": {**typed, "metavar": key.operands, "nargs": "+", "action": "extend"},
         "pair": {**typed, "metavar": operands, "nargs": 2},
         "switch": {"action": "store_true"},

@@ -91,7 +91,7 @@ def _entry(name: str, value: Any, folder: Path) -> Any:
 def _shaped(key: Key, value: Any, folder: Path) -> Any:
     if key.shape == "table":
         return _table(key.name, value)
-    if key.shape in ("one", "switch", "toggle"):
+    if key.shape in ("one", "some", "switch", "toggle"):
         return _scalar(key, value, folder)
     items = checks.sequence(key.name, [value] if isinstance(value, str) else value)
     if key.shape == "pair" and len(items) != 2:

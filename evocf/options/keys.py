@@ -30,7 +30,8 @@ class Key:
     kind
         The type of each value. `object` stands for one of the model's classes.
     shape
-        A toggle is a switch that also has a `--no-` flag. A table has an entry per feature.
+        "some" is one value, or a list if several are given. A toggle is a switch that also has a
+        `--no-` flag. A table has an entry per feature.
     boxes
         One for a value, or two for the ends of an interval.
     """
@@ -39,7 +40,7 @@ class Key:
     operands: str
     help: str
     kind: type = str
-    shape: Literal["one", "list", "pair", "switch", "toggle", "table"] = "one"
+    shape: Literal["one", "some", "list", "pair", "switch", "toggle", "table"] = "one"
     choices: tuple[str, ...] | None = None
     boxes: tuple[Box, ...] = ()
 

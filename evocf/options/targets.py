@@ -14,6 +14,7 @@ LABEL = Key(
     "the class to reach, or several of which any will do. 1, 2.5 and true also find classes "
     "that are numbers or bools",
     object,
+    "some",
     boxes=(Box("label", "Decision"),),
 )
 AT_LEAST = Key(

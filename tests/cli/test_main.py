@@ -192,3 +192,16 @@ def test_a_terminal_that_lacks_a_letter_still_gets_the_answer(evocf, loans, monk
     assert evocf(f"{SCORE} --row 0 --between 26 inf --immutable income debt").code == 0
     terminal.flush()
     assert b"K\\xf6ln" in terminal.buffer.getvalue()
+
+
+def test_label_takes_several_classes(evocf):
+    Path("grades.py").write_text(
+        "import numpy as np\n"
+        "def grade(rows):\n"
+        "    return np.select([rows['income'] > 50_000, rows['debt'] < 0.2], ['A', 'B'], 'C')\n"
+    )
+    question = "explain --model grades:grade --data loans.csv --drop Status --row 0 --out why.json"
+    assert evocf(f"{question} --label A B").code == 0
+    assert set(load("why.json").objectives["prediction"]) == {"A", "B"}
+    assert evocf(f"{question} --label A").code == 0
+    assert load("why.json").target.name == "A"
