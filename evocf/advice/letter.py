@@ -145,9 +145,9 @@ def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedR
         rough = roughly(typical, _DIGITS_OF_A_TYPICAL_VALUE, value)
     own, usual = (_value_on_record(schema, name, each) for each in (value, rough))
     usual = f"about {usual}" if rough is not typical and rough != typical else usual
-    if typical is None and getattr(schema.features[name], "special", None):
-        usual = "no amount"  # most hold a code or nothing
     compares = usual != own and len(levels_of(schema.features[name])) <= _MOST_LEVELS_TO_COMPARE
+    if typical is None and getattr(schema.features[name], "special", None):
+        usual, compares = "no amount", False  # most hold a code or nothing, which tells no reader
     beside = f" (typically {usual})" if compares else ""
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
 

@@ -41,7 +41,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
     row_unusual, unusual = _unusual(problem, entries)
     return Result(
         status=status,
-        notes=notes_on(question),
+        notes=notes_on(question.decoder, question.records, question.repeats.disagreement),
         counterfactuals=rows,
         reached=tuple(reached),
         objectives=_objectives(

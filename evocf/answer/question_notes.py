@@ -1,14 +1,21 @@
 """An answer's `notes`: sentences on what is doubtful in the question."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from evocf.answer.text.wording import counted
 from evocf.answer.text.words import amount_text, feature_text, present_text, shortened, value_text
+from evocf.arrays import Ints
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.features import Categorical, Numeric, levels_of, range_of
 from evocf.question.frames import dtypes
-from evocf.question.question import Question
+from evocf.question.frames.encoding import Decoder
+from evocf.question.frames.records import Records
+from evocf.question.judging.repeats import Disagreement
 from evocf.question.ranges import as_read, as_stored
 from evocf.question.schema import Schema
 
@@ -16,16 +23,16 @@ DISAGREES = "The model disagrees with itself"
 _MOST_OF_A_KIND = 5  # a row in other units can lie outside the range of a thousand columns
 
 
-def notes_on(question: Question) -> tuple[str, ...]:
-    """The gravest come first."""
-    notes: list[str] = []
-    for source in (_on_the_model, _on_levels, _on_ranges, _on_codes):
-        found = list(source(question))
-        notes += found[:_MOST_OF_A_KIND]
-        if rest := len(found[_MOST_OF_A_KIND:]):
-            others = "columns" if source is _on_codes else "row's values"
-            notes.append(f"The like is true of {rest:,} more of the {others}.")
-    return tuple(notes)
+def notes_on(
+    decoder: Decoder, records: Records | None, disagreement: Disagreement | None
+) -> tuple[str, ...]:
+    """On the row of `decoder`, or on all its rows. The gravest come first."""
+    return (
+        *_on_the_model(disagreement),
+        *_first_few(_on_levels(decoder), "row's values"),
+        *_first_few(_on_ranges(decoder), "row's values"),
+        *_first_few(_on_codes(decoder.layout.schema, records), "columns"),
+    )
 
 
 def note_lines(notes: Iterable[str]) -> list[str]:
@@ -37,8 +44,14 @@ def tell_of_disagreement(notes: Iterable[str]) -> bool:
     return any(note.startswith(DISAGREES) for note in notes)
 
 
-def _on_the_model(question: Question) -> Iterator[str]:
-    if (disagreement := question.repeats.disagreement) is not None:
+def _first_few(notes: Iterator[str], others: str) -> Iterator[str]:
+    yield from islice(notes, _MOST_OF_A_KIND)
+    if rest := sum(1 for _ in notes):
+        yield f"The like is true of {rest:,} more of the {others}."
+
+
+def _on_the_model(disagreement: Disagreement | None) -> Iterator[str]:
+    if disagreement is not None:
         first, second = disagreement
         first, second = shortened(first, second), shortened(second, first)
         yield (
@@ -48,12 +61,22 @@ def _on_the_model(question: Question) -> Iterator[str]:
         )
 
 
-def _on_levels(question: Question) -> Iterator[str]:
-    schema, decoder = question.layout.schema, question.decoder
-    for (name, feature), code in zip(question.layout.features.items(), decoder.origin, strict=True):
+def _how_many(decoder: Decoder, rows: Ints) -> str:
+    """Among many rows, a note tells of the first of the `rows`, and then counts them."""
+    if len(decoder.origins) == 1:
+        return ""
+    return f" {counted(len(rows), 'row')} {'holds' if len(rows) == 1 else 'hold'} such a value."
+
+
+def _on_levels(decoder: Decoder) -> Iterator[str]:
+    schema, features = decoder.layout.schema, decoder.layout.features
+    for (name, feature), codes in zip(features.items(), decoder.origins.T, strict=True):
+        if not isinstance(feature, Categorical):
+            continue
         # A level's code is its position. Any other value's is negative, or lies between two.
-        if isinstance(feature, Categorical) and (code < 0 or code % 1 > 0):
-            yield _unknown_level(schema, name, decoder.cells[name].iloc[0], levels_of(feature))
+        if len(rows := np.flatnonzero((codes < 0) | (codes % 1 > 0))):
+            value = decoder.cells[name].iloc[rows[0]]
+            yield _unknown_level(schema, name, value, levels_of(feature)) + _how_many(decoder, rows)
 
 
 def _unknown_level(schema: Schema, name: Hashable, value: Any, levels: tuple[Any, ...]) -> str:
@@ -65,27 +88,27 @@ def _unknown_level(schema: Schema, name: Hashable, value: Any, levels: tuple[Any
     return note if match is None else f"{note} Did you mean {value_text(match)}?"
 
 
-def _on_ranges(question: Question) -> Iterator[str]:
-    schema, decoder = question.layout.schema, question.decoder
-    for (name, feature), own in zip(question.layout.features.items(), decoder.origin, strict=True):
+def _on_ranges(decoder: Decoder) -> Iterator[str]:
+    schema, features = decoder.layout.schema, decoder.layout.features
+    for (name, feature), values in zip(features.items(), decoder.origins.T, strict=True):
         if not isinstance(feature, Numeric):
             continue
         storage = dtypes.storage_of(decoder.cells[name].dtype)
         low, high = as_stored(storage, range_of(feature))
-        if own < low or own > high:
-            own, low, high = (as_read(storage, float(each)) for each in (own, low, high))
+        if len(rows := np.flatnonzero((values < low) | (values > high))):
+            own, low, high = (as_read(storage, float(x)) for x in (values[rows[0]], low, high))
             start, end = (amount_text(schema, name, shortened(each, own)) for each in (low, high))
             yield (
                 f"{feature_text(schema, name)} is "
                 f"{present_text(schema, name, own, low if own < low else high)}, outside its range "
-                f"of {start} to {end}."
+                f"of {start} to {end}.{_how_many(decoder, rows)}"
             )
 
 
-def _on_codes(question: Question) -> Iterator[str]:
-    for name, codes in question.records.undeclared_codes.items() if question.records else ():
+def _on_codes(schema: Schema, records: Records | None) -> Iterator[str]:
+    for name, codes in records.undeclared_codes.items() if records else ():
         listed = ", ".join(f"{code:.15g}" for code in codes)
         yield (
-            f"{feature_text(question.layout.schema, name)} may hold special codes: {listed}. They "
-            f"were taken as amounts. If they are codes, declare the column with special=[{listed}]."
+            f"{feature_text(schema, name)} may hold special codes: {listed}. They were taken as "
+            f"amounts. If they are codes, declare the column with special=[{listed}]."
         )

@@ -68,7 +68,7 @@ def run_audit(
     explain_rows(rows[:0])
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
-    folder, letters = folder_at(path), []
+    folder = folder_at(path)
     heading = heading_from(options)
     about = {name: str(text) for name, text in (heading.about or {}).items()}
     grouping = Grouping(groups.table, settings.reference, settings.budget, heading.title, about)
@@ -76,10 +76,10 @@ def run_audit(
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
             if writer and isinstance(advice := folder.ledger.load(row), Advice):
-                letters.append(writer.file_away(advice, path / LETTERS / f"{row:06}", row))
+                writer.file_away(advice, path / LETTERS / f"{row:06}", row)
         batch = batch_of(folder.store())
         groups = Groups(batch._rows[groups.table.columns])
-        _write_tables(path, batch._summary, groups, pd.DataFrame(letters))
+        _write_tables(path, batch._summary, groups, writer.table() if writer else pd.DataFrame())
         # The cost of advice includes its margin, so it is no measure of recourse.
         if isinstance(batch, Audit):
             save_as(path / REPORT, batch._formats(groups, settings, ReportOptions(heading)))

@@ -2,13 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from evocf.advice import letter, templates
 from evocf.advice.advice import LETTER_SUFFIXES, Advice
-from evocf.advice.letter import Fields
+from evocf.advice.letter import Fields, Letter
 from evocf.advice.templates import LetterTemplate
 from evocf.cli.outputs import EXIT_CODES, check_outputs, tell
 from evocf.cli.paths import require_file
@@ -27,6 +26,7 @@ class LetterWriter:
         self._template: LetterTemplate | None = None
         self._fields = pd.DataFrame()
         self._unlabelled: dict[Hashable, None] = {}  # a set that keeps its order
+        self._filed: list[tuple[str, Letter]] = []  # what each letter gave up, and its words
         if "template" in options:
             self._template = LetterTemplate(require_file(options["template"]))
             self._fields = _read_fields(self._template.field_names, options)
@@ -52,8 +52,8 @@ class LetterWriter:
             print(templates.as_text(words, None if self._is_html else self._template, fields))
         return EXIT_CODES[advice.status]
 
-    def file_away(self, advice: Advice, stem: Path, row: int) -> dict[str, Any]:
-        """Write one row's letter into a folder, and give what it adds to the row's summary."""
+    def file_away(self, advice: Advice, stem: Path, row: int) -> None:
+        """Write one row's letter into a folder."""
         stem.parent.mkdir(exist_ok=True)
         offered = (".html",) if self._is_html else (".html", ".txt")
         for suffix in (".html", ".txt"):
@@ -61,13 +61,17 @@ class LetterWriter:
                 self._save(advice, stem.with_suffix(suffix), self._fields_of(row))
             else:  # an earlier run's letter would pass for this one's
                 stem.with_suffix(suffix).unlink(missing_ok=True)
-        words = letter.compose(advice, details=False)
-        return {
-            "given_up": ", ".join(advice.given_up),
-            **{f"option_{n}": text for n, text in enumerate(words.options, start=1)},
-            "modest": any(words.modest),
-            **{f"reason_{n}": reason.text for n, reason in enumerate(words.reasons, start=1)},
-        }
+        self._filed.append((", ".join(advice.given_up), letter.compose(advice, details=False)))
+
+    def table(self) -> pd.DataFrame:
+        """What the filed letters add to the folder's summary."""
+        letters = [words for _, words in self._filed]
+        return (
+            pd.DataFrame({"given_up": [given_up for given_up, _ in self._filed]})
+            .join(_numbered("option", [words.options for words in letters]))
+            .assign(modest=[any(words.modest) for words in letters])
+            .join(_numbered("reason", [[r.text for r in words.reasons] for words in letters]))
+        )
 
     def tell_unlabelled(self) -> None:
         """One note for all the letters that were saved."""
@@ -90,6 +94,10 @@ class LetterWriter:
             advice._save(path, self._details, self._template, fields)
         if suffix in (".html", ".txt"):
             self._unlabelled |= dict.fromkeys(letter.unlabelled(advice))
+
+
+def _numbered(name: str, lines: Sequence[Sequence[str]]) -> pd.DataFrame:
+    return pd.DataFrame([{f"{name}_{n}": text for n, text in enumerate(own, 1)} for own in lines])
 
 
 def _read_fields(names: list[str], options: Options) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.inquiry import Inquiry
+from evocf.answer.question_notes import notes_on
 from evocf.plans.contents import POOL_DTYPES, PlanContents
 from evocf.plans.search.group import GroupQuestion
 from evocf.plans.search.planning import MAX_ACTIONS, MAX_ROWS, FoundPlans, find_plans
@@ -24,13 +25,8 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
     checks.whole("The number of rows", len(rows), 1, MAX_ROWS)
     judge = inquiry.judge(target)
     require_boundary(target, "A plan")
-    group = GroupQuestion(
-        Mechanism(inquiry.layout, table_cells(rows, inquiry.schema), inquiry.equations),
-        judge,
-        inquiry.constraints,
-        inquiry.distance,
-        inquiry.records,
-    )
+    decoder = Mechanism(inquiry.layout, table_cells(rows, inquiry.schema), inquiry.equations)
+    group = GroupQuestion(decoder, judge, inquiry.constraints, inquiry.distance, inquiry.records)
     found, asked = find_plans(group, max_actions, inquiry.seed), inquiry.recorded()
     lines = pd.DataFrame(list(_lines(group, found)), columns=list(POOL_DTYPES), dtype=object)
     return PlanContents(
@@ -41,6 +37,7 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
         costs=found.costs,
         plans=tuple(_busiest_first(found, plan) for plan in found.plans),
         sample=found.sample,
+        notes=notes_on(decoder, inquiry.records, group.disagreement),
         target=group.target,
         **{field.name: asked[field.name] for field in fields(PlanContents) if field.name in asked},
     )

@@ -65,6 +65,7 @@ class PlanContents:
     distance: str
     seed: int
     breaking: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def in_need(self) -> int:

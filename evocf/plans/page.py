@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from evocf.answer.question_notes import DISAGREES, tell_of_disagreement
 from evocf.answer.text.captions import constraint_lines
 from evocf.answer.text.glossary import CAVEAT, DISTANCES
 from evocf.answer.text.wording import counted, listed
@@ -71,8 +72,11 @@ class PlansPage:
     def _values(self, groups: Groups, fewest: int) -> dict[str, Any]:
         contents, picked = self.contents, self.objectives.loc[list(self.picks)]
         plans = [self._plan(pick) for pick in self.picks]
+        is_random = tell_of_disagreement(contents.notes)
         return {
             "conclusion": wording.conclusion(contents, picked),
+            # The other notes quote a row's values.
+            "warning": f"{DISAGREES}, so no plan here can be relied on." * is_random,
             "plans": plans,
             "groups": self._by_group(groups, fewest) if groups.table.columns.size else None,
             "remarks": list(wording.remarks(contents, plans[-1]["covered"])) if plans else [],

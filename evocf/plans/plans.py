@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Status
+from evocf.answer.question_notes import note_lines
 from evocf.batches.batch import Batch
 from evocf.batches.groups import Groups, groups_of
 from evocf.files.atomic import PathLike
@@ -53,6 +54,11 @@ class Plans(Sequence[Plan]):
     def status(self) -> Status:
         """Without any plan, "already_met" if no row needs a change, and else "not_found"."""
         return "found" if self else "not_found" if self._contents.in_need else "already_met"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """As a `Result`'s, for all the rows. They are printed before the plans."""
+        return self._contents.notes
 
     @property
     def objectives(self) -> pd.DataFrame:
@@ -158,7 +164,8 @@ class Plans(Sequence[Plan]):
     def _text(self, chosen: Plan | None = None, groups: Groups | None = None) -> str:
         plans = [self[pick] for pick in self._picks()] if chosen is None else [chosen]
         remarks = "\n".join(wording.remarks(self._contents, self._most_covered)) if self else ""
-        blocks = [wording.headline(self._contents), *(p._text(groups) for p in plans), remarks]
+        notes, headline = "\n".join(note_lines(self.notes)), wording.headline(self._contents)
+        blocks = [notes, headline, *(plan._text(groups) for plan in plans), remarks]
         return "\n\n".join(filter(None, blocks))
 
     def __repr__(self) -> str:

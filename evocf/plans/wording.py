@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from evocf.answer.text import notes, phrases
-from evocf.answer.text.wording import counted
-from evocf.answer.text.words import amount_text, difference_text, target_text
+from evocf.answer.text.wording import counted, joined
+from evocf.answer.text.words import amount_text, difference_text, feature_text, target_text
 from evocf.batches.groups import Groups
 from evocf.plans.contents import PlanContents
 from evocf.question.schema import Schema
@@ -102,12 +102,24 @@ def remarks(contents: PlanContents, widest: int) -> Iterator[str]:
     yield f"Each row takes its cheapest action that works, and {rest}."
     if contents.pool["shift"].notna().any():
         yield "A number that is missing, or already past an action's limit, stays as it is."
+        yield from _on_codes(contents)
     if widest < contents.in_need:
         yield f"No plan here covers more than {counted(widest, 'row')}. A wider one may exist."
     if contents.sample < contents.in_need:
         yield f"The plans were sought on {contents.sample:,} of the rows, and measured on all."
     if contents.graph:
         yield from notes.on_the_causes(contents.schema, contents.graph, ())
+
+
+def _on_codes(contents: PlanContents) -> Iterator[str]:
+    schema, shifted = contents.schema, contents.pool.dropna(subset="shift")["feature"].unique()
+    named = [
+        f"{joined([f'{code:.15g}' for code in codes], 'or')} in {feature_text(schema, name)}"
+        for name in shifted
+        if (codes := getattr(schema.features[name], "special", None))
+    ]
+    if named:
+        yield f"A special code stays too: {'; '.join(named)}."
 
 
 def _outcome(covered: int, rows: int, distance: float) -> str:

@@ -220,3 +220,29 @@ def test_an_audit_has_each_row_s_notes_and_its_report_begins_with_a_random_model
         page = (tmp_path / "audit.html").read_text()
         assert (0 < page.find(RANDOM) < page.index("needed a change to reach")) == is_random
         assert "There is a doubtful value in 1 row," in page
+
+
+def test_plans_have_the_notes_on_all_their_rows_and_keep_them(tmp_path):
+    rows = pd.DataFrame([ROW, *[ROW | {"home": "rent"}] * 2, ROW | {"debt": 70.0}])
+    plans = Explainer(chance, DATA).explain_group(rows, HIGH, max_actions=1)
+    level, amount = plans.notes
+    assert level.endswith("Did you mean 'RENT'? 2 rows hold such a value.")
+    assert amount.startswith("debt is 70, outside its range")
+    assert str(plans).startswith(f"Note: {level}\nNote: {amount}\n\n4 rows need")
+    plans.save(tmp_path / "plans.json")
+    assert evocf.load(tmp_path / "plans.json").notes == plans.notes
+    plans.save(tmp_path / "plans.html")
+    assert "debt is 70" not in (tmp_path / "plans.html").read_text()  # a page shows no row
+
+
+def test_plans_tell_of_a_random_model_also_on_their_page(tmp_path):
+    for model, is_random in ((chance, False), (noisy(), True)):
+        plans = Explainer(model, DATA).explain_group(pd.DataFrame([ROW] * 3), HIGH, max_actions=1)
+        plans.save(tmp_path / "plans.html")
+        assert str(plans).startswith(f"Note: {RANDOM}") == is_random
+        assert (RANDOM in (tmp_path / "plans.html").read_text()) == is_random
+
+
+def test_a_number_that_no_float_holds_is_refused():
+    with pytest.raises(ValueError, match="too large a number in 'pay'"):
+        Explainer(chance, DATA).explain(ROW | {"pay": 10**400}, HIGH)

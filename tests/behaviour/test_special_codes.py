@@ -117,6 +117,7 @@ def test_a_plan_lands_no_row_on_a_code_and_leaves_codes_alone():
     assert not pd.concat(model.seen)["months"].isin([40, 41]).any()
     statuses = widest(plans).assignment["status"]
     assert (statuses[0], (statuses == "covered").any()) == ("not_covered", True)
+    assert "A special code stays too: -7, 40 or 41 in months." in str(plans)
 
 
 def test_a_plan_stops_short_of_an_end_that_is_a_code():
@@ -228,6 +229,7 @@ def test_a_code_can_be_a_reason_and_is_never_typical():
     features = {"months": Numeric(special=[-9, -7])}
     never_late = Explainer(lambda rows: rows["months"] == -7, DATA, features=features)
     assert never_late.advise(row(-9), YES).reasons.to_numpy().tolist() == [["months", -9, None, 1]]
+    assert "- Months: the code -9\n" in never_late.advise(row(-9), YES).letter()
     mostly = Explainer(lambda rows: rows["months"].abs() >= 5, DATA, features=features)
     (typical,) = mostly.advise(row(0), YES).reasons["typical"]
     assert typical == DATA["months"][DATA["months"] >= 5].quantile(0.5, "lower")

@@ -23,6 +23,13 @@ def test_nothing_to_advise_exits_with_1(evocf):
     assert (run.code, "income cannot change" in run.out) == (1, True)
 
 
+def test_the_folders_table_keeps_its_options_and_reasons_together(evocf, loans):
+    loans.loc[[1, 0]].to_csv("new.csv", index=False)
+    evocf(f"advise {QUESTION} --rows new.csv --k 1 --reasons 1 --out post")
+    columns = pd.read_csv("post/summary.csv").columns[-4:].tolist()
+    assert columns == ["given_up", "option_1", "modest", "reason_1"]
+
+
 def test_a_folder_of_letters_resumes_and_takes_no_other_question(evocf, refused, loans):
     loans[:2].to_csv("new.csv", index=False)
     command = f"advise {QUESTION} --rows new.csv --k 1 --out post"

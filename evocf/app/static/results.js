@@ -7,8 +7,8 @@ import { areEqual, isLimit, only } from "./question.js";
 
 const NO_ADVICE = "The search for advice found nothing. The answers below do reach the target.";
 const NO_ADVICE_WITH_GAPS =
-  "Advice leaves missing values as they are, and so found nothing. The answers below may fill " +
-  "them in.";
+  "Advice leaves missing values and special codes as they are, and so found nothing. The " +
+  "answers below may replace them.";
 
 const paragraphs = (lines, className = "") => lines.map((line) => make("p", className, line));
 const panel = (id, title, ...content) =>

@@ -62,6 +62,7 @@ def own_actions(problem: PlanProblem, row: int, rng: Generator) -> Floats:
     except Exception:  # only a row that breaks a constraint gets here without a prediction
         return problem.actions[:0]
     run(solve(own, _OWN_SEARCH, int(rng.integers(2**32)), seeks_blockers=False))
+    group.disagreement = group.disagreement or question.repeats.disagreement
     return group.actions_towards(position, own.evaluations.X[own.archive.minimal[:_OWN_STRATEGIES]])
 
 

@@ -15,6 +15,7 @@ from evocf.question.frames.records import Records
 from evocf.question.frames.tables import RowColumns
 from evocf.question.judging.calls import Task
 from evocf.question.judging.judge import Judge
+from evocf.question.judging.repeats import Disagreement
 from evocf.question.metric import build_metric
 from evocf.question.question import Question
 from evocf.question.schema import of_kind
@@ -27,7 +28,8 @@ _QUESTIONS_KEPT = 1000  # above the size of a search's sample
 class GroupQuestion:
     """A `Question` for many rows at once. It has a `space` too, whose rows are actions.
 
-    `decoder` holds the cells of all the rows.
+    `decoder` holds the cells of all the rows. `disagreement` is the first that a search for one of
+    them has met.
     """
 
     def __init__(
@@ -52,6 +54,7 @@ class GroupQuestion:
         ]
         axes = [feature.axis for feature in self.features]
         self.space = Space(decoder, constraints, axes, np.where(self.layout.numeric, 0, STAY))
+        self.disagreement: Disagreement | None = None
         self._questions: dict[int, Question | None] = {}
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """Accepts the data and the row in the forms that users hold them in."""
 
+import sys
 from collections.abc import Hashable, Mapping, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
@@ -124,6 +125,8 @@ def _checked(name: Hashable, value: Any, feature: Feature | None) -> Any:
     if not dtypes.is_missing(value):
         if isinstance(feature, Numeric) and not (checks.is_number(value) or value in (0, 1)):
             raise ValueError(f"row has {value!r} in {name!r}, where a number belongs.")
+        if isinstance(value, int) and abs(value) > sys.float_info.max:
+            raise ValueError(f"row has too large a number in {name!r}.")
         if isinstance(feature, Categorical):
             _refuse_lookalike(name, value, levels_of(feature))
     return value

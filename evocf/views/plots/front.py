@@ -175,6 +175,8 @@ def _draw_steps(
         zorder=4,
         gid="frontier",
     )
+    if len(stairs.steps) >= _MANY_STEPS:  # close rings would cover each other's white
+        ax.scatter(xs[is_unusual], ys[is_unusual], s=8, color="white", linewidths=0, zorder=4.1)
     line = Line2D([], [], color=BLUE, linewidth=1.8, marker="o", markersize=5)
     keys: list[style.Key] = [(line, "Frontier: none is better on both axes")]
     if stairs.knee is not None:
