@@ -39,6 +39,7 @@ class PlansPage:
         own = {
             "picture": self._picture() if self.picks else None,
             "cost": DISTANCES[contents.distance],
+            "has_costs": bool(contents.constraints.costs),
             "caveat": CAVEAT,
             "seed": contents.seed,
         }

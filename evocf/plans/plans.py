@@ -100,19 +100,26 @@ class Plans(Sequence[Plan]):
         by: Any = None,
         title: str | None = None,
         about: Mapping[Any, Any] | None = None,
+        coverage: float | None = None,
     ) -> None:
         """Write the file whole or not at all. The suffix picks the format.
 
         `.json` is what `evocf.load` reads, and holds the rows. `.csv` has a line per plan, action
         and feature, and no row. `.html` is a page of the printed plans that works offline and
-        shows no row. It takes `by`, `title` and `about` as an audit's report does.
+        shows no row. It takes `by`, `title` and `about` as an audit's report does. With
+        `coverage`, it shows the plan that `best` gives for it, beside the widest.
         """
         groups, heading = groups_of(by, self._contents.rows), PageHeading(title, about)
-        save_as(path, self._formats(groups, heading))
+        if coverage is not None:
+            self.best(coverage)  # it refuses a share that no plan covers
+        save_as(path, self._formats(groups, heading, coverage))
 
-    def _formats(self, groups: Groups, heading: PageHeading) -> dict[str, Callable[[], object]]:
+    def _formats(
+        self, groups: Groups, heading: PageHeading, coverage: float | None
+    ) -> dict[str, Callable[[], object]]:
+        shares = _SHOWN if coverage is None else [coverage]
         return {
-            ".html": lambda: self._page().alone(groups, heading),
+            ".html": lambda: self._page(shares).alone(groups, heading),
             ".json": lambda: FORMAT.document(dump_contents(self._contents)),
             ".csv": self._spreadsheet,
         }
@@ -121,10 +128,10 @@ class Plans(Sequence[Plan]):
         """For an audit's report."""
         return self._page().within(batch, groups, fewest)
 
-    def _page(self) -> "PlansPage":
+    def _page(self, shares: Sequence[float] = _SHOWN) -> "PlansPage":
         from evocf.plans.page import PlansPage  # it loads matplotlib
 
-        picks = {pick: self[pick] for pick in self._picks()}
+        picks = {pick: self[pick] for pick in self._picks(shares)}
         return PlansPage(self._contents, self._objectives, picks)
 
     @cached_property
@@ -148,9 +155,13 @@ class Plans(Sequence[Plan]):
         enough = self._objectives[self._objectives["coverage"] >= coverage]
         return int(enough.sort_values(["distance", "n_actions"]).index[0])
 
-    def _picks(self) -> list[int]:
-        shares = [min(share, self._widest) for share in (*_SHOWN, 1)] if self else []
-        return list(dict.fromkeys(map(self._cheapest, shares)))
+    def _picks(self, shares: Sequence[float] = _SHOWN) -> list[int]:
+        """The cheapest plan for each share. Then, of the widest, the cheapest and the simplest."""
+        if not self:
+            return []
+        cheapest = [self._cheapest(min(share, self._widest)) for share in (*shares, 1)]
+        widest = self._objectives[self._objectives["coverage"] == self._widest]
+        return list(dict.fromkeys([*cheapest, int(widest.sort_values("n_actions").index[0])]))
 
     def _spreadsheet(self) -> pd.DataFrame:
         pool = self._contents.pool.rename(columns={"action": "entry"}).drop(columns="stops_all")

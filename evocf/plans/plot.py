@@ -36,6 +36,6 @@ def draw_plans(title: str, plans: pd.DataFrame, picks: Mapping[int, str], ax: Ax
     ax.set_xlabel("Coverage: the share of rows that reach the target", **style.TEXT)
     scale = " (log scale)" * (ax.get_yscale() == "log")
     ax.set_ylabel(f"Mean distance of the rows covered{scale}", **style.TEXT)
-    style.legend(ax, [*keys, *style.pick_keys(picks.values())], loc="upper left")
+    style.legend(ax, [*keys, *style.pick_keys(picks.values())], loc="best")
     style.title(ax, title)
     return ax

@@ -263,4 +263,6 @@ def test_what_follows_from_several_steps_names_the_aim_of_each():
     data = table(debt=(0, 900), loan=(0, 900)).assign(owed=lambda r: r.debt + r.loan)
     asked = lambda r: (r.debt <= 400) & (r.loan <= 200), data, {"debt": 800, "loan": 800}
     advice = advise(*asked, features={"owed": Derived(lambda r: r.debt + r.loan)})
-    assert "With debt at 400 and loan at 200, this option takes owed from 1,600 to" in str(advice)
+    assert "With debt at 400 and loan at 200, this option takes owed from 1600 to 600." in str(
+        advice
+    )

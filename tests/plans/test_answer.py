@@ -101,3 +101,16 @@ def test_the_spreadsheet_has_each_plans_actions_and_no_row(tmp_path):
     assert "north" not in (tmp_path / "plans.csv").read_text("utf-8")
     with pytest.raises(ValueError, match=r"\.html, \.json or \.csv"):
         usual_plans().save(tmp_path / "plans.txt")
+
+
+def test_the_simplest_of_the_widest_plans_is_shown_too(tmp_path):
+    rows = pd.DataFrame({"pay": range(10)})
+    explainer = evocf.Explainer(lambda r: r["pay"] >= 10, pd.DataFrame({"pay": range(30)}))
+    costs = evocf.Constraints(costs={"pay": 12})
+    plans = explainer.explain_group(rows, APPROVAL, constraints=costs)
+    assert "3 actions cover 10 of 10 rows" in str(plans)
+    assert "1 action covers 10 of 10 rows" in str(plans)
+    plans.save(tmp_path / "plans.html")
+    page = (tmp_path / "plans.html").read_text("utf-8")
+    assert "10 of them there (100%), with 1 action." in page
+    assert "no measure of money" not in page  # with costs, it may be one

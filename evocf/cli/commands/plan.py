@@ -67,7 +67,8 @@ def _deliver(plans: Plans, options: Options) -> int:
             tell(f"evocf: {error}")
     try:
         picture = Picture(lambda figure: plans.plot(ax=figure.subplots()))
-        write_all(options.get("out", []), plans._formats(groups, heading_from(options)), picture)
+        formats = plans._formats(groups, heading_from(options), coverage)
+        write_all(options.get("out", []), formats, picture)
         if chosen is not None and (path := options.get("assignment")):
             table = pd.concat([groups.table, chosen._offers()], axis=1)
             write_csv(path, table.reset_index(names=_label(rows), allow_duplicates=True))
