@@ -31,7 +31,8 @@ PICTURE = re.compile(r"!\[[^\]]*\]\(([^)]+\.png)\)")
 LIVE_PAGE = "live-page.png"
 WINDOW = {"width": 1200, "height": 900}
 LONGEST = 1400  # pixels of a web page; a longer one is cut off
-COLOURS = 256  # a palette makes the file a third of the size, and the eye sees no difference
+LARGEST = 120_000  # bytes; every remade picture stays in the repository's history
+PALETTES = (256, 64, 32)  # colours; the richest one that keeps the file small is used
 
 
 def photograph(address: str, picture: str, wait_for: str = "body") -> None:
@@ -56,8 +57,11 @@ def serve_and_photograph(*arguments, serve=server.serve, **options):
 
 def keep(saved: Path, kept: Path) -> None:
     with Image.open(saved) as image:
-        small = image.convert("RGB").quantize(COLOURS, Image.Quantize.MEDIANCUT)
-    small.save(kept, optimize=True)
+        for colours in PALETTES:
+            small = image.convert("RGB").quantize(colours, Image.Quantize.MEDIANCUT)
+            small.save(kept, optimize=True)
+            if kept.stat().st_size <= LARGEST:
+                break
     print(f"{kept.name}: {small.width} × {small.height}, {kept.stat().st_size // 1000} kB")
 
 

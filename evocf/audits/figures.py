@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evocf.answer.findings import Findings
-from evocf.answer.text.words import clause_text, target_text
+from evocf.answer.text.captions import reported_clause
+from evocf.answer.text.words import target_text
 from evocf.arrays import Bools
 from evocf.audits import comparison, contrasts, tallies
 from evocf.audits.comparison import ComparisonSettings
@@ -177,4 +178,4 @@ class ReportFigures:
         return self._names[number]
 
     def clause(self, clause: str) -> str:
-        return clause_text(self.summary.schema, self.question.constraints, clause)
+        return reported_clause(self.summary.schema, self.question.constraints, clause)

@@ -121,7 +121,7 @@ def test_a_special_code_is_named_and_told_from_another_code():
     model = Spy(lambda rows: total(rows.replace({"a": {-7: 0, -9: 5}})))
     advice = advise(model, data, ROW | {"a": -7}, features=features)
     assert shares(advice) == pytest.approx(SHARES)
-    assert "- A: the code -7 (typically no amount)\n" in advice.letter()
+    assert "- A: the code -7\n" in advice.letter()
 
 
 def test_causes_move_no_weight():

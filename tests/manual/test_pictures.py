@@ -1,9 +1,7 @@
 from PIL import Image
 
-from docs.draw import PICTURE, draw
+from docs.draw import LARGEST, PICTURE, draw
 from tests.manual.runner import PAGES, ROOT
-
-LARGEST = 120_000  # bytes; every remade picture stays in the repository's history
 
 
 def test_every_picture_is_shown_and_small():

@@ -9,7 +9,7 @@ from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import counted, joined
 from evocf.answer.text.words import amount_text, clause_text, feature_text, value_text
 from evocf.files.text import printable
-from evocf.question.clauses import clauses
+from evocf.question.clauses import Clause, clauses
 from evocf.question.constraints import Constraints
 from evocf.question.schema import Schema
 from evocf.views.labels import short
@@ -36,6 +36,14 @@ def search_text(findings: Findings) -> str:
     return f"{findings.method['name']}: {counted(findings.evaluations, 'row')} predicted ({reason})"
 
 
+def reported_clause(schema: Schema, limits: Constraints, clause: str) -> str:
+    """A report's readers do not know the code, so a rule's name is written as words."""
+    if isinstance(clause, Clause) and clause.kind == "rules" and "_" in clause:
+        rule = clause.removesuffix(" must hold").replace("_", " ").strip()
+        return f"the rule “{printable(rule)}” must hold"
+    return clause_text(schema, limits, clause)
+
+
 def constraint_lines(schema: Schema, limits: Constraints) -> list[str]:
     """Every constraint and cost, as a report lists them."""
     lines = []
@@ -43,7 +51,7 @@ def constraint_lines(schema: Schema, limits: Constraints) -> list[str]:
         names = [feature_text(schema, name) for name in limits.mutable]
         verb = "be acted on" if limits.indirect else "change"
         lines.append(f"only {joined(names)} may {verb}" if names else f"nothing may {verb}")
-    lines += [clause_text(schema, limits, clause) for clause in clauses(limits)]
+    lines += [reported_clause(schema, limits, clause) for clause in clauses(limits)]
     for name, cost in limits.costs.items():
         change = f"a change of {feature_text(schema, name)}"
         if isinstance(cost, Mapping):

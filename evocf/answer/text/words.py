@@ -137,12 +137,7 @@ def stated_text(target: Target) -> str:
 
 
 def clause_text(schema: Schema, constraints: Constraints, clause: str) -> str:
-    if not isinstance(clause, Clause):
-        return printable(clause)
-    if clause.kind == "rules" and "_" in clause:  # a function's name, which no reader should see
-        rule = clause.removesuffix(" must hold").replace("_", " ").strip()
-        return f"the rule “{printable(rule)}” must hold"
-    if clause.feature is None:
+    if not isinstance(clause, Clause) or clause.feature is None:
         return printable(clause)
     if not words_of(schema.features[name := clause.feature]):
         return printable(clause)
