@@ -10,7 +10,6 @@ import pandas as pd
 from evocf.advice import data, letter
 from evocf.advice.data import AdviceData
 from evocf.advice.letter import Fields
-from evocf.advice.plain import advice_dict
 from evocf.advice.reasons.weighing import Reason
 from evocf.answer.findings import Status
 from evocf.answer.question_notes import note_lines
@@ -126,7 +125,9 @@ class Advice(AdviceData):
 
         It is for a service to send, and lacks the schema. `save` keeps all.
         """
-        return advice_dict(self, self.letter())
+        from evocf.advice.plain import advice_dict
+
+        return advice_dict(self)
 
     def save(
         self,

@@ -1,6 +1,6 @@
 """Advice as a few plain values, for a service to send."""
 
-from evocf.advice import letter
+from evocf.advice import letter, templates
 from evocf.advice.data import AdviceData
 from evocf.advice.reasons.weighing import Reason
 from evocf.answer.plain import overview, row_dicts
@@ -8,7 +8,7 @@ from evocf.files.documents import Json
 from evocf.files.values import plain_value
 
 
-def advice_dict(advice: AdviceData, text: str) -> Json:
+def advice_dict(advice: AdviceData) -> Json:
     words = letter.compose(advice, details=False)
     reasons = [
         {"text": stated.text, **plain_value(Reason(*reason)._asdict())}
@@ -26,7 +26,7 @@ def advice_dict(advice: AdviceData, text: str) -> Json:
     ]
     return overview(advice._result) | {
         "given_up": list(advice.given_up),
-        "text": text,
+        "text": templates.as_text(words, None, None),
         "reasons": reasons,
         "options": options,
     }
