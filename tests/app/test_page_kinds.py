@@ -82,7 +82,8 @@ def test_advice_says_that_it_leaves_an_empty_cell_alone(open_app):
     explainer = evocf.Explainer(lambda rows: score(rows.fillna({"debt": 9})), DATA)
     limits = Constraints(mutable=["debt"])
     page = open_app(explainer, row=ROW | {"debt": np.nan}, constraints=limits)
-    expect(page.locator("#options")).to_contain_text("Advice leaves missing values and special")
+    said = "Advice leaves missing values and special codes as they are"
+    expect(page.locator("#options")).to_contain_text(said)
     press(page, "Let advice fill them in")
     expect(page.locator("#options li")).to_contain_text("debt")
     expect(page.get_by_label("Fill in missing values")).to_have_value("yes")
