@@ -2,4 +2,6 @@
 
 from pathlib import Path
 
-FIRST, SECOND = (Path(__file__).parent / commit for commit in ("85ac4f5", "826ebd3"))
+FIRST, SECOND, THIRD = (
+    Path(__file__).parent / commit for commit in ("85ac4f5", "826ebd3", "96d7d72")
+)

@@ -10,15 +10,18 @@ import pytest
 import evocf
 from evocf.cli import manifest
 from evocf.cli.main import main
-from tests.releases import FIRST, SECOND
+from tests.releases import FIRST, SECOND, THIRD
 from tests.releases.write import COMMAND
 
-LOANS = SECOND / "loans"
+
+@pytest.fixture(params=[SECOND, THIRD], ids=lambda path: path.name)
+def loans(request):
+    return request.param / "loans"
 
 
 @pytest.fixture(autouse=True)
-def copies(tmp_path, monkeypatch):
-    for source in (FIRST / "audit-v1", LOANS):
+def copies(loans, tmp_path, monkeypatch):
+    for source in (FIRST / "audit-v1", loans):
         shutil.copytree(source, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -48,12 +51,12 @@ def test_the_first_releases_folder_loads_and_is_whole_once_resumed():
     assert evocf.load("audit").summary().equals(before)
 
 
-def test_an_audits_folder_loads_and_reports_without_being_changed():
+def test_an_audits_folder_loads_and_reports_without_being_changed(loans):
     audit, names = evocf.load("audit-folder"), sorted(Path("audit-folder").iterdir())
     assert repr(audit) == "<Audit of 8 rows, 5 found, 3 already_met>"
     assert audit.summary("region")["found"].to_dict() == {"north": 2, "south": 3}
     assert main(["report", "audit-folder", "--out", "rows.csv", "page.html"]) == 0
-    assert_holds_released_table("rows.csv", LOANS / "audit-folder" / "summary.csv")
+    assert_holds_released_table("rows.csv", loans / "audit-folder" / "summary.csv")
     assert "was found for 5 of them (100%)" in Path("page.html").read_text("utf-8")
     assert sorted(Path("audit-folder").iterdir()) == names
 
@@ -66,11 +69,11 @@ def test_a_folder_of_advice_loads_as_advice():
 
 
 @pytest.mark.parametrize(("verb", "name"), [("explain", "audit"), ("advise", "advice")])
-def test_a_folder_resumes_and_keeps_its_rows(verb, name):
+def test_a_folder_resumes_and_keeps_its_rows(verb, name, loans):
     folder = f"{name}-folder"
     Path(folder, "rows", "000007.json").unlink()
     files = row_files(folder)
     assert main([verb, *COMMAND.split(), "--out", folder]) == 0
     assert files.items() < row_files(folder).items()
-    assert_holds_released_table(f"{folder}/groups.csv", LOANS / folder / "groups.csv")
+    assert_holds_released_table(f"{folder}/groups.csv", loans / folder / "groups.csv")
     assert len(evocf.load(folder)) == 8

@@ -40,12 +40,14 @@ def answers(decide):
     caused = evocf.Explainer(
         decide, pd.concat([LOANS] * 2), causes=evocf.Causes({"debt": ["income"]})
     )
+    scored = evocf.Explainer(lambda rows: rows["income"] - 2 * rows["debt"], LOANS)
     plans = explainer.explain_group(LOANS, target, constraints=limits, max_actions=2)
     return {
         "schema": explainer.schema,
         "result": explainer.explain(row, target, **asked),
         "result-blocked": explainer.explain(row, target, constraints=held),
         "result-causes": caused.explain(row, target, method=asked["method"]),
+        "result-open": scored.explain(row, evocf.Target.highest(), **asked),
         "advice": explainer.advise(row, target, constraints=limits),
         "advice-blocked": explainer.advise(row, target, constraints=held),
         "advice-many": explainer.advise_many(LOANS[:2], target, constraints=limits),
