@@ -1,14 +1,16 @@
 """Fills a Jinja template with a letter. Every template runs in Jinja's sandbox, ours too."""
 
+import re
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, meta, nodes
+from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
+from jinja2.filters import do_mark_safe
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from evocf.advice.letter import Fields, Letter, StatedReason
@@ -22,15 +24,13 @@ _MOST_CHARACTERS = 2 * MAX_BYTES  # of a letter, so that a runaway loop ends
 _IN_A_TRACEBACK = "<template>"  # what Jinja calls a template that was given as text
 
 
-@dataclass(frozen=True)
-class StatedOption:
-    """An option as a template reads it. It prints as its `text`."""
+class _Line(str):
+    """An option or a reason. It is its `text`, so that every filter takes it, and has its parts."""
 
-    text: str
-    modest: bool
-
-    def __str__(self) -> str:
-        return self.text
+    def __new__(cls, text: str, **parts: Any) -> Self:
+        line = super().__new__(cls, text)
+        vars(line).update(parts, text=text)
+        return line
 
 
 def _names(letter: Letter, fields: Fields) -> dict[str, Any]:
@@ -39,9 +39,12 @@ def _names(letter: Letter, fields: Fields) -> dict[str, Any]:
         "status": letter.status,
         "outcome": letter.outcome,
         "decision": letter.decision,
-        "reasons": letter.reasons,
+        "reasons": [_Line(**reason._asdict()) for reason in letter.reasons],
         "opening": letter.opening,
-        "options": list(map(StatedOption, letter.options, letter.modest)),
+        "options": [
+            _Line(text, modest=modest)
+            for text, modest in zip(letter.options, letter.modest, strict=True)
+        ],
         "remarks": letter.remarks,
         "details": letter.details,
         "fields": {key: "" if dtypes.is_missing(cell) else cell for key, cell in fields.items()},
@@ -65,18 +68,29 @@ _SAMPLES = (
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """A field may be named `items` or `values`. Only a call means the dict's method."""
+
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """A field may be called `items` or `values`, as a dict's methods are."""
-        if isinstance(obj, dict) and attribute in obj:
-            return obj[attribute]
+        if isinstance(obj, dict):
+            return self.getitem(obj, attribute)
         return super().getattr(obj, attribute)
 
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        if isinstance(obj, dict):
+            return obj.get(argument, self.undefined(obj=obj, name=argument))
+        return super().getitem(obj, argument)
 
-def _shown(value: Any) -> Any:
-    """An address keeps its lines, but nothing can steer a terminal."""
-    if hasattr(value, "__html__"):  # Jinja has escaped it already
-        return value
-    return "\n".join(map(printable, str(value).replace("\r\n", "\n").split("\n")))
+    def call(self, context: Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(obj, Undefined) and isinstance(obj._undefined_obj, dict):
+            obj = super().getattr(obj._undefined_obj, str(obj._undefined_name))
+        return super().call(context, obj, *args, **kwargs)
+
+
+def _shown(value: Any) -> str:
+    """An address keeps its lines and tabs, but nothing can steer a terminal."""
+    if hasattr(value, "__html__"):  # it is not to be escaped for HTML again
+        return do_mark_safe(_shown(str(value.__html__())))
+    return re.sub(r"[^\n\t]+", lambda run: printable(run[0]), str(value).replace("\r\n", "\n"))
 
 
 class LetterTemplate:

@@ -85,3 +85,41 @@ def test_a_runaway_loop_ends(advice, template):
 def test_html_is_not_saved_as_text(advice, template, tmp_path):
     with pytest.raises(ValueError, match="HTML template cannot be saved as"):
         advice.save(tmp_path / "letter.txt", template=template("<p>", "ours.html"))
+
+
+@pytest.mark.parametrize("read", ["fields.items", "fields['keys']", "fields.get"])
+def test_a_missing_field_is_no_method_of_a_dict(advice, template, read):
+    with pytest.raises(ValueError, match="There is no field"):
+        advice.letter(template=template("{{ " + read + " }}"))
+    assert advice.letter(template=template("{{ " + read + " | default('-') }}")) == "-"
+
+
+def test_the_methods_of_the_fields_can_be_called(advice, template):
+    path = template("{{ fields.get('b', 2) }}{% for k, v in fields.items() %}{{ k }}{% endfor %}")
+    assert advice.letter(template=path, fields={"a": 1}) == "2a"
+    with pytest.raises(ValueError, match="unsafe"):
+        advice.letter(template=template("{{ fields.clear() }}"))
+
+
+def test_a_templates_own_tab_stays(advice, template, tmp_path):
+    path = template("{% set head %}a\tb{% endset %}{{ head }}")
+    assert advice.letter(template=path) == "a\tb"
+    advice.save(tmp_path / "letter.html", template=path)
+    assert "a\tb" in (tmp_path / "letter.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["ours.txt", "ours.html"])
+@pytest.mark.parametrize(("how", "shown"), [("e", "&lt;a\\u202e"), ("safe", "<a\\u202e")])
+def test_no_filter_lets_a_field_turn_the_text_around(advice, template, name, how, shown):
+    path = template("{{ fields.name | " + how + " }}", name)
+    assert advice.letter(template=path, fields={"name": "<a\u202e"}) == shown
+
+
+@pytest.mark.parametrize("how", ["wordwrap(9)", "truncate(12)", "indent", "length"])
+@pytest.mark.parametrize("line", ["options[0]", "reasons[0]"])
+def test_a_filter_takes_an_option_or_a_reason_as_its_text(advice, template, line, how):
+    direct, of_text = (
+        advice.letter(template=template(f"{{{{ {read} | {how} }}}}"))
+        for read in (line, f"{line}.text")
+    )
+    assert direct == of_text
