@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,12 @@ from evocf.question.frames.dtypes import to_array
 from evocf.question.frames.tables import as_table
 
 _OUTLIER, _INLIER = -1, 1  # the labels of scikit-learn's outlier detectors
+# Where a wrapper keeps the estimator whose `decision_function` it hands on.
+_DECIDERS = ("best_estimator_", "final_estimator_", "estimator_")
+NEEDS_SEVERAL_OUTPUTS = (
+    "Target.all needs one model with several outputs, or models with names, as in "
+    "Explainer({'risk': model, 'price': other}, data). A classifier's outputs go by position."
+)
 
 
 def per_record(function: Callable[[dict[Any, Any]], Any]) -> Callable[[pd.DataFrame], Any]:
@@ -49,10 +56,7 @@ class Model:
     def __init__(
         self, model: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None
     ) -> None:
-        if isinstance(model, type) or not (hasattr(model, "predict") or callable(model)):
-            raise TypeError(
-                f"model must be a fitted estimator or a function of a DataFrame, not {model!r}."
-            )
+        _check_kind(model)
         self.given, self.max_batch = model, max_batch
         # A callable wrapper is a function, even if it keeps what it wraps under `predict`.
         is_function = callable(model) and not (hasattr(model, "fit") or hasattr(model, "classes_"))
@@ -98,6 +102,15 @@ class Model:
     def margins(self, rows: pd.DataFrame) -> Array:
         """One column for each of the `margin_labels`, of which the highest is expected to win."""
         return np.concatenate([*map(self._margins_batch, self._batches(rows))])
+
+    def label(self, position: int) -> "Model":
+        """Of a classifier that was fitted on a table of labels, the one at `position`."""
+        return self._single_labels.setdefault(position, _SingleLabel(self, position))
+
+    @cached_property
+    def _single_labels(self) -> dict[int, "Model"]:
+        """Kept, since searches share only the calls of one and the same model."""
+        return {}
 
     def _batches(self, rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
         """Each is a table of its own, numbered from 0, as a whole call's is."""
@@ -170,6 +183,34 @@ class Model:
         return rows
 
 
+class _SingleLabel(Model):
+    """One column of a table of labels, as a classifier of 0 and 1.
+
+    The `classes_` of such a model do not tell it from a classifier with one output. Only the
+    shape of what it predicts does.
+    """
+
+    def __init__(self, table: Model, position: int) -> None:
+        vars(self).update(vars(table))
+        self.classes, self.margin_labels, self._position = [0, 1], [], position
+
+    def _predict_batch(self, rows: pd.DataFrame) -> Array:
+        return self._column(self._predict(self.input(rows)), len(rows))
+
+    def _probabilities_batch(self, rows: pd.DataFrame) -> Array:
+        chance = self._column(self.given.predict_proba(self.input(rows)), len(rows))
+        return np.column_stack([1 - chance, chance])
+
+    def _column(self, output: Any, size: int) -> Array:
+        table = _as_array(output)
+        if table.ndim != 2 or len(table) != size or table.shape[1] < 2:
+            raise ValueError(NEEDS_SEVERAL_OUTPUTS)
+        if not 0 <= self._position < table.shape[1]:
+            positions = range(table.shape[1])
+            raise checks.unknown("Target.all", self._position, "an output of the model", positions)
+        return table[:, self._position]
+
+
 def adapt_models(
     models: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None
 ) -> list[Model]:
@@ -181,6 +222,21 @@ def adapt_models(
     return [Model(model, columns, from_array, max_batch) for model in listed]
 
 
+def _check_kind(model: Any) -> None:
+    if not isinstance(model, type) and (hasattr(model, "predict") or callable(model)):
+        return
+    if not isinstance(model, type) and hasattr(model, "predict_proba"):
+        raise TypeError(
+            f"This {type(model).__name__} has predict_proba but no predict, which decides the "
+            "label. Add a predict method, or pass a function that gives one probability, such as "
+            "lambda rows: model.predict_proba(rows)[:, 1], with Target.between."
+        )
+    raise TypeError(
+        "model must be a fitted estimator with predict, or a function of a DataFrame, not "
+        f"{model!r}."
+    )
+
+
 def _margin_labels(model: Any, classes: list[Any]) -> list[Any]:
     """The labels between which `decision_function` decides; none if it does not tell."""
     if not hasattr(model, "decision_function"):
@@ -189,13 +245,24 @@ def _margin_labels(model: Any, classes: list[Any]) -> list[Any]:
         return _margin_labels(steps_of(model)[-1], classes)
     if is_a(model, "BaseSearchCV"):
         return _margin_labels(model.best_estimator_, classes)
-    if len(classes) > 2 and getattr(model, "decision_function_shape", None) == "ovo":
-        return []  # its columns are pairs of classes
+    if len(classes) > 2 and _compares_pairs(model):
+        return []
     # A detector's decision_function is its score_samples less this offset.
     return classes or ([_OUTLIER, _INLIER] if hasattr(model, "offset_") else [])
 
 
+def _compares_pairs(model: Any) -> bool:
+    """Whether its margins are of pairs of classes. With three, their number does not show it."""
+    if is_a(model, "Pipeline"):
+        return _compares_pairs(steps_of(model)[-1])
+    held = next((getattr(model, name) for name in _DECIDERS if hasattr(model, name)), None)
+    is_own = getattr(model, "decision_function_shape", None) == "ovo"
+    return is_own or (held is not None and _compares_pairs(held))
+
+
 def _as_array(output: Any) -> Array:
+    if hasattr(output, "toarray"):  # a classifier that was fitted on a sparse table of labels
+        output = output.toarray()
     if isinstance(output, list | tuple) and any(isinstance(item, str) for item in output):
         return np.array(output, dtype=object)  # NumPy would turn a NaN or a number into text
     try:

@@ -122,6 +122,8 @@ def conclude(
         entries, cores = yield from find_cores(problem, history, searched)
         misses = near_misses(evaluations, searched, tolerance)
         relied_on = np.union1d(np.append(entries, misses), np.fromiter(cores.values(), np.intp))
+        if not len(entries):  # "not found" speaks of every row that was tried
+            relied_on = searched[np.isfinite(evaluations.gap[searched])]
         if (yield from confirm_labels(problem, relied_on)) and (
             yield from confirm_edges(problem, entries)
         ):

@@ -12,7 +12,7 @@ from evocf.question import checks
 from evocf.question.judging.calls import Call, Task, ask, each
 from evocf.question.judging.improvement import ImprovementJudge
 from evocf.question.judging.judge import Judge, Judgement
-from evocf.question.model import Model
+from evocf.question.model import NEEDS_SEVERAL_OUTPUTS, Model
 from evocf.question.target import Target, is_open
 
 
@@ -40,11 +40,11 @@ class JointJudge(Judge):
         for key in keys if named else ():
             if key not in named:
                 raise checks.unknown("Target.all", key, "one of the models", named)
-        if not named and (len(models) > 1 or models[0].classes):
-            raise ValueError(
-                "Target.all needs one model with several outputs, or models with names, as in "
-                "Explainer({'risk': model, 'price': other}, data)."
-            )
+        if not named and len(models) > 1:
+            raise ValueError(NEEDS_SEVERAL_OUTPUTS)
+        self._is_of_labels = not named and bool(models[0].classes)
+        if self._is_of_labels:
+            named = _labels_by_position(models[0], keys)
         self._keys, self._targets = keys, [part for _, part in target.parts]
         self._outputs = None if named else _Outputs(models[0], keys)
         self.models = [named[key] if named else models[0] for key in keys]
@@ -65,6 +65,8 @@ class JointJudge(Judge):
         return self._joined((yield from self._read_parts(rows)))
 
     def read_own(self, row: pd.DataFrame) -> Task[Judgement]:
+        if self._is_of_labels:  # probabilities alone would pass for those of a table of labels
+            yield from self._labels(row)
         judgements = yield from self._read_parts(row)
         for judge, own in zip(self._judges, judgements, strict=True):
             judge.check_own_label(own.prediction.tolist()[0])
@@ -97,6 +99,13 @@ class JointJudge(Judge):
         predictions = [dict(zip(self._keys, line, strict=True)) for line in lines]
         on_edge = np.any([judgement.on_edge for judgement in judgements], axis=0)
         return Judgement(np.array(predictions, object), gaps.max(axis=0), signal, on_edge)
+
+
+def _labels_by_position(model: Model, keys: tuple[Hashable, ...]) -> dict[Hashable, Model]:
+    positions = [key for key in keys if isinstance(key, int)]
+    if len(positions) < len(keys):
+        raise ValueError(NEEDS_SEVERAL_OUTPUTS)
+    return {position: model.label(position) for position in positions}
 
 
 def _scale(part: Target, own: Judgement) -> float:
