@@ -1,20 +1,24 @@
-"""The conclusion of an audit's report, its further findings and its limits, in plain words."""
+"""The conclusion of an audit's report and its further findings, in plain words."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from evocf.answer.question_notes import DISAGREES, tell_of_disagreement
-from evocf.answer.text.wording import counted, joined
+from evocf.answer.text.wording import counted, joined, listed
+from evocf.answer.text.words import difference_text, feature_text
 from evocf.audits import tallies, wording
-from evocf.audits.contrasts import CLOSE_COSTS, CLOSE_SHARES, Contrast
+from evocf.audits.contrasts import CLOSE_COSTS, CLOSE_SHARES, Contrast, by_concern, foremost
 from evocf.audits.figures import ReportFigures
 from evocf.audits.wording import measure_words, quoted
 from evocf.batches.summary import BREAKS_CONSTRAINT
-from evocf.views.labels import percent
+from evocf.question.metric import build_metric
+from evocf.question.schema import Layout
+from evocf.views.labels import number_text, percent
 
-_MOST_IN_CONCLUSION = 3  # groups; the table has the rest
-_MOST_LEFT_OUT = 20  # groups that are named
+_MOST_IN_CONCLUSION = 3  # groups in a sentence; the rest are counted
+_MOST_OF_CONCERN = 10  # the same, where they differ or their rows failed
+_MOST_LEFT_OUT = 20
 
 
 class Statement(NamedTuple):
@@ -36,19 +40,22 @@ def warnings(figures: ReportFigures) -> Iterator[str]:
 
 
 def conclusion(figures: ReportFigures) -> Iterator[Statement]:
-    """A short paragraph each on all rows, on the groups, and on the groups within strata."""
-    yield Statement("", _on_all_rows(figures))
+    """A short paragraph each on all rows, on the groups, and on the groups within strata.
+
+    It rests on every group, and not only on those that the tables have room for.
+    """
+    yield Statement("", _spaced([*_on_all_rows(figures), _on_references(figures.contrasts)]))
     if not figures.groups.table.columns.size:
         return
-    found, caveats = _differences(figures.contrasts), _left_open(figures.contrasts)
-    if len(figures.shown) < 2:
-        caveats += f" No groups could be compared in recourse or cost: {_too_few(figures)}."
-    elif figures.too_small:
-        names = quoted([figures.name(n) for n in figures.too_small], _MOST_IN_CONCLUSION)
-        caveats += f" Too few rows needed a change to say anything of recourse for {names}."
-    yield Statement(found, caveats.strip())
+    found = [_differences(figures.contrasts), _on_failures(figures)]
+    caveats = [_left_open(figures.contrasts), _on_close(figures.contrasts), _on_too_few(figures)]
+    yield Statement(_spaced(found), _spaced(caveats))
     if (strata := figures.settings.strata) is not None:
         yield _within_strata(figures, strata.title(figures.summary.schema))
+
+
+def _spaced(sentences: Iterable[str]) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def _within_strata(figures: ReportFigures, title: str) -> Statement:
@@ -64,59 +71,125 @@ def _within_strata(figures: ReportFigures, title: str) -> Statement:
         caveats = (
             f"Here too, the rows are too few to rule out {_gap(untold)} in the other measures."
         )
-    # Gaps of opposite signs cancel out.
-    unshared = (each.by_stratum.values() for each in figures.stratified if not each.pooled.is_clear)
-    if any(each.is_clear and figures.is_large(each) for own in unshared for each in own):
-        caveats += f" For some values of {title}, the table shows a further gap. It may be chance."
+    caveats = _spaced([caveats, _on_close(pooled), *_beyond_pooling(figures, title)])
     if found:
         return Statement(f"{alike} {found[0].lower()}{found[1:]}", caveats.strip())
     return Statement("", f"{alike} {caveats[0].lower()}{caveats[1:]}")
 
 
-def _too_few(figures: ReportFigures) -> str:
-    return f"that takes two in which at least {counted(figures.fewest, 'row')} needed a change"
+def _beyond_pooling(figures: ReportFigures, title: str) -> Iterator[str]:
+    """Gaps of opposite signs cancel out, and some groups share no stratum with the reference."""
+    unshared = (each.by_stratum.values() for each in figures.stratified if not each.pooled.is_clear)
+    if gaps := foremost(each for own in unshared for each in own if figures.is_large(each)):
+        names = quoted(gaps, _MOST_IN_CONCLUSION)
+        yield f"For some values of {title}, there is a further gap for {names}. It may be chance."
+    pooled = {(each.pooled.name, each.pooled.measure) for each in figures.stratified}
+    measures = {measure for _, measure in pooled}
+    measures |= {each for each in figures.measures if each.kind in ("need", "recourse")}
+    lacking = (c for c in figures.contrasts if c.measure in measures)
+    if apart := _names(each for each in lacking if (each.name, each.measure) not in pooled):
+        yield f"Too few rows are alike to make every comparison for {apart}."
 
 
-def _on_all_rows(figures: ReportFigures) -> str:
+def _names(contrasts: Iterable[Contrast]) -> str:
+    names = dict.fromkeys(each.name for each in by_concern(contrasts))
+    return quoted(list(names), _MOST_IN_CONCLUSION)
+
+
+def _on_too_few(figures: ReportFigures) -> str:
+    if len(figures.in_need) < 2:
+        return (
+            "No groups could be compared in recourse or cost: that takes two with at least "
+            f"{counted(figures.fewest, 'row')} known to need a change."
+        )
+    names = quoted([figures.name(n) for n in figures.too_small], _MOST_IN_CONCLUSION)
+    few = "Too few rows are known to need a change"
+    return names and f"{few} to say anything of recourse for {names}."
+
+
+def _on_all_rows(figures: ReportFigures) -> Iterator[str]:
     found, rows = figures.totals["found"], figures.totals["rows"]
-    if not (needing := found + figures.totals["not_found"]):
-        return f"No row is known to need a change to reach {figures.target}."
-    who = f"{needing:,} of the {counted(rows, 'row')}" if needing < rows else counted(rows, "row")
-    text = (
-        f"{who} needed a change to reach {figures.target}. Recourse, an allowed change that gets "
-        f"there, was found for {found:,} of them ({percent(found / needing)})."
-    )
+    if needing := found + figures.totals["not_found"]:
+        who = f"{needing:,} of the " * (needing < rows) + counted(rows, "row")
+        yield (
+            f"{who} needed a change to reach {figures.target}. Recourse, an allowed change that "
+            f"gets there, was found for {found:,} of them ({percent(found / needing)})."
+        )
+    else:
+        yield f"No row is known to need a change to reach {figures.target}."
     if impossible := figures.totals["proven_impossible"]:
-        text += f" For {impossible:,}, it is proven that there is none."
+        yield f"For {impossible:,}, it is proven that there is none."
     if unknown := figures.totals["not_found"] - impossible:
-        text += f" For {unknown:,}, none was found, though it may exist."
+        yield f"For {unknown:,}, none was found, though it may exist."
+    if found >= figures.fewest:
+        median = number_text(figures.totals["nearest"])
+        yield f"Where recourse was found, its median cost is {median}."
+        yield _unit_of_cost(figures)
     if failed := figures.totals["failed"]:
-        text += f" {counted(failed, 'row')} could not be explained; no figure counts such rows."
-    return text
+        yield f"{counted(failed, 'row')} could not be explained; no figure counts such rows."
+
+
+def _unit_of_cost(figures: ReportFigures) -> str:
+    """What a cost of 1 buys of the numbers that change most."""
+    schema, layout = figures.summary.schema, Layout(figures.summary.schema)
+    metric = build_metric(layout, figures.question.distance, figures.question.constraints.costs)
+    sizes = dict(zip(layout.features, 1 / metric.per_unit, strict=True))
+    names = dict.fromkeys(c.feature for c in figures.common_changes if c.direction != "to")
+    examples = [
+        f"{feature_text(schema, n)} by {difference_text(schema, n, float(f'{sizes[n]:.2g}'))}"
+        for n in list(names)[:3]
+    ]
+    return f"It costs 1 to change {joined(examples, 'or')}." if examples else ""
+
+
+def _on_references(contrasts: Sequence[Contrast]) -> str:
+    """A group can be large enough to be the reference in need, and too small in recourse."""
+    match list(dict.fromkeys(each.reference_name for each in contrasts)):
+        case [only]:
+            return f"Groups are compared with “{only}”, the reference."
+        case [in_need, in_recourse]:
+            return (
+                f"The reference is “{in_need}” for the need for a change, and “{in_recourse}” for "
+                "recourse and cost."
+            )
+    return ""
+
+
+def _on_failures(figures: ReportFigures) -> str:
+    """The groups with the largest share of failed rows. A small one comes last, with no figure."""
+    sizes = [(own["failed"], own["rows"], figures.name(n)) for n, own in enumerate(figures.counts)]
+    sizes.sort(key=lambda size: (size[1] < figures.fewest, -size[0] / size[1]))
+    groups = [
+        f"“{name}”" + f" ({failed:,} of {rows:,})" * (rows >= figures.fewest)
+        for failed, rows, name in sizes
+        if failed
+    ]
+    names = listed(groups, str, _MOST_OF_CONCERN, "more groups")
+    return names and f"Nothing is known of the rows that could not be explained, in {names}."
 
 
 def _clear(contrasts: Sequence[Contrast]) -> dict[tuple[str, str], Contrast]:
-    """By group and topic, the first difference whose interval does not cover 0."""
+    """By group and topic, the difference of most concern whose interval does not cover 0."""
     clear: dict[tuple[str, str], Contrast] = {}
-    for each in contrasts:
+    for each in by_concern(contrasts):
         if each.is_clear:
             clear.setdefault((each.name, measure_words(each.measure).topic), each)
     return clear
 
 
 def _differences(contrasts: Sequence[Contrast]) -> str:
-    """Those of the groups with most rows."""
-    by_pair = defaultdict(list)
-    for each in _clear(contrasts).values():
-        by_pair[each.name, each.reference_name].append(each)
-    pairs = sorted(by_pair, key=lambda pair: -by_pair[pair][0].rows)
-    told = pairs[:_MOST_IN_CONCLUSION]
+    """Those of most concern with their figures, and the other groups by name."""
+    names, clear = foremost(contrasts), set(_clear(contrasts).values())
+    told, rest = names[:_MOST_IN_CONCLUSION], names[_MOST_IN_CONCLUSION:]
+    claims = defaultdict(list)
+    for each in (c for name in told for c in contrasts if c.name == name and c in clear):
+        claims[each.name, each.reference_name].append(_claim(each))
     sentences = [
-        f"Compared with “{reference}”, “{name}” {joined([*map(_claim, by_pair[name, reference])])}."
-        for name, reference in told
+        f"Compared with “{reference}”, “{name}” {joined(own)}."
+        for (name, reference), own in claims.items()
     ]
-    if rest := {name for name, _ in pairs} - {name for name, _ in told}:
-        sentences.append(f"The table shows a difference for {counted(len(rest), 'more group')}.")
+    if rest:
+        sentences.append(f"There is a difference for {quoted(rest, _MOST_OF_CONCERN)} too.")
     return " ".join(sentences)
 
 
@@ -139,22 +212,24 @@ def _untold(contrasts: Sequence[Contrast]) -> list[Contrast]:
 
 def _left_open(contrasts: Sequence[Contrast]) -> str:
     """What the rows leave open. To show no difference is not to show that there is none."""
-    if untold := _untold(contrasts):
-        return (
-            f"There are too few rows to tell whether {_topics(untold)}. "
-            f"That is no all-clear: {_gap(untold)} is not ruled out."
-        )
-    return "" if _clear(contrasts) or not contrasts else _all_close(contrasts)
+    if not (untold := _untold(contrasts)):
+        return ""
+    return (
+        f"There are too few rows to tell whether {_topics(untold)}. "
+        f"That is no all-clear: {_gap(untold)} is not ruled out."
+    )
 
 
 def _topics(contrasts: Sequence[Contrast]) -> str:
     """Such as "recourse or cost differs for “south”"."""
-    groups, topics = defaultdict(list), defaultdict(list)
+    by_topic, topics = defaultdict(list), defaultdict(list)
     for each in contrasts:
-        groups[measure_words(each.measure).topic].append(each.name)
-    for topic, names in groups.items():
-        topics[quoted(list(dict.fromkeys(names)), _MOST_IN_CONCLUSION)].append(topic)
-    parts = [f"{joined(own, 'or')} differs for {names}" for names, own in topics.items()]
+        by_topic[measure_words(each.measure).topic].append(each)
+    for topic, own in by_topic.items():
+        topics[frozenset(each.name for each in own)].append(topic)
+    parts = [
+        f"{joined(own, 'or')} differs for {_names(by_topic[own[0]])}" for own in topics.values()
+    ]
     return ", or whether ".join(parts)
 
 
@@ -163,23 +238,28 @@ def _gap(untold: Sequence[Contrast]) -> str:
     return f"a gap of up to {100 * max(gaps):.0f} percentage points" if gaps else "a real gap"
 
 
-def _all_close(contrasts: Sequence[Contrast]) -> str:
-    text = f"Each share compared lies within {100 * CLOSE_SHARES:g} points of the reference's"
-    if any(each.measure.kind == "distance" for each in contrasts):
+def _on_close(contrasts: Sequence[Contrast]) -> str:
+    """The all-clear says whom it is for, so that it is not read as one for all."""
+    others = {each.name for each in contrasts if each.verdict != "close"}
+    if not (close := [each for each in contrasts if each.name not in others]):
+        return ""
+    text = f"each share compared lies within {100 * CLOSE_SHARES:g} points of the reference's"
+    if any(each.measure.kind == "distance" for each in close):
         text += f", and each median cost within {CLOSE_COSTS:.0%}"
-    return f"{text}, with 95% confidence."
+    return f"For {_names(close)}, {text}, with 95% confidence."
 
 
 def left_out(figures: ReportFigures) -> Iterator[str]:
-    """The groups that are not compared in recourse and cost, by name."""
-    few = f"fewer than {figures.fewest} rows" if figures.fewest > 1 else "no row"
-    placed = {*figures.shown, *figures.too_small}
-    crowded_out = [number for number in range(len(figures.rows)) if number not in placed]
-    reasons = {f"since {few} needed a change": figures.too_small, "for lack of room": crowded_out}
+    """The groups that the tables lack, by name."""
+    few = f"fewer than {figures.fewest} rows are" if figures.fewest > 1 else "no row is"
+    crowded_out = sorted(n for n in figures.leading if figures.name(n) not in figures.tabled)
+    reasons = {
+        f"Left out of recourse and cost, since {few} known to need a change": figures.too_small,
+        "Compared for the conclusion, but left out of the tables for lack of room": crowded_out,
+    }
     for reason, numbers in reasons.items():
         if numbers:
-            names = quoted([figures.name(number) for number in numbers], _MOST_LEFT_OUT)
-            yield f"Left out of recourse and cost, {reason}: {names}."
+            yield f"{reason}: {quoted([figures.name(n) for n in numbers], _MOST_LEFT_OUT)}."
     if len(figures.shown) > 1 and figures.shown[0] != figures.reference:
         yield (
             f"For recourse and cost, the reference is “{figures.name(figures.shown[0])}”, since "
@@ -230,48 +310,3 @@ def _on_blockers(figures: ReportFigures, missed: int) -> Iterator[Statement]:
         )
     elif blocking and not blocking[0].rows:
         yield Statement("It is unknown which constraints are in the way.", unknown)
-
-
-def limits(figures: ReportFigures, comparisons: int) -> list[Statement]:
-    """What the report does not show."""
-    several = Statement(
-        f"The report makes {comparisons} comparisons, and corrects none for the others.",
-        "Even if no group differed, about one interval in 20 would miss 0 by chance. The same "
-        "goes for groupings and budgets that were tried before this one.",
-    )
-    held = "Their effects follow the stated graph, and are only as true as it is"
-    has_causes, strata = bool(figures.question.graph), figures.settings.strata
-    adjusted = "nothing is adjusted for that"
-    if strata is not None:
-        adjusted = f"one table adjusts for {strata.title(figures.summary.schema)} alone"
-    return [
-        Statement(
-            "It describes a model, and draws no legal conclusion.",
-            f"Groups may differ in other features too, and {adjusted}. A "
-            "difference does not show its cause, or that anyone was treated unfairly. Finding "
-            "none does not show the opposite.",
-        ),
-        Statement(
-            "Recourse and cost are of the rows that needed a change.",
-            "Who needs one is the model's decision too. Two groups can have the same recourse, "
-            "though one of them needs it far more often.",
-        ),
-        Statement(
-            "A search can miss an answer, or a cheaper one.",
-            "Without a proof, a share with recourse may be too low and a cost too high, and not "
-            "equally so in each group. The list of constraints in the way may be incomplete.",
-        ),
-        Statement(
-            "Cost is a distance, not money or effort.",
-            "Other constraints or another distance give other figures. Changes are what would "
-            "alter the model's output, and may not be within a person's reach. "
-            f"{held if has_causes else 'All other features are taken to stay as they are'}.",
-        ),
-        Statement(
-            "The intervals cover chance in the rows alone.",
-            "They treat the rows as independent draws from a larger population, and the model as "
-            "fixed. Shares have Wilson's interval and their differences Newcombe's. Medians have "
-            "the sign test's, and their differences come from seeded draws of each median's rank.",
-        ),
-        *[several] * (comparisons > 1),
-    ]

@@ -1,7 +1,7 @@
 """A measure for each group beside the reference's: over all rows, or within strata."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -70,6 +70,19 @@ class Contrast:
         return self.verdict in ("lower", "higher")
 
     @property
+    def concern(self) -> tuple[bool, bool, float]:
+        """Higher for what a reader must hear first: the surest wide gap, to the group's harm.
+
+        A gap in cost is a share of the higher cost, so that it compares with a gap in shares.
+        """
+        gap, low, high = self.difference
+        is_harm = gap > 0 if self.measure.kind in ("need", "distance") else gap < 0
+        size = min(abs(low), abs(high)) if self.is_clear else abs(gap)
+        if size and self.measure.kind == "distance":
+            size /= max(self.own.value, self.reference.value)
+        return self.is_clear, is_harm, size
+
+    @property
     def is_bounded(self) -> bool:
         return all(map(math.isfinite, self.difference))
 
@@ -95,6 +108,19 @@ def contrast(
         difference = intervals.share_difference(estimate, base)
     rows, base_rows = own.count(measure), reference.count(measure)
     return Contrast(measure, names[0], rows, estimate, names[1], base_rows, base, difference)
+
+
+def by_concern(contrasts: Iterable[Contrast]) -> list[Contrast]:
+    return sorted(contrasts, key=lambda each: each.concern, reverse=True)
+
+
+def foremost(contrasts: Iterable[Contrast]) -> list[str]:
+    """The groups with a clear difference: the one of most concern in each kind, then the rest."""
+    clear = by_concern(each for each in contrasts if each.is_clear)
+    firsts: dict[str, str] = {}
+    for each in clear:
+        firsts.setdefault(each.measure.kind, each.name)
+    return list(dict.fromkeys([*firsts.values(), *(each.name for each in clear)]))
 
 
 def pooled(strata: Sequence[Contrast]) -> Contrast:

@@ -1,4 +1,4 @@
-"""Which groups an audit's report shows, by which measures, and their figures."""
+"""Which groups an audit's report compares, by which measures, and their figures."""
 
 import math
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from evocf.answer.text.captions import reported_clause
 from evocf.answer.text.words import target_text
 from evocf.arrays import Bools
 from evocf.audits import comparison, contrasts, tallies
-from evocf.audits.comparison import ComparisonSettings
+from evocf.audits.comparison import MAX_GROUPS, ComparisonSettings
 from evocf.audits.contrasts import Contrast, GroupRows, Measure
-from evocf.batches.groups import Groups, largest
+from evocf.batches.groups import Groups
 from evocf.batches.plot import MOST_GROUPS
 from evocf.batches.summary import Summary
 
@@ -56,16 +56,42 @@ class ReportFigures:
         return comparison.reference_of(self.groups, distances, self.settings.reference)
 
     def compared(self, measure: Measure) -> list[int]:
-        """The reference, or the largest group if it is too small; then the largest others."""
+        """The reference, or the largest group if it is too small; then all others large enough."""
         sizes = [each.count(measure) for each in self.rows]
         first = self.reference if sizes[self.reference] >= self.fewest else int(np.argmax(sizes))
-        others = [n for n in largest(sizes, MOST_GROUPS) if n != first]
-        return [n for n in (first, *others) if sizes[n] >= self.fewest]
+        numbers = [n for n, size in enumerate(sizes) if size >= self.fewest]
+        if len(numbers) > MAX_GROUPS:
+            self.settings.check_size(self.groups)
+        return sorted(numbers, key=lambda number: number != first)
+
+    @cached_property
+    def in_need(self) -> list[int]:
+        """The groups in which enough rows needed a change, their reference first."""
+        return self.compared(_MEDIAN)
+
+    @cached_property
+    def leading(self) -> list[int]:
+        """The groups that are compared, in the order in which they get room on the page.
+
+        The references lead, then those with a clear difference, then the largest.
+        """
+        orders = [self.compared(measure) for measure in self.measures]
+        pooled = [each.pooled for each in self.stratified]
+        numbers = {name: number for number, name in enumerate(self._names)}
+        differing = [*contrasts.foremost(self.contrasts), *contrasts.foremost(pooled)]
+        rest = sorted({n for order in orders for n in order}, key=lambda n: -self.rows[n].known)
+        first = [order[0] for order in orders] + [numbers[name] for name in differing]
+        return list(dict.fromkeys(first + rest))
+
+    @cached_property
+    def tabled(self) -> set[str]:
+        """The names of the groups that the tables have room for."""
+        return set(map(self.name, self.leading[: MOST_GROUPS + 1]))
 
     @cached_property
     def shown(self) -> list[int]:
-        """The groups in which enough rows needed a change."""
-        return self.compared(_MEDIAN)
+        """Those among them in which enough rows needed a change."""
+        return [number for number in self.in_need if self.name(number) in self.tabled]
 
     @cached_property
     def too_small(self) -> list[int]:
@@ -83,10 +109,14 @@ class ReportFigures:
     @cached_property
     def has_medians(self) -> bool:
         """Whether all median costs and their differences are finite, as far as can be told."""
-        medians = (self.rows[number].estimate(_MEDIAN).value for number in self.shown)
+        medians = (self.rows[number].estimate(_MEDIAN).value for number in self.in_need)
         return all(map(math.isfinite, medians)) and all(
-            each.is_bounded for each in self._contrasts(_MEDIAN)
+            each.is_bounded for each in self._in_medians
         )
+
+    @cached_property
+    def _in_medians(self) -> list[Contrast]:
+        return self._contrasts(_MEDIAN)
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -95,7 +125,7 @@ class ReportFigures:
         groups = [self.rows[number] for number in self.compared(_NEED)]
         is_mixed = any(len(each.distances) < each.known for each in groups)
         measures = [_NEED] if is_mixed and len(groups) > 1 else []
-        if not self.shown:
+        if not self.in_need:
             return measures
         budget = None if self.settings.budget == math.inf else self.settings.budget
         cheap = [Measure("cheap", each) for each in dict.fromkeys(self.budgets) if each != budget]
@@ -103,7 +133,9 @@ class ReportFigures:
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
-        return [each for measure in self.measures for each in self._contrasts(measure)]
+        """Of every group that is large enough, whether or not the tables have room for it."""
+        parts = (self._in_medians if m == _MEDIAN else self._contrasts(m) for m in self.measures)
+        return [each for part in parts for each in part]
 
     def _contrasts(self, measure: Measure) -> list[Contrast]:
         numbers = self.compared(measure)
@@ -121,7 +153,7 @@ class ReportFigures:
         if (strata := self.settings.strata) is None:
             return []
         measures = [each for each in self.measures if each.kind in ("need", "recourse")]
-        if self.shown and self.budgets and measures[-1].budget is None:
+        if self.in_need and self.budgets and measures[-1].budget is None:
             measures.append(Measure("cheap", self.budgets[len(self.budgets) // 2]))
         tables = [self._rows_among(strata.numbers == n) for n in range(len(strata.index))]
         stratified = []
@@ -141,10 +173,16 @@ class ReportFigures:
         """Enough to be shown."""
         return min(contrast.rows, contrast.reference_rows) >= self.fewest
 
+    @property
+    def comparisons(self) -> int:
+        """How many the page rests on: those of its conclusion, and those of single strata."""
+        singles = (single for each in self.stratified for single in each.by_stratum.values())
+        return len(self.contrasts) + len(self.stratified) + sum(map(self.is_large, singles))
+
     @cached_property
     def counts(self) -> list[dict[Any, Any]]:
-        """The summary of each group that is shown."""
-        return self.summary.by_group(self.groups).iloc[self.shown].to_dict("records")
+        """Each group's summary."""
+        return self.summary.by_group(self.groups).to_dict("records")
 
     @cached_property
     def totals(self) -> dict[Any, Any]:

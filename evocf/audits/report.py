@@ -1,7 +1,6 @@
 """The parts of an audit's HTML report. It is for a committee, so it shows groups and no person."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,18 @@ from evocf.answer.question_notes import note_lines
 from evocf.answer.text import notes
 from evocf.answer.text.captions import cell_text, constraint_lines
 from evocf.answer.text.glossary import DISTANCES
-from evocf.answer.text.wording import conditions, counted, joined
-from evocf.answer.text.words import difference_text, feature_text
+from evocf.answer.text.wording import conditions, counted
 from evocf.audits import conclusions, tables, tallies, wording
 from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.figures import ReportFigures
+from evocf.audits.limits import limits
 from evocf.audits.options import ReportOptions
 from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
 from evocf.batches.batch import Batch
-from evocf.batches.groups import FEWEST_SHOWN, Groups, largest
+from evocf.batches.groups import FEWEST_SHOWN, Groups
 from evocf.batches.summary import BREAKS_CONSTRAINT, outcome_text
 from evocf.files.pictures import picture_bytes
 from evocf.files.text import printable
-from evocf.question.metric import build_metric
-from evocf.question.schema import Layout
 from evocf.views.labels import number_text, percent
 from evocf.views.web import pages
 
@@ -43,7 +40,6 @@ def report(
     schema, fewest = summary.schema, 1 if options.details else FEWEST_SHOWN
     figures = ReportFigures(summary, summary.question, groups, settings, fewest)
     overall, within = tables.comparison_table(figures), tables.strata_table(figures)
-    comparisons = sum(table["comparisons"] for table in (overall, within) if table)
     audited = counted(len(summary.lines), "row")
     if by := groups.title(schema):
         audited += f", grouped by {by}"
@@ -66,9 +62,8 @@ def report(
             "commonest": list(conclusions.commonest(figures)),
             "plans": "" if plans is None else plans._section(batch, groups, fewest),
             "question": _question_lines(figures),
-            "unit_of_cost": " ".join(_unit_of_cost(figures)),
             "constraints": constraint_lines(schema, summary.question.constraints),
-            "limits": conclusions.limits(figures, comparisons),
+            "limits": limits(figures),
             "details": _row_lines(figures) if options.details else [],
             "more_rows": max(0, len(summary.lines) - _MOST_ROWS),
             "fewest": fewest,
@@ -95,27 +90,14 @@ def _question_lines(figures: ReportFigures) -> dict[str, str]:
     } | ({"Causes": causes} if causes else {})
 
 
-def _unit_of_cost(figures: ReportFigures) -> Iterator[str]:
-    """What a cost of 1 buys of the numbers that change most."""
-    schema, layout = figures.summary.schema, Layout(figures.summary.schema)
-    metric = build_metric(layout, figures.question.distance, figures.question.constraints.costs)
-    sizes = dict(zip(layout.features, 1 / metric.per_unit, strict=True))
-    names = dict.fromkeys(c.feature for c in figures.common_changes if c.direction != "to")
-    examples = [
-        f"{feature_text(schema, n)} by {difference_text(schema, n, float(f'{sizes[n]:.2g}'))}"
-        for n in list(names)[:3]
-    ]
-    if examples:
-        yield f"It costs 1 to change {joined(examples, 'or')}."
-
-
 def _group_lines(figures: ReportFigures) -> list[dict[str, Any]]:
     changes = tallies.typical_changes(figures.summary, figures.groups)
     blocking = tallies.blocking_constraints(figures.summary, figures.groups)
+    untested = figures.groups.count(figures.is_untested)
     return [
         {
             "name": figures.name(number),
-            **_outcomes(own),
+            **_outcomes(figures.counts[number]),
             "actions": _changes(figures, changes[number], "action"),
             "effects": _changes(figures, changes[number], "effect"),
             "blockers": [
@@ -124,14 +106,9 @@ def _group_lines(figures: ReportFigures) -> list[dict[str, Any]]:
                 if each.rows >= figures.fewest
             ],
             "is_blocked": any(each.rows for each in blocking[number]),
-            "untested": untested,
+            "untested": untested[number],
         }
-        for number, own, untested in zip(
-            figures.shown,
-            figures.counts,
-            figures.groups.count(figures.is_untested)[figures.shown],
-            strict=True,
-        )
+        for number in figures.shown
     ]
 
 
@@ -148,9 +125,9 @@ def _changes(
 
 def _curves(figures: ReportFigures) -> dict[str, Any] | None:
     """The legend is left to the page, whose fonts have every script."""
-    others = figures.shown[1:]
-    sizes = [len(figures.rows[number].distances) for number in others]
-    drawn = [*figures.shown[:1], *(others[n] for n in largest(sizes, len(COLOURS) - 1))]
+    # A curve of only a few answers would give each one's cost away.
+    fit = [n for n in figures.shown if not 0 < figures.counts[n]["found"] < figures.fewest]
+    drawn = sorted(sorted(fit, key=figures.leading.index)[: len(COLOURS)], key=fit.index)
     distances = [figures.rows[number].distances for number in drawn]
     if not any(np.isfinite(each).any() for each in distances):
         return None
@@ -165,7 +142,7 @@ def _curves(figures: ReportFigures) -> dict[str, Any] | None:
             for place, number in enumerate(drawn)
         ],
         "has_bands": len(drawn) <= MOST_BANDS,
-        "is_cut": len(drawn) < len(figures.shown),
+        "is_cut": len(drawn) < len(figures.in_need),
     }
 
 

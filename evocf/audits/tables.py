@@ -17,13 +17,13 @@ Table = dict[str, Any]
 
 
 def comparison_table(figures: ReportFigures) -> Table | None:
-    """Every measure, with a line for each group but the reference."""
-    blocks = []
-    is_one_pair = len({(each.name, each.reference_name) for each in figures.contrasts}) == 1
+    """Every measure, with a line for each group that has room, but for the reference."""
+    blocks, drawn = [], [each for each in figures.contrasts if each.name in figures.tabled]
+    is_one_pair = len({(each.name, each.reference_name) for each in drawn}) == 1
     for measure in figures.measures:
-        own = [each for each in figures.contrasts if each.measure == measure]
+        own = [each for each in drawn if each.measure == measure]
         reference = figures.compared(measure)[0]
-        lines = [_line(each.name, each, figures.contrasts) for each in own]
+        lines = [_line(each.name, each, drawn) for each in own]
         if not lines:
             rows = figures.rows[reference]
             figure = _figure(measure, rows.estimate(measure), rows.count(measure))
@@ -32,7 +32,7 @@ def comparison_table(figures: ReportFigures) -> Table | None:
         if own and is_one_pair:  # the columns name both groups, so a line can name its measure
             block = block | {"heading": "", "lines": [lines[0] | {"name": block["heading"]}]}
         blocks.append(block)
-    return _table(blocks, figures.contrasts)
+    return _table(blocks, drawn)
 
 
 def strata_table(figures: ReportFigures) -> Table | None:
@@ -40,14 +40,15 @@ def strata_table(figures: ReportFigures) -> Table | None:
     if (strata := figures.settings.strata) is None:
         return None
     names = strata.names(figures.summary.schema)
-    groups = {each.pooled.name for each in figures.stratified}
+    stratified = [each for each in figures.stratified if each.pooled.name in figures.tabled]
+    groups = {each.pooled.name for each in stratified}
     listed = names if len(names) * len(groups) <= _MOST_STRATUM_LINES else []
-    drawn = [each.pooled for each in figures.stratified]
+    drawn = [each.pooled for each in stratified]
     if listed:
-        singles = (single for each in figures.stratified for single in each.by_stratum.values())
+        singles = (single for each in stratified for single in each.by_stratum.values())
         drawn += filter(figures.is_large, singles)
     blocks = []
-    for by_stratum, pooled in figures.stratified:
+    for by_stratum, pooled in stratified:
         lines = [
             _line(name, by_stratum[number], drawn)
             if number in by_stratum and figures.is_large(by_stratum[number])

@@ -18,15 +18,17 @@ def test_the_conclusion_and_the_table_are_those_of_compare(report):
     assert (
         "Conclusion 100 of the 102 rows needed a change to reach approval. Recourse, an allowed "
         "change that gets there, was found for 83 of them (83%). For 17, it is proven that there "
-        "is none. 1 row could not be explained; no figure counts such rows. Compared with "
+        "is none. Where recourse was found, its median cost is 2. It costs 1 to change weekly pay "
+        "by €100. 1 row could not be explained; no figure counts such rows. Groups are compared "
+        "with “team: a”, the reference. Compared with "
         "“team: a”, “team: b” had recourse less often (70% against 92%) and faced a more costly "
-        "change (4 against 1.5)."
+        "change (4 against 1.5). Nothing is known of the rows that could not be explained, in "
+        "“team: a” (1 of 62)."
     ) in text
     for words in (
         f"in need 70% of 40 55% to 82% 92% of 60 82% to 96% −22 points −{low} to −{high} Less",
         "For 17 rows, it is proven that no allowed change",
         "raise weekly pay by €300 28 change housing to owning 28",
-        "It costs 1 to change weekly pay by €100.",
         "“age cannot change”. Lifting it alone gave an answer for 17 of the 17 rows",
         "without one. The search can miss a constraint, so the counts may be too low.",
         "these lists may be incomplete",
@@ -134,7 +136,7 @@ def test_no_person_shows_unless_asked_for(report):
     detailed = report(audit, by="team", details=True)
     assert [secret in plain for secret in secrets] == [False] * 4
     assert [secret in detailed for secret in secrets] == [True] * 4
-    assert "since fewer than 5 rows needed a change: “team: lone”." in plain
+    assert "since fewer than 5 rows are known to need a change: “team: lone”." in plain
 
 
 def test_a_large_group_that_is_rarely_refused_is_compared_in_who_needs_a_change(report):
@@ -151,9 +153,37 @@ def test_a_large_group_that_is_rarely_refused_is_compared_in_who_needs_a_change(
 
 def test_of_many_groups_the_largest_are_shown_and_the_rest_are_named(report):
     text = report(audit_of({f"t{n}": [1] * (5 + n) for n in range(23)}), by="team")
-    assert "and 16 more groups. That is no all-clear" in text
-    assert "for lack of room: “team: t0”, “team: t1” and “team: t2”." in text
-    assert ("team: t3 " in text, "team: t2 " in text) == (True, False)
+    assert "and 19 more groups. That is no all-clear" in text
+    assert "for lack of room: “team: t0” and “team: t1”." in text
+    assert ("team: t2 " in text, "team: t1 " in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("kind", "finding", "is_tabled"),
+    [
+        ("young", "“team: last” had recourse less often (0% against 100%)", True),
+        ("failed", "could not be explained, in “team: last” (60 of 60).", False),
+    ],
+)
+def test_the_smallest_of_many_groups_gets_no_all_clear(report, kind, finding, is_tabled):
+    teams = {f"t{n}": [1] * 85 for n in range(25)} | {"last": [kind] * 60}
+    conclusion, _, rest = report(audit_of(teams), by="team").partition("This describes")
+    assert finding in conclusion
+    assert "and 21 more groups, each share compared lies within 5 points" in conclusion
+    assert ("team: last 0% of 60" in rest) == is_tabled
+
+
+def test_a_small_group_that_needs_a_change_far_more_often_comes_before_larger_ones(report):
+    teams = {f"t{n}": [1] * 30 + ["met"] * 170 for n in range(22)}
+    teams |= {f"u{n}": [1] * 50 + ["met"] * 150 for n in range(5)} | {"last": [1] * 25}
+    text = report(audit_of(teams), by="team", reference="t0")
+    assert "reference. Compared with “team: t0”, “team: last” needed a change more often" in text
+
+
+def test_the_cost_of_a_few_answers_is_neither_told_nor_drawn(report):
+    audit = audit_of({"a": [4] + ["young"] * 9})
+    for words in ("its median cost is 4", "Recourse at each cost"):
+        assert (words in report(audit), words in report(audit, details=True)) == (False, True)
 
 
 def test_the_notes_of_results_reach_the_summary_and_the_report(report):

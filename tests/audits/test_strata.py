@@ -52,7 +52,7 @@ def test_a_gap_that_no_stratum_shows_alone_is_found_in_all_together(report):
 def test_gaps_that_cancel_out_are_not_passed_over(report):
     audit = audit_of({"a": rows(40, 0) + rows(10, 30), "b": rows(10, 30) + rows(40, 0)})
     text = report(audit, by="team", strata=np.tile(np.repeat([1, 2], 40), 2))
-    assert "of group, the table shows a further gap" in text.partition("This describes")[0]
+    assert "of group, there is a further gap for “team: b”" in text.partition("This describes")[0]
 
 
 def test_strata_that_part_the_groups_compare_nothing(audit, report):
