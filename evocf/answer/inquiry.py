@@ -1,10 +1,11 @@
 """What is asked of every row alike. With a row and a target, it makes a `Question`."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 from evocf.answer.findings import TAKEN_NAMES
+from evocf.files.values import dump_value
 from evocf.question import checks, constraints, schema
 from evocf.question.axis import check_names
 from evocf.question.causes.equations import Equation
@@ -16,6 +17,7 @@ from evocf.question.judging.deadline import Deadline
 from evocf.question.judging.joint import judge_of
 from evocf.question.judging.judge import Judge
 from evocf.question.model import Model
+from evocf.question.named import name_of
 from evocf.question.question import Objectives, Question
 from evocf.question.schema import Layout, Schema
 from evocf.question.target import Target
@@ -131,9 +133,24 @@ class Inquiry:
 
 def _recorded_method(method: Method) -> dict[str, Any]:
     """A user's subclass has its own `name`, and the method that it derives from as its `base`."""
-    record = {"name": type(method).__name__, **asdict(method)}
+    record = {"name": type(method).__name__, **_without_code(method._settings())}
     base = next(kind for kind in type(method).__mro__ if kind.__module__.startswith("evocf."))
     return record if base is type(method) else record | {"base": base.__name__}
+
+
+def _without_code(setting: Any) -> Any:
+    """Whatever no file can hold, such as an operator or a function, leaves only its name."""
+    if is_dataclass(type(setting)):
+        setting = {each.name: getattr(setting, each.name) for each in fields(setting)}
+    if isinstance(setting, Mapping):
+        return {_without_code(key): _without_code(item) for key, item in setting.items()}
+    if isinstance(setting, list | tuple):
+        return (list if isinstance(setting, list) else tuple)(map(_without_code, setting))
+    try:
+        dump_value(setting)
+    except TypeError:
+        return name_of(setting, type(setting).__name__)
+    return setting
 
 
 def _check_objectives(objectives: Objectives) -> None:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -65,7 +65,7 @@ class Exact(Evolution):
         require_boundary(target, "Exact")
 
     def _without_proofs(self) -> Evolution:
-        return Evolution(**asdict(self))
+        return Evolution(**{field.name: getattr(self, field.name) for field in fields(Evolution)})
 
     def _box_prover(self, question: Question) -> ProveBox:
         return BoxProver(question)

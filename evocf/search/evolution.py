@@ -1,7 +1,7 @@
 """The default method: NSGA-II with a λ penalty, or enumeration where the space is small."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -60,9 +60,7 @@ class Evolution(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.generations is None:
-            object.__setattr__(self, "generations", _generations_for(self.max_evaluations))
-        checks.whole("generations", self.generations, 1, MAX_GENERATIONS)
+        checks.whole("generations", self._generations, 1, MAX_GENERATIONS)
         checks.at_least("penalty", self.penalty, 0)
         checks.at_least("penalty_growth", self.penalty_growth, 1)
 
@@ -76,7 +74,7 @@ class Evolution(Method):
         evaluations = min(self.max_evaluations - 1, problem.remaining)
         climbs = is_open(problem.question.target)
         spending, mating = (LadderBudget, LadderMating) if climbs else (Budget, ScreenedMating)
-        budget = spending(evaluations, cast(int, self.generations), self.time_limit)
+        budget = spending(evaluations, self._generations, self.time_limit)
         repair = ConstraintRepair()
         return CounterfactualNSGA2(
             pop_size=POPULATION,
@@ -86,6 +84,17 @@ class Evolution(Method):
             survival=PenalisedSurvival(self.penalty, self.penalty_growth),
             budget=budget,
         )
+
+    @property
+    def _generations(self) -> int:
+        """The default stays out of the field, so that it follows a budget that is replaced."""
+        if self.generations is not None:
+            return self.generations
+        share = min(1, self.max_evaluations / DEFAULT_EVALUATIONS) ** _GENERATIONS_POWER
+        return max(_FEWEST_GENERATIONS, round(_MOST_GENERATIONS * share))
+
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {"generations": self._generations}
 
     def _check_target(self, target: Target) -> None:
         """It takes open targets too."""
@@ -121,11 +130,6 @@ class Evolution(Method):
             if not algorithm.has_next():
                 history.stop_reason = getattr(algorithm.termination, "reason", "generations")
                 return
-
-
-def _generations_for(evaluations: int) -> int:
-    share = min(1, evaluations / DEFAULT_EVALUATIONS) ** _GENERATIONS_POWER
-    return max(_FEWEST_GENERATIONS, round(_MOST_GENERATIONS * share))
 
 
 def _enumerate(problem: CounterfactualProblem, history: History) -> Task[None]:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from numpy.random import Generator
 
@@ -32,6 +33,10 @@ class Method(ABC):
         checks.whole("max_evaluations", self.max_evaluations, MIN_EVALUATIONS, MAX_EVALUATIONS)
         if self.time_limit is not None:
             checks.positive("time_limit", self.time_limit)
+
+    def _settings(self) -> dict[str, Any]:
+        """The value that each field takes in a search."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def _check(  # noqa: B027 (most take any)
         self, models: Iterable[Model], schema: Schema, effects: Collection[Hashable]

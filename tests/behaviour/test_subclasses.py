@@ -2,8 +2,10 @@
 
 import json
 import pickle
+from dataclasses import dataclass, field
 
 import pytest
+from pymoo.operators.crossover.sbx import SBX
 from sklearn.tree import DecisionTreeClassifier
 
 import evocf
@@ -71,3 +73,17 @@ def test_a_declaration_s_subclass_is_saved_as_its_kind(tmp_path):
     result = explain(MODEL, DATA, ROW, TRUE, features={"pay": Money(unit="€")})
     result.save(tmp_path / "result.json")
     assert words(evocf.load(tmp_path / "result.json")) == words(result)
+
+
+@pytest.mark.parametrize("base", [evocf.Evolution, evocf.Exact])
+def test_a_method_s_operators_are_saved_by_name(base, tmp_path):
+    @dataclass(frozen=True, kw_only=True)
+    class Crossed(base):
+        crossover: SBX = field(default_factory=SBX)
+        others: tuple = (len, 0.5)
+
+    explainer, method = evocf.Explainer(MODEL, DATA), Crossed(max_evaluations=400)
+    explainer.advise(ROW, TRUE, method=method).save(tmp_path / "advice.json")
+    explainer.explain(ROW, TRUE, method=method).save(tmp_path / "result.json")
+    saved = evocf.load(tmp_path / "result.json").method
+    assert (saved["crossover"], saved["others"]) == ("SBX", ("len", 0.5))

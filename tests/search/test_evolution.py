@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import moocore
 import numpy as np
 import pytest
@@ -94,8 +96,11 @@ def test_the_history_has_each_generations_penalty_valid_share_and_front():
 
 @pytest.mark.parametrize(("budget", "generations"), [(10, 3), (1000, 4), (6000, 12), (10**5, 12)])
 def test_a_small_budget_takes_fewer_generations_unless_they_are_stated(budget, generations):
-    assert evocf.Evolution(max_evaluations=budget).generations == generations
-    assert evocf.Evolution(max_evaluations=budget, generations=7).generations == 7
+    for stated, taken in [(None, generations), (7, 7)]:
+        method = replace(evocf.Evolution(generations=stated), max_evaluations=budget)
+        assert method == evocf.Evolution(max_evaluations=budget, generations=stated)
+        result = explain(lambda r: r["a"] < 5, table(a=(0, 9)), {"a": 1}, method=method)
+        assert result.method["generations"] == taken
 
 
 def benefit(person):
