@@ -28,6 +28,7 @@ _IN_THE_PAGES_WORDS = {
     "on the search grid: every row there": "with the values considered: every combination",
     "on the search grid": "among the values considered",
     "The grid holds only the row itself: no feature": "No feature",
+    "The search grid:": "The values considered:",
     "The grid:": "The values considered:",
     "method=evocf.Exact(), or --method exact,": "a page that is started with the exact method",
     "make it immutable": "lock it",

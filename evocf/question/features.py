@@ -59,13 +59,14 @@ class Numeric(Labelled):
         The range to search, which is also the range in Gower distances. Required without data.
     decimals : int, optional
         Decimal places of new values: 0 for whole numbers, -2 for round hundreds. Without
-        data, 0 or less makes the column `int64`, and the default resolves 1/10,000 of the range.
+        data, 0 or less makes the column `int64`, and the default resolves 1/10,000 of the range
+        and reaches both its ends.
     mad : float, optional
         The change that counts as a distance of 1. Without data, the default is the range.
     values : sequence of numbers, optional
         The only values that a change may lead to; they also suffice without data. Unless `low`,
-        `high` or `decimals` is given, a number that has just two values in the data keeps them.
-        The constraints `bounds`, `steps` and `allowed` replace them.
+        `high` or `decimals` is given, a number keeps to the data's values if it has just two, or
+        is a scaled count. The constraints `bounds`, `steps` and `allowed` replace them.
     special : sequence of numbers, optional
         Codes that stand for no amount, such as -7 for "never late". They count in no range or MAD,
         are never proposed, and reach the model unchanged. A row that holds one is treated as if

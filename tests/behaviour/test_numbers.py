@@ -215,3 +215,38 @@ def test_a_grid_too_coarse_for_the_bounds_is_named():
     limits = {"features": {"n": Numeric(0, 10_000, decimals=-3)}, "bounds": {"n": (1200, 1800)}}
     with pytest.raises(ValueError, match=r"meets bounds.* 1000 apart; steps or Numeric"):
         explain(lambda r: r["n"] < 0, None, {"n": 3000}, **limits)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "reaches"),
+    [(1e-6, 10, "x <= 1e-6"), (-10, -2.5e-7, "x >= -2.5e-7"), (0, 1234.56, "x >= 1234.56")],
+)
+@pytest.mark.parametrize("has_data", [False, True])
+def test_a_declared_range_is_searched_to_its_ends(low, high, reaches, has_data):
+    data = pd.DataFrame({"x": np.random.default_rng(0).uniform(low, high, 50)})
+    asked = (lambda r: r.eval(reaches), data if has_data else None, {"x": (low + high) / 2})
+    result = found(*asked, features={"x": Numeric(low, high)})
+    assert result.counterfactuals["x"].iloc[0] in (low, high)
+
+
+def test_a_search_that_finds_nothing_names_its_grid():
+    result = explain(lambda r: r["x"] < 0, None, {"x": 5.0}, features={"x": Numeric(0, 10)})
+    assert not result.proven
+    assert "The search grid: x from 0 to 10 in steps of 0.001." in str(result)
+
+
+COUNTS = pd.Series(np.random.default_rng(0).poisson(2, 200))
+STANDARDISED = (COUNTS - COUNTS.mean()) / COUNTS.std()
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [STANDARDISED, STANDARDISED.astype("float32"), STANDARDISED.round(4), COUNTS / 13],
+    ids=["as computed", "float32", "rounded", "to 0-1"],
+)
+def test_counts_that_were_scaled_keep_to_their_levels(counts):
+    data, (least, second, third, *_) = counts.to_frame("late"), np.unique(counts)
+    model = Spy(lambda r: r["late"] > second + 0.01)
+    result = found(model, data, {"late": least})
+    assert result.counterfactuals["late"].iloc[0] == third
+    assert set(model.seen["late"]) <= set(counts)

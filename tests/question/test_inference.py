@@ -101,3 +101,20 @@ AGES = np.arange(1000) % 70 + 1.0
 )
 def test_a_few_odd_cells_do_not_set_the_decimals(column, decimals):
     assert inferred(column).decimals == decimals
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "decimals"),
+    [(1e-6, 10, 6), (0, np.pi, 4), (np.exp(-14), 10, 8), (1e-300, 1, 14), (0.5, 1e6, 1)],
+)
+def test_without_data_the_decimals_also_resolve_the_ends(low, high, decimals):
+    assert infer_schema(None, {"x": Numeric(low, high)}).features["x"].decimals == decimals
+
+
+@pytest.mark.parametrize(
+    "column",
+    [AGES * 1000, AGES / 4, AGES * 0.005, np.sin(AGES), AGES[:20] / 7, np.linspace(0, 1, 40)],
+    ids=["thousands", "quarters", "rates", "uneven", "few rows", "no repeats"],
+)
+def test_other_numbers_are_not_taken_for_scaled_counts(column):
+    assert inferred(column).values is None

@@ -44,7 +44,9 @@ def why_not(findings: Findings, *, with_blockers: bool = True) -> list[str]:
     lines = [_closest(findings)] if len(findings.near_misses) else []
     worded = partial(clause_text, findings.schema, findings.constraints)
     if findings.proven:
-        lines.insert(0, _grid(findings))
+        lines.insert(0, _grid(findings, "The grid", _MOST_AXES))
+    else:
+        lines.append(_grid(findings, "The search grid", _MOST_LISTED))
     if findings.blockers and with_blockers:
         blockers = "; ".join(map(worded, findings.blockers))
         lines.append(
@@ -98,8 +100,8 @@ def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
     return bool(output.target.tolerance < output.beyond(own) <= gap)
 
 
-def _grid(findings: Findings) -> str:
-    """The values that "impossible" speaks of."""
+def _grid(findings: Findings, title: str, most: int) -> str:
+    """The values that "impossible" and "not found" speak of."""
     encoded = Encoded(findings)
     space, schema = encoded.space(), findings.schema
     if not space.max_changed:
@@ -109,7 +111,7 @@ def _grid(findings: Findings) -> str:
         name = encoded.names[j]
         return f"{feature_text(schema, name)} {_values_tried(schema, name, space.axes[j])}"
 
-    return f"The grid: {listed(np.flatnonzero(space.movable).tolist(), describe, _MOST_AXES)}."
+    return f"{title}: {listed(np.flatnonzero(space.movable).tolist(), describe, most)}."
 
 
 def _values_tried(schema: Schema, name: Hashable, axis: Axis) -> str:

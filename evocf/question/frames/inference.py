@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,10 @@ _MOST_DIGITS = 9  # below its spread; data with more was never rounded
 _ODD_SHARE = 0.01  # of a column's cells; so few are taken for slips or for computed values
 _FLOAT32_ERROR = 2.0**-23  # relative; data often passed through float32 before it was saved
 _NOISE_IN_STEPS = 0.01  # at most; a larger error may be a further decimal
+_DIGITS_OF_A_FLOAT = 15
+_WRITTEN_DECIMALS = 2  # people count in steps such as 0.25; a scaled count has more decimals
+_STEPS_PER_LEVEL = 100  # at least, so that levels are not evenly spaced by chance
+_MOST_LEVELS = 200
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
@@ -202,12 +207,13 @@ def _complete_numeric(name: Hashable, feature: Numeric, column: Column) -> Numer
     if low > high:
         raise ValueError(f"The range of {name!r} is empty: it runs from {low:g} to {high:g}.")
     mad = feature.mad or _mad(seen) or (high - low) or 1.0
-    decimals = _decimals(known, storage, mad) if feature.decimals is None else feature.decimals
+    if (decimals := feature.decimals) is None:
+        decimals = _decimals(known, storage, mad, _decimals_of_ends(feature.low, feature.high))
     values = feature.values
     if values is not None:
         dtypes.as_column(name, values, column.dtype)  # refuses one that the dtype cannot hold
     elif (feature.low, feature.high, feature.decimals) == (None, None, None):
-        values = _two_values(seen)
+        values = _two_values(seen) or _scaled_counts(seen, decimals)
     return replace(feature, low=low, high=high, decimals=decimals, mad=mad, values=values)
 
 
@@ -220,6 +226,20 @@ def _two_values(seen: Floats) -> list[float] | None:
     return list(values) if abs(values).max() < checks.EXACT_WHOLES else None
 
 
+def _scaled_counts(seen: Floats, decimals: int) -> list[float] | None:
+    """The column's values, if they are whole numbers that were scaled, as by standardising."""
+    if decimals <= _WRITTEN_DECIMALS or len(seen) < MIN_ROWS_FOR_TWO_VALUES:
+        return None
+    values, step = np.unique(seen), 10.0**-decimals
+    if not 2 < len(values) <= min(_MOST_LEVELS, len(seen) / 2):
+        return None
+    gaps = np.diff(values)
+    units = np.rint(gaps / gaps.min())
+    unit = gaps.sum() / units.sum()
+    is_even = abs(gaps - units * unit).max() <= 2 * step  # both ends of a gap may be rounded
+    return list(values) if is_even and unit >= _STEPS_PER_LEVEL * step else None
+
+
 def _mad(values: Floats) -> float:
     """The median absolute deviation or, where that is 0, the mean one about the median."""
     if not len(values):
@@ -228,8 +248,20 @@ def _mad(values: Floats) -> float:
     return float(np.median(deviation) or deviation.mean())
 
 
-def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float) -> int:
-    """The decimal places that the data uses or, for unrounded data, enough to resolve `spread`.
+def _decimals_of_ends(*declared: float | None) -> int:
+    """Enough to reach each end as it was written, or to two digits where it was computed."""
+    ends = [Decimal(str(end)).normalize() for end in declared if end]
+    needed = [
+        (digits if (digits := len(end.as_tuple().digits)) < _MOST_DIGITS else 2) - end.adjusted()
+        for end in ends
+    ]
+    held = _DIGITS_OF_A_FLOAT - max((end.adjusted() for end in ends), default=0)
+    return min(100, min(max(needed, default=1), held) - 1)
+
+
+def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float, least: int) -> int:
+    """The decimal places that the data uses. For unrounded data, or none, enough to resolve
+    `spread`, and no fewer than `least`.
 
     A few cells do not set them, and it takes most cells to set more than resolve `spread`.
     """
@@ -238,7 +270,7 @@ def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float) -> int:
     magnitude = math.floor(math.log10(spread))
     resolving = min(100, max(0, _DIGITS_RESOLVED - magnitude))
     if not len(values):
-        return resolving
+        return max(resolving, least)
     # Where nearly all cells are 0, the others are not odd: they are what the column is about.
     varying = np.count_nonzero(values != np.median(values))
     precision = np.median(abs(values)) * np.finfo(storage).eps
@@ -254,7 +286,7 @@ def _decimals(values: Floats, storage: "np.dtype[Any]", spread: float) -> int:
         # With yet more decimals, the limited precision of a float32 would pass for rounding.
         if decimals >= resolving and 10.0 ** -(decimals + 1) < precision:
             break
-    return resolving
+    return max(resolving, least)
 
 
 def _is_rounded(values: Floats, decimals: int, storage: "np.dtype[Any]") -> Bools:
