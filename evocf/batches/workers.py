@@ -1,5 +1,6 @@
 """joblib's workers, made to act as the calling process does and to end with it."""
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -61,6 +62,12 @@ def _start(caller: int, initializer: Callable[..., object] | None, initargs: Ite
 
 
 def _end_with(caller: int) -> None:
-    while os.getppid() == caller:
-        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    # Python's start methods give a handle on the caller, which under a fork server is not the
+    # parent. loky's own gives none.
+    handle = multiprocessing.parent_process()
+    if handle is not None and handle.sentinel is not None:
+        handle.join()
+    else:
+        while os.getppid() == caller:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
     os._exit(1)
