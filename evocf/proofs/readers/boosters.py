@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -28,6 +29,7 @@ from evocf.proofs.readers.estimator import (
 from evocf.question.fitted.categories import lightgbm_settings
 
 _XGBOOST_EPSILON = 1e-6  # its first probability keeps so far from 0 and 1
+_HOPELESS = 750  # a score so far behind has a probability of 0, as a double
 _OBJECTIVES: dict[Link, str] = {
     "identity": """reg:squarederror reg:squaredlogerror reg:absoluteerror reg:pseudohubererror
         reg:quantileerror regression regression_l1 huber fair quantile mape
@@ -64,6 +66,8 @@ def _xgboost(model: Any) -> Estimator:
     learner = json.loads(model.get_booster().save_raw("json"))["learner"]
     link, booster = _link(model, learner["objective"]["name"]), learner["gradient_booster"]
     settings = learner["learner_model_param"]
+    if booster["name"] == "dart" or booster["model"].get("weight_drop"):  # by XGBoost's version
+        raise unreadable(model, "with dropout (DART)")
     if booster["name"] != "gbtree":
         raise unreadable(model, f"with the booster {booster['name']}")
     stored, width = booster["model"], max(1, int(settings["num_class"]))
@@ -218,7 +222,19 @@ def _catboost(model: Any) -> Estimator:
         nodes, left, _ = _flattened(root, ("left", "right"))
         padded = [np.broadcast_to(node.get("value", 0), len(bias)) for node in nodes]
         trees.append(read([node.get("split", {}) for node in nodes], left, padded))
-    return Estimator(by_class(bias, link), link, trees)
+    estimator = Estimator(by_class(bias, link), link, trees)
+    if _classifies(model) and len(model.classes_) > len(estimator.intercept):
+        seen = stored["model_info"]["class_params"]["class_to_label"]
+        return _with_unseen_classes(estimator, np.eye(len(model.classes_))[seen])
+    return estimator
+
+
+def _with_unseen_classes(estimator: Estimator, places: Floats) -> Estimator:
+    """`places` has a row for each score, with a 1 at its class. The other classes never win."""
+    lowest = estimator.intercept.min() + sum(tree.leaf_values.min() for tree in estimator.trees)
+    intercept = np.where(places.any(axis=0), estimator.intercept @ places, lowest - _HOPELESS)
+    trees = [replace(tree, values=tree.values @ places) for tree in estimator.trees]
+    return replace(estimator, intercept=intercept, trees=trees)
 
 
 _FAMILIES = {
