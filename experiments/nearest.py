@@ -13,7 +13,7 @@ LONGER = evocf.Evolution(max_evaluations=18_000, generations=24)
 
 def measure(name, count):
     case = HARD_CASES[name]()
-    explainer = evocf.Explainer(case.model, case.data)
+    explainer = evocf.Explainer(case.stock_model, case.data)
     reference = evocf.Exact(time_limit=30) if name.endswith(READABLE) else LONGER
     for row in case.rows(count):
         result, seconds = timed(explainer.explain, row, case.target)

@@ -15,7 +15,8 @@ ENSEMBLES = ("credit-forest", "credit-boosting", "churn-boosting", "ames-regress
 
 
 def prepare_evocf(case, seconds):
-    explainer, method = evocf.Explainer(case.model, case.data), evocf.Exact(time_limit=seconds)
+    explainer = evocf.Explainer(case.stock_model, case.data)
+    method = evocf.Exact(time_limit=seconds)
 
     def prove(row):
         result = explainer.explain(row, case.target, constraints=case.constraints, method=method)

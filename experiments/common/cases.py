@@ -61,6 +61,11 @@ class Case:
     at_least: float | None = None
 
     @property
+    def stock_model(self):
+        """The model without its count of calls, since `Exact` reads no subclass."""
+        return Pipeline(self.model.steps)
+
+    @property
     def target(self):
         if self.at_least is None:
             return evocf.Target.label(1)

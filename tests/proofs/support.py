@@ -85,6 +85,9 @@ RESHAPED = make_union(
     preprocessing.PowerTransformer(),
     make_pipeline(preprocessing.MaxAbsScaler(), preprocessing.Binarizer(threshold=0.5)),
 )
+with warnings.catch_warnings():  # it is read for as long as XGBoost has it
+    warnings.filterwarnings("ignore", "`XGBRFClassifier` is deprecated")
+    XGB_FOREST = XGBRFClassifier(**XGB)
 
 # Each with its number of classes (0 for a regression), and whether it takes missing values.
 MODELS = {
@@ -143,7 +146,7 @@ MODELS = {
     "xgboost": (XGBClassifier(**XGB), 2, True),
     "xgboost-classes": (XGBClassifier(**XGB), 3, True),
     "xgboost-counts": (XGBRegressor(objective="count:poisson", **XGB), 0, True),
-    "xgboost-forest": (XGBRFClassifier(**XGB), 2, True),
+    "xgboost-forest": (XGB_FOREST, 2, True),
     "xgboost-sparse": (encoded(XGBRegressor(**XGB), sparse_threshold=1), 0, False),
     "lightgbm": (LGBMClassifier(sigmoid=0.7, **LGBM), 2, True),
     "lightgbm-classes": (LGBMClassifier(**LGBM), 3, True),

@@ -8,7 +8,6 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import Pipeline
 
 import evocf
 from evocf import Constraints, Exact, Explainer, Target
@@ -135,13 +134,14 @@ def test_many_rows_are_refused_at_once(rows, monkeypatch):
     [lambda rows: rows["c"] > 50, lambda rows: (rows == [99, 100, 58]).all(axis=1)],
     ids=["on searched rows", "on the solver's row"],
 )
-def test_nothing_is_claimed_of_a_model_that_answers_otherwise_than_read(differs):
-    class Altered(Pipeline):
-        def predict(self, rows):
-            return super().predict(rows) + 0.001 * differs(rows).to_numpy()
+def test_nothing_is_claimed_of_a_model_that_answers_otherwise_than_read(differs, monkeypatch):
+    stock = LinearRegression.predict
 
-    model = Altered([("model", LINEAR)])
-    result = explain(Target.value(555, 0.01), model, Exact(max_evaluations=40))
+    def altered(self, rows):
+        return stock(self, rows) + 0.001 * differs(rows).to_numpy()
+
+    monkeypatch.setattr(LinearRegression, "predict", altered)
+    result = explain(Target.value(555, 0.01), LINEAR, Exact(max_evaluations=40))
     assert (result.proven, result.stop_reason) == (False, "misread")
     assert math.isnan(result.lower_bound)
 

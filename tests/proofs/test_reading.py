@@ -13,9 +13,8 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, PowerTransformer
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import all_estimators
 from xgboost import XGBClassifier
 
@@ -29,6 +28,7 @@ from tests.proofs.support import (
     MODELS,
     XGB,
     assert_agrees,
+    assert_proven,
     fitted,
     question_of,
     read_models,
@@ -115,30 +115,24 @@ def test_trees_after_an_early_stop_are_left_out():
 
 
 @pytest.mark.parametrize("method", ["predict", "predict_proba"])
-def test_a_model_that_answers_otherwise_than_read_is_noticed(method):
-    class Altered(Pipeline):
-        pass
+def test_a_model_that_answers_otherwise_than_read_is_noticed(method, monkeypatch):
+    stock = getattr(LogisticRegression, method)
 
     def altered(self, rows):
-        return getattr(Pipeline, method)(self, rows.replace({"count": {12: 0}}))
+        return stock(self, rows.replace({"count": {12: 0}}))
 
-    setattr(Altered, method, altered)
     data, y = labelled()
     data = data.drop(columns="kind")
-    model = Altered([("model", LogisticRegression())]).fit(data, y)
+    model = LogisticRegression().fit(data, y)
+    monkeypatch.setattr(LogisticRegression, method, altered)
     with pytest.raises(Misread):
         assert_agrees(whole_question(model, data))
-
-
-class OwnTree(DecisionTreeClassifier):
-    pass
 
 
 @pytest.mark.parametrize(
     ("model", "named"),
     [
         (KNeighborsClassifier(), "KNeighborsClassifier"),
-        (OwnTree(), "OwnTree"),
         (CalibratedClassifierCV(LogisticRegression(), cv=2), "CalibratedClassifierCV"),
         (make_pipeline(PCA(), LogisticRegression()), "PCA as a step"),
         (make_pipeline(Normalizer(), LogisticRegression()), "Normalizer"),
@@ -173,6 +167,35 @@ def test_trees_with_several_outputs_are_refused_after_loading_too():
     for each in model, loaded:
         with pytest.raises(ValueError, match="several outputs in a tree"):
             read_models(whole_question(each, data))
+
+
+@pytest.mark.filterwarnings("ignore:.*`booster=dart` is deprecated")
+def test_xgboost_with_dropout_is_refused():
+    data, y = labelled()
+    model = XGBClassifier(booster="dart", rate_drop=0.5, **XGB).fit(data, y)
+    with pytest.raises(ValueError, match="XGBClassifier with dropout"):
+        read_models(whole_question(model, data))
+
+
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Depthwise"])
+@pytest.mark.parametrize(
+    ("seen", "declared"),
+    [
+        ([0, 2, 3], {"classes_count": 5}),
+        ([1, 3], {"classes_count": 4}),
+        (["a", "c"], {"class_names": ["c", "b", "a"]}),
+    ],
+)
+def test_catboost_is_read_with_classes_that_it_never_saw(seen, declared, policy):
+    data, y = table()
+    data = data.drop(columns="kind")
+    model = CatBoostClassifier(loss_function="MultiClass", grow_policy=policy, **declared, **CAT)
+    model.fit(data, np.array(seen)[pd.qcut(y, len(seen), labels=False)])
+    for label in model.classes_:
+        for at_least in None, 0.4:
+            question = question_of(model, data, data[:1], evocf.Target.label(label, at_least))
+            assert_agrees(question)
+            assert_proven(question)
 
 
 def test_a_function_is_refused_by_its_name():

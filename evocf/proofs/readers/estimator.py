@@ -15,6 +15,7 @@ Link = Literal["identity", "log", "softmax", "mean"]
 LEAF = -1
 # Relative rounding errors. That of doubles is counted twice: in the model, and in the program.
 SINGLE, DOUBLE = 2.0**-24, 2.0**-52
+_ASKED = ("predict", "predict_proba", "transform")  # a class may lack them, or hand them on
 _CODES = 2**32  # more than any column has categories
 
 
@@ -130,14 +131,22 @@ def in_column(values: Any, column: int, width: int, link: Link) -> Floats:
 
 
 def library_class(thing: Any) -> str:
-    """Such as "sklearn.Ridge". A subclass has its own name, since it may compute anything."""
-    return f"{type(thing).__module__.partition('.')[0]}.{type(thing).__name__}"
+    """Such as "sklearn.Ridge". The readers know a part of a model by this name alone.
+
+    A user's code may compute anything. So a subclass has its own name, and an object that was
+    given a method of its own is refused.
+    """
+    kind = type(thing)
+    for name in getattr(thing, "__dict__", ()):
+        if name in _ASKED or callable(getattr(kind, name, None)):
+            raise unreadable(thing, f"with a {name} of its own")
+    return f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
 
 
 def unreadable(thing: Any, detail: str = "") -> ValueError:
     name = getattr(thing, "__name__", type(thing).__name__)
     return ValueError(
         f"Exact cannot read {name}{detail and ' '}{detail}. It reads linear models, trees, forests "
-        "and boosted trees, bare or after steps that treat each column alone. Evolution() "
-        "searches any model."
+        "and boosted trees, bare or after steps that treat each column alone, and no subclass of "
+        "them or of their wrappers. Evolution() searches any model."
     )

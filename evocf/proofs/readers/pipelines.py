@@ -9,11 +9,19 @@ import numpy as np
 from evocf.proofs.readers import boosters, scikit
 from evocf.proofs.readers.estimator import Estimator, library_class, unreadable
 from evocf.question.features import Derived
-from evocf.question.fitted.wrappers import is_a, parts_of, steps_of
+from evocf.question.fitted.wrappers import parts_of, steps_of
 from evocf.question.frames.dtypes import is_missing
 from evocf.question.model import Model
 from evocf.question.schema import Schema, of_kind
 
+_PIPELINES = ("sklearn.Pipeline", "imblearn.Pipeline")
+_PLAIN_WRAPPERS = (  # they predict as the estimator within does
+    "sklearn.FrozenEstimator",
+    "sklearn.GridSearchCV",
+    "sklearn.HalvingGridSearchCV",
+    "sklearn.HalvingRandomSearchCV",
+    "sklearn.RandomizedSearchCV",
+)
 _THRESHOLDS = ("sklearn.FixedThresholdClassifier", "sklearn.TunedThresholdClassifierCV")
 _READERS = scikit.READERS | boosters.READERS
 _MONOTONE_FUNCTIONS = (np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.exp, np.arcsinh)
@@ -70,11 +78,12 @@ def take_apart(model: Model, schema: Schema) -> ModelParts:
 
 def _in_order(model: Any) -> list[Any]:
     """All that acts in a prediction, first to last."""
-    if is_a(model, "Pipeline"):
+    kind = library_class(model)
+    if kind in _PIPELINES:
         return [inner for step in steps_of(model) for inner in _in_order(step)]
-    if is_a(model, "BaseSearchCV") or is_a(model, "FrozenEstimator"):
+    if kind in _PLAIN_WRAPPERS:
         return _in_order(*parts_of(model))
-    return [*_in_order(*parts_of(model)), model] if library_class(model) in _THRESHOLDS else [model]
+    return [*_in_order(*parts_of(model)), model] if kind in _THRESHOLDS else [model]
 
 
 def _at_least(wrapper: Any, model: Model) -> dict[Any, float]:
@@ -94,7 +103,7 @@ def _trace(step: Any, sources: list[InputSource]) -> list[InputSource]:
     if isinstance(step, str):
         return [] if step == "drop" else sources
     kind = library_class(step)
-    if is_a(step, "Pipeline"):
+    if kind in _PIPELINES:
         for inner in steps_of(step):
             sources = _trace(inner, sources)
         return sources

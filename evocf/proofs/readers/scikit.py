@@ -16,6 +16,7 @@ from evocf.proofs.readers.estimator import (
     as_doubles,
     by_class,
     in_column,
+    library_class,
     unreadable,
 )
 
@@ -57,8 +58,11 @@ def _tree(tree: Any, values: Floats) -> Tree:
 def _forest(model: Any) -> Estimator:
     if model.n_outputs_ > 1:
         raise unreadable(model, "with several outputs")
-    members = [member.tree_ for member in getattr(model, "estimators_", [model])]
-    trees = [_tree(member, member.value[:, 0]) for member in members]
+    trees = []
+    for member in getattr(model, "estimators_", [model]):
+        if library_class(member) not in READERS:
+            raise unreadable(member, "in a forest")
+        trees.append(_tree(member.tree_, member.tree_.value[:, 0]))
     return Estimator(np.zeros(trees[0].values.shape[1]), "mean", trees)
 
 

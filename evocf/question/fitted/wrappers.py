@@ -46,9 +46,10 @@ def parts_of(model: Any) -> list[Any]:
 
 
 def steps_of(pipeline: Any) -> list[Any]:
-    """The steps that act in a prediction. A sampler acts only in fitting."""
+    """The steps that act in a prediction. imbalanced-learn runs a sampler only in fitting."""
     steps = [step for _, step in pipeline.steps if not isinstance(step, str | None)]
-    return [step for step in steps if not hasattr(step, "fit_resample")]
+    skips_samplers = is_from(pipeline, "imblearn")
+    return [step for step in steps if not (skips_samplers and hasattr(step, "fit_resample"))]
 
 
 def is_a(model: Any, class_name: str) -> bool:
