@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
@@ -16,7 +17,7 @@ def ratio(rows):
 
 DATA = table(income=(20, 90), debt=(1, 40)).assign(ratio=ratio)
 FITTED = ["income", "ratio"]
-MODEL = LogisticRegression(C=100).fit(DATA[FITTED], DATA["ratio"] < 0.3)
+MODEL = LinearDiscriminantAnalysis().fit(DATA[FITTED], DATA["ratio"] < 0.3)
 ROWS = DATA[~MODEL.predict(DATA[FITTED])].head(4)
 ROW, ONLY_DEBT = ROWS.head(1), Constraints(immutable=["income"])
 

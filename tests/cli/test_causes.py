@@ -2,7 +2,7 @@ from pathlib import Path
 
 import joblib
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from evocf import load
 
@@ -56,7 +56,8 @@ def test_an_audit_resumes_only_under_its_own_graph(evocf, refused, causes, loans
     "declaration", ['[causes]\ndebt = ["Income"]', '[features]\nIncome = { kind = "fixed" }']
 )
 def test_a_column_that_the_file_needs_is_kept_from_the_model(evocf, folder, loans, declaration):
-    joblib.dump(LogisticRegression(C=100).fit(loans[["debt"]], loans["debt"] < 0.2), "debt.joblib")
+    model = LinearDiscriminantAnalysis().fit(loans[["debt"]], loans["debt"] < 0.2)
+    joblib.dump(model, "debt.joblib")
     Path("loan.toml").write_text(f'data = "loans.csv"\n{declaration}')
     run = evocf("explain --model debt.joblib --config loan.toml --label true --row 0 --out a.json")
     assert run.code == 0, run.err
