@@ -5,6 +5,10 @@ from evocf.search.operators import mating
 from evocf.search.operators.individuals import population_of, variables_of
 from evocf.search.operators.repair import ConstraintRepair
 from evocf.search.operators.sampling import sweep, sweep_values
+from evocf.search.operators.sources import Breeding
+from evocf.search.surrogate.additive import Surrogate
+from evocf.search.surrogate.local import LocalSurrogate
+from evocf.search.surrogate.screening import Elites
 from tests.search.support import add, rng, summing, total
 
 SINGLES = [size * one for one in np.eye(3) for size in (1, 20, 40, 60, 80, 100)]
@@ -41,27 +45,27 @@ def swept(low):
     return problem
 
 
-def offer_only(monkeypatch, X, *, settled):
-    def source(breeding, size):
-        return breeding.offspring(np.array(X, float))
-
-    monkeypatch.setattr(mating, "SCREENED", {source: mating.Shares(1, 1, 1)})
-    monkeypatch.setattr(mating, "UNSCREENED", {})
-    monkeypatch.setattr(mating, "SPARE", {})
-    monkeypatch.setattr(mating, "SETTLED", settled)
-
-
-def test_until_a_row_is_valid_half_go_by_the_forecast_and_half_as_they_come(monkeypatch):
-    offer_only(monkeypatch, [[a, a, 0] for a in range(1, 101)], settled=0)
-    assert set(mated(swept(250), 6)[:, 0]) == {1, 2, 3, 98, 99, 100}
+def screened(problem, X, size):
+    """Those of the offspring `X` that are found worth predicting."""
+    knots = sweep_values(problem, 1000)
+    surrogate = Surrogate(problem, knots)
+    surrogate.refit()
+    breeding = Breeding(problem, surrogate, LocalSurrogate(problem, knots), rng())
+    breeding.elites = Elites(problem) if len(problem.archive.front) else None
+    return breeding.screened(breeding.offspring(np.array(X, float)), surrogate, size).X
 
 
-def test_once_a_row_is_valid_those_forecast_to_miss_are_passed_over(monkeypatch):
-    offer_only(monkeypatch, [[a, 1, 0] for a in range(2, 100)], settled=0)
-    assert (total(mated(swept(100), 10)) >= 90).sum() >= 5
+def test_until_a_row_is_valid_the_forecast_leads_but_does_not_rule():
+    totals = total(screened(swept(250), [[a, a, 0] for a in range(1, 101)], 10))
+    assert totals.max() > 190
+    assert totals.min() < 150
 
 
-def test_settled_offspring_lie_at_the_boundary(monkeypatch):
-    offer_only(monkeypatch, [[a, 60, 0] for a in range(30, 60)], settled=1)
-    X = mated(swept(70), 30)
-    assert np.median(total(X)) == pytest.approx(70, abs=10)
+def test_once_a_row_is_valid_those_forecast_to_miss_are_passed_over():
+    offered = [[a, 1, 0] for a in range(2, 100)]  # a ninth of them come near
+    assert (total(screened(swept(100), offered, 10)) >= 90).mean() >= 0.5
+
+
+def test_offspring_crowd_at_the_boundary():
+    misses = np.concatenate([total(mated(swept(low), 200)) - low for low in (50, 70, 90, 110)])
+    assert (abs(misses) <= 1).mean() > 0.065  # without being resized to it, 0.045 do
