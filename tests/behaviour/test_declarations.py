@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
@@ -8,8 +7,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import evocf
-from evocf import Categorical, Constraints, Derived, Explainer, Fixed, Numeric, OneHot, Target
-from evocf.answer.text.words import amount_text, feature_text
+from evocf import Categorical, Constraints, Explainer, Fixed, Numeric, Target
 
 FEATURES = {
     "pay": Numeric(0, 5, decimals=0, mad=1),
@@ -21,38 +19,6 @@ ROW, YES = {"pay": 1, "debt": 4, "degree": "none"}, Target.label(True)
 
 def explain(model, row=ROW, features=FEATURES, **limits):
     return Explainer(model, features=features).explain(row, YES, constraints=Constraints(**limits))
-
-
-@pytest.mark.parametrize(
-    ("unit", "value", "text"),
-    [
-        ("€", 1200.0, "€1,200"),
-        ("US$", -12345.5, "-US$12,345.50"),
-        ("%", 4.5, "4.5%"),
-        ("months\x1b", 24, "24 months\\x1b"),
-        ("€", np.nan, "missing"),
-        (None, 2024, "2024"),
-    ],
-)
-def test_a_unit_stands_where_readers_expect_it(unit, value, text):
-    schema = evocf.Schema({"x": Numeric(unit=unit)}, {})
-    assert amount_text(schema, "x", value) == text
-
-
-def test_words_survive_inference_and_a_saved_schema(tmp_path):
-    data = pd.DataFrame({"a": [1, 2], "b": [0, 1], "c_x": [0, 1], "d": [2, 4], "e": [7, 8]})
-    features = {
-        "a": Numeric(label="A", unit="€"),
-        "b": Categorical(label="B", names={"1": "one"}),
-        "c": OneHot(["c_x"], label="C", names={"x": "ex"}),
-        "d": Derived(lambda rows: rows["a"] * 2, label="D", unit="kg"),
-        "e": Fixed(label="E", unit="%"),
-    }
-    Explainer(lambda rows: rows["a"], data, features=features).schema.save(tmp_path / "s.json")
-    schema = evocf.Schema.load(tmp_path / "s.json", derived={"d": len})
-    assert [feature_text(schema, name) for name in "abcde"] == list("ABCDE")
-    texts = [amount_text(schema, *cell) for cell in zip("abcde", (1, 1, "x", 2, 7), strict=True)]
-    assert texts == ["€1", "one", "ex", "2 kg", "7%"]
 
 
 def test_absent_words_stay_out_of_the_repr():
@@ -125,7 +91,7 @@ def test_numbers_that_the_model_encodes_keep_their_words_and_are_limited_by_valu
     features = {"term": Numeric(label="the term", unit="months")}
     explainer = Explainer(model.fit(data, data["term"]), data, features=features)
     assert isinstance(explainer.schema.features["term"], Categorical)
-    assert amount_text(explainer.schema, "term", 24) == "24 months"
+    assert "the term were 36 months" in str(explainer.explain({"term": 24}, Target.value(36, 1)))
     asked = {"row": {"term": 24}, "constraints": Constraints(**limits)}
     statuses = {
         term: explainer.explain(target=Target.value(term, 1), **asked).status

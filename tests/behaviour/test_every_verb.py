@@ -1,11 +1,8 @@
 """Every verb keeps the question's terms: one table of cases runs over all of them."""
 
 import re
-import sys
-import time
 from dataclasses import dataclass, field
 from functools import partial
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -157,17 +154,6 @@ def assert_found(told):
     assert told.status == "found"
     assert len(told.rows)
     assert (balance(told.rows) > 0).all()
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Only the model moves it."""
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    clock.time = lambda: time.time() + clock.now  # compared with pymoo's own start
-    for name, module in list(sys.modules.items()):
-        if name.startswith("evocf.") and getattr(module, "time", None) is time:
-            monkeypatch.setattr(module, "time", clock)
-    return clock
 
 
 @pytest.fixture

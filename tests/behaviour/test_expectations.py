@@ -16,7 +16,6 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from xgboost import XGBClassifier
 
 from evocf import Categorical, Explainer, Numeric, Target
-from evocf.question.fitted.categories import categories_of
 from tests.behaviour.support import assert_valid, explain, found
 from tests.libraries import (
     CAT,
@@ -207,7 +206,8 @@ def test_a_loaded_booster_takes_the_plain_columns_that_it_took_before(name):
     ids=lambda model: type(model).__name__,
 )
 def test_an_unfitted_model_reveals_no_categories(model):
-    assert categories_of(model, list(NUMBERS)) == {}
+    plain = Explainer(lambda rows: rows.sum(axis=1), NUMBERS)
+    assert Explainer(model, NUMBERS).schema.features == plain.schema.features
 
 
 def test_gaps_reach_a_model_fitted_on_an_array_as_nan():

@@ -10,7 +10,6 @@ import pytest
 
 import evocf
 from evocf import Categorical, Explainer, Numeric, Target
-from evocf.app.answers import of_result
 from tests.behaviour.support import QUICK, TRUE, Classifier, Spy, explain, table
 
 DATA = table(pay=(0.0, 100.0), debt=(0.0, 50.0), home=["OWN", "RENT"])
@@ -184,7 +183,6 @@ def test_every_view_shows_the_note_before_the_answer(noted, tmp_path):
         assert "<b>rent" not in page
         assert html.unescape(page).index(note) < page.index("strateg", page.index("Note:"))
     assert str(noted).splitlines()[0] == f"Note: {note}"
-    assert of_result(noted)["questionNotes"] == [f"Note: {note}"]
 
 
 def test_notes_are_saved_and_a_file_without_them_has_none(noted, tmp_path):

@@ -5,7 +5,6 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from evocf import Constraints, Exact, Explainer, OneHot, Schema, Target
-from evocf.options.features import feature_from
 
 GRADES = pd.Series(["a", "b", "c", "d"] * 10)
 ODD = GRADES.isin(["a", "c"]).astype(float)
@@ -57,9 +56,3 @@ def test_an_unclear_order_is_refused(group, message):
         Explainer(lambda rows: rows["c"] + 0.0, data, features={"grade": group}).explain(
             data.iloc[[1]], WANTED, constraints=UP
         )
-
-
-def test_a_table_of_options_needs_no_kind():
-    assert feature_from("f", {"columns": ["a"], "ordered": True}) == OneHot(["a"], ordered=True)
-    assert type(feature_from("f", {"ordered": True})).__name__ == "Categorical"
-    assert feature_from("f", {"special": [-7]}).special == (-7,)

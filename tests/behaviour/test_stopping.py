@@ -1,7 +1,5 @@
 """Time limits, on a clock that only the model and the rules move, and why a search ended."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -11,13 +9,6 @@ from tests.behaviour.support import Classifier, assert_valid, explain, table
 DATA = table(**dict.fromkeys("abcd", (0, 1000)))
 ROW = dict.fromkeys("abcd", 0)
 HIGH = Target.between(900, np.inf)
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr("evocf.question.judging.deadline.time", clock)
-    return clock
 
 
 def slow(clock, function, *, call=0.0, row=0.0):

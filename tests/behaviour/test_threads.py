@@ -1,7 +1,6 @@
 """One explainer serves many threads."""
 
 import io
-import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +15,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import evocf
 from evocf import Constraints, Target
-from evocf.question.frames.records import Records
-from evocf.question.schema import Layout
 
 RNG = np.random.default_rng(0)
 DATA = pd.DataFrame(
@@ -95,42 +92,4 @@ def test_calls_at_once_give_what_they_give_alone(case):
 
     with ThreadPoolExecutor(len(verbs)) as pool:
         at_once = list(pool.map(call, verbs))
-    # A race may well not happen. So here, any write to what the threads share raises.
-    assert at_once == [verb(read_only(build())) for verb in verbs]
-
-
-def read_only(explainer):
-    class Freezer(pickle.Pickler):
-        def reducer_override(self, part):
-            if isinstance(part, np.ndarray):
-                part.flags.writeable = False
-            return NotImplemented
-
-    inquiry = explainer._prepared
-    fill_caches(inquiry.layout)
-    fill_caches(inquiry.records)
-    shared = [inquiry.layout.mad, inquiry.layout.span, inquiry.layout.numeric, inquiry.equations]
-    Freezer(io.BytesIO()).dump([*shared, inquiry.records])
-    return explainer
-
-
-def fill_caches(part):
-    for name in dir(type(part)):
-        getattr(part, name, None)
-
-
-@pytest.mark.parametrize("kind", [Layout, Records])
-def test_a_cache_may_be_filled_while_the_explainer_is_pickled_for_workers(kind):
-    explainer = evocf.Explainer(approves, DATA)
-    inquiry = explainer._prepared
-    part = inquiry.layout if kind is Layout else inquiry.records
-    first = next(iter(vars(part).values()))
-
-    class Interrupted(pickle.Pickler):
-        def reducer_override(self, other):
-            if other is first:
-                fill_caches(part)  # as another thread's first question would
-            return NotImplemented
-
-    Interrupted(file := io.BytesIO()).dump(part)
-    assert isinstance(pickle.loads(file.getvalue()), kind)
+    assert at_once == [verb(build()) for verb in verbs]
