@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -12,12 +12,11 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.question.causes.limits import action_axes
 from evocf.question.constraints import Constraints
-from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.question.judging.judge import Reached
 from evocf.question.schema import Layout, Schema
 from evocf.question.space import Space
-from evocf.question.target import Target
+from evocf.question.target import Target, parts_of, verdicts
 from evocf.search.history import meets_bound
 
 Status = Literal["found", "already_met", "not_found", "failed"]
@@ -25,7 +24,6 @@ Names = tuple[Hashable, ...]
 # Per equation, the fields of an `Equation` but its code: name, parents, kind, fit and rows.
 Graph = tuple[tuple[Hashable, Names, str, float | None, int], ...]
 
-_MAJORITY = 0.5  # above this probability, a class is the likeliest
 _UNUSUAL = 0.99  # so that one real record in a hundred would be warned of
 
 OBJECTIVE_DTYPES = {
@@ -149,7 +147,7 @@ def too_unusual(findings: Findings) -> Bools:
 
 def classes_reached(findings: Findings, index: Any) -> Reached:
     """Those of the counterfactual `index`. A part has none where the target leaves no choice."""
-    return findings.reached[index] if findings.reached else ((),) * len(_parts(findings))
+    return findings.reached[index] if findings.reached else ((),) * len(parts_of(findings.target))
 
 
 def nearest_distance(findings: Findings) -> float:
@@ -167,38 +165,21 @@ def is_accepted_but_breaks_a_constraint(findings: Findings) -> bool:
     if findings.accepted is not None:
         return findings.accepted
     # An older result holds only the prediction.
-    if not _seems_accepted(findings, findings.prediction):
-        return False
-    if not any(part.kind == "label" and is_chance for _, part, is_chance in _parts(findings)):
-        return True
+    judged = partial(verdicts, findings.target, are_chances=holds_chances(findings))
+    own = judged(findings.prediction)
+    if False in own or all(own):
+        return all(own)
     # A model may ask more of a label than to be the likeliest. So the row must be seen to break
     # a constraint, and no near miss may show that the model does ask more.
     misses = findings.near_miss_objectives["prediction"]
-    is_refuted = any(_seems_accepted(findings, prediction) for prediction in misses)
+    is_refuted = any(False not in judged(prediction) for prediction in misses)
     return not is_refuted and bool(Encoded(findings).space().forced.any())
 
 
-def _seems_accepted(findings: Findings, prediction: Any) -> bool:
-    is_joint = findings.target.kind == "all"
-    return all(
-        _seems_reached(part, prediction[key] if is_joint else prediction, is_chance)
-        for key, part, is_chance in _parts(findings)
-    )
-
-
-def _seems_reached(target: Target, output: Any, is_chance: bool) -> bool:
-    if dtypes.is_missing(output):
-        return False
-    if target.kind == "label":
-        return bool(output > _MAJORITY if is_chance else output == target.name)
-    return bool(max(target.low - output, output - target.high) <= target.tolerance)
-
-
-def _parts(findings: Findings) -> list[tuple[Hashable, Target, bool]]:
-    """Per output: its key, its target, and whether the prediction holds a probability for it."""
-    if findings.target.kind != "all":
-        return [(None, findings.target, findings.has_probability)]
-    return [(key, part, key in findings.probability_parts) for key, part in findings.target.parts]
+def holds_chances(findings: Findings) -> list[bool]:
+    """For each part of the target, whether a prediction holds a probability for it."""
+    of_parts = [key in findings.probability_parts for key, _ in findings.target.parts]
+    return of_parts or [findings.has_probability]
 
 
 def own_objectives(findings: Findings) -> list[str]:

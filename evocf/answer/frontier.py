@@ -87,15 +87,9 @@ def better_end(findings: Findings, name: str) -> int | None:
     """Objectives are minimised. The prediction has a better end only if the target has one."""
     if name != "prediction":
         return LOWER
-    target = findings.target
-    if is_open(target):
-        return HIGHER if direction_of(target) > 0 else LOWER
-    if target.kind in ("label", "probability"):
-        return HIGHER if target.kind == "probability" or findings.has_probability else None
-    is_open_below, is_open_above = math.isinf(target.low), math.isinf(target.high)
-    if is_open_below == is_open_above:
+    if findings.target.kind == "label" and not findings.has_probability:
         return None
-    return HIGHER if is_open_above else LOWER
+    return {1: HIGHER, -1: LOWER}.get(direction_of(findings.target))
 
 
 def shown_objectives(findings: Findings) -> list[str]:
@@ -109,6 +103,11 @@ def shown_objectives(findings: Findings) -> list[str]:
         names.append("implausibility")
     has_gaps = measured["gap"].any() and not is_open(findings.target)
     return [*names, "gap"] if has_gaps else names
+
+
+def plotted_objectives(findings: Findings) -> list[str]:
+    """Those that are shown, and the prediction where it takes the gap's place."""
+    return shown_objectives(findings) + ["prediction"] * is_open(findings.target)
 
 
 def axes_of(findings: Findings, x: str | None = None, y: str | None = None) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Picks the best few of many valid rows."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -53,6 +54,37 @@ def strategy_leaders(findings: Findings, encoded: Encoded) -> Ints:
     _, first = np.unique(encoded.changed[nearest_first], axis=0, return_index=True)
     leaders = nearest_first[np.sort(first)]
     return leaders[np.argsort(efforts(findings, encoded)[leaders], kind="stable")]
+
+
+def needed_by_strategy(findings: Findings, encoded: Encoded) -> dict[Names, Names | None]:
+    """The needed features of each strategy's nearest row. Picks know those of the whole result."""
+    if findings.picked_from:
+        return dict(findings.picked_from)
+    features, needed = encoded.changed_features(), needed_by_row(findings, encoded)
+    return {features[row]: needed[row] for row in strategy_leaders(findings, encoded)}
+
+
+def unchecked(findings: Findings, needed: list[Names | None]) -> list[bool]:
+    """Which of `needed` were sought and are unknown. For an open target, none is sought."""
+    return [features is None and not is_open(findings.target) for features in needed]
+
+
+class Reliance(NamedTuple):
+    """The sets of `features` that strategies rely on, and the `verb` that says how."""
+
+    verb: str
+    features: set[Names]
+
+
+def reliance(findings: Findings, encoded: Encoded) -> Reliance:
+    """Each strategy's needed features or, for an open target, the strategies along its frontier."""
+    changed = encoded.changed_features()
+    if is_open(findings.target):
+        steps = frontier_of(findings, *axes_of(findings)).steps
+        return Reliance("change", {changed[step] for step in steps})
+    # Strategies that differ only in changes that are not needed count once.
+    needed = needed_by_strategy(findings, encoded)
+    return Reliance("need", {core for features in changed if (core := needed.get(features))})
 
 
 def picks_follow_the_frontier(findings: Findings) -> bool:

@@ -10,7 +10,7 @@ from evocf.answer.findings import Encoded, Findings, is_a_selection, unusual
 from evocf.answer.frontier import axes_of, positions_by_rising_x
 from evocf.answer.plain import result_dict
 from evocf.answer.question_notes import note_lines
-from evocf.answer.ranking import Ranking, best_positions, pick_positions
+from evocf.answer.ranking import Ranking, best_positions, needed_by_strategy, pick_positions
 from evocf.answer.text import notes, tradeoffs, wording
 from evocf.answer.text.proofs import on_the_proof
 from evocf.arrays import Ints
@@ -143,7 +143,7 @@ class Result(Findings):
         index = self.counterfactuals.index[positions]
         whole = self.picked_from
         if not is_a_selection(self):
-            whole = tuple(tables.needed_by_strategy(self, Encoded(self)).items())
+            whole = tuple(needed_by_strategy(self, Encoded(self)).items())
         return replace(
             self,
             ranked=ranked,

@@ -8,7 +8,6 @@ from evocf.arrays import Floats
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, differs, encode
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
-from evocf.question.target import is_open
 
 USUAL_SLIP = 0.1  # in MADs
 _ROWS_AT_ONCE = 10_000
@@ -29,7 +28,7 @@ def valid_shares(
     question: Question, X: Floats, slip: float, samples: int, rng: Generator
 ) -> Task[Floats]:
     """Without a `slip`, each row of `X` is tried once and as it is."""
-    if is_open(question.target):  # a row holds if it does better than the explained one
+    if question.judge.needs_own:
         yield from question.read_own()
     samples = samples if slip else 1
     space, shares = question.space, [np.empty(0)]

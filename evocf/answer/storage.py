@@ -171,7 +171,7 @@ def _check_predictions(findings: Findings) -> None:
     if keys and not all(isinstance(each, dict) and list(each) == keys for each in predictions):
         raise ValueError("a prediction does not have the parts of the target")
     for output in outputs_of(findings):
-        is_fit = pd.api.types.is_scalar if output.gives_labels else checks.is_number
+        is_fit = output.can_hold
         if not all(is_fit(output.of(each)) for each in predictions):
             raise ValueError("a prediction is missing or of the wrong kind")
 
@@ -219,13 +219,9 @@ def spreadsheet(findings: Findings) -> pd.DataFrame:
     measures = findings.objectives.assign(matches_record=findings.matches_record)
     if findings.graph:
         measures["effects"] = [", ".join(map(str, findings.effects[i])) for i in measures.index]
-    if findings.target.kind == "all":
-        predictions = measures.pop("prediction")
-        parts = [
-            predictions.map(output.of).rename(f"prediction_{output.key}")
-            for output in outputs_of(findings)
-        ]
-        measures = pd.concat([*parts, measures], axis=1)
+    predictions = measures.pop("prediction")
+    columns = [output.column(predictions) for output in outputs_of(findings)]
+    measures = pd.concat([*columns, measures], axis=1)
     taken = set(map(str, findings.counterfactuals))
     prefix = "evocf_" if taken.intersection(measures) else ""
     return pd.concat([findings.counterfactuals, measures.add_prefix(prefix)], axis=1)

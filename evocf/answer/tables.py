@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings, Names, is_a_selection
-from evocf.answer.frontier import axes_of, frontier_of
-from evocf.answer.ranking import efforts, needed_by_row, strategy_leaders
+from evocf.answer.ranking import (
+    efforts,
+    needed_by_row,
+    needed_by_strategy,
+    reliance,
+    strategy_leaders,
+)
 from evocf.arrays import Bools
 from evocf.question.features import Feature, Numeric, OneHot, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import encode_feature
 from evocf.question.ranges import as_read
-from evocf.question.target import is_open
 from evocf.search.archive import minimal
 
 
@@ -87,14 +91,6 @@ def equations(findings: Findings) -> pd.DataFrame:
     return table.astype({"fit": "float64", "rows": "int64"}).set_index("effect")
 
 
-def needed_by_strategy(findings: Findings, encoded: Encoded) -> dict[Names, Names | None]:
-    """The needed features of each strategy's nearest row. Picks know those of the whole result."""
-    if findings.picked_from:
-        return dict(findings.picked_from)
-    features, needed = encoded.changed_features(), needed_by_row(findings, encoded)
-    return {features[row]: needed[row] for row in strategy_leaders(findings, encoded)}
-
-
 def strategies(findings: Findings) -> pd.DataFrame:
     encoded = Encoded(findings)
     leaders, features = strategy_leaders(findings, encoded), encoded.changed_features()
@@ -131,19 +127,9 @@ def _directions(changes: list[Change]) -> tuple[str, ...]:
 
 def importance(findings: Findings) -> "pd.Series[float]":
     encoded = Encoded(findings)
-    names, relied_on = encoded.names, _relied_on(findings, encoded)
+    names, relied_on = encoded.names, reliance(findings, encoded).features
     counts = Counter(name for features in relied_on for name in features)
     is_unknown = findings.status == "found" and not relied_on
     shares = [np.nan if is_unknown else counts[name] / max(1, len(relied_on)) for name in names]
     index = pd.Index(names, name="feature", tupleize_cols=False)
     return pd.Series(shares, index, name="importance").sort_values(ascending=False, kind="stable")
-
-
-def _relied_on(findings: Findings, encoded: Encoded) -> set[Names]:
-    """Each strategy's needed features or, for an open target, the strategies along its frontier."""
-    changed = encoded.changed_features()
-    if is_open(findings.target):
-        return {changed[step] for step in frontier_of(findings, *axes_of(findings)).steps}
-    # Strategies that differ only in changes that are not needed count once.
-    needed = needed_by_strategy(findings, encoded)
-    return {core for features in changed if (core := needed.get(features))}

@@ -16,11 +16,11 @@ from evocf.answer.text.glossary import CAVEAT, glossary
 from evocf.answer.text.words import clause_text, target_text
 from evocf.app.form import conflicts, limits
 from evocf.app.form.fields import Fields, text_of
+from evocf.app.form.target import layout_for
 from evocf.question.clauses import Clause
 from evocf.question.constraints import Constraints
 from evocf.question.frames.encoding import Decoder
 from evocf.question.schema import Layout
-from evocf.question.target import is_open
 
 # A result's sentences speak to a caller in Python, who has read the manual. The page's reader
 # has only its controls. Longer phrases stand before their parts.
@@ -45,7 +45,7 @@ def of_result(result: Result) -> dict[str, Any]:
         "questionNotes": note_lines(result.notes),
         "headline": _headline(result),
         "status": result.status,
-        "isOpen": is_open(result.target),
+        **layout_for(result.target),
         "proven": result.proven,
         "proof": list(map(_for_the_page, proofs.on_the_proof(result))),
         "whyNot": list(map(_for_the_page, why_not)),

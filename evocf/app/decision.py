@@ -12,12 +12,13 @@ from evocf.answer.text.outputs import outputs_for
 from evocf.answer.text.words import amount_text, present_text, stated_text, target_text
 from evocf.app.form.fields import text_of
 from evocf.app.form.row import MOST_LEVELS
+from evocf.app.form.target import layout_for
 from evocf.arrays import Floats
 from evocf.question import checks
 from evocf.question.features import Derived
 from evocf.question.judging.calls import Call, Task, ask
 from evocf.question.question import Question
-from evocf.question.target import Target, is_open
+from evocf.question.target import name_hides_a_bound
 
 # For one feature, whether each value that was tried reaches the target.
 Profile = dict[float, bool]
@@ -35,18 +36,14 @@ def decide(question: Question) -> Task[dict[str, Any]]:
     prediction, outputs = checks.plain(own.prediction[0]), outputs_for(judge)
     # A probability does not say which class the model picks. For a target on the probability
     # alone, a class that is the wanted one would seem to gainsay "not reached".
-    calls = [
-        Call(model.predict, row)
-        for model, part in judge.parts
-        if model.has_probabilities and part.kind == "label"
-    ]
+    calls = [Call(model.predict, row) for model in judge.deciders]
     labels = (yield from ask(calls)) if calls else []
     classes = dict.fromkeys(captions.cell_text(checks.plain(each[0])) for each in labels)
     return {
         "reached": bool(own.gap[0] <= question.target.tolerance),
-        "isOpen": is_open(question.target),
+        **layout_for(question.target),
         "target": target_text(question.target),
-        "terms": _terms(question.target),
+        "terms": stated_text(question.target) if name_hides_a_bound(question.target) else "",
         "outputs": [
             *([("Decision", " / ".join(classes))] if classes else []),
             *((output.label, output.cell(prediction)) for output in outputs),
@@ -57,16 +54,6 @@ def decide(question: Question) -> Task[dict[str, Any]]:
             if isinstance(feature, Derived)
         },
     }
-
-
-def _terms(target: Target) -> str:
-    """The target itself, where its outcome's name hides a number that must be reached."""
-    for part in [part for _, part in target.parts] or [target]:
-        name = target.outcome or part.outcome
-        has_bound = part.kind != "label" and not is_open(part)
-        if name and has_bound and f"at least {part.low:.10g}" not in name:
-            return stated_text(target)
-    return ""
 
 
 def marks(question: Question) -> Task[dict[int, dict[str, Any]]]:

@@ -13,6 +13,7 @@ import pandas as pd
 from evocf.answer.tables import cells
 from evocf.answer.text.words import amount_text, feature_text, present_text, value_text
 from evocf.app.decision import decide
+from evocf.app.form.target import layout_for, sifting
 from evocf.app.page_setup import PageSetup
 from evocf.arrays import Bools, Ints
 from evocf.options.typed import number
@@ -22,7 +23,7 @@ from evocf.question.constraints import Constraints
 from evocf.question.features import Derived, Fixed, Numeric, levels_of
 from evocf.question.frames.tables import table_cells
 from evocf.question.judging.calls import Task, together
-from evocf.question.target import Target, is_open
+from evocf.question.target import Target
 
 PAGE_SIZE = 10
 _MISSING = value_text(None)
@@ -63,7 +64,7 @@ class Finder:
     ) -> Task[dict[str, Any]]:
         """With `reaches`, only the rows that reach the target, or only those that miss it."""
         setup, (positions, named), is_counted = self._setup, self._matches(query), True
-        if reaches is not None and not is_open(target):  # no row does better than itself
+        if (reaches := sifting(target, reaches)) is not None:
             wanted = start + PAGE_SIZE + 1  # one more tells that there is a next page
             positions, is_counted = yield from self._sifted(positions, target, reaches, wanted)
         shown = positions[start : start + PAGE_SIZE].tolist()
@@ -72,7 +73,7 @@ class Finder:
         return {
             "count": len(positions),
             "isCounted": is_counted,
-            "isOpen": is_open(target),
+            **layout_for(target),
             "pageSize": PAGE_SIZE,
             "columns": [feature_text(setup.schema, name) for name in names],
             "rows": [

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evocf.arrays import Floats, Ints
+from evocf.arrays import Array, Bools, Floats, Ints
 from evocf.proofs.readers.estimator import SINGLE, Estimator
 from evocf.proofs.readers.pipelines import InputSource, Shape, take_apart
 from evocf.question.features import Derived, columns_of
@@ -17,7 +17,7 @@ from evocf.question.frames.dtypes import is_narrow, storage_of
 from evocf.question.model import Model
 from evocf.question.question import Question
 from evocf.question.schema import of_kind
-from evocf.question.target import Target, wanted_classes
+from evocf.question.target import Target, require_boundary, wanted_classes
 
 CONSTANT = -1
 ROUNDINGS = 16  # in computing an output, beside one for each term of its sum
@@ -103,6 +103,12 @@ class ReadModel:
         size = np.max(abs(estimator.intercept) + sum(sizes)) + floor
         return float((len(sizes) + ROUNDINGS) * estimator.precision * size)
 
+    def wins(self, labels: Array) -> Bools | None:
+        """Which of the `labels` that `predict` gave are wanted. None for a target on a number."""
+        if self.target.kind != "label":
+            return None
+        return np.asarray(labels.astype(object) == self.target.name)
+
 
 def read_ways(question: Question) -> list[list[ReadModel]]:
     """The models as read, once for each way to reach the target: a single class for each model.
@@ -133,6 +139,7 @@ def _single_targets(target: Target) -> list[Target]:
 def is_readable(question: Question) -> bool:
     """Whether `read_ways` takes the question's models. It needs no solver."""
     try:
+        require_boundary(question.target, "Exact")
         read_ways(question)
     except Exception:  # a library that has changed inside must not break the other methods
         return False

@@ -1,8 +1,8 @@
 """The outcome that a counterfactual must reach."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Set
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -51,10 +51,10 @@ def _parts(parts: Any) -> "tuple[tuple[Hashable, Target], ...]":
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "name": _classes,
-    "parts": _parts,
     "low": partial(_end, "low"),
     "high": partial(_end, "high"),
     "tolerance": partial(checks.at_least, "tolerance", least=0),
+    "parts": _parts,
 }
 # What each kind states. Its other fields keep their defaults.
 _FIELDS = {
@@ -68,6 +68,7 @@ _FIELDS = {
 }
 # The open kinds, each with the sign of a better output.
 _DIRECTIONS = {"highest": 1, "lowest": -1}
+_MAJORITY = 0.5  # above this probability, a class is the likeliest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,14 +108,14 @@ class Target:
             raise checks.unknown("The target's kind", self.kind, "a kind of target", _FIELDS)
         if self.outcome is not None:
             checks.text("The outcome's name", self.outcome)
-        for field in fields(self)[1:-1]:
-            value = getattr(self, field.name)
-            if value is None and field.name == "name" and is_open(self):
+        for field, read in _READERS.items():
+            value = getattr(self, field)
+            if value is None and field == "name" and is_open(self):
                 continue
-            if field.name in _FIELDS[self.kind]:
-                object.__setattr__(self, field.name, _READERS[field.name](value))
-            elif value != field.default:
-                raise ValueError(f"A target of the kind {self.kind!r} has no {field.name}.")
+            if field in _FIELDS[self.kind]:
+                object.__setattr__(self, field, read(value))
+            elif value != getattr(Target, field):  # its default
+                raise ValueError(f"A target of the kind {self.kind!r} has no {field}.")
         low, high = self.low, self.high
         if self.kind == "probability" and not 0 <= low <= 1:
             raise ValueError(f"at_least is a probability, from 0 to 1, not {low:g}.")
@@ -200,8 +201,87 @@ def is_open(target: Target) -> bool:
 
 
 def direction_of(target: Target) -> int:
-    """For an open target: 1 if a higher output is better, and -1 if a lower one is."""
-    return _DIRECTIONS[target.kind]
+    """1 if a higher output is better, -1 if a lower one is, and 0 if the target does not say."""
+    if is_open(target):
+        return _DIRECTIONS[target.kind]
+    if target.name is not None:  # the output is the wanted classes' probability
+        return 1
+    return math.isinf(target.high) - math.isinf(target.low)
+
+
+def parts_of(target: Target) -> tuple[tuple[Hashable, Target], ...]:
+    """Each output's key and target. A lone output has the key None."""
+    return target.parts or ((None, target),)
+
+
+def verdicts(target: Target, prediction: Any, are_chances: Sequence[bool]) -> list[bool | None]:
+    """For each of the target's parts, whether `prediction` reaches it.
+
+    None stands for a label that is the likeliest, since a model may ask more of it than that.
+    """
+
+    def verdict(part: Target, output: Any, is_chance: bool) -> bool | None:
+        if pd.isna(output):
+            return False
+        if part.kind != "label":
+            return bool(max(part.low - output, output - part.high) <= part.tolerance)
+        if is_chance:
+            return None if output > _MAJORITY else False
+        return bool(output == part.name)
+
+    return [
+        verdict(part, prediction[key] if target.parts else prediction, is_chance)
+        for (key, part), is_chance in zip(parts_of(target), are_chances, strict=True)
+    ]
+
+
+def outcome_words(target: Target, shorten: Callable[[float], float]) -> str:
+    """The outcome's name, or else the target itself."""
+    if is_open(target):
+        return improvement_text(target)
+    if target.outcome:
+        return target.outcome
+    if target.kind == "all":
+        return " and ".join(
+            part.outcome or f"{stated_words(part, shorten)} for {key!r}"
+            for key, part in target.parts
+        )
+    return stated_words(target, shorten)
+
+
+def stated_words(target: Target, shorten: Callable[[float], float]) -> str:
+    """The target itself, whatever its outcome is called. Ends that differ are not made alike."""
+    if target.kind == "all":
+        return " and ".join(
+            f"{stated_words(part, shorten)} for {key!r}" for key, part in target.parts
+        )
+    low, high = shorten(target.low), shorten(target.high)
+    if target.kind in ("between", "value") and (low == high) == (target.low == target.high):
+        target = replace(target, low=low, high=high)
+    return str(target)
+
+
+def decision_words(target: Target, write: Callable[[Any], str]) -> str:
+    """Such as "the decision 'good'". Empty for a number, and for an outcome that has a name."""
+    if target.outcome or target.kind not in ("label", "probability"):
+        return ""
+    decision = f"the decision {classes_text(target, write)}"
+    return decision if target.kind == "label" else f"a high enough chance of {decision}"
+
+
+def name_hides_a_bound(target: Target) -> bool:
+    """Whether the outcome's name leaves out a number that must be reached."""
+    for _, part in parts_of(target):
+        name = target.outcome or part.outcome
+        has_bound = part.kind != "label" and not is_open(part)
+        if name and has_bound and f"at least {part.low:.10g}" not in name:
+            return True
+    return False
+
+
+def constructor_name(target: Target) -> str:
+    """For messages about an open target, such as "Target.highest"."""
+    return f"Target.{target.kind}"
 
 
 def improved_output(target: Target) -> str:
@@ -226,8 +306,8 @@ def require_boundary(target: Target, who: str) -> None:
     else:
         cure = "Target.label(name, at_least=p)" + ("" if rises else ", naming the other classes")
     raise ValueError(
-        f"{who} needs a boundary, and Target.{target.kind} has none. Use explain with its default "
-        f"method to see what each outcome costs. Then ask for one of them with {cure}."
+        f"{who} needs a boundary, and {constructor_name(target)} has none. Use explain with its "
+        f"default method to see what each outcome costs. Then ask for one of them with {cure}."
     )
 
 

@@ -9,19 +9,17 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 
 from evocf.question import checks
 from evocf.question.judging.calls import Task
-from evocf.question.target import Target, is_open
+from evocf.question.target import Target
 from evocf.search.checks.confirming import ThresholdCheck
 from evocf.search.history import History, Step
 from evocf.search.method import Method
 from evocf.search.operators.individuals import variables_of
-from evocf.search.operators.ladder import LadderBudget
-from evocf.search.operators.ladder_mating import LadderMating
-from evocf.search.operators.mating import ScreenedMating
+from evocf.search.operators.ladder_mating import scheme_for
 from evocf.search.operators.nsga2 import CounterfactualNSGA2
 from evocf.search.operators.repair import ConstraintRepair
 from evocf.search.operators.sampling import SweepSampling
 from evocf.search.operators.survival import PenalisedSurvival
-from evocf.search.operators.termination import DEFAULT_EVALUATIONS, MAX_GENERATIONS, Budget
+from evocf.search.operators.termination import DEFAULT_EVALUATIONS, MAX_GENERATIONS
 from evocf.search.problem import CounterfactualProblem
 
 POPULATION = 100  # pymoo's default
@@ -72,14 +70,13 @@ class Evolution(Method):
         """
         checks.instance("problem", problem, CounterfactualProblem, "from Explainer.problem")
         evaluations = min(self.max_evaluations - 1, problem.remaining)
-        climbs = is_open(problem.question.target)
-        spending, mating = (LadderBudget, LadderMating) if climbs else (Budget, ScreenedMating)
-        budget = spending(evaluations, self._generations, self.time_limit)
+        scheme = scheme_for(problem.question.target)
+        budget = scheme.budget(evaluations, self._generations, self.time_limit)
         repair = ConstraintRepair()
         return CounterfactualNSGA2(
             pop_size=POPULATION,
             sampling=SweepSampling(budget.evaluations, budget.offspring),
-            mating=mating(budget.evaluations, repair),
+            mating=scheme.mating(budget.evaluations, repair),
             repair=repair,
             survival=PenalisedSurvival(self.penalty, self.penalty_growth),
             budget=budget,

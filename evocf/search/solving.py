@@ -12,13 +12,13 @@ from evocf.arrays import Floats, Ints
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import OutOfTime
 from evocf.question.question import Question
-from evocf.question.target import is_open
 from evocf.search.archive import Archive, near_misses, nearest_first
 from evocf.search.checks.blockers import Blockers, find_blockers
 from evocf.search.checks.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
 from evocf.search.checks.needed import find_cores
 from evocf.search.history import History
 from evocf.search.method import Method
+from evocf.search.operators.ladder_mating import scheme_for
 from evocf.search.problem import CounterfactualProblem
 
 MAX_CELLS = 200_000_000  # 1.6 GB of remembered rows
@@ -115,8 +115,8 @@ def conclude(
 ) -> Task[Outcome]:
     """The answer among `searched`, confirmed, with its needed changes or else its blockers."""
     evaluations, tolerance = problem.evaluations, problem.question.target.tolerance
-    # Any one change that helps reaches an open target, so none is told apart as needed.
-    if is_open(problem.question.target) and len(entries := Archive(evaluations, searched).entries):
+    scheme = scheme_for(problem.question.target)
+    if not scheme.seeks_needed and len(entries := Archive(evaluations, searched).entries):
         return Outcome(problem, history, nearest_first(evaluations, entries))
     for _ in range(_CONFIRMATIONS):
         entries, cores = yield from find_cores(problem, history, searched)

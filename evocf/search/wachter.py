@@ -113,19 +113,11 @@ class _Descent:
     def loss(self, entries: Ints, penalty: float) -> Floats:
         evaluations, question = self._problem.evaluations, self._problem.question
         gap, signal = evaluations.gap[entries], evaluations.signal[entries]
-        if question.target.kind == "value":
-            off_target = evaluations.in_own_gaps(gap)
-        else:
-            low, high = question.judge.band
-            inset = min(_INSET, float(evaluations.in_own_gaps(np.array(high - low))) / 2)
-            depth = (
-                np.minimum(signal - low, high - signal)
-                if question.target.kind != "label"
-                else np.inf
-            )
-            # Past y′ the miss is 0: a tree's output jumps, and may never come near y′ itself.
-            inside = (inset - evaluations.in_own_gaps(np.fmax(depth, 0))).clip(min=0)
-            off_target = np.where(gap > 0, evaluations.in_own_gaps(gap) + inset, inside)
+        inset = min(_INSET, float(evaluations.in_own_gaps(np.array(question.judge.room))) / 2)
+        depth = np.fmax(question.judge.depth(signal), 0)
+        # Past y′ the miss is 0: a tree's output jumps, and may never come near y′ itself.
+        inside = (inset - evaluations.in_own_gaps(depth)).clip(min=0)
+        off_target = np.where(gap > 0, evaluations.in_own_gaps(gap) + inset, inside)
         return np.asarray(penalty * off_target**2 + evaluations.distance[entries] / question.unit)
 
     def ranked(self, restart: int, penalty: float) -> Ints:

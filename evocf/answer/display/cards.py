@@ -9,7 +9,6 @@ from evocf.answer import frontier, ranking, tables
 from evocf.answer.findings import Encoded, Findings, Names, own_objectives, too_unusual
 from evocf.answer.text import captions
 from evocf.answer.text.words import amount_text, present_text
-from evocf.question.target import is_open
 from evocf.views.labels import number_text
 
 Card = dict[str, Any]
@@ -63,11 +62,14 @@ def counterfactuals(findings: Findings) -> list[Card]:
     encoded = Encoded(findings)
     needed = ranking.needed_by_row(findings, encoded)
     cards = _cards(findings, encoded, findings.objectives, needed)
-    for card, is_record, is_unusual, own in zip(
-        cards, findings.matches_record.tolist(), too_unusual(findings).tolist(), needed, strict=True
+    for card, is_record, is_unusual, is_unchecked in zip(
+        cards,
+        findings.matches_record.tolist(),
+        too_unusual(findings).tolist(),
+        ranking.unchecked(findings, needed),
+        strict=True,
     ):
-        card |= {"isRecord": is_record, "isUnusual": is_unusual}
-        card["unchecked"] = own is None and not is_open(findings.target)
+        card |= {"isRecord": is_record, "isUnusual": is_unusual, "unchecked": is_unchecked}
     return [card | {"valid": True} for card in cards]
 
 

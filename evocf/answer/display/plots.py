@@ -10,7 +10,6 @@ from evocf.answer.findings import Encoded, Findings, Names, too_unusual
 from evocf.answer.text import captions, notes, tradeoffs, wording
 from evocf.answer.text.words import amount_text, feature_text, present_text, target_text
 from evocf.question.features import levels_of, range_of
-from evocf.question.target import is_open
 from evocf.views.palette import PICKS
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ class Plots:
         if unchecked := notes.unchecked_strategies(self._findings, Encoded(self._findings)):
             title += f" (unknown for {unchecked})"
         names = [feature_text(self._findings.schema, name) for name in shares.index]
-        verb = "change" if is_open(self._findings.target) else "need"
+        verb = ranking.reliance(self._findings, Encoded(self._findings)).verb
         return draw_importance(title, shares.set_axis(names), verb, ax)
 
     def progress(self, *, figure: "Figure | None" = None) -> "Figure":
@@ -107,8 +106,7 @@ class Plots:
             row=frontier.row_values(findings),
             picks=captions.pick_labels(self._picks),
             labels=captions.labels(findings),
-            objectives=frontier.shown_objectives(findings)
-            + ["prediction"] * is_open(findings.target),
+            objectives=frontier.plotted_objectives(findings),
             staircase=self._staircase,
         )
 

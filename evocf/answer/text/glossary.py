@@ -6,8 +6,8 @@ from evocf.answer.findings import Findings, own_objectives, too_unusual
 from evocf.answer.frontier import shown_objectives
 from evocf.answer.text import captions
 from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.wording import terms_on_needs
 from evocf.files.text import printable
-from evocf.question.target import is_open, wanted_classes
 
 CAVEAT = (
     'These are the model\'s answers to "what if". They do not show that a change would have this '
@@ -28,10 +28,6 @@ _IMPLAUSIBILITY = (
 _FOLLOWS = (
     "An effect of the other changes, by the stated graph. It takes no action, and counts neither "
     "in the distance nor as a changed feature."
-)
-_UNCHECKED = (
-    "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
-    "checked, as far as the search's budget reaches."
 )
 _FRONTIER = (
     "The counterfactuals that no other one beats on both axes of the plot. Among them, a gain on "
@@ -59,39 +55,17 @@ def _measures(findings: Findings) -> Iterator[tuple[str, str]]:
     for name in own_objectives(findings):
         yield printable(name), "An objective that came with the question. Lower is better."
     if "gap" in shown:
-        yield labels["gap"], _gap(findings)
-
-
-def _gap(findings: Findings) -> str:
-    output = outputs_of(findings)[0]
-    if output.is_part:
-        return "How far the part that lags most is from its target. The row itself is at 1."
-    if output.is_label_with_probability and len(wanted_classes(output.target)) > 1:
-        return "How far the likeliest wanted class trails the likeliest other one, in probability."
-    if output.is_label_with_probability:
-        return (
-            f"How far {output.name} trails the probability of the likeliest class. With two "
-            "classes, 0.2 trails 0.8 by 0.6. The decision turns at 0."
-        )
-    if output.gives_labels:
-        return "1 for any other label than the one wanted, since the model gives no probabilities."
-    return "How far the prediction is from the one wanted."
+        yield labels["gap"], outputs_of(findings)[0].gap_meaning
 
 
 def _marks(findings: Findings) -> Iterator[tuple[str, str]]:
     if findings.graph:
         yield "Follows", _FOLLOWS
     if len(findings.counterfactuals):
-        gain = "more typical" + ", or better in another objective" * bool(own_objectives(findings))
         yield "Counterfactual", "The row with some changes, with which it reaches the target."
         yield "Frontier", _FRONTIER
         yield "Knee", _KNEE
-        if not is_open(findings.target):
-            yield (
-                "Not needed",
-                f"The target is reached without this change, which may still make the row {gain}.",
-            )
-            yield "Unchecked", _UNCHECKED
+        yield from terms_on_needs(findings)
     if too_unusual(findings).any():
         yield "Unlike the data", _UNUSUAL
     if len(findings.near_misses):

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from evocf.answer.findings import (
     base_method,
     is_accepted_but_breaks_a_constraint,
 )
-from evocf.answer.tables import cells, changes_by_row, effects_by_row, needed_by_strategy
+from evocf.answer.ranking import needed_by_strategy, unchecked
+from evocf.answer.tables import cells, changes_by_row, effects_by_row
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import conditions, counted, features_listed, joined, listed
 from evocf.answer.text.words import (
@@ -29,7 +29,6 @@ from evocf.question.axis import Axis
 from evocf.question.features import Categorical, Fixed, Numeric, columns_of, levels_of
 from evocf.question.ranges import as_read
 from evocf.question.schema import Schema, of_kind
-from evocf.question.target import is_open
 
 _MOST_LISTED = 6
 _MOST_AXES = 20
@@ -77,27 +76,16 @@ def next_step(findings: Findings) -> list[str]:
 
 def _closest(findings: Findings) -> str:
     gap, prediction = findings.near_miss_objectives[["gap", "prediction"]].iloc[0]
-    if is_open(findings.target):
-        return "No change that was tried made it any better."
-    if _is_no_closer(findings, prediction, gap):
-        return "No change that was tried brought the prediction any closer."
+    first = outputs_of(findings)[0]
+    # Nothing is closer than an accepted row, so there the closest that may be taken is named.
+    is_accepted = is_accepted_but_breaks_a_constraint(findings)
+    if not is_accepted and first.is_no_closer(findings.prediction, prediction, gap):
+        return first.no_progress
     closest = Encoded(findings, 1, missed=True)
     (changes,), (effects,) = changes_by_row(findings, closest), effects_by_row(findings, closest)
     reached = joined([f"{o.name} would be {o.text(prediction)}" for o in outputs_of(findings)])
-    # A label's gap is to the leading class, and a joint one is scaled. The sentence shows neither.
-    reached += "" if findings.target.kind in ("label", "all") else f", a gap of {gap:.3g}"
+    reached += first.gap_text(gap)
     return f"Closest: if {conditions(findings.schema, changes, effects, _MOST_LISTED)}, {reached}."
-
-
-def _is_no_closer(findings: Findings, prediction: Any, gap: float) -> bool:
-    own, output = findings.prediction, outputs_of(findings)[0]
-    if is_accepted_but_breaks_a_constraint(findings):
-        return False  # nothing is closer than the row, so the closest that may be taken is named
-    if output.is_part:
-        return bool(prediction == own)
-    if output.target.kind == "label":
-        return bool(prediction <= own if output.has_probability else not output.is_missing(own))
-    return bool(output.target.tolerance < output.beyond(own) <= gap)
 
 
 def _grid(findings: Findings, title: str, most: int) -> str:
@@ -197,22 +185,20 @@ def on_the_causes(schema: Schema, graph: Graph, stuck: Names) -> Iterator[str]:
 
 
 def _on_the_search(findings: Findings, encoded: Encoded) -> Iterator[str]:
-    if not findings.ranked and (unchecked := unchecked_strategies(findings, encoded)):
-        yield f"Which changes are needed is unknown for {unchecked}."
+    if not findings.ranked and (strategies := unchecked_strategies(findings, encoded)):
+        yield f"Which changes are needed is unknown for {strategies}."
     if findings.objectives["implausibility"].isna().any():
         yield "Plausibility is unavailable without data."
     if findings.plausibility_sample:
         yield f"Plausibility is measured on {findings.plausibility_sample:,} sampled rows."
     # Of a proof that ran out of time, `on_the_proof` says so.
-    is_open = base_method(findings) == "Exact" and not findings.proven
-    if findings.status == "found" and findings.stop_reason == "time_limit" and not is_open:
+    is_unproven = base_method(findings) == "Exact" and not findings.proven
+    if findings.status == "found" and findings.stop_reason == "time_limit" and not is_unproven:
         yield "The time limit ended the search early."
 
 
 def unchecked_strategies(findings: Findings, encoded: Encoded) -> str:
     """Such as "2 of 9 strategies". Empty if the needed changes of all are known, or not sought."""
-    if is_open(findings.target):
-        return ""
     needed, own = needed_by_strategy(findings, encoded), set(encoded.changed_features())
-    count = sum(needed.get(features) is None for features in own)
+    count = sum(unchecked(findings, list(map(needed.get, own))))
     return f"{count:,} of {counted(len(own), 'strategy', 'strategies')}" if count else ""

@@ -3,22 +3,37 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from evocf.answer.findings import Findings
-from evocf.answer.text.words import value_text
+import pandas as pd
+
+from evocf.answer.findings import Findings, holds_chances
+from evocf.answer.text.words import target_text, value_text
 from evocf.files.text import printable
 from evocf.question import checks
 from evocf.question.frames import dtypes
 from evocf.question.judging.judge import Judge
-from evocf.question.target import Target, classes_text, improved_output, is_open
+from evocf.question.target import (
+    Target,
+    classes_text,
+    direction_of,
+    improved_output,
+    is_open,
+    parts_of,
+    wanted_classes,
+)
 
 _DIGITS_OF_A_CHANCE, _DIGITS_BELOW_ONE, _DIGITS_FROM_ONE = (3, 4), (3, 4, 5, 6), (6, 7, 8)
 
 
 @dataclass(frozen=True)
 class Output:
-    """Its methods take a whole prediction, of which `key` picks its part."""
+    """An output with a boundary to reach, and the words for it.
+
+    Its methods take a whole prediction, of which `key` picks its part.
+    """
+
+    no_progress: ClassVar[str] = "No change that was tried brought the prediction any closer."
 
     target: Target
     has_probability: bool
@@ -27,6 +42,15 @@ class Output:
 
     def of(self, prediction: Any) -> Any:
         return checks.plain(prediction[self.key] if self.is_part else prediction)
+
+    def column(self, predictions: "pd.Series[Any]") -> "pd.Series[Any]":
+        """Its part of each of `predictions`, under a name of its own."""
+        if not self.is_part:
+            return predictions
+        return predictions.map(self.of).rename(f"prediction_{self.key}")
+
+    def can_hold(self, value: Any) -> bool:
+        return bool(pd.api.types.is_scalar(value)) if self.gives_labels else checks.is_number(value)
 
     @property
     def gives_labels(self) -> bool:
@@ -43,22 +67,25 @@ class Output:
     @property
     def name(self) -> str:
         """Such as "P('good')", "the prediction" or "the prediction for 'price'"."""
-        if is_open(self.target) and (self.target.outcome or self.has_probability):
-            return printable(improved_output(self.target))
         if self.is_label_with_probability and self.target.outcome:
             return printable(f"P({self.target.outcome})")
         if self.is_label_with_probability or self.target.kind == "probability":
             return printable(f"P({classes_text(self.target)})") + self.whose
         return "the prediction" + self.whose
 
+    @property
+    def edges(self) -> tuple[float, float]:
+        """The values at which the verdict turns."""
+        target = self.target
+        if target.kind == "label":
+            return 0.5, 0.5
+        return target.low - target.tolerance, target.high + target.tolerance
+
     def text(self, prediction: Any) -> str:
         """Rounded, but never onto an edge of the target: a hair from one is said in words."""
-        value, target = self.of(prediction), self.target
+        value, edges = self.of(prediction), self.edges
         if not isinstance(value, float) or not math.isfinite(value):
             return value_text(value)
-        edges = (target.low - target.tolerance, target.high + target.tolerance)
-        edges = (0.5, 0.5) if target.kind == "label" else edges
-        edges = (0, 1) if is_open(target) and self.has_probability else edges
         usual = _DIGITS_BELOW_ONE if abs(value) < 1 else _DIGITS_FROM_ONE
         for digits in _DIGITS_OF_A_CHANCE if self.is_label_with_probability else usual:
             rounded = float(f"{value:.{digits}g}")
@@ -78,7 +105,21 @@ class Output:
         value = self.of(prediction)
         return printable(value) if isinstance(value, str) else self.text(prediction)
 
-    def verdict(self, reached: tuple[Any, ...]) -> str:
+    def effect(self, before: Any, after: Any, reached: tuple[Any, ...]) -> str:
+        """What a counterfactual with the classes `reached` does to the output."""
+        old, new = self.text(before), self.text(after)
+        change = f"{new} as now" if self.is_part and old == new else f"{new} instead of {old}"
+        outcome = self.target.outcome and f"the outcome would be {target_text(self.target)}"
+        if self.is_label_with_probability:
+            verdict = outcome or self._verdict(reached)
+            if not outcome and len(wanted_classes(self.target)) > 1:
+                return f"{verdict} ({self.name} would be {change})"
+            return f"{verdict} (probability {change})"
+        if not outcome:
+            return f"{self.name} would be {change}"
+        return outcome if self.gives_labels else f"{outcome} ({self.name} would be {change})"
+
+    def _verdict(self, reached: tuple[Any, ...]) -> str:
         """Such as "the model would say 'B'", for a row with the classes `reached`."""
         if len(reached) > 1:
             return f"the models would say {' and '.join(map(value_text, reached))}"
@@ -88,10 +129,62 @@ class Output:
     def is_missing(self, prediction: Any) -> bool:
         return dtypes.is_missing(self.of(prediction))
 
-    def beyond(self, prediction: Any) -> float:
-        """How far a number lies outside the target's interval; negative inside."""
-        value = self.of(prediction)
-        return float(max(self.target.low - value, value - self.target.high))
+    def is_no_closer(self, own: Any, prediction: Any, gap: float) -> bool:
+        """Whether a near miss, with its `prediction` and `gap`, is as far off as the row."""
+        target = self.target
+        if self.is_part:
+            return bool(prediction == own)
+        if target.kind == "label":
+            return bool(prediction <= own if self.has_probability else not self.is_missing(own))
+        return bool(target.tolerance < max(target.low - own, own - target.high) <= gap)
+
+    def gap_text(self, gap: float) -> str:
+        """Empty where it would mislead: a label's is to the leading class, a part's is scaled."""
+        return "" if self.is_part or self.target.kind == "label" else f", a gap of {gap:.3g}"
+
+    @property
+    def gap_meaning(self) -> str:
+        if self.is_part:
+            return "How far the part that lags most is from its target. The row itself is at 1."
+        if self.is_label_with_probability and len(wanted_classes(self.target)) > 1:
+            return (
+                "How far the likeliest wanted class trails the likeliest other one, in probability."
+            )
+        if self.is_label_with_probability:
+            return (
+                f"How far {self.name} trails the probability of the likeliest class. With two "
+                "classes, 0.2 trails 0.8 by 0.6. The decision turns at 0."
+            )
+        if self.gives_labels:
+            return (
+                "1 for any other label than the one wanted, since the model gives no probabilities."
+            )
+        return "How far the prediction is from the one wanted."
+
+
+class OpenOutput(Output):
+    """An output to improve, as far as it will go."""
+
+    no_progress = "No change that was tried made it any better."
+
+    @property
+    def name(self) -> str:
+        if self.target.outcome or self.has_probability:
+            return printable(improved_output(self.target))
+        return "the prediction"
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        return (0, 1) if self.has_probability else (-math.inf, math.inf)
+
+    def effect(self, before: Any, after: Any, reached: tuple[Any, ...]) -> str:
+        old, new = self.text(before), self.text(after)
+        side = "over" if direction_of(self.target) > 0 else "under"
+        change = f"just {side} its present {old}" if old == new else f"{new} instead of {old}"
+        return f"{self.name} would be {change}"
+
+    def is_no_closer(self, own: Any, prediction: Any, gap: float) -> bool:
+        return True  # or else it would be valid
 
 
 def _side(value: float, edge: float) -> int:
@@ -99,19 +192,18 @@ def _side(value: float, edge: float) -> int:
 
 
 def outputs_of(findings: Findings) -> list[Output]:
-    if findings.target.kind != "all":
-        return [Output(findings.target, findings.has_probability)]
-    return [
-        Output(part, key in findings.probability_parts, key, is_part=True)
-        for key, part in findings.target.parts
-    ]
+    return _outputs(findings.target, holds_chances(findings))
 
 
 def outputs_for(judge: Judge) -> list[Output]:
     """Those of the results that `judge` will give."""
-    if judge.target.kind != "all":
-        return [Output(judge.target, any(model.has_probabilities for model in judge.models))]
+    chances = [model.has_probabilities for model in judge.models]
+    return _outputs(judge.target, chances if judge.target.parts else [any(chances)])
+
+
+def _outputs(target: Target, are_chances: list[bool]) -> list[Output]:
+    output = OpenOutput if is_open(target) else Output
     return [
-        Output(part, model.has_probabilities, key, is_part=True)
-        for (key, part), model in zip(judge.target.parts, judge.models, strict=True)
+        output(part, is_chance, key, is_part=target.kind == "all")
+        for (key, part), is_chance in zip(parts_of(target), are_chances, strict=True)
     ]

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from evocf.answer.findings import Encoded, Findings, is_a_selection, own_objectives, too_unusual
+from evocf.answer.findings import Encoded, Findings, is_a_selection, too_unusual
 from evocf.answer.frontier import HIGHER, Frontier, axes_of, better_end, frontier_of, spread_out
 from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.wording import counted, features_listed
 from evocf.files.text import printable
-from evocf.question.target import is_open
+from evocf.search.objectives import OBJECTIVES
 from evocf.views.labels import number_text, number_texts
 
 _Values = Mapping[Hashable, Any]  # one row's objectives
@@ -32,9 +32,10 @@ def summary(findings: Findings, frontier: Frontier) -> str:
 
 def on_the_trade_off(findings: Findings) -> list[str]:
     """For an open target or own objectives: the gist of the frontier, and where to see it."""
-    if is_a_selection(findings) or not (own_objectives(findings) or is_open(findings.target)):
+    x, y = axes_of(findings)
+    if is_a_selection(findings) or y in OBJECTIVES:
         return []
-    frontier = frontier_of(findings, *axes_of(findings))
+    frontier = frontier_of(findings, x, y)
     if len(frontier.steps) < 2:
         return []
     call = printable(f"frontier({frontier.x!r}, {frontier.y!r})")

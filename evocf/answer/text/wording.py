@@ -20,19 +20,23 @@ from evocf.answer.findings import (
 from evocf.answer.frontier import axes_of, frontier_of, row_values
 from evocf.answer.ranking import needed_by_row
 from evocf.answer.tables import Change, changes_by_row, effects_by_row
-from evocf.answer.text.outputs import Output, outputs_of
+from evocf.answer.text.outputs import outputs_of
 from evocf.answer.text.phrases import condition
 from evocf.answer.text.words import feature_text, target_text
 from evocf.files.text import printable
 from evocf.question.judging.judge import Reached
 from evocf.question.schema import Schema
-from evocf.question.target import direction_of, improved_output, is_open, wanted_classes
+from evocf.question.target import direction_of, improved_output, is_open
 from evocf.views.labels import number_text, number_texts
 
 T = TypeVar("T")
 _Line = Mapping[Hashable, Any]  # of the objectives
 
 _MOST_CHANGES_DISPLAYED = 30
+_UNCHECKED = (
+    "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
+    "checked, as far as the search's budget reaches."
+)
 _UNLIKE_THE_DATA = " This is unlike the data, so the model is less to be trusted there."
 
 
@@ -145,28 +149,10 @@ def _own_value(name: str, value: float, now: Mapping[str, float]) -> str:
 
 def _outcome(findings: Findings, prediction: Any, reached: Reached) -> str:
     target, parts = findings.target, zip(outputs_of(findings), reached, strict=True)
-    text = joined([_effect(each, findings.prediction, prediction, given) for each, given in parts])
+    text = joined([each.effect(findings.prediction, prediction, given) for each, given in parts])
     if target.kind == "all" and target.outcome:
         return f"the outcome would be {target_text(target)}: {text}"
     return text
-
-
-def _effect(output: Output, before: Any, after: Any, reached: tuple[Any, ...]) -> str:
-    old, new = output.text(before), output.text(after)
-    if is_open(output.target):
-        side = "over" if direction_of(output.target) > 0 else "under"
-        change = f"just {side} its present {old}" if old == new else f"{new} instead of {old}"
-        return f"{output.name} would be {change}"
-    change = f"{new} as now" if output.is_part and old == new else f"{new} instead of {old}"
-    outcome = output.target.outcome and f"the outcome would be {target_text(output.target)}"
-    if output.is_label_with_probability:
-        verdict = outcome or output.verdict(reached)
-        if not outcome and len(wanted_classes(output.target)) > 1:
-            return f"{verdict} ({output.name} would be {change})"
-        return f"{verdict} (probability {change})"
-    if not outcome:
-        return f"{output.name} would be {change}"
-    return outcome if output.gives_labels else f"{outcome} ({output.name} would be {change})"
 
 
 def _needless(
@@ -192,6 +178,15 @@ def _purpose(findings: Findings, line: _Line) -> str:
         and line["on_front"]
     )
     return f"Only {joined(gains, 'or')}" if gains and is_trade else "Not needed"
+
+
+def terms_on_needs(findings: Findings) -> list[tuple[str, str]]:
+    """For a glossary. An open target needs no change in particular, so it has none of them."""
+    if is_open(findings.target):
+        return []
+    gain = "more typical" + ", or better in another objective" * bool(own_objectives(findings))
+    needless = f"The target is reached without this change, which may still make the row {gain}."
+    return [("Not needed", needless), ("Unchecked", _UNCHECKED)]
 
 
 def headline(findings: Findings) -> str:

@@ -4,7 +4,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Hashable
-from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -16,7 +15,7 @@ from evocf.question.constraints import Constraints
 from evocf.question.features import Derived, Numeric, is_special, words_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
-from evocf.question.target import Target, improvement_text, is_open
+from evocf.question.target import Target, outcome_words, stated_words
 
 _SHORT_DIGITS = 6
 _EXACT_DIGITS = 15  # all that a float is sure to hold
@@ -114,26 +113,12 @@ def _with_unit(number: Any, unit: str) -> str:
 
 def target_text(target: Target) -> str:
     """The outcome's name, or else the target itself."""
-    if is_open(target):
-        return printable(improvement_text(target))
-    if target.kind == "all" and not target.outcome:
-        return " and ".join(
-            target_text(part) if part.outcome else printable(f"{stated_text(part)} for {key!r}")
-            for key, part in target.parts
-        )
-    return printable(target.outcome) if target.outcome else stated_text(target)
+    return printable(outcome_words(target, shortened))
 
 
 def stated_text(target: Target) -> str:
     """The target itself, whatever its outcome is called."""
-    if target.kind == "all":
-        return " and ".join(
-            printable(f"{stated_text(part)} for {key!r}") for key, part in target.parts
-        )
-    low, high = shortened(target.low), shortened(target.high)
-    if target.kind in ("between", "value") and (low == high) == (target.low == target.high):
-        target = replace(target, low=low, high=high)
-    return printable(target)
+    return printable(stated_words(target, shortened))
 
 
 def clause_text(schema: Schema, constraints: Constraints, clause: str) -> str:

@@ -37,6 +37,16 @@ def controls(judge: Judge) -> list[dict[str, Any]]:
     ]
 
 
+def layout_for(target: Target) -> dict[str, bool]:
+    """What the page's scripts must know: an open target has no "reached", and no advice."""
+    return {"isOpen": is_open(target)}
+
+
+def sifting(target: Target, reaches: bool | None) -> bool | None:
+    """The finder's filter as it applies to `target`. No row does better than itself."""
+    return None if is_open(target) else reaches
+
+
 def _kind_controls(kind: TargetKind, model: Model, part: Target) -> dict[str, Any]:
     boxes = [box for key in _keys(kind, model, part) for box in box_controls(key)]
     if LABEL in _keys(kind, model, part):

@@ -10,7 +10,7 @@ from evocf.question import checks
 from evocf.question.judging.calls import Call, Task, ask
 from evocf.question.judging.judge import Judge, Judgement, as_numbers, float_noise
 from evocf.question.model import Model
-from evocf.question.target import Target, classes_text, direction_of
+from evocf.question.target import Target, classes_text, constructor_name, direction_of
 
 # A gain is more than this share of the row's own output. A long sum moves with its batch by less.
 _LEAST_GAIN = 1e-9
@@ -38,6 +38,11 @@ class ImprovementJudge(Judge):
     @property
     def band(self) -> tuple[float, float]:
         return (self._level, np.inf) if self._direction > 0 else (-np.inf, -self._level)
+
+    def reported_gaps(self, gap: Floats, signal: Floats, answer: Floats) -> Floats:
+        """They are measured to the best output in the answer, or to the row's own."""
+        best = (self._direction * answer).max()
+        return np.asarray(best - self._direction * signal).clip(min=0)
 
     def aim_at(self, output: float, *, beyond: bool) -> None:
         """Let the `band` start at `output`, or just `beyond` it. No gap changes."""
@@ -83,7 +88,7 @@ def _least_gain(output: Array) -> Floats:
 
 
 def _check_for_a_number(model: Model, target: Target) -> None:
-    call = f"Target.{target.kind}"
+    call = constructor_name(target)
     if model.classes and not model.has_probabilities:
         raise ValueError(
             f"{call} needs a number to improve, and this classifier gives no probabilities. Use "
@@ -102,7 +107,7 @@ def _check_for_a_number(model: Model, target: Target) -> None:
 
 
 def _check_own_output(output: Any, target: Target) -> None:
-    call = f"Target.{target.kind}"
+    call = constructor_name(target)
     if pd.isna(output) or (isinstance(output, float) and np.isinf(output)):
         raise ValueError(
             f"{call} needs a number to improve on, and the model gives {output} for the row "

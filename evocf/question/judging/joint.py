@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evocf.arrays import Array
+from evocf.arrays import Array, Floats
 from evocf.question import checks
 from evocf.question.judging.calls import Call, Task, ask, each
 from evocf.question.judging.improvement import ImprovementJudge
@@ -32,6 +32,7 @@ class JointJudge(Judge):
     """
 
     needs_own = True
+    plotted = "gap"
 
     def __init__(
         self, models: list[Model], named: Mapping[Hashable, Model], target: Target
@@ -56,6 +57,9 @@ class JointJudge(Judge):
     @property
     def band(self) -> tuple[float, float]:
         return 0.0, np.inf
+
+    def are_chances(self, seen: Floats) -> bool:
+        return False
 
     @property
     def parts(self) -> list[tuple[Model, Target]]:

@@ -38,6 +38,7 @@ class Judge:
     """
 
     needs_own = False  # whether a gap can be measured only after `read_own`
+    plotted = "prediction"  # the field of a judgement that holds one value to plot for each row
 
     def __init__(self, models: list[Model], target: Target, *, margins: bool = True) -> None:
         """Without `margins`, a model that has no probabilities is asked only for its labels."""
@@ -58,6 +59,53 @@ class Judge:
         if len(self.models) > 1:
             return -target.tolerance, np.inf
         return target.low - target.tolerance, target.high + target.tolerance
+
+    def band_as_seen(self, signal: Floats, gap: Floats, valid: Bools) -> Floats:
+        """The `band`, as rows with these signals and gaps show it."""
+        band = np.array(self.band)
+        if self.target.kind == "label":  # `predict` may have a threshold of its own
+            missed = signal[np.isfinite(gap) & (gap > 0)].max(initial=0.5)
+            band[0] = signal[valid].min(initial=missed)
+        return band
+
+    @property
+    def room(self) -> float:
+        """The width of the signals that have no gap. A value has a gap on either side."""
+        low, high = self.band
+        return 0.0 if self.target.kind == "value" else high - low
+
+    def depth(self, signal: Floats) -> Floats:
+        """How far inside the `band` each signal lies. A label has no edge to keep from."""
+        if self.target.kind == "label":
+            return np.full(len(signal), np.inf)
+        low, high = self.band
+        return np.minimum(signal - low, high - signal)
+
+    @property
+    def signal_origin(self) -> float:
+        """The probability at which the signal is 0. With several models, that is the target's."""
+        is_relative = self.target.kind == "probability" and len(self.models) > 1
+        return self.target.low if is_relative else 0.0
+
+    def are_chances(self, seen: Floats) -> bool:
+        """Whether the signals `seen`, with `signal_origin` added, are probabilities."""
+        if self._wanted:
+            return all(model.has_probabilities for model in self.models)
+        return len(self.models) == 1 and bool(((seen >= 0) & (seen <= 1)).all())
+
+    def reported_gaps(self, gap: Floats, signal: Floats, answer: Floats) -> Floats:
+        """The gaps that a result shows. `answer` holds the signals of its rows and of the row."""
+        return gap
+
+    @property
+    def asks_labels(self) -> bool:
+        """Whether each row's gap rests on the label that `predict` gives it."""
+        return self.target.kind == "label" and not self.infers_labels
+
+    @property
+    def deciders(self) -> list[Model]:
+        """The models that are judged by their label, but shown by its probability."""
+        return [m for m, part in self.parts if m.has_probabilities and part.kind == "label"]
 
     @property
     def parts(self) -> list[tuple[Model, Target]]:

@@ -87,8 +87,7 @@ class Repeats:
 
     def _is_settled(self, judge: Judge) -> bool:
         # Labels may be drawn at random from probabilities that are not.
-        asks_labels = judge.target.kind == "label" and not judge.infers_labels
-        enough = _ENOUGH_LABELS if asks_labels or not self._saw_numbers else _ENOUGH_NUMBERS
+        enough = _ENOUGH_LABELS if judge.asks_labels or not self._saw_numbers else _ENOUGH_NUMBERS
         return self.disagreement is not None or self._repeated >= enough
 
     def _take(self) -> list[_Asked]:

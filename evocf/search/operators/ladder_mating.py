@@ -1,7 +1,8 @@
 """Breeds for an open target: some offspring for one step of the ladder, and some for all of it."""
 
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -9,14 +10,26 @@ from pymoo.core.population import Population
 from pymoo.core.repair import Repair
 
 from evocf.arrays import Floats, Ints
+from evocf.question.target import Target, is_open
+from evocf.search.archive import hypervolumes
 from evocf.search.draws import log_uniform
+from evocf.search.evaluations import Evaluations
 from evocf.search.objectives import OBJECTIVES, distances
 from evocf.search.offspring import Offspring
 from evocf.search.operators import proposals, sampling, sources, variation
 from evocf.search.operators.individuals import population_of, variables_of
-from evocf.search.operators.ladder import BEYOND_THE_BEST, DISTANCE, N_CHANGED, Ladder, StepProblem
+from evocf.search.operators.ladder import (
+    BEYOND_THE_BEST,
+    DISTANCE,
+    N_CHANGED,
+    Ladder,
+    LadderBudget,
+    StepProblem,
+    areas,
+)
 from evocf.search.operators.mating import ScreenedMating
 from evocf.search.operators.plateaus import is_flat
+from evocf.search.operators.termination import Budget
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.surrogate.additive import Forecast, Surrogate
 from evocf.search.surrogate.screening import most_promising
@@ -192,3 +205,18 @@ def _prices(problem: CounterfactualProblem, ladder: Ladder, surrogate: Surrogate
     knots = sampling.one_cell_each(evaluations.X[start], curves.features, curves.values)
     column = ladder.column - problem.n_obj
     return sources.knot_prices(problem.question, knots, column, evaluations.F[start, column])
+
+
+class Scheme(NamedTuple):
+    """All in which the search for an open target differs from that for a boundary."""
+
+    budget: type[Budget]
+    mating: type[ScreenedMating]
+    progress: Callable[[Evaluations, Sequence[Ints]], Floats]  # of each generation's front
+    seeks_needed: bool
+
+
+def scheme_for(target: Target) -> Scheme:
+    if is_open(target):  # any one change that helps reaches it, so none is told apart as needed
+        return Scheme(LadderBudget, LadderMating, areas, seeks_needed=False)
+    return Scheme(Budget, ScreenedMating, hypervolumes, seeks_needed=True)

@@ -137,11 +137,9 @@ class Surrogate:
         self.error = self.error or _FIRST_ERROR * float(self.score.std())
 
     def _measure_scores(self) -> None:
-        evaluations, band = self._evaluations, np.array(self.question.judge.band)
+        evaluations = self._evaluations
         signal, known = evaluations.signal, np.isfinite(evaluations.gap)
-        if self.question.target.kind == "label":  # `predict` may have a threshold of its own
-            missed = signal[known & (evaluations.gap > 0)].max(initial=0.5)
-            band[0] = signal[evaluations.valid].min(initial=missed)
+        band = self.question.judge.band_as_seen(signal, evaluations.gap, evaluations.valid)
         seen = signal[known]
         if ((seen >= 0) & (seen <= 1)).all() and (seen % 1).any():
             # An exact 0 or 1 counts as just beyond the most extreme probability that was seen.
