@@ -28,6 +28,7 @@ from evocf.question import checks
 from evocf.question.causes.equations import equations_of
 from evocf.question.causes.graph import Causes
 from evocf.question.constraints import Constraints
+from evocf.question.frames.identifiers import personal_categories
 from evocf.question.frames.records import Records
 from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns
 from evocf.question.judging.calls import run
@@ -114,6 +115,7 @@ class Explainer:
             records=None if table is None else Records(layout, table, plausibility_sample),
             distance=distance,
             can_prove=is_readable,
+            personal=personal_categories(schema, table),
         )
 
     def __getstate__(self) -> dict[str, Any]:

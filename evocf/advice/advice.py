@@ -79,6 +79,7 @@ class Advice(AdviceData):
 
         Each `feature` has the row's `value`, the one that is `typical` of records that reach the
         target, and its `share` of the positive Shapley values on the way to those records.
+        `typical` is None if most of them lack the value, and NA if it would be a few people's.
         """
         table = pd.DataFrame(list(self._reasons), columns=list(Reason._fields), dtype=object)
         return table.astype({"share": "float64"})

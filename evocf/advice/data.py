@@ -163,7 +163,8 @@ def _check_reasons(advice: AdviceData) -> None:
             continue
         if not _is_same(value, *cells(name, feature, result.row)):
             raise ValueError("a reason's value is not the row's")
-        if isinstance(feature, Numeric) and not (typical is None or math.isfinite(typical)):
+        is_stated = typical is not None and typical is not pd.NA
+        if isinstance(feature, Numeric) and is_stated and not math.isfinite(typical):
             raise ValueError("a reason's typical value is no number")
 
 

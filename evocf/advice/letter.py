@@ -6,7 +6,9 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from evocf.advice.amounts import roughly
+import pandas as pd
+
+from evocf.advice.amounts import may_be_rounded, typical_amount
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
 from evocf.advice.instructions import consequences, option_texts
@@ -26,7 +28,7 @@ from evocf.answer.text.words import (
 )
 from evocf.files.text import printable
 from evocf.question import checks
-from evocf.question.features import Numeric, levels_of
+from evocf.question.features import Fixed, Numeric, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
 from evocf.question.target import classes_text
@@ -48,7 +50,6 @@ _NOT_CHECKED = {
 }
 
 _MOST_LEVELS_TO_COMPARE = 5  # the commonest of fifty states is not typical, and is no advice
-_DIGITS_OF_A_TYPICAL_VALUE = 2  # it comes from a sample, and in full it is somebody's record
 
 Fields = Mapping[str, Any]
 
@@ -139,17 +140,27 @@ def _decision(result: Findings) -> str:
 
 def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedReason:
     """It states facts. Which way a value would have to go is for the options to say."""
-    feature = phrases.spoken_name(schema, name)
-    rough = typical
-    if isinstance(schema.features[name], Numeric):
-        rough = roughly(typical, _DIGITS_OF_A_TYPICAL_VALUE, value)
-    own, usual = (_value_on_record(schema, name, each) for each in (value, rough))
-    usual = f"about {usual}" if rough is not typical and rough != typical else usual
-    compares = usual != own and len(levels_of(schema.features[name])) <= _MOST_LEVELS_TO_COMPARE
-    if typical is None and getattr(schema.features[name], "special", None):
+    feature, declared = phrases.spoken_name(schema, name), schema.features[name]
+    own = _value_on_record(schema, name, value)
+    if typical is pd.NA or isinstance(declared, Fixed):  # older advice holds a cell of a fixed one
+        usual, compares = "not stated", False
+    elif typical is None and getattr(declared, "special", None):
         usual, compares = "no amount", False  # most hold a code or nothing, which tells no reader
+    else:
+        usual = _typical_text(schema, name, typical, value)
+        compares = usual.removeprefix("about ") != own
+        compares &= len(levels_of(declared)) <= _MOST_LEVELS_TO_COMPARE
     beside = f" (typically {usual})" if compares else ""
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
+
+
+def _typical_text(schema: Schema, name: Hashable, typical: Any, value: Any) -> str:
+    feature = schema.features[name]
+    if typical is None or not isinstance(feature, Numeric):
+        return _value_on_record(schema, name, typical)
+    rough = typical_amount(typical, value)
+    about = "about " * (rough != typical or may_be_rounded(rough, feature))
+    return about + _value_on_record(schema, name, rough)
 
 
 def _value_on_record(schema: Schema, name: Hashable, value: Any) -> str:

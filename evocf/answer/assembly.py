@@ -13,6 +13,7 @@ from evocf.answer.result import Result
 from evocf.arrays import Floats, Ints
 from evocf.question import checks
 from evocf.question.frames.encoding import differs
+from evocf.question.frames.identifiers import without_others
 from evocf.question.judging.calls import Task
 from evocf.question.question import Question
 from evocf.question.target import Target, direction_of, is_open
@@ -28,7 +29,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
     problem, entries = outcome.problem, outcome.entries
     question, evaluations = problem.question, problem.evaluations
     yield from question.finish()
-    rows = question.frame(evaluations.X[entries]).copy()
+    rows = question.frame(evaluations.X[entries])
     reached = (yield from question.judge.reached(rows)) if len(rows) else []
     names = list(question.layout.features)
     status: Status = "found" if len(entries) else "not_found"
@@ -42,12 +43,12 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
     return Result(
         status=status,
         notes=notes_on(question.decoder, question.records, question.repeats.disagreement),
-        counterfactuals=rows,
+        counterfactuals=without_others(rows, inquiry.personal),
         reached=tuple(reached),
         objectives=_objectives(
             outcome, entries, np.isin(entries, non_dominated(evaluations, entries))
         ),
-        near_misses=question.frame(evaluations.X[outcome.misses]).copy(),
+        near_misses=without_others(question.frame(evaluations.X[outcome.misses]), inquiry.personal),
         near_miss_objectives=_objectives(outcome, outcome.misses, False),
         matches_record=pd.Series(matches, name="matches_record").astype(bool),
         unusual_shares=unusual,
@@ -65,7 +66,7 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
         untested=outcome.blockers.untested,
         lower_bound=outcome.lower_bound if is_repeatable else np.nan,
         provable=is_repeatable and status == "not_found" and _is_provable(outcome, inquiry),
-        row=question.decoder.row.copy(),
+        row=without_others(question.decoder.row, inquiry.personal),
         row_objectives=_row_objectives(outcome),
         row_unusual=row_unusual,
         recomputed=tuple(question.decoder.stale().items()),
@@ -105,7 +106,7 @@ def _is_provable(outcome: Outcome, inquiry: Inquiry) -> bool:
 def failure(inquiry: Inquiry, error: Exception, target: Target) -> Result:
     """The result of a row whose explanation raised `error`."""
     measures = _empty(OBJECTIVE_DTYPES | dict.fromkeys(inquiry.objectives, "float64"))
-    rows = _empty(inquiry.schema.dtypes)
+    rows = without_others(_empty(inquiry.schema.dtypes), inquiry.personal)
     return Result(
         status="failed",
         error=f"{type(error).__name__}: {error}",

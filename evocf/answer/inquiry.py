@@ -48,6 +48,8 @@ class Inquiry:
         One for each model if they were given as a dict, and otherwise none.
     can_prove
         Whether `Exact` could read a question's models.
+    personal
+        The columns whose categories are a list of people. Models get it, and answers do not.
     given_method
         None leaves each verb its own default.
     """
@@ -59,6 +61,7 @@ class Inquiry:
     records: Records | None
     distance: str
     can_prove: Callable[[Question], bool]
+    personal: frozenset[Hashable] = frozenset()
 
     constraints: Constraints = field(default_factory=Constraints)
     objectives: Objectives = field(default_factory=dict)
@@ -119,8 +122,10 @@ class Inquiry:
 
     def recorded(self) -> dict[str, Any]:
         """The `RECORDED` fields as plain data, since an answer holds no model and no code."""
+        dtypes = self.schema.dtypes
+        unlisted = {name: dtypes[name].categories.dtype for name in self.personal}
         return {
-            "schema": schema.without_code(self.schema),
+            "schema": schema.without_code(Schema(self.schema.features, dtypes | unlisted)),
             "graph": tuple((e.name, e.parents, e.kind, e.fit, e.rows) for e in self.equations),
             "constraints": constraints.without_code(self.constraints),
             "distance": self.distance,

@@ -10,6 +10,7 @@ import pandas as pd
 from evocf.batches.groups import Groups, groups_of
 from evocf.batches.store import A, MemoryStore, Store
 from evocf.batches.summary import OUTCOMES, Summary
+from evocf.question.frames.identifiers import without_others
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,7 +22,7 @@ class Batch(Sequence[A]):
     _HEADING: ClassVar[str]  # printed before the number of rows
 
     def __init__(self, rows: pd.DataFrame, answers: Iterable[A] | Store[A]) -> None:
-        self._rows = rows.copy()
+        self._rows = without_others(rows)
         self._store = answers if isinstance(answers, Store) else MemoryStore(answers)
 
     def __len__(self) -> int:

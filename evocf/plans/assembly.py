@@ -16,6 +16,7 @@ from evocf.plans.search.shifts import SharedNumber
 from evocf.question import checks
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.features import levels_of
+from evocf.question.frames.identifiers import without_others
 from evocf.question.frames.tables import table_cells
 from evocf.question.target import Target, require_boundary
 
@@ -30,7 +31,7 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
     found, asked = find_plans(group, max_actions, inquiry.seed), inquiry.recorded()
     lines = pd.DataFrame(list(_lines(group, found)), columns=list(POOL_DTYPES), dtype=object)
     return PlanContents(
-        rows=rows.copy(),
+        rows=without_others(rows),
         met=found.accepted,
         breaking=tuple(np.flatnonzero(found.accepted & ~found.kept).tolist()),
         pool=lines.astype(POOL_DTYPES),

@@ -197,6 +197,7 @@ def test_the_limits_in_the_way_are_for_the_analyst_alone(tmp_path):
 
 def test_the_letter_gives_the_decision_then_the_reasons_then_the_options():
     data = pd.DataFrame({"inc_m": [1234, 1234, 1300, 700], "loan_term": 48, "job": [*"pppt"]})
+    data = pd.concat([data, data])  # nothing is typical of three records
     advice = advise(approves, data, ROW | {"job": "p"}, APPROVAL, features=FEATURES)
     assert advice.letter().splitlines()[:6] == [
         "The details that we hold do not lead to approval.",

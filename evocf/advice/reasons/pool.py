@@ -1,5 +1,6 @@
 """The row beside a sample of records, and the model's signal on mixtures of them."""
 
+from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evocf.advice.amounts import typical_amount
 from evocf.advice.asking import TolerantAsker
 from evocf.answer.tables import cells
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question.features import Derived, Numeric, columns_of, is_special
+from evocf.question.features import Derived, Fixed, Numeric, columns_of, is_special
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import UNKNOWN_LEVEL, Decoder
+from evocf.question.frames.identifiers import MIN_SHARERS
 from evocf.question.frames.tables import RowColumns
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import Deadline, OutOfTime
@@ -121,16 +124,24 @@ class Pool:
         return None if dtypes.is_missing(own) else own
 
     def typical(self, name: Hashable, records: Ints) -> Any:
-        """Their lower median, which is a value that occurs, or their mode. None if most lack it."""
+        """Their lower median or their mode, and never a cell that only a few of them hold.
+
+        Such a median is rounded. None says that most lack the value, and NA that none is typical.
+        """
         feature = self._features[name]
+        if isinstance(feature, Fixed) or len(records) < MIN_SHARERS:
+            return pd.NA
         values = cells(name, feature, self._table.iloc[records])
         known = [v for v in values if not (dtypes.is_missing(v) or is_special(feature, v))]
         if 2 * len(known) < len(values):
             return None
+        counts = Counter(known)
         if isinstance(feature, Numeric):
-            return sorted(known)[(len(known) - 1) // 2]
-        texts = [repr(value) for value in known]  # a fixed value need not be hashable
-        return known[texts.index(max(texts, key=texts.count))]
+            median = sorted(known)[(len(known) - 1) // 2]
+            is_shared = counts[median] >= MIN_SHARERS
+            return median if is_shared else typical_amount(median, self.value(name))
+        ((mode, count),) = counts.most_common(1)
+        return mode if count >= MIN_SHARERS else pd.NA
 
 
 def _below(row: pd.DataFrame, sample: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from evocf.question import checks
 
 Column: TypeAlias = "pd.Series[Any]"
 
+FEW_CATEGORIES = 10  # more may be a list of people
 _NUMBERS_AS_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 
 
@@ -83,7 +84,11 @@ def as_column(name: Hashable, values: Sequence[Any], dtype: Any) -> Column:
     if dtype is not None and not all(fits(value, dtype) for value in values):
         misfit = next(value for value in values if not fits(value, dtype))
         known = getattr(dtype, "categories", None)
-        cure = "" if known is None else f" Its categories are {checks.listing(known)}."
+        cure = ""
+        if known is not None and len(known) <= FEW_CATEGORIES:
+            cure = f" Its categories are {checks.listing(known)}."
+        elif known is not None:
+            cure = f" That is none of its {len(known):,} categories."
         raise ValueError(
             f"Column {name!r} has the dtype {dtype}, which cannot hold "
             f"{checks.plain(misfit)!r}.{cure}"

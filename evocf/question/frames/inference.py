@@ -30,11 +30,10 @@ from evocf.question.features import (
 from evocf.question.frames import dtypes
 from evocf.question.frames.dtypes import Column
 from evocf.question.frames.encoding import amounts_in
+from evocf.question.frames.identifiers import is_identifier, is_named_as_id
 from evocf.question.schema import Schema
 
 MAX_COLUMNS = 2_000
-# In a smaller table, the values of a true category may well all differ.
-MIN_ROWS_FOR_IDENTIFIER = 100
 # After 30 rows, a third value of one row in ten would have shown 19 times out of 20.
 MIN_ROWS_FOR_TWO_VALUES = 30
 _DIGITS_RESOLVED = 4  # below a number's spread; no reader acts on a finer change
@@ -51,7 +50,6 @@ _DATE = re.compile(
     r"(\d{4}([-/])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}"
     rf"|\d\d?[- ]{_MONTH}[- ]\d\d(\d\d)?|{_MONTH} \d\d?, \d{{4}})([T ]\d\d?:\d\d.*)?"
 )
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[_ .])?id|index|rowid|row_?names?|unnamed: 0)|.*[a-z]I[dD]")
 DATE_OR_TIME = "date or time"  # why such a column is fixed
 _TIMES = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"}
 _LEVELS = {"string", "boolean", "categorical", "mixed", "mixed-integer", "interval", "bytes"}
@@ -127,12 +125,13 @@ def _guess(column: Column) -> Feature:
         return Fixed(DATE_OR_TIME)
     if kind not in _LEVELS or (kind.startswith("mixed") and not all(map(types.is_hashable, known))):
         return Fixed("neither number nor category")
-    if kind == "string" or (kind == "categorical" and _has_text_categories(known)):
-        levels = known.unique()
-        if all(map(_DATE.fullmatch, levels)):
-            return Fixed(DATE_OR_TIME)
-        if len(levels) == len(known) >= MIN_ROWS_FOR_IDENTIFIER:
-            return Fixed("identifier")
+    if getattr(known.dtype, "ordered", False):  # these are surely levels
+        return Categorical()
+    is_text = types.infer_dtype(getattr(known.dtype, "categories", _unpacked(known))) == "string"
+    if is_text and all(map(_DATE.fullmatch, known.unique())):
+        return Fixed(DATE_OR_TIME)
+    if is_identifier(_unpacked(known)):
+        return Fixed("identifier")
     return Categorical()
 
 
@@ -141,20 +140,9 @@ def _guess_number(known: Column) -> Feature:
     if np.isnan(values).all():
         return Fixed("no values")
     # Incomes may all differ too, so only the name can tell a number that is a label.
-    named = _IDENTIFIER_NAME.fullmatch(str(known.name))
-    if (
-        named
-        and len(known) >= MIN_ROWS_FOR_IDENTIFIER
-        and known.is_unique
-        and not (values % 1).any()
-    ):
+    if is_named_as_id(known) and not (values % 1).any() and is_identifier(known):
         return Fixed("identifier")
     return Numeric()
-
-
-def _has_text_categories(column: Column) -> bool:
-    """False for ordered categories, which are surely levels and no dates or identifiers."""
-    return not column.cat.ordered and types.infer_dtype(column.cat.categories) == "string"
 
 
 def _unpacked(column: Column) -> Column:
