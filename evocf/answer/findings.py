@@ -38,7 +38,7 @@ OBJECTIVE_DTYPES = {
 TAKEN_NAMES = (
     *OBJECTIVE_DTYPES,
     *("features", "directions", "needed", "minimal", "variants", "best", "effort"),
-    *("matches_record", "effects"),
+    *("furthest", "furthest_prediction", "matches_record", "effects"),
 )
 HISTORY_DTYPES = {
     "restart": "int64",

@@ -130,6 +130,11 @@ def axes_of(findings: Findings, x: str | None = None, y: str | None = None) -> t
     return x, y
 
 
+def weighs_the_prediction(findings: Findings) -> bool:
+    """Whether the answer is about how far the prediction goes, and not only whether it is valid."""
+    return "prediction" in axes_of(findings)
+
+
 def _check_axis(findings: Findings, argument: str, name: str) -> None:
     known = (*OBJECTIVES, "prediction", *own_objectives(findings))
     if name not in known:

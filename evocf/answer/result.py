@@ -177,10 +177,14 @@ class Result(Findings):
     def strategies(self) -> pd.DataFrame:
         """One line per set of changed features, least effort first.
 
-        `best` is the index of the set's nearest row, which `directions`, `needed` and the
-        objectives describe. `variants` counts the set's rows. A set is `minimal` if no other
-        strategy that was found is a part of it, whether picked or not. `effort` is distance +
-        n_changed + implausibility × the number of features.
+        `variants` counts the set's rows, and `directions` holds for them all: "up", "down", "up or
+        down", "to own" or "to one of 3 values". `best` is the index of the nearest, which `needed`
+        and the objectives describe. A set is `minimal` if no other strategy that was found is a
+        part of it, whether picked or not. `effort` is distance + n_changed + implausibility × the
+        number of features.
+
+        Where the frontier is that of the prediction, as for an open target, `furthest` is the
+        index of the set's row with the best one, and `furthest_prediction` is that prediction.
         """
         return tables.strategies(self)
 

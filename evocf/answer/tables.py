@@ -1,13 +1,14 @@
 """Tables that sum up a result: its changes, its strategies and the features they rely on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
 from evocf.answer.findings import Encoded, Findings, Names, is_a_selection
+from evocf.answer.frontier import better_end, weighs_the_prediction
 from evocf.answer.ranking import (
     efforts,
     needed_by_row,
@@ -94,21 +95,34 @@ def equations(findings: Findings) -> pd.DataFrame:
 def strategies(findings: Findings) -> pd.DataFrame:
     encoded = Encoded(findings)
     leaders, features = strategy_leaders(findings, encoded), encoded.changed_features()
-    variants, own = Counter(features), changes_by_row(findings, encoded)
+    own, variants = changes_by_row(findings, encoded), defaultdict(list)
+    for row, names in enumerate(features):
+        variants[names].append(row)
+    groups = [variants[features[row]] for row in leaders]
+    directions = [_directions([own[row] for row in group]) for group in groups]
     index, needed = findings.counterfactuals.index[leaders], needed_by_row(findings, encoded)
     table = pd.DataFrame(
         {
             "features": pd.Series([features[row] for row in leaders], dtype=object),
-            "directions": pd.Series([_directions(own[row]) for row in leaders], dtype=object),
+            "directions": pd.Series(directions, dtype=object),
             "needed": pd.Series([needed[row] for row in leaders], dtype=object),
             "minimal": _minimal(findings, encoded, [features[row] for row in leaders]),
-            "variants": np.array([variants[features[row]] for row in leaders], "int64"),
+            "variants": np.array(list(map(len, groups)), "int64"),
             "best": index.to_numpy(),
             "effort": efforts(findings, encoded)[leaders],
         }
     )
     objectives = findings.objectives.iloc[leaders].drop(columns=["gap", "on_front"])
-    return table.join(objectives.reset_index(drop=True))
+    table = table.join(objectives.reset_index(drop=True))
+    return table.join(_furthest(findings, groups)) if weighs_the_prediction(findings) else table
+
+
+def _furthest(findings: Findings, groups: list[list[int]]) -> pd.DataFrame:
+    """Of each group of positions, the row with the best prediction. Ties go to the nearest."""
+    predictions = findings.objectives["prediction"].astype(float)
+    losses = predictions * cast(int, better_end(findings, "prediction"))
+    index = np.array([losses.iloc[group].sort_index().idxmin() for group in groups], "int64")
+    return pd.DataFrame({"furthest": index, "furthest_prediction": predictions[index].to_numpy()})
 
 
 def _minimal(findings: Findings, encoded: Encoded, own: list[Names]) -> "pd.Series[Any]":
@@ -121,8 +135,17 @@ def _minimal(findings: Findings, encoded: Encoded, own: list[Names]) -> "pd.Seri
     return flags
 
 
-def _directions(changes: list[Change]) -> tuple[str, ...]:
-    return tuple(f"to {c.new}" if c.direction == "to" else c.direction for c in changes)
+def _directions(variants: list[list[Change]]) -> tuple[str, ...]:
+    """For each feature of a strategy, what is true of all its `variants`."""
+
+    def shared(changes: tuple[Change, ...]) -> str:
+        if changes[0].direction == "to":
+            first, *others = {change.new for change in changes}
+            return f"to one of {len(others) + 1} values" if others else f"to {first}"
+        first, *others = {change.direction for change in changes}
+        return "up or down" if others else first
+
+    return tuple(map(shared, zip(*variants, strict=True)))
 
 
 def importance(findings: Findings) -> "pd.Series[float]":

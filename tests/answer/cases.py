@@ -24,6 +24,19 @@ def diagonal(**limits):
     return found(earns_enough, DIAGONAL, DIAGONAL.iloc[[0]], **limits)
 
 
+def either_way():
+    """A step down in `a` gains a little, and steps up gain more. Every other colour gains."""
+    features = {"a": evocf.Numeric(0, 4, decimals=0, mad=1), "colour": evocf.Categorical([*"rgb"])}
+
+    def model(rows):
+        tint = rows["colour"].map({"r": 0, "g": 1, "b": 2}).astype(float)
+        return rows["a"].map({0: 3, 1: 0, 2: 0, 3: 10, 4: 20}) + tint
+
+    limits = evocf.Constraints(costs={"colour": {"g": 0.25, "b": 0.5}})
+    explainer = evocf.Explainer(model, features=features)
+    return explainer.explain({"a": 1, "colour": "r"}, evocf.Target.highest(), constraints=limits)
+
+
 def from_zeros(model, names, target=support.TRUE, **options):
     """Without data: whole numbers from 0 to 5 with a MAD of 1, and a row of zeros."""
     features = dict.fromkeys(names, evocf.Numeric(0, 5, decimals=0, mad=1))

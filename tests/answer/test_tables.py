@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import evocf
-from tests.answer.cases import diagonal, found, from_zeros
+from tests.answer.cases import diagonal, either_way, found, from_zeros
 
 
 def test_a_strategy_is_a_set_of_features_described_by_its_nearest_row():
@@ -90,3 +90,21 @@ def test_the_tables_of_no_answer_are_empty_and_keep_their_columns():
         assert getattr(empty, name).empty
         assert getattr(empty, name).columns.equals(getattr(full, name).columns)
     assert empty.importance.to_dict() == {"a": 0}
+
+
+def test_a_strategy_states_only_what_its_variants_share_and_how_far_it_reaches():
+    result = either_way()
+    table = result.strategies
+    assert table[["features", "directions", "furthest_prediction"]].to_numpy().tolist() == [
+        [("colour",), ("to one of 2 values",), 2],
+        [("a",), ("up or down",), 20],
+        [("a", "colour"), ("up or down", "to one of 2 values"), 22],
+    ]
+    furthest = result.counterfactuals.loc[table["furthest"]]
+    assert furthest.to_numpy().tolist() == [[1, "b"], [4, "r"], [4, "b"]]
+
+
+def test_the_lowest_reaches_down():
+    explainer = evocf.Explainer(lambda rows: rows["a"], features={"a": evocf.Numeric(0, 4, mad=1)})
+    table = explainer.explain({"a": 3}, evocf.Target.lowest()).strategies
+    assert table[["directions", "furthest_prediction"]].to_numpy().tolist() == [[("down",), 0]]

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import evocf
-from tests.answer.cases import from_zeros
+from tests.answer.cases import either_way, from_zeros
 from tests.app.support import wide_case
 from tests.views.cases import CASES, FORMULA, MARKUP, result_of
 
@@ -281,3 +281,15 @@ def test_a_pick_has_its_number_in_the_table(open_report):
     page = open_report(result_of("found"))
     numbers = [f"No. {index}" for index in picks(page)]
     assert page.locator("#picks h3 small").all_inner_texts() == numbers
+
+
+def test_a_strategy_shows_what_its_variants_share_and_how_far_it_reaches(open_report):
+    result = either_way()
+    page = open_report(result)
+    expect(page.locator("#strategies td.what")).to_have_text(
+        ["colour → one of 2 values", "a ↑ or ↓", "a ↑ or ↓colour → one of 2 values"]
+    )
+    reaches = zip((2, 20, 22), result.strategies["furthest"], strict=True)
+    expect(page.locator("#strategies td[data-label=Reaches]")).to_have_text(
+        [f"{reach} (No. {index})" for reach, index in reaches]
+    )

@@ -38,6 +38,7 @@ def data(findings: Findings) -> dict[str, Any]:
         "arrows": captions.ARROWS,
         "ranked": findings.ranked,
         "picksFollowFrontier": ranking.picks_follow_the_frontier(findings),
+        "showsReach": frontier.weighs_the_prediction(findings),
         "ownObjectives": [keys[name] for name in own_objectives(findings)],
         "features": [feature_text(findings.schema, name) for name in encoded.names],
         "labels": labels,

@@ -17,6 +17,7 @@ function unpacked(data) {
       old,
       new: to,
       direction: data.arrows[way] ?? `→ ${to}`,
+      isOrdered: way in data.arrows,
       needed,
       follows,
     };

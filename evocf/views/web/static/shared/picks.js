@@ -7,15 +7,30 @@ const N_PICKS = 3;
 const featuresOf = (row) => row.changes.map((change) => change.feature);
 export const changes = (row, feature) => row.changes.some((change) => change.feature === feature);
 
-/** Each set of changed features with its nearest row, least effort first. */
+/** Each set of changed features with its rows and the nearest of them, least effort first. */
 export function strategiesOf(rows) {
   const strategies = new Map();
   for (const row of [...rows].sort((a, b) => a.index - b.index)) {
     const key = featuresOf(row).join();
-    if (!strategies.has(key)) strategies.set(key, { leader: row, variants: 0 });
-    strategies.get(key).variants += 1;
+    if (!strategies.has(key)) strategies.set(key, { leader: row, variants: [] });
+    strategies.get(key).variants.push(row);
   }
   return [...strategies.values()].sort((a, b) => a.leader.effort - b.leader.effort);
+}
+
+/** The changes of a strategy, each with a direction that is true of all its `variants`. */
+export function sharedChanges(variants) {
+  return variants[0].changes.map((change, place) => {
+    const ways = new Set(variants.map((row) => row.changes[place].direction));
+    const mixed = change.isOrdered ? "↑ or ↓" : `→ one of ${ways.size} values`;
+    return ways.size > 1 ? { ...change, direction: mixed } : change;
+  });
+}
+
+/** The variant with the best prediction. Ties go to the nearest. */
+export function furthestOf(variants, { axes }) {
+  const loss = (row) => axes.prediction.sign * row.values.prediction;
+  return variants.reduce((best, row) => (loss(row) < loss(best) ? row : best));
 }
 
 function differentStrategies(rows) {

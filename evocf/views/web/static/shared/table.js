@@ -2,8 +2,16 @@
 
 import { direction, flagsOfRow, fromTo, movesOf, nameOf, tinted } from "./cards.js";
 import { button, byId, make, steadily } from "./dom.js";
+import { furthestOf, sharedChanges } from "./picks.js";
 
 const CHANGES_PER_LINE = 8;
+
+/** How many `variants` a strategy has and, where that is the question, how far it reaches. */
+function figuresOf(variants, data) {
+  if (!data.showsReach) return [variants.length];
+  const furthest = furthestOf(variants, data);
+  return [variants.length, `${furthest.texts.output0} (No. ${furthest.index})`];
+}
 
 export class Table {
   #isExpanded = false;
@@ -13,10 +21,11 @@ export class Table {
     Object.assign(this, { id, firstLines, view, element: byId(id) });
   }
 
-  /** With `variants`, each row stands for a strategy of that many. */
+  /** With `variants`, each row stands for a strategy with those rows. */
   draw(rows, variants) {
-    const { labels, measures } = this.view.state.data;
-    const headings = [...(variants ? ["Variants"] : []), ...measures.map((key) => labels[key])];
+    const { labels, measures, showsReach } = this.view.state.data;
+    const ofStrategy = ["Variants", ...(showsReach ? ["Reaches"] : [])];
+    const headings = [...(variants ? ofStrategy : []), ...measures.map((key) => labels[key])];
     const heading = (className) => (text) => make("th", { scope: "col", className }, text);
     const named = ["No.", variants ? "What changes" : "Changes"].map(heading(""));
     this.element.tHead.replaceChildren(
@@ -53,12 +62,12 @@ export class Table {
       ariaExpanded: isOpen,
     });
 
-    const moves = variants ? row.changes.map(direction) : movesOf(row).map(fromTo);
+    const moves = variants ? sharedChanges(variants).map(direction) : movesOf(row).map(fromTo);
     const more = moves.splice(CHANGES_PER_LINE).length;
     const what = make("td", "what", ...moves, more > 0 && `and ${more} more`, ...flagsOfRow(row));
 
     const texts = [
-      ...(variants ? [variants] : []),
+      ...(variants ? figuresOf(variants, state.data) : []),
       ...state.data.measures.map((key) => row.texts[key]),
     ];
     const figures = texts.map((text, place) => {
