@@ -31,7 +31,7 @@ from evocf.question import checks
 from evocf.question.features import Fixed, Numeric, levels_of
 from evocf.question.frames import dtypes
 from evocf.question.schema import Schema
-from evocf.question.target import classes_text
+from evocf.question.target import decision_words
 
 _GIVEN_UP = {
     "margin": "This advice is close to the limit, so a small change in how decisions are made "
@@ -196,11 +196,7 @@ def _what_would(advice: AdviceData, succeed: str) -> str:
 
 
 def _outcome(result: Findings) -> str:
-    target = result.target
-    if target.outcome is None and target.kind in ("label", "probability"):
-        decision = f"the decision {classes_text(target, value_text)}"
-        return decision if target.kind == "label" else f"a high enough chance of {decision}"
-    return target_text(target)
+    return decision_words(result.target, value_text) or target_text(result.target)
 
 
 def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:

@@ -82,14 +82,12 @@ class _Scale:
 
     def __init__(self, judge: Judge, signals: Floats, records: Ints) -> None:
         self._sign = -1 if signals[OWN] > judge.band[1] else 1
-        # The signal of several models is how far the least of them lies above the target.
-        is_relative = judge.target.kind == "probability" and len(judge.models) > 1
-        self._shift = judge.target.low if is_relative else 0.0
+        self._shift = judge.signal_origin
         seen = signals[~np.isnan(signals)] + self._shift
         tails = np.minimum(seen, 1 - seen)
         # 0 and 1 have no log-odds, so they move inwards by half of the smallest tail that was seen.
         self._least_tail = None
-        if _gives_probabilities(judge, seen) and (tails > 0).any():
+        if judge.are_chances(seen) and (tails > 0).any():
             self._least_tail = max(tails[tails > 0].min() / 2, np.finfo(float).eps)
         # A code such as −1e200 in some mixture would drown all else.
         own, reached = self._unlimited(signals[OWN]), self._unlimited(signals[records])
@@ -107,10 +105,3 @@ class _Scale:
             chance = np.where(is_certain, inside, chance)
             signal = np.log(chance / (1 - chance))
         return np.asarray(self._sign * signal)
-
-
-def _gives_probabilities(judge: Judge, seen: Floats) -> bool:
-    if judge.target.kind in ("label", "probability"):
-        return all(model.has_probabilities for model in judge.models)
-    is_output = judge.target.kind != "all" and len(judge.models) == 1
-    return is_output and bool(((seen >= 0) & (seen <= 1)).all())
