@@ -8,6 +8,11 @@ import pandas as pd
 from evocf.batches.groups import Groups, groups_of
 from evocf.plans import wording
 from evocf.plans.contents import Entries, PlanContents
+from evocf.plans.search.shifts import shared_features
+from evocf.question.features import levels_of
+from evocf.question.frames.encoding import Decoder
+from evocf.question.frames.tables import table_cells
+from evocf.question.schema import Layout
 
 
 class Plan:
@@ -67,10 +72,27 @@ class Plan:
         return pd.concat(parts, ignore_index=True)
 
     def _offers(self) -> pd.DataFrame:
-        """`assignment`, with each row's action in `words`, so that none is taken for another."""
+        """`assignment`, with each row's action in `words`, less the parts that do not move it."""
         contents, table = self._contents, self.assignment
-        words = {n: wording.action(contents, lines) for n, lines in self._lines.groupby("action")}
-        return table.assign(words=table["action"].map(words))
+        decoder = Decoder(Layout(contents.schema), table_cells(contents.rows, contents.schema))
+        features = shared_features(decoder, contents.constraints)
+        words = np.full(len(table), None)
+        for number, lines in self._lines.groupby("action"):
+            takers = np.flatnonzero(table["action"].eq(number).fillna(False))
+            moves = [
+                features[line.feature].changes(self._encoded(line), takers)
+                for line in lines.itertuples()
+            ]
+            kinds, kind_of_taker = np.unique(np.column_stack(moves), axis=0, return_inverse=True)
+            texts = np.array([wording.action(contents, lines[kind]) for kind in kinds], object)
+            words[takers] = texts[kind_of_taker.ravel()]
+        return table.assign(words=words)
+
+    def _encoded(self, line: Any) -> float:
+        """A line's shift, or its level's code."""
+        if np.isnan(line.shift):
+            return levels_of(self._contents.schema.features[line.feature]).index(line.level)
+        return float(line.shift)
 
     def _text(self, groups: Groups | None = None) -> str:
         lines = wording.plan(self._contents, self._lines, self.assignment)

@@ -11,7 +11,7 @@ import pandas as pd
 from evocf.answer.findings import Status
 from evocf.answer.question_notes import note_lines
 from evocf.batches.batch import Batch
-from evocf.batches.groups import Groups, groups_of
+from evocf.batches.groups import FEWEST_SHOWN, Groups, groups_of
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
 from evocf.plans import wording
@@ -106,8 +106,9 @@ class Plans(Sequence[Plan]):
 
         `.json` is what `evocf.load` reads, and holds the rows. `.csv` has a line per plan, action
         and feature, and no row. `.html` is a page of the printed plans that works offline and
-        shows no row. It takes `by`, `title` and `about` as an audit's report does. With
-        `coverage`, it shows the plan that `best` gives for it, beside the widest.
+        shows no row, nor a plan or an action of fewer than five. It takes `by`, `title` and `about`
+        as an audit's report does. With `coverage`, it shows the plan that `best` gives for it,
+        beside the widest.
         """
         groups, heading = groups_of(by, self._contents.rows), PageHeading(title, about)
         if coverage is not None:
@@ -117,22 +118,23 @@ class Plans(Sequence[Plan]):
     def _formats(
         self, groups: Groups, heading: PageHeading, coverage: float | None
     ) -> dict[str, Callable[[], object]]:
-        shares = _SHOWN if coverage is None else [coverage]
         return {
-            ".html": lambda: self._page(shares).alone(groups, heading),
+            ".html": lambda: self._page(FEWEST_SHOWN, coverage).alone(groups, heading),
             ".json": lambda: FORMAT.document(dump_contents(self._contents)),
             ".csv": self._spreadsheet,
         }
 
     def _section(self, batch: Batch[Any], groups: Groups, fewest: int) -> str:
         """For an audit's report."""
-        return self._page().within(batch, groups, fewest)
+        return self._page(fewest).within(batch, groups)
 
-    def _page(self, shares: Sequence[float] = _SHOWN) -> "PlansPage":
+    def _page(self, fewest: int, coverage: float | None = None) -> "PlansPage":
         from evocf.plans.page import PlansPage  # it loads matplotlib
 
-        picks = {pick: self[pick] for pick in self._picks(shares)}
-        return PlansPage(self._contents, self._objectives, picks)
+        picks = {
+            pick: self[pick] for pick in self._picks(_SHOWN if coverage is None else [coverage])
+        }
+        return PlansPage(self._contents, self._objectives, picks, coverage, fewest)
 
     @cached_property
     def _objectives(self) -> pd.DataFrame:

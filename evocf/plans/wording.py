@@ -1,7 +1,7 @@
 """Plans in words. All text that leaves here is safe to print."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -9,10 +9,10 @@ import pandas as pd
 from evocf.answer.text import notes, phrases
 from evocf.answer.text.wording import counted, joined
 from evocf.answer.text.words import amount_text, difference_text, feature_text, target_text
-from evocf.batches.groups import Groups
+from evocf.batches.groups import FEWEST_SHOWN, Groups
 from evocf.plans.contents import PlanContents
 from evocf.question.schema import Schema
-from evocf.views.labels import percent
+from evocf.views.labels import number_text, percent
 
 _MOST_GROUPS = 20
 
@@ -21,16 +21,53 @@ def headline(contents: PlanContents) -> str:
     return " ".join(filter(None, [_need(contents), _breaking(contents), _front(contents)]))
 
 
-def conclusion(contents: PlanContents, picks: pd.DataFrame) -> str:
-    """`picks` holds the objectives of the plans that are shown, the widest last."""
-    if picks.empty:
+def conclusion(
+    contents: PlanContents, picks: pd.DataFrame, coverage: float | None, on_groups: str
+) -> str:
+    """`picks` holds the objectives of the plans that are shown, in their order.
+
+    The first of them is the one for `coverage`, unless that is None.
+    """
+    plans = list(picks.reset_index(drop=True).itertuples())
+    widest, *simpler = [plan for plan in plans if plan.coverage == plans[-1].coverage]
+    sentences = [
+        f"Of the plans found that cover most, {_name(widest)} costs least: it would get "
+        f"{_reach(contents, widest)}, {_terms(widest)}.",
+        on_groups,
+        *(f"{_name(each).capitalize()} covers as many, {_terms(each)}." for each in simpler),
+    ]
+    if coverage is not None and plans[0] != widest:
+        sentences.append(
+            f"Of those that cover at least {100 * coverage:g}%, {_name(plans[0])} costs least: it "
+            f"would get {_reach(contents, plans[0])}, {_terms(plans[0])}."
+        )
+    return " ".join(filter(None, [_need(contents), *sentences, _breaking(contents)]))
+
+
+def conclusion_without_plans(contents: PlanContents, fewest: int) -> str:
+    """Where there is none, or none that may be shown."""
+    if not contents.plans:
         return headline(contents)
-    coverage, actions = picks["coverage"].iloc[-1], int(picks["n_actions"].iloc[-1])
-    widest = (
-        f"The widest plan found would get {round(coverage * contents.in_need):,} of them there "
-        f"({percent(coverage)}), with {counted(actions, 'action')}."
+    hidden = (
+        f"Every plan found covers fewer than {fewest} rows. None is shown, since it could tell of "
+        "a person."
     )
-    return " ".join(filter(None, [_need(contents), widest, _breaking(contents)]))
+    return " ".join(filter(None, [_need(contents), hidden, _breaking(contents)]))
+
+
+def _name(plan: Any) -> str:
+    return f"plan {plan.Index + 1}"
+
+
+def _reach(contents: PlanContents, plan: Any) -> str:
+    covered = round(plan.coverage * contents.in_need)
+    return f"{counted(covered, 'row')} there ({percent(plan.coverage)})"
+
+
+def _terms(plan: Any) -> str:
+    return (
+        f"with {counted(plan.n_actions, 'action')} at a mean cost of {number_text(plan.distance)}"
+    )
 
 
 def _need(contents: PlanContents) -> str:
@@ -127,28 +164,40 @@ def _outcome(covered: int, rows: int, distance: float) -> str:
     return f"{share}, at a mean distance of {distance:.3g}" if covered else share
 
 
-def action(contents: PlanContents, lines: pd.DataFrame) -> str:
-    return phrases.sentence([_instruction(contents, line) for line in lines.itertuples()])
+def action(contents: PlanContents, lines: pd.DataFrame, *, discreet: bool = False) -> str:
+    """A `discreet` one gives no end of a range that may be one person's value."""
+    return phrases.sentence([_instruction(contents, line, discreet) for line in lines.itertuples()])
 
 
-def _instruction(contents: PlanContents, line: Any) -> str:
+def _instruction(contents: PlanContents, line: Any, discreet: bool) -> str:
     schema, name = contents.schema, line.feature
     if math.isnan(line.shift):
         level = amount_text(schema, name, line.level, quoted=True)
         return phrases.instruction(schema, name, "to", new=level)
     direction = "up" if line.shift > 0 else "down"
-    if line.stops_all:
-        stop = amount_text(schema, name, line.stop)
-        return phrases.instruction(schema, name, direction, new=stop)
     size = difference_text(schema, name, abs(line.shift))
     text = phrases.instruction(schema, name, direction, by=size)
-    return text if math.isnan(line.stop) else f"{text} ({_limit(contents, line)})"
+    if math.isnan(line.stop):
+        return text
+    if discreet and not _is_nobodys(contents, name, line.stop):
+        end = f"the {'top' if line.shift > 0 else 'bottom'} of its range"
+        return f"{text} ({_limit(contents, line, end)})"
+    stop = amount_text(schema, name, line.stop)
+    if line.stops_all:
+        return phrases.instruction(schema, name, direction, new=stop)
+    return f"{text} ({_limit(contents, line, stop)})"
 
 
-def _limit(contents: PlanContents, line: Any) -> str:
+def _is_nobodys(contents: PlanContents, name: Hashable, stop: float) -> bool:
+    """A range that was read from the data ends at someone's value, such as the highest income."""
+    limits = contents.constraints
+    is_stated = stop in (0, *limits.bounds.get(name, ()), *limits.allowed.get(name, ()))
+    return is_stated or contents.rows[name].eq(stop).sum() >= FEWEST_SHOWN
+
+
+def _limit(contents: PlanContents, line: Any, stop: str) -> str:
     """With `steps`, a row stops at its last whole step, which may fall short of the end."""
     schema, name, rises = contents.schema, line.feature, line.shift > 0
-    stop = amount_text(schema, name, line.stop)
     if name not in contents.constraints.steps:
         return f"to no {'more' if rises else 'less'} than {stop}"
     step = difference_text(schema, name, contents.constraints.steps[name])

@@ -32,8 +32,8 @@ def test_plans_are_printed_saved_and_chosen_from_without_the_model(evocf, loans)
 
 
 def test_the_page_shows_the_plan_that_was_chosen(evocf):
-    evocf(f"{PLAN} --coverage 0.1 --out plans.json plans.html")
-    assignment = load("plans.json").best(0.1).assignment
+    evocf(f"{PLAN} --coverage 0.3 --out plans.json plans.html")
+    assignment = load("plans.json").best(0.3).assignment
     covered = (assignment["status"] == "covered").sum()
     assert f"<small>{covered} rows</small>" in Path("plans.html").read_text("utf-8")
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -112,5 +113,14 @@ def test_the_simplest_of_the_widest_plans_is_shown_too(tmp_path):
     assert "1 action covers 10 of 10 rows" in str(plans)
     plans.save(tmp_path / "plans.html")
     page = (tmp_path / "plans.html").read_text("utf-8")
-    assert "10 of them there (100%), with 1 action." in page
+    least, simplest = (
+        plans.objectives.query(f"coverage == 1 and n_actions == {n}") for n in (3, 1)
+    )
+    assert least["distance"].item() < simplest["distance"].item()
+    assert re.search(
+        rf"plan (\d) costs least: it would get 10 rows there \(100%\), with 3 actions at a mean "
+        rf"cost of {least['distance'].item():.3g}\. Plan (?!\1)\d covers as many, with 1 action at "
+        rf"a mean cost of {simplest['distance'].item():.3g}\.",
+        page,
+    )
     assert "no measure of money" not in page  # with costs, it may be one

@@ -171,3 +171,19 @@ def test_a_shift_to_a_listed_value_is_free_of_float_dust():
     limits = Constraints(allowed={"rate": [1000.1, 1000.25, 1001]})
     plans = explainer.explain_group(pd.DataFrame({"rate": [1000.1]}), APPROVAL, constraints=limits)
     assert "1. Raise rate by 0.15. (1 row)" in str(plans.best())
+
+
+def test_a_rows_own_words_name_only_what_changes_for_it():
+    features = {
+        "late": Numeric(0, 9, decimals=0, special=[-7]),
+        "pay": Numeric(0, 9, decimals=0),
+        "job": evocf.Categorical(["temp", "fixed"]),
+    }
+
+    def accepts(rows):
+        return ~(rows["late"] > 0) & (rows["pay"] >= 5) & (rows["job"] == "fixed")
+
+    rows = pd.DataFrame({"late": [2, -7, np.nan, 0, 2], "pay": 4, "job": ["temp"] * 4 + ["fixed"]})
+    plan = evocf.Explainer(accepts, features=features).explain_group(rows, APPROVAL, max_actions=1)
+    named = [re.findall("late|pay|job", words) for words in plan.best()._offers()["words"]]
+    assert named == [["late", "pay", "job"], *[["pay", "job"]] * 3, ["late", "pay"]]

@@ -6,10 +6,10 @@ from copy import copy
 import numpy as np
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.plans.search.shifts import STAY, SharedLevel, SharedNumber
+from evocf.plans.search.shifts import STAY, shared_features
 from evocf.question.causes.mechanism import Mechanism
 from evocf.question.constraints import Constraints
-from evocf.question.features import Derived, Numeric
+from evocf.question.features import Derived
 from evocf.question.frames.encoding import differs
 from evocf.question.frames.records import Records
 from evocf.question.frames.tables import RowColumns
@@ -44,14 +44,7 @@ class GroupQuestion:
         self.target = judge.target
         self._limits, self._distance, self._records = constraints, distance, records
         self.metric = build_metric(self.layout, distance, constraints.costs)
-        self.features = [
-            SharedNumber(name, feature, own, decoder.cells[name], constraints)
-            if isinstance(feature, Numeric)
-            else SharedLevel(name, feature, own, decoder.cells.get(name), constraints)
-            for (name, feature), own in zip(
-                self.layout.features.items(), decoder.origins.T, strict=True
-            )
-        ]
+        self.features = list(shared_features(decoder, constraints).values())
         axes = [feature.axis for feature in self.features]
         self.space = Space(decoder, constraints, axes, np.where(self.layout.numeric, 0, STAY))
         self.disagreement: Disagreement | None = None

@@ -17,6 +17,7 @@ from evocf.question.axis import Axis
 from evocf.question.constraints import Constraints
 from evocf.question.features import Feature, Numeric, levels_of
 from evocf.question.frames import dtypes
+from evocf.question.frames.encoding import Decoder, differs
 from evocf.question.ranges import Ends, NumberLimits, as_read, as_stored, course_of
 
 STAY = -1.0
@@ -109,6 +110,10 @@ class SharedNumber:
             allowed &= np.isin(new, self._choices)
         return np.where(stays, self._own[rows], new), np.where(stays, self.may_stay[rows], allowed)
 
+    def changes(self, shift: float, rows: Ints) -> Bools:
+        """Which of the `rows` the shift does not leave as they are."""
+        return differs(self.moved(np.full(len(rows), shift), rows)[0], self._own[rows])
+
     def stop(self, shift: float, rows: Ints) -> tuple[float, bool]:
         """The end at which `shift` stops any of the `rows`, or NaN; and whether all end there."""
         end, shifts = self._range[int(shift > 0)], np.full(len(rows), shift)
@@ -183,3 +188,19 @@ class SharedLevel:
         stays = (levels == STAY) | (levels == own)
         allowed = self._allows[self._kind[rows], np.where(stays, -1, levels).astype(int)]
         return np.where(stays, own, levels), allowed
+
+    def changes(self, level: float, rows: Ints) -> Bools:
+        return np.asarray(self._own[rows] != level)
+
+
+def shared_features(
+    decoder: Decoder, limits: Constraints
+) -> dict[Hashable, SharedNumber | SharedLevel]:
+    """For the rows that `decoder` holds."""
+    features = zip(decoder.layout.features.items(), decoder.origins.T, strict=True)
+    return {
+        name: SharedNumber(name, feature, own, decoder.cells[name], limits)
+        if isinstance(feature, Numeric)
+        else SharedLevel(name, feature, own, decoder.cells.get(name), limits)
+        for (name, feature), own in features
+    }
