@@ -75,7 +75,7 @@ def _assemble(found: AdviceOutcome, result: Result) -> Advice:
     table = result.objectives.assign(
         margin=found.depths,
         checked=[option.checked for option in options],
-        proven=[option.proven and not question.repeats.disagreement for option in options],
+        proven=[option.proven and question.allows_proofs for option in options],
         modest=found.modest,
     )
     return Advice(

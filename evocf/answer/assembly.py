@@ -15,6 +15,7 @@ from evocf.question import checks
 from evocf.question.frames.encoding import differs
 from evocf.question.frames.identifiers import without_others
 from evocf.question.judging.calls import Task
+from evocf.question.judging.failures import error_text
 from evocf.question.question import Question
 from evocf.question.target import Target, direction_of, is_open
 from evocf.search.archive import hypervolumes, non_dominated
@@ -38,11 +39,11 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
     matches = np.zeros(len(entries), bool)
     if question.records is not None:
         matches = question.records.contain(question.outcomes(evaluations.X[entries]))
-    is_repeatable = question.repeats.disagreement is None  # or else nothing can be proven
+    doubts, may_prove = (question.repeats.disagreement, question.failures), question.allows_proofs
     row_unusual, unusual = _unusual(problem, entries)
     return Result(
         status=status,
-        notes=notes_on(question.decoder, question.records, question.repeats.disagreement),
+        notes=notes_on(question.decoder, question.records, *doubts),
         counterfactuals=without_others(rows, inquiry.personal),
         reached=tuple(reached),
         objectives=_objectives(
@@ -64,8 +65,8 @@ def assemble(outcome: Outcome, inquiry: Inquiry) -> Task[Result]:
         stuck=question.decoder.stuck,
         blockers=outcome.blockers.found,
         untested=outcome.blockers.untested,
-        lower_bound=outcome.lower_bound if is_repeatable else np.nan,
-        provable=is_repeatable and status == "not_found" and _is_provable(outcome, inquiry),
+        lower_bound=outcome.lower_bound if may_prove else np.nan,
+        provable=may_prove and status == "not_found" and _is_provable(outcome, inquiry),
         row=without_others(question.decoder.row, inquiry.personal),
         row_objectives=_row_objectives(outcome),
         row_unusual=row_unusual,
@@ -109,7 +110,7 @@ def failure(inquiry: Inquiry, error: Exception, target: Target) -> Result:
     rows = without_others(_empty(inquiry.schema.dtypes), inquiry.personal)
     return Result(
         status="failed",
-        error=f"{type(error).__name__}: {error}",
+        error=error_text(error),
         counterfactuals=rows,
         objectives=measures,
         near_misses=rows.copy(),

@@ -15,20 +15,23 @@ from evocf.question.features import Categorical, Numeric, levels_of, range_of
 from evocf.question.frames import dtypes
 from evocf.question.frames.encoding import Decoder
 from evocf.question.frames.records import Records
+from evocf.question.judging.failures import Failures, described
 from evocf.question.judging.repeats import Disagreement
 from evocf.question.ranges import as_read, as_stored
 from evocf.question.schema import Schema
 
 DISAGREES = "The model disagrees with itself"
+RAISED = "The model raised an error"
 _MOST_OF_A_KIND = 5  # a row in other units can lie outside the range of a thousand columns
 
 
 def notes_on(
-    decoder: Decoder, records: Records | None, disagreement: Disagreement | None
+    decoder: Decoder, records: Records | None, disagreement: Disagreement | None, failures: Failures
 ) -> tuple[str, ...]:
     """On the row of `decoder`, or on all its rows. The gravest come first."""
     return (
         *_on_the_model(disagreement),
+        *_on_failures(failures),
         *_first_few(_on_levels(decoder), "row's values"),
         *_first_few(_on_ranges(decoder), "row's values"),
         *_first_few(_on_codes(decoder.layout.schema, records), "columns"),
@@ -59,6 +62,17 @@ def _on_the_model(disagreement: Disagreement | None) -> Iterator[str]:
             f"{value_text(first)} and then {value_text(second)}. So this answer may not hold, and "
             "nothing is proven. Turn off whatever is random in the model, such as dropout."
         )
+
+
+def _on_failures(failures: Failures) -> Iterator[str]:
+    if failures.error is None:
+        return
+    singled_out = counted(failures.count, "candidate") if failures.count else "some candidates"
+    skipped = f" {failures.skipped:,} more shared a call with one, and went untried."
+    yield (
+        f"{RAISED} on {singled_out}, such as {described(failures.error)}. Such candidates count "
+        f"as not valid.{skipped if failures.skipped else ''} Nothing is proven."
+    )
 
 
 def _how_many(decoder: Decoder, rows: Ints) -> str:

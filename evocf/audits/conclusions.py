@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evocf.answer.question_notes import DISAGREES, tell_of_disagreement
+from evocf.answer.question_notes import DISAGREES, RAISED, tell_of_disagreement
 from evocf.answer.text.wording import counted, joined, listed
 from evocf.answer.text.words import difference_text, feature_text
 from evocf.audits import tallies, wording
@@ -271,7 +271,8 @@ def outcomes(figures: ReportFigures) -> str:
     """What became of the rows without an answer, and what is doubtful in any."""
     totals, notes = figures.totals, figures.summary.lines["notes"]
     impossible, apart = totals["proven_impossible"], totals[BREAKS_CONSTRAINT]
-    noted = sum(any(not note.startswith(DISAGREES) for note in each) for each in notes)
+    noted = sum(any(not note.startswith((DISAGREES, RAISED)) for note in each) for each in notes)
+    raised = sum(any(note.startswith(RAISED) for note in each) for each in notes)
     parts = {
         "{} needed no change.": totals["already_met"],
         "{} reached the target but broke a constraint, which is no lack of recourse.": apart,
@@ -279,6 +280,7 @@ def outcomes(figures: ReportFigures) -> str:
         "For {}, no answer was found, though one may exist.": totals["not_found"] - impossible,
         "There is a doubtful value in {}, such as an unknown level or a number out of range; the "
         "summary's notes name each.": noted,
+        "For {}, the model raised an error on some candidates, which count as not valid.": raised,
     }
     return " ".join(text.format(counted(n, "row")) for text, n in parts.items() if n)
 

@@ -11,7 +11,10 @@ _HINT = "Add --traceback to see where."
 _LONGEST = 600
 # Where the user's code is called.
 _CALLS = {
-    **{call.__code__: "The model" for call in (Model.predict, Model.outputs, Model.probabilities)},
+    **{
+        call.__code__: "The model"
+        for call in (Model.predict, Model.attempts, Model.outputs, Model.probabilities)
+    },
     Question._obeys.__code__: "A rule",
 }
 # The library's errors advise a caller in Python.

@@ -18,6 +18,7 @@ from evocf.question.causes.mechanism import Mechanism
 from evocf.question.features import levels_of
 from evocf.question.frames.identifiers import without_others
 from evocf.question.frames.tables import table_cells
+from evocf.question.judging.failures import Failures
 from evocf.question.target import Target, require_boundary
 
 
@@ -38,7 +39,7 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
         costs=found.costs,
         plans=tuple(_busiest_first(found, plan) for plan in found.plans),
         sample=found.sample,
-        notes=notes_on(decoder, inquiry.records, group.disagreement),
+        notes=notes_on(decoder, inquiry.records, group.disagreement, Failures()),
         target=group.target,
         **{field.name: asked[field.name] for field in fields(PlanContents) if field.name in asked},
     )

@@ -40,7 +40,7 @@ class Agreement:
         for block in self._blocks(X):
             rows = self._question.frame(block)
             for read in self._models:
-                yield from _compare(read, block, rows)
+                yield from self._question.past_failures(_compare(read, block, rows))
 
     def check_borders(self, walker: TreeWalker, cap: float) -> Task[None]:
         """On the values at which a program within the distance `cap` rests most on the reading.
@@ -52,7 +52,7 @@ class Agreement:
             rows = _cell_ends(walker) if read.is_linear else self._splits(walker, read, cap)
             distinct = {row.tobytes(): row for row in rows}
             for block in self._blocks(np.array([*distinct.values()])):
-                yield from _compare(read, block, read.frame(block))
+                yield from self._question.past_failures(_compare(read, block, read.frame(block)))
 
     def _blocks(self, X: Floats) -> Iterator[Floats]:
         for block in np.split(X, range(_BLOCK, len(X), _BLOCK)):

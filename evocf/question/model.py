@@ -89,6 +89,16 @@ class Model:
         """One output per row."""
         return np.concatenate([*map(self._predict_batch, self._batches(rows))])
 
+    def attempts(self, rows: pd.DataFrame) -> Array:
+        """As `predict`, for a function of one record. Where that raises, its error stands in."""
+        outputs = []
+        for record in rows.to_dict("records"):
+            try:
+                outputs.append(self.given.function(record))
+            except Exception as error:
+                outputs.append(error)
+        return _one_per_row(outputs, len(rows))
+
     def outputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """One column per output, named as in the model's own frame or else 0, 1, …"""
         # As objects, so that a batch in which an output is all missing decides no dtype.
@@ -121,22 +131,7 @@ class Model:
             yield rows.iloc[start : start + self.max_batch].reset_index(drop=True)
 
     def _predict_batch(self, rows: pd.DataFrame) -> Array:
-        raw = self._predict(self.input(rows))
-        output = _as_array(raw)
-        if output.shape in ((len(rows),), (len(rows), 1)):
-            return output.reshape(len(rows))
-        if output.ndim == 0 and len(rows) == 1 and raw is not None:  # a squeezed batch of one
-            return output.reshape(1)
-        cure = (
-            "Return one column, or pass the classifier itself with Target.label. For several "
-            "outputs, use Target.all."
-            if output.ndim > 1
-            else "For a function of one record, use evocf.per_record."
-        )
-        raise ValueError(
-            f"The model must give one output per row; for {len(rows)} rows it gave the shape "
-            f"{output.shape}. {cure}"
-        )
+        return _one_per_row(self._predict(self.input(rows)), len(rows))
 
     def _outputs_batch(self, rows: pd.DataFrame) -> pd.DataFrame:
         raw = self._predict(self.input(rows))
@@ -222,6 +217,14 @@ def adapt_models(
     return [Model(model, columns, from_array, max_batch) for model in listed]
 
 
+def record_by_record(function: object) -> Callable[[pd.DataFrame], Array] | None:
+    """The `attempts` of a `per_record` model, if `function` is its `predict`."""
+    model = getattr(function, "__self__", None)
+    if isinstance(model, Model) and isinstance(model.given, _PerRecord):
+        return model.attempts
+    return None
+
+
 def _check_kind(model: Any) -> None:
     if not isinstance(model, type) and (hasattr(model, "predict") or callable(model)):
         return
@@ -258,6 +261,24 @@ def _compares_pairs(model: Any) -> bool:
     held = next((getattr(model, name) for name in _DECIDERS if hasattr(model, name)), None)
     is_own = getattr(model, "decision_function_shape", None) == "ovo"
     return is_own or (held is not None and _compares_pairs(held))
+
+
+def _one_per_row(raw: Any, size: int) -> Array:
+    output = _as_array(raw)
+    if output.shape in ((size,), (size, 1)):
+        return output.reshape(size)
+    if output.ndim == 0 and size == 1 and raw is not None:  # a squeezed batch of one
+        return output.reshape(1)
+    cure = (
+        "Return one column, or pass the classifier itself with Target.label. For several "
+        "outputs, use Target.all."
+        if output.ndim > 1
+        else "For a function of one record, use evocf.per_record."
+    )
+    raise ValueError(
+        f"The model must give one output per row; for {size} rows it gave the shape "
+        f"{output.shape}. {cure}"
+    )
 
 
 def _as_array(output: Any) -> Array:

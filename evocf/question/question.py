@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,14 @@ from evocf.question.frames import dtypes
 from evocf.question.frames.records import Records
 from evocf.question.judging.calls import Task
 from evocf.question.judging.deadline import Deadline
+from evocf.question.judging.failures import Failures
 from evocf.question.judging.judge import Judge, Judgement
 from evocf.question.judging.repeats import Repeats
 from evocf.question.metric import build_metric, distance_unit
 from evocf.question.schema import of_kind
 from evocf.question.space import Space
 
+T = TypeVar("T")
 Objectives = Mapping[str, Rule]
 Test = Callable[[Floats], Bools]
 
@@ -41,6 +43,8 @@ class Question:
         The user's own, by name.
     repeats
         Shared by the questions that are made from this one, since they ask the same models.
+    failures
+        The candidates on which a model raised. Under other constraints, they are counted anew.
     rules
         Tests of encoded rows that cost no model call: the user's rules, that effects keep
         their limits, and that derived values exist.
@@ -58,6 +62,7 @@ class Question:
     objectives: Objectives = field(default_factory=dict)
     deadline: Deadline = field(default_factory=Deadline)
     repeats: Repeats = field(default_factory=Repeats)
+    failures: Failures = field(default_factory=Failures)
 
     def __post_init__(self) -> None:
         self.layout, self.target = self.decoder.layout, self.judge.target
@@ -80,7 +85,8 @@ class Question:
 
     def under(self, constraints: Constraints) -> Self:
         """The same target for the same row, with other constraints and no further objectives."""
-        return replace(self, judge=copy(self.judge), constraints=constraints, objectives={})
+        judge, failures = copy(self.judge), Failures()
+        return replace(self, judge=judge, constraints=constraints, objectives={}, failures=failures)
 
     def without_effects(self) -> Self:
         """For whole rows, such as the data's: nothing follows, and only the rules must hold."""
@@ -105,18 +111,32 @@ class Question:
         return self.decoder.derivable(self.outcomes(X))
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
+        """A row on which a model raises has an infinite gap."""
+        return self.past_failures(self.read_or_raise(X, exact=exact), thorough=exact)
+
+    def read_or_raise(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
         return self.repeats.read(self.judge, self.decoder, self.outcomes(X), exact)
+
+    def past_failures(self, task: Task[T], *, thorough: bool = True) -> Task[T]:
+        """`task`, with NaN as the output for each row on which a model raises."""
+        return self.failures.passed_over(task, self.decoder.row, self.deadline, thorough=thorough)
 
     def read_own(self) -> Task[Judgement]:
         return self.repeats.read_own(self.judge, self.decoder)
 
     def finish(self) -> Task[None]:
         """Ends the asking, so that `repeats` can tell whether the models agree with themselves."""
+        self.failures.check()
         if not self.deadline.has_passed:
-            yield from self.repeats.finish(self.decoder)
+            yield from self.past_failures(self.repeats.finish(self.decoder))
 
     def confirm(self, X: Floats) -> Task[Bools]:
-        return self.judge.confirm(self.frame(X))
+        return self.past_failures(self.judge.confirm(self.frame(X)))
+
+    @property
+    def allows_proofs(self) -> bool:
+        """Whether every row that was asked about got one output, and always the same."""
+        return self.repeats.disagreement is None and self.failures.error is None
 
     def is_met(self, own: Judgement) -> bool:
         """Whether the row itself, read in `own`, is valid."""

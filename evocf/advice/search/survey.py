@@ -105,7 +105,7 @@ class Survey:
 
         def about(part: Ints) -> Task[None]:
             if len(part := part[question.obeys_rules(X[part])]):
-                judgement = yield from question.read(X[part], exact=exact)
+                judgement = yield from question.read_or_raise(X[part], exact=exact)
                 signal[part] = np.where(np.isfinite(judgement.gap), judgement.signal, np.nan)
                 valid[part] = judgement.gap == 0
 

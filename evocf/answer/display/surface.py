@@ -100,7 +100,8 @@ def _read_grid(
     asked = ~lost.any(axis=1) & question.decoder.derivable(X)
     if question.judge.needs_own:
         run(question.read_own())
-    reading = run(question.judge.read(question.decoder.decode(X[asked]), exact=True))
+    rows = question.decoder.decode(X[asked])
+    reading = run(question.past_failures(question.judge.read(rows, exact=True)))
     valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
     valid[asked] = reading.gap <= question.target.tolerance
     shown = reading.gap if question.target.kind == "all" else reading.prediction
