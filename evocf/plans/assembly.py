@@ -18,7 +18,6 @@ from evocf.question.causes.mechanism import Mechanism
 from evocf.question.features import levels_of
 from evocf.question.frames.identifiers import without_others
 from evocf.question.frames.tables import table_cells
-from evocf.question.judging.failures import Failures
 from evocf.question.target import Target, require_boundary
 
 
@@ -30,6 +29,7 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
     decoder = Mechanism(inquiry.layout, table_cells(rows, inquiry.schema), inquiry.equations)
     group = GroupQuestion(decoder, judge, inquiry.constraints, inquiry.distance, inquiry.records)
     found, asked = find_plans(group, max_actions, inquiry.seed), inquiry.recorded()
+    group.failures.check()
     lines = pd.DataFrame(list(_lines(group, found)), columns=list(POOL_DTYPES), dtype=object)
     return PlanContents(
         rows=without_others(rows),
@@ -39,7 +39,7 @@ def plan(inquiry: Inquiry, rows: pd.DataFrame, target: Target, max_actions: int)
         costs=found.costs,
         plans=tuple(_busiest_first(found, plan) for plan in found.plans),
         sample=found.sample,
-        notes=notes_on(decoder, inquiry.records, group.disagreement, Failures()),
+        notes=notes_on(decoder, inquiry.records, group.disagreement, group.failures),
         target=group.target,
         **{field.name: asked[field.name] for field in fields(PlanContents) if field.name in asked},
     )

@@ -14,6 +14,8 @@ from evocf.question.frames.encoding import differs
 from evocf.question.frames.records import Records
 from evocf.question.frames.tables import RowColumns
 from evocf.question.judging.calls import Task
+from evocf.question.judging.deadline import Deadline
+from evocf.question.judging.failures import Failures
 from evocf.question.judging.judge import Judge
 from evocf.question.judging.repeats import Disagreement
 from evocf.question.metric import build_metric
@@ -29,7 +31,7 @@ class GroupQuestion:
     """A `Question` for many rows at once. It has a `space` too, whose rows are actions.
 
     `decoder` holds the cells of all the rows. `disagreement` is the first that a search for one of
-    them has met.
+    them has met, and `failures` are those of all searches.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class GroupQuestion:
         axes = [feature.axis for feature in self.features]
         self.space = Space(decoder, constraints, axes, np.where(self.layout.numeric, 0, STAY))
         self.disagreement: Disagreement | None = None
+        self.failures = Failures()
         self._questions: dict[int, Question | None] = {}
 
     def __len__(self) -> int:
@@ -63,7 +66,7 @@ class GroupQuestion:
             alone = Mechanism(self.layout, cells, self._decoder.equations)
             asked = copy(self._judge), self._limits, self._distance, self._records
             try:
-                self._questions[row] = Question(alone, *asked)
+                self._questions[row] = Question(alone, *asked, failures=self.failures)
             except ValueError:
                 self._questions[row] = None
         return self._questions[row]
@@ -142,7 +145,10 @@ class GroupQuestion:
         if self._limits.exclude_records and self._records is not None:
             valid &= ~self._records.contain(X)
         if valid.any():
-            valid[valid] = yield from self._accepts(X[valid], rows[valid])
+            # Thorough, since a row that went untried would be reported as not covered.
+            valid[valid] = yield from self.failures.passed_over(
+                self._accepts(X[valid], rows[valid]), self._decoder.row, Deadline(), thorough=True
+            )
         return valid
 
     def _admitted(self, X: Floats, rows: Ints, allowed: Bools) -> tuple[Floats, Bools]:
