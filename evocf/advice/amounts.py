@@ -1,33 +1,17 @@
 """Numbers as a letter writes them: to no more digits than a reader has use for."""
 
 from collections.abc import Hashable
-from decimal import ROUND_HALF_EVEN, Context, Decimal
+from decimal import Decimal
 from typing import Any
 
+from evocf.answer.text.rounding import YEARS, roughly
 from evocf.answer.text.wording import joined
 from evocf.answer.text.words import amount_text, has_cents, is_money
-from evocf.question import checks
 from evocf.question.features import Numeric
 from evocf.question.schema import Schema
 
 _CENT = Decimal("0.01")
-_DIGITS_OF_A_TYPICAL_VALUE, _DIGITS_OF_A_FLOAT = 2, 17
-_YEARS = range(1900, 2101)  # such a whole number may be a year, which no one rounds
-
-
-def to_digits(value: float, digits: int, rounding: str = ROUND_HALF_EVEN) -> float:
-    return float(Context(digits, rounding).create_decimal(str(value)))
-
-
-def roughly(value: Any, digits: int, apart_from: Any) -> Any:
-    """A number to few digits, or to as many more as keep it on its side of `apart_from`."""
-    if not checks.is_number(value) or value in _YEARS:
-        return value
-    if not checks.is_number(apart_from):
-        return to_digits(value, digits)
-    other = float(apart_from)
-    rough = (to_digits(value, count) for count in range(digits, _DIGITS_OF_A_FLOAT))
-    return next((x for x in rough if (x - other) * (float(value) - other) > 0), value)
+_DIGITS_OF_A_TYPICAL_VALUE = 2
 
 
 def typical_amount(median: Any, own: Any) -> Any:
@@ -38,7 +22,7 @@ def typical_amount(median: Any, own: Any) -> Any:
 
 def may_be_rounded(typical: Any, feature: Numeric) -> bool:
     """Whether the feature has finer values than a typical amount of this size shows."""
-    if not typical or typical in _YEARS or typical in (feature.values or ()):
+    if not typical or typical in YEARS or typical in (feature.values or ()):
         return False
     whole_digits = Decimal(str(typical)).adjusted() + 1
     return whole_digits + (feature.decimals or 0) > _DIGITS_OF_A_TYPICAL_VALUE

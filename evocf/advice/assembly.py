@@ -14,6 +14,7 @@ from evocf.advice.search.advising import MAX_OPTIONS, AdviceOutcome, Adviser
 from evocf.answer import assembly
 from evocf.answer.inquiry import Inquiry
 from evocf.answer.result import Result
+from evocf.answer.text.rounding import to_digits
 from evocf.arrays import Floats
 from evocf.question import checks
 from evocf.question.frames.tables import Row
@@ -115,9 +116,10 @@ def _histogram(values: Floats, binned: bool) -> Histogram:
         bins, counts = np.unique(values, return_counts=True)
     else:
         low, high = np.quantile(values, [_TAIL, 1 - _TAIL])
-        # Whole numbers would fill some bins and skip others.
-        width = (high - low) / _BINS or 1.0
-        whole = not (values % 1).any()
-        width, low = (np.ceil(width), np.floor(low) - 0.5) if whole else (width, low)
+        # The edges are round, since a quantile may be somebody's record.
+        width = to_digits((high - low) / _BINS, 2) or 1.0
+        whole = not (values % 1).any()  # these would fill some bins and skip others
+        width = np.ceil(width) if whole else width
+        low = low // width * width - 0.5 * whole
         counts, bins = np.histogram(values, low + width * np.arange((high - low) // width + 2))
     return bins.tolist(), (counts / len(values)).tolist()

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evocf.advice.amounts import amounts_text, to_cents, to_digits
+from evocf.advice.amounts import amounts_text, to_cents
 from evocf.advice.data import AdviceData, runs_upwards
 from evocf.answer.findings import Encoded, Findings
+from evocf.answer.text.rounding import to_digits
 from evocf.answer.text.wording import joined
 from evocf.answer.text.words import amount_text, difference_text, value_text
 from evocf.question.axis import Axis

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from evocf.advice.amounts import roughly
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal
 from evocf.answer.findings import (
@@ -14,6 +13,7 @@ from evocf.answer.findings import (
 from evocf.answer.tables import Change, cells, effects_by_row
 from evocf.answer.text import phrases, wording
 from evocf.answer.text.outputs import outputs_of
+from evocf.answer.text.rounding import roughly
 from evocf.answer.text.words import (
     amount_text,
     present_text,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from evocf.answer.text.rounding import roughly
 from evocf.answer.text.wording import counted
 from evocf.answer.text.words import amount_text, feature_text, present_text, shortened, value_text
 from evocf.arrays import Ints
@@ -22,6 +23,7 @@ from evocf.question.schema import Schema
 
 DISAGREES = "The model disagrees with itself"
 RAISED = "The model raised an error"
+_DIGITS_OF_AN_END = 3  # in full, the end of the data's range is somebody's record
 _MOST_OF_A_KIND = 5  # a row in other units can lie outside the range of a thousand columns
 
 
@@ -111,12 +113,17 @@ def _on_ranges(decoder: Decoder) -> Iterator[str]:
         low, high = as_stored(storage, range_of(feature))
         if len(rows := np.flatnonzero((values < low) | (values > high))):
             own, low, high = (as_read(storage, float(x)) for x in (values[rows[0]], low, high))
-            start, end = (amount_text(schema, name, shortened(each, own)) for each in (low, high))
+            start, end = (_end_text(schema, name, each, own) for each in (low, high))
             yield (
                 f"{feature_text(schema, name)} is "
                 f"{present_text(schema, name, own, low if own < low else high)}, outside its range "
                 f"of {start} to {end}.{_how_many(decoder, rows)}"
             )
+
+
+def _end_text(schema: Schema, name: Hashable, end: float, own: float) -> str:
+    rough = roughly(end, _DIGITS_OF_AN_END, own)
+    return "about " * (rough != end) + amount_text(schema, name, rough)
 
 
 def _on_codes(schema: Schema, records: Records | None) -> Iterator[str]:
