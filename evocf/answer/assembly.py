@@ -17,10 +17,10 @@ from evocf.question.frames.identifiers import without_others
 from evocf.question.judging.calls import Task
 from evocf.question.judging.failures import error_text
 from evocf.question.question import Question
-from evocf.question.target import Target, direction_of, is_open
-from evocf.search.archive import hypervolumes, non_dominated
+from evocf.question.target import Target
+from evocf.search.archive import non_dominated
 from evocf.search.objectives import OBJECTIVES
-from evocf.search.operators.ladder import areas
+from evocf.search.operators.ladder_mating import scheme_for
 from evocf.search.problem import CounterfactualProblem
 from evocf.search.solving import Outcome
 
@@ -99,8 +99,6 @@ def _is_provable(outcome: Outcome, inquiry: Inquiry) -> bool:
     question = outcome.problem.question
     if not np.isnan(outcome.lower_bound) or question.deadline.has_passed:  # reading takes a while
         return False
-    if is_open(question.target):
-        return False
     return not question.decoder.effects and inquiry.can_prove(question)
 
 
@@ -148,12 +146,9 @@ def _objectives(outcome: Outcome, entries: Ints, on_front: Any) -> pd.DataFrame:
 
 
 def _gaps(outcome: Outcome, entries: Ints) -> Floats:
-    """An open target's are measured to the best output in the answer, or to the row's own."""
-    evaluations, target = outcome.problem.evaluations, outcome.problem.question.target
-    if not is_open(target):
-        return evaluations.gap[entries]
-    merits = direction_of(target) * evaluations.signal
-    return np.asarray(merits[[0, *outcome.entries]].max() - merits[entries]).clip(min=0)
+    evaluations, judge = outcome.problem.evaluations, outcome.problem.question.judge
+    answer = evaluations.signal[[0, *outcome.entries]]
+    return judge.reported_gaps(evaluations.gap[entries], evaluations.signal[entries], answer)
 
 
 def _row_objectives(outcome: Outcome) -> dict[str, float]:
@@ -178,7 +173,7 @@ def _unusual(problem: CounterfactualProblem, entries: Ints) -> tuple[float, tupl
 
 def _history(outcome: Outcome) -> pd.DataFrame:
     steps = outcome.history.steps
-    measure = areas if is_open(outcome.problem.question.target) else hypervolumes
+    measure = scheme_for(outcome.problem.question.target).progress
     volumes = measure(outcome.problem.evaluations, [step.front for step in steps])
     lines = [(*step[:-1], len(step.front), v) for step, v in zip(steps, volumes, strict=True)]
     return pd.DataFrame(np.array(lines, list(HISTORY_DTYPES.items())))

@@ -132,8 +132,8 @@ def _compare(read: ReadModel, X: Floats, rows: pd.DataFrame) -> Task[None]:
     model, scores = read.model, read.scores(X)
     methods = [model.predict, model.probabilities] if model.has_probabilities else [model.predict]
     answers = yield from ask([Call(method, rows) for method in methods])
-    if read.target.kind == "label":
-        wins, sides = answers[0].astype(object) == read.target.name, side_of_target(read, scores)
+    if (wins := read.wins(answers[0])) is not None:
+        sides = side_of_target(read, scores)
         if (sides[wins] == MISSES).any() or (sides[~wins] == REACHES).any():
             raise Misread
     gives_numbers = model.has_probabilities or not model.classes

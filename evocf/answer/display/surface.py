@@ -48,9 +48,7 @@ def plot_surface(
         title=f"Where the model gives {target_text(findings.target)}{held}",
         x=x_side,
         y=y_side,
-        output_name=captions.labels(findings)[
-            "gap" if findings.target.kind == "all" else "prediction"
-        ],
+        output_name=captions.labels(findings)[question.judge.plotted],
         output=output,
         valid=valid,
         row=(xs[0], ys[0]),
@@ -104,7 +102,7 @@ def _read_grid(
     reading = run(question.past_failures(question.judge.read(rows, exact=True)))
     valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
     valid[asked] = reading.gap <= question.target.tolerance
-    shown = reading.gap if question.target.kind == "all" else reading.prediction
+    shown = getattr(reading, question.judge.plotted)
     if shown.dtype.kind != "f":
         return None, valid.reshape(xs.shape)
     output[asked] = np.where(np.isinf(shown), np.nan, shown)
