@@ -2,6 +2,7 @@
 
 from evocf.advice import letter, templates
 from evocf.advice.data import AdviceData
+from evocf.advice.goals import goals
 from evocf.advice.reasons.weighing import Reason
 from evocf.answer.plain import overview, row_dicts
 from evocf.files.documents import Json
@@ -15,10 +16,11 @@ def advice_dict(advice: AdviceData) -> Json:
         for reason, stated in zip(advice._reasons, words.reasons, strict=True)
     ]
     qualities = advice.options[["margin", "proven", "modest"]].to_dict("records")
+    changes = _changes(advice)
     options = [
         {
             "text": words.options[n],
-            "changes": _changes(advice, n),
+            "changes": changes[n],
             **row,
             **plain_value(qualities[n]),
         }
@@ -32,6 +34,12 @@ def advice_dict(advice: AdviceData) -> Json:
     }
 
 
-def _changes(advice: AdviceData, option: int) -> list[Json]:
-    steps = advice.steps[advice.steps["option"] == option].drop(columns="option")
-    return [plain_value(step) for step in steps.to_dict("records")]
+def _changes(advice: AdviceData) -> list[list[Json]]:
+    """Per option. An open range ends as in the letter, since the data's extreme is somebody's."""
+    changes: list[list[Json]] = [[] for _ in advice.options.index]
+    for line, goal in zip(advice.steps.to_dict("records"), goals(advice), strict=True):
+        step = plain_value(line)
+        if goal.open_end is not None:
+            step["high" if line["high"] > line["new"] else "low"] = goal.open_end
+        changes[step.pop("option")].append(step)
+    return changes

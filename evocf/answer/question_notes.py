@@ -123,7 +123,8 @@ def _on_ranges(decoder: Decoder) -> Iterator[str]:
 
 def _end_text(schema: Schema, name: Hashable, end: float, own: float) -> str:
     rough = roughly(end, _DIGITS_OF_AN_END, own)
-    return "about " * (rough != end) + amount_text(schema, name, rough)
+    text = amount_text(schema, name, rough)
+    return text if rough == end else f"about {text}"
 
 
 def _on_codes(schema: Schema, records: Records | None) -> Iterator[str]:

@@ -177,3 +177,14 @@ def test_nothing_is_typical_of_a_few_records(tmp_path):
     advice = evocf.load(tmp_path / "advice.json")
     assert advice.reasons["typical"].isna().tolist() == [True, True]
     assert "- Pay: 1\n- Job: clerk\n" in advice.letter()
+
+
+def test_of_a_number_that_can_change_only_the_schema_holds_the_extremes(tmp_path):
+    data = planted(0, "distinct", 101 + ASKED, "object")[["estate", "debt"]][ASKED:]
+    explainer = Explainer(lambda rows: rows["estate"], data)
+    advice = explainer.advise({"estate": 100.0, "debt": 1}, Target.between(45_000, np.inf))
+    assert advice.notes[0].startswith("estate is 100, outside its range of about 40,")
+    assert leaks(advice, tmp_path, [".html", ".txt"]).keys() == {"pickle"}
+    extremes = {str(data["estate"].min()), str(data["estate"].max())}
+    for _, text in outputs(advice, tmp_path, [".json"]):
+        assert set(MARK.findall(text)) <= extremes
