@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evocf import Explainer, Numeric, Target
+from evocf import Explainer, Fixed, Numeric, Target
 from tests.behaviour.support import Spy, explain, found, reaches, returned, routes, table
 
 
@@ -250,3 +250,18 @@ def test_counts_that_were_scaled_keep_to_their_levels(counts):
     result = found(model, data, {"late": least})
     assert result.counterfactuals["late"].iloc[0] == third
     assert set(model.seen["late"]) <= set(counts)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_plan_moves_scaled_counts_by_whole_levels(dtype):
+    data = STANDARDISED.astype(dtype).to_frame("late").assign(count=COUNTS)
+    step, features = 1 / COUNTS.std(), {"count": Fixed()}
+
+    def has_fallen_by_one(rows):
+        return np.isclose((rows["count"] - COUNTS.mean()) * step - rows["late"], step, atol=1e-4)
+
+    explainer = Explainer(has_fallen_by_one, data, features=features)
+    plans = explainer.explain_group(
+        data[(COUNTS - 1).isin(COUNTS)], Target.label(True), max_actions=1
+    )
+    assert plans.objectives["coverage"].max() == 1

@@ -90,6 +90,8 @@ class SharedNumber:
         low, high = self._range = _stops(number, declared)
         self._ends = np.fmin(low, self._read), np.fmax(high, self._read)
         self._decimals = _decimals_among([*read, *self._read_choices()], declared)
+        eps = np.finfo(storage).eps if storage.kind == "f" else 0
+        self._noise = min(4 * float(eps) * max(abs(low), abs(high)), 10.0**-declared / 2)
         grid = Axis(0, 0, True, 10.0**-declared, decimals=declared).rounded(feature.mad or 1)
         if name in limits.steps:
             step, decimals = self._in_steps(name, limits.steps[name])
@@ -103,6 +105,10 @@ class SharedNumber:
         stays = (shifts == 0) | (new == read) | np.isnan(read)
         if dtypes.is_narrow(self._storage):
             new = new.astype(self._storage).astype(float)
+        if self._choices is not None and len(self._choices):
+            # Computed levels, such as standardised ones, lie a shift apart but for float noise.
+            nearest = self.axis.among(self._choices).nearest(new)
+            new = np.where(abs(new - nearest) <= self._noise, nearest, new)
         allowed = (self._reach[0, rows] <= new) & (new <= self._reach[1, rows])
         if self._special:
             allowed &= ~np.isin(new, self._special)
