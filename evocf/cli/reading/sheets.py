@@ -4,13 +4,17 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from statistics import multimode
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from evocf.arrays import Ints
 from evocf.options import numerals
 from evocf.options.keys import Options
 from evocf.options.spellings import key
@@ -66,25 +70,24 @@ class Sheet:
         # Read as gaps, a row of nothing but "NA" would pass for a blank one.
         words = () if _ONLY_GAPS.search(b"\n" + self._body) else numerals.MISSING
         gaps: dict[Any, Any] = {at: ["", *(words if at in floats else ())] for at in positions}
+        read: Callable[..., pd.DataFrame] = partial(
+            pd.read_csv,
+            sep=self.separator,
+            names=positions,
+            dtype={at: "object" for at in positions if at not in floats},
+            decimal=numerals.SIGNS[mark],
+            keep_default_na=False,
+            na_values=gaps,
+            skipinitialspace=self._skips,
+            skip_blank_lines=False,
+            low_memory=False,  # else each block of a column would get its own type
+            **_EXACT,
+        )
         try:
-            table: pd.DataFrame = pd.read_csv(
-                io.BytesIO(self._body),
-                sep=self.separator,
-                names=positions,
-                dtype={at: "object" for at in positions if at not in floats},
-                decimal=numerals.SIGNS[mark],
-                keep_default_na=False,
-                na_values=gaps,
-                skipinitialspace=self._skips,
-                skip_blank_lines=False,
-                low_memory=False,  # else each block of a column would get its own type
-                **_EXACT,
-            )
+            table = read(io.BytesIO(self._body))
         except pd.errors.ParserError as error:
-            if found := re.search(r"fields in line (\d+)", str(error)):
-                raise self._too_long(int(found[1]) + self._line) from error
-            raise ValueError(f"A quotation mark seems never to close. {error}") from error
-        table.index += self._line + 1
+            raise self._unreadable(error, read) from error
+        table.index = pd.Index(self._first_lines(table)[:-1])
         filled = pd.DataFrame({at: _filled(table[at]) for at in positions})
         if (beyond := filled.iloc[:, len(self.names) :].any(axis=1)).any():
             raise self._too_long(beyond.idxmax())
@@ -94,6 +97,28 @@ class Sheet:
             raise ValueError("There are no rows below the header.")
         _refuse_footer(table, filled.loc[table.index[-1:], used].iloc[0])
         return table, mark
+
+    def _first_lines(self, table: pd.DataFrame) -> Ints:
+        """The line on which each row starts, and the next would. A quoted cell may span lines."""
+        heights = np.ones(len(table), int)
+        for _, column in table.items() if b'"' in self._body else ():
+            texts: Any = () if column.dtype == float else map(str, column.unique())
+            if broken := [text for text in texts if "\n" in text or "\r" in text]:
+                breaks = {text: len(re.findall(r"\r\n?|\n", text)) for text in broken}
+                heights += column.map(breaks).fillna(0).to_numpy(int)
+        return np.cumsum(np.append(self._line + 1, heights))
+
+    def _unreadable(self, error: Exception, read: Callable[..., pd.DataFrame]) -> ValueError:
+        """pandas counts rows, not lines: from 1 in the first of these errors, else from 0."""
+        if not (found := re.search(r"(fields in line|starting at row) (\d+)", str(error))):
+            return ValueError(str(error))
+        is_long = found[1] == "fields in line"
+        rows = int(found[2]) - is_long
+        above = read(io.BytesIO(self._body), nrows=rows) if rows else pd.DataFrame()
+        line = self._first_lines(above)[-1]
+        if is_long:
+            return self._too_long(line)
+        return ValueError(f"A quotation mark from line {line} on seems never to close.")
 
     def _too_long(self, line: Any) -> ValueError:
         return ValueError(
