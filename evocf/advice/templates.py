@@ -3,7 +3,7 @@
 import re
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from evocf.advice.letter import Fields, Letter, StatedReason
+from evocf.answer.findings import Status
 from evocf.files.atomic import PathLike
 from evocf.files.text import printable
 from evocf.question import checks
@@ -21,6 +22,7 @@ from evocf.question.frames import dtypes
 
 MAX_BYTES = 5_000_000  # a letterhead may hold a picture
 _MOST_CHARACTERS = 2 * MAX_BYTES  # of a letter, so that a runaway loop ends
+_REFUSED: tuple[Status, ...] = ("found", "not_found")
 _IN_A_TRACEBACK = "<template>"  # what Jinja calls a template that was given as text
 
 
@@ -134,6 +136,20 @@ class LetterTemplate:
                     raise ValueError(f"The letter grew past {_MOST_CHARACTERS:,} characters.")
         return "".join(parts).rstrip("\n")
 
+    def suits(self, letter: Letter, fields: Fields) -> bool:
+        """Whether it keeps the wording of a refusal from a row that was not refused.
+
+        A user's template does so only if its text differs with the `status`.
+        """
+        if letter.status in _REFUSED or self._path.parent == Path(__file__).parent:
+            return True
+        text = self.fill(letter, fields)
+        for status in _REFUSED:
+            with suppress(ValueError):  # as from options[0]: it took another branch
+                if self.fill(letter._replace(status=status), fields) == text:
+                    return False
+        return True
+
     def try_out(self, fields: Fields) -> None:
         """Raise now what would be raised after a search."""
         for sample in _SAMPLES:
@@ -200,8 +216,16 @@ def as_text(
     letter: Letter, template: LetterTemplate | None = None, fields: Fields | None = None
 ) -> str:
     """Whatever the template gives. The built-in one gives plain text."""
-    return (template or LetterTemplate.built_in(".txt")).fill(
-        letter, {} if fields is None else fields
+    template, fields = template or LetterTemplate.built_in(".txt"), {} if fields is None else fields
+    if not template.suits(letter, fields):
+        raise ValueError(f"No letter was written. {why_unsuited(letter.status)}")
+    return template.fill(letter, fields)
+
+
+def why_unsuited(status: str) -> str:
+    return (
+        f"The template would word a row that is {status!r} as a refusal. To write to such a row, "
+        f"give it a branch of its own: {{% if status == {status!r} %}}."
     )
 
 

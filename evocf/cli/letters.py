@@ -9,6 +9,7 @@ from evocf.advice import letter, templates
 from evocf.advice.advice import LETTER_SUFFIXES, Advice
 from evocf.advice.letter import Fields, Letter
 from evocf.advice.templates import LetterTemplate
+from evocf.answer.text.wording import counted
 from evocf.cli.outputs import EXIT_CODES, check_outputs, tell
 from evocf.cli.paths import require_file
 from evocf.cli.reading.levels import ExpectedColumn
@@ -26,6 +27,7 @@ class LetterWriter:
         self._template: LetterTemplate | None = None
         self._fields = pd.DataFrame()
         self._unlabelled: dict[Hashable, None] = {}  # a set that keeps its order
+        self._unwritten: list[int] = []  # the accepted rows that the template does not suit
         self._filed: list[tuple[str, Letter]] = []  # what each letter gave up, and its words
         if "template" in options:
             self._template = LetterTemplate(require_file(options["template"]))
@@ -40,6 +42,9 @@ class LetterWriter:
     def deliver(self, advice: Advice, paths: Iterable[Path], row: int = 0) -> int:
         """Save and print the letter of one `row`, and give its exit code."""
         fields, words = self._fields_of(row), letter.compose(advice, self._details)
+        if not (is_suited := self._suits(words, fields)):
+            tell(f"evocf: note: No letter was written. {templates.why_unsuited(advice.status)}")
+            paths = [path for path in paths if path.suffix.lower() not in (".html", ".txt")]
         try:
             for path in paths:
                 self._save(advice, path, fields)
@@ -47,21 +52,28 @@ class LetterWriter:
         finally:  # a full disk must not cost the answer
             for note in advice.notes:  # standard output is the letter
                 tell(f"evocf: note: {note}")
-            self.tell_unlabelled()
+            self.tell_notes()
             # Nobody reads HTML in a terminal.
-            print(templates.as_text(words, None if self._is_html else self._template, fields))
+            template = self._template if is_suited and not self._is_html else None
+            print(templates.as_text(words, template, fields))
         return EXIT_CODES[advice.status]
 
     def file_away(self, advice: Advice, stem: Path, row: int) -> None:
         """Write one row's letter into a folder."""
         stem.parent.mkdir(exist_ok=True)
-        offered = (".html",) if self._is_html else (".html", ".txt")
+        fields, words = self._fields_of(row), letter.compose(advice, self._details)
+        offered = [".html"] if self._is_html else [".html", ".txt"]
+        if advice.status == "failed":
+            offered = []
+        elif not self._suits(words, fields):
+            offered = []
+            self._unwritten.append(row)
         for suffix in (".html", ".txt"):
-            if suffix in offered and advice.status != "failed":
-                self._save(advice, stem.with_suffix(suffix), self._fields_of(row))
+            if suffix in offered:
+                self._save(advice, stem.with_suffix(suffix), fields)
             else:  # an earlier run's letter would pass for this one's
                 stem.with_suffix(suffix).unlink(missing_ok=True)
-        self._filed.append((", ".join(advice.given_up), letter.compose(advice, details=False)))
+        self._filed.append((", ".join(advice.given_up), words))
 
     def table(self) -> pd.DataFrame:
         """What the filed letters add to the folder's summary."""
@@ -73,14 +85,22 @@ class LetterWriter:
             .join(_numbered("reason", [[r.text for r in words.reasons] for words in letters]))
         )
 
-    def tell_unlabelled(self) -> None:
-        """One note for all the letters that were saved."""
+    def tell_notes(self) -> None:
+        """Each once, for all the letters."""
+        if rows := self._unwritten:
+            tell(
+                f"evocf: note: No letter was written for {counted(len(rows), 'row')}, such as row "
+                f"{rows[0]}. {templates.why_unsuited('already_met')}"
+            )
         for note in letter.note_on_labels(self._unlabelled):
             tell(f"evocf: note: {note}")
 
     @property
     def _is_html(self) -> bool:
         return self._template is not None and self._template.is_html
+
+    def _suits(self, words: Letter, fields: Fields) -> bool:
+        return self._template is None or self._template.suits(words, fields)
 
     def _fields_of(self, row: int) -> Fields:
         return {str(name): cells.iloc[row] for name, cells in self._fields.items()}

@@ -3,6 +3,7 @@
 import datetime
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import evocf
@@ -123,3 +124,27 @@ def test_a_filter_takes_an_option_or_a_reason_as_its_text(advice, template, line
         for read in (line, f"{line}.text")
     )
     assert direct == of_text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We cannot offer you the loan.",
+        "We cannot offer you the loan. {{ decision }}",
+        "We cannot offer you the loan. {% if status == 'found' %}{{ options[0] }}{% endif %}",
+        "We cannot offer you the loan{{ ', ever' if status == 'not_found' }}.",
+    ],
+)
+def test_a_template_that_takes_everyone_for_refused_gives_no_letter_to_others(
+    template, tmp_path, text
+):
+    def model(rows):
+        return 1 // 0 if rows["a"].eq(-1).any() else rows["a"] > 4
+
+    explainer = evocf.Explainer(model, features={"a": evocf.Numeric(0, 9, decimals=0)})
+    accepted, failed = explainer.advise_many(pd.DataFrame({"a": [7, -1]}), evocf.Target.label(True))
+    for advice, status in [(accepted, "already_met"), (failed, "failed")]:
+        with pytest.raises(ValueError, match=f"would word a row that is {status!r} as a refusal"):
+            advice.letter(template=template(text))
+        with pytest.raises(ValueError, match="as a refusal"):
+            advice.save(tmp_path / "letter.html", template=template(text))

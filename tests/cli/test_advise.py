@@ -136,3 +136,24 @@ def test_no_call_of_the_model_exceeds_max_batch(evocf, verb):
     )
     command = f"{verb} {QUESTION.replace('scoring:', 'endpoint:')}"
     assert (evocf(command).code, evocf(f"{command} --max-batch 200").code) == (2, 0)
+
+
+def test_no_refusal_is_written_to_someone_who_is_accepted(evocf, loans):
+    loans[:2].to_csv("new.csv", index=False)
+    Path("t.txt").write_text("We cannot offer you the loan.")
+    command = f"advise {QUESTION} --rows new.csv --k 1"
+    evocf(f"{command} --out post")
+    run = evocf(f"{command} --template t.txt --out post")
+    assert sorted(path.name for path in Path("post/letters").iterdir()) == [
+        "000000.html",
+        "000000.txt",
+    ]
+    assert (run.code, "No letter was written for 1 row, such as row 1" in run.err) == (0, True)
+
+    run = evocf(f"{command} --template t.txt --row 1 --out a.txt a.html a.json")
+    assert (run.code, "cannot" in run.out, "No letter was written" in run.err) == (0, False, True)
+    assert [path.name for path in Path().glob("a.*")] == ["a.json"]
+
+    Path("t.txt").write_text("{{ 'Welcome' if status == 'already_met' else 'Sorry' }}")
+    assert "No letter" not in evocf(f"{command} --template t.txt --out post").err
+    assert Path("post/letters/000001.txt").read_text() == "Welcome\n"
