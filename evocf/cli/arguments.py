@@ -50,9 +50,19 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(f"{message}. See {self.prog} --help.")
 
 
-class _OneOrSeveral(argparse.Action):
+class _Once(argparse.Action):
+    """For every flag that does not add up. argparse alone would silently keep the last."""
+
     def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
-        setattr(namespace, self.dest, values[0] if len(values) == 1 else values)
+        if self.dest in namespace:
+            cure = f". Write all its values after one {flag}" if self.nargs == "+" else ""
+            parser.error(f"{'/'.join(self.option_strings)} is given twice{cure}")
+        setattr(namespace, self.dest, values[0] if self.nargs == "+" and not values[1:] else values)
+
+
+class _Toggle(_Once, argparse.BooleanOptionalAction):
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        super().__call__(parser, namespace, not flag.startswith("--no-"), flag)
 
 
 class _Entry(argparse.Action):
@@ -209,13 +219,13 @@ def _add(parser: Any, key: Key) -> None:
     count = "+" if key.operands.endswith("...") else len(operands)
     shapes: dict[str, dict[str, Any]] = {
         "one": {**typed, "metavar": key.operands or None, "choices": key.choices},
-        "some": {**typed, "metavar": key.operands, "nargs": "+", "action": _OneOrSeveral},
+        "some": {**typed, "metavar": key.operands, "nargs": "+"},
         "list": {**typed, "metavar": key.operands, "nargs": "+", "action": "extend"},
         "pair": {**typed, "metavar": operands, "nargs": 2},
         "switch": {"action": "store_true"},
-        "toggle": {"action": argparse.BooleanOptionalAction},
+        "toggle": {"action": _Toggle},
         "table": {"metavar": operands, "nargs": count, "action": _Entry, "key": key},
     }
     if key.name == "cost":
         shapes["table"] = {"metavar": ("COLUMN", "[LEVEL] FACTOR"), "nargs": "+", "action": _Cost}
-    parser.add_argument(key.flag, help=key.help, **shapes[key.shape])
+    parser.add_argument(key.flag, help=key.help, **{"action": _Once} | shapes[key.shape])

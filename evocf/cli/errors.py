@@ -29,12 +29,13 @@ _IN_FLAGS = {
     r"Target\.between\(at_least, 1\)": "--between P 1",
     r"Target\.between": "--between",
     r"Target\.value": "--value",
-    r"\bat_least\b=?": "--at-least",
+    r"(?<![^ ])at_least(=|(?= ))": "--at-least",
     r"Categorical\(levels, ordered=True\)": "categorical, with levels and ordered, in --config",
     r"\bEvolution\(\)": "--method evolution",
     r"\bfeatures=": "the features of --config",
     r"The model takes \d+ columns, and the data has \d+\.": r"\g<0> --drop leaves columns out.",
 }
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 
 
 def cause(error: BaseException) -> str:
@@ -47,10 +48,19 @@ def cause(error: BaseException) -> str:
         return f"{text.rstrip('.')}. {_HINT}"
     if is_ours and isinstance(error, ValueError | TypeError | ImportError):
         for pattern, flag in _IN_FLAGS.items():
-            text = re.sub(pattern, flag, text)
+            text = _replaced(pattern, flag, text)
         return text
     culprit = next((_CALLS[frame.f_code] for frame in frames if frame.f_code in _CALLS), None)
     if isinstance(error, OSError) and not culprit:
         return text
     source = f"{culprit} raised " if culprit else ""
     return f"{source}{type(error).__name__}: {text.rstrip('.')}. {_HINT}"
+
+
+def _replaced(pattern: str, flag: str, text: str) -> str:
+    """Except within quotation marks, where the user's own names and values stand."""
+    return re.sub(
+        f"{pattern}|(?P<quoted>{_QUOTED})",
+        lambda found: found["quoted"] or found.expand(flag),
+        text,
+    )

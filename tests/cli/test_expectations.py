@@ -126,12 +126,12 @@ def test_categories_whose_order_the_model_does_not_give_get_a_note(evocf):
 
 def test_parquet_categories_of_numbers_stay_categories(evocf, echo):
     FIELDS.astype({"depot": "category"}).to_parquet("fields.parquet")
-    evocf(f"{ECHO} --data fields.parquet")
+    evocf(ECHO.replace("people.csv", "fields.parquet"))
     assert load("why.json").row["depot"].cat.categories.tolist() == [10, 20, 70]
     Path("order.toml").write_text(
         'features.depot = { kind = "categorical", levels = [70, 10, 20] }'
     )
-    evocf(f"{ECHO} --data fields.parquet --type depot category --config order.toml")
+    evocf(ECHO.replace("people.csv", "fields.parquet --type depot category --config order.toml"))
     assert load("why.json").row["depot"].cat.categories.tolist() == [70, 10, 20]
 
 

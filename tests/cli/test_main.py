@@ -102,7 +102,7 @@ def test_an_index_column_and_a_dropped_one_are_not_read(evocf, loans):
 
 def test_parquet_keeps_its_dtypes(evocf, loans):
     loans.astype({"home": "category", "income": "int32"}).to_parquet("loans.parquet")
-    assert evocf(f"{DECIDE} --data loans.parquet --out why.json").code == 0
+    assert evocf(DECIDE.replace("loans.csv", "loans.parquet --out why.json")).code == 0
     assert list(map(str, load("why.json").row.dtypes)) == ["int32", "float64", "category"]
 
 
@@ -117,17 +117,25 @@ def test_parquet_keeps_its_dtypes(evocf, loans):
         (f"{DECIDE} --between 1 2", "Give one target"),
         (f"{DECIDE} --highest", "use --highest alone"),
         (f"{SCORE} --row 0 --lowest --method wachter", "--lowest has none.* --between -inf Y"),
-        (f"{DECIDE} --row 60", "count from 0 to 59"),
-        (f"{DECIDE} --row -1", "count from 0 to 59"),
+        (DECIDE.replace("--row 0", "--row 60"), "count from 0 to 59"),
+        (DECIDE.replace("--row 0", "--row -1"), "count from 0 to 59"),
         (f"{DECIDE} --immutable incme", "--immutable names 'incme'.* Did you mean 'income'"),
         (f"{DECIDE} --immut income", "unrecognized arguments"),
         (f"{DECIDE} --drop Statsu", "--drop names 'Statsu'"),
         (f"{DECIDE} --bounds income low 3", "--bounds takes COLUMN LOW HIGH"),
+        (f"{DECIDE} --label bad", "--label is given twice. Write all its values after one --label"),
+        (f"{DECIDE} --row 1", "--row is given twice"),
+        (f"{SCORE} --row 0 --between 1 2 --between 3 4", "--between is given twice"),
+        (f"{DECIDE} --config a.toml --config b.toml", "--config is given twice"),
+        (f"{DECIDE} --blockers --no-blockers", "--blockers/--no-blockers is given twice"),
+        (f"{DECIDE} --immutable at_least", "names 'at_least', which"),
+        (f"{DECIDE} --immutable 'the Target.label'", "names 'the Target.label', which"),
+        (f"{DECIDE} --rows at_least.csv", "'at_least.csv'"),
         (f"{DECIDE} --cost debt 1 --cost debt 2", "names 'debt' twice"),
         (f"{DECIDE} --allowed home castle", "'castle', which is not one of its levels"),
         (f"{DECIDE} --type home word", "--type names 'word'"),
         (f"{DECIDE} --encoding runes", "'runes', which is not an encoding"),
-        (f"{DECIDE} --data gone.csv", "'gone.csv' does not exist"),
+        (DECIDE.replace("loans.csv", "gone.csv"), "'gone.csv' does not exist"),
         (f"{DECIDE} --group home", "--group is for an audit"),
         (f"{DECIDE} --model gone:f", "Cannot load the model 'gone:f'"),
         (f"{DECIDE} --model scoring:gone", "no attribute 'gone'"),
