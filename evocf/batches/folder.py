@@ -13,7 +13,7 @@ import pandas as pd
 from evocf.batches.ledger import ROWS, Ledger, LedgerEntry
 from evocf.batches.store import A, Store, result_of
 from evocf.batches.summary import Summary, summarise
-from evocf.batches.unlisted import answers_its_row, asks_as_the_first
+from evocf.batches.unlisted import asks_as_the_first
 from evocf.files.atomic import remove_drafts
 from evocf.files.documents import Format
 from evocf.files.fields import dump_fields, load_fields
@@ -75,8 +75,13 @@ class Folder(Generic[A]):
         return FolderStore(self.ledger, entries, len(grouping.groups), grouping.groups)
 
     @contextmanager
-    def claim(self, question: dict[str, str], grouping: Grouping) -> Iterator[None]:
-        """Own the folder for `question`. The system frees the lock however its owner ends."""
+    def claim(
+        self, question: dict[str, str], grouping: Grouping, check: Callable[[], None]
+    ) -> Iterator[None]:
+        """Own the folder for `question`. The system frees the lock however its owner ends.
+
+        If the folder was begun before, `check` may refuse it before anything is written.
+        """
         self.path.mkdir(exist_ok=True)
         lock = filelock.FileLock(self.path / _LOCK)
         try:
@@ -87,7 +92,10 @@ class Folder(Generic[A]):
                 "--out."
             ) from None
         try:
-            self._require(question)
+            if (self.path / MANIFEST).exists():
+                check()
+            else:
+                _MANIFEST_FORMAT.write(self.path / MANIFEST, {"question": question})
             remove_drafts(self.path)
             (self.path / ROWS).mkdir(exist_ok=True)
             _GROUPING_FORMAT.write(self.path / GROUPING, dump_fields(grouping, {}))
@@ -102,11 +110,7 @@ class Folder(Generic[A]):
 
         Yields the number of every row, in order, once its file is in place.
         """
-        if self.ledger.has_checksums:
-            entries = self.ledger.entries()
-        else:
-            entries = self.ledger.unlisted_entries(answers_its_row(explain, rows))
-        done = {entry.row: entry for entry in entries if entry.line.status != "failed"}
+        done = {entry.row: entry for entry in self.finished()}
         self.ledger.restart(done.values())
         for start in range(0, len(rows), size):
             block = range(start, min(start + size, len(rows)))
@@ -115,9 +119,13 @@ class Folder(Generic[A]):
                     self.ledger.add(row, answer)
             yield from block
 
-    def _require(self, question: dict[str, str]) -> None:
-        if not (self.path / MANIFEST).exists():
-            _MANIFEST_FORMAT.write(self.path / MANIFEST, {"question": question})
+    def finished(self) -> list[LedgerEntry]:
+        """The rows that a resume keeps."""
+        entries = self.ledger.entries() if self.ledger.has_checksums else ()
+        return [entry for entry in entries if entry.line.status != "failed"]
+
+    def require(self, question: dict[str, str]) -> None:
+        """Refuse any question but the folder's own."""
         earlier = self.question()
         if changed := [part for part in question if earlier.get(part) != question[part]]:
             raise ValueError(

@@ -66,11 +66,11 @@ class Ledger(Generic[A]):
                 yield entry
 
     def unlisted_entries(self, belongs: Belongs) -> Iterator[LedgerEntry]:
-        """For a folder without checksums: of each result that `belongs` under its row's number."""
+        """For a folder without checksums: of each result that `belongs`."""
         names = (path.stem for path in (self.folder / ROWS).glob("*.json"))
         for row in sorted({int(name) for name in names if name.isdecimal()}):
             answer = self._readable(row)
-            if isinstance(answer, Result) and belongs(row, answer):
+            if isinstance(answer, Result) and belongs(answer):
                 yield self._entry(row, answer)
 
     def answer(self, entry: LedgerEntry) -> A:

@@ -25,6 +25,7 @@ from evocf.cli.manifest import fingerprint
 from evocf.cli.outputs import EXIT_CODES, heading_from, tell
 from evocf.cli.paths import require_writable
 from evocf.cli.preparation import CommandInputs
+from evocf.cli.resuming import check_resumable
 from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable, write_csv
 from evocf.files.writers import WRITERS, save_as
@@ -69,10 +70,11 @@ def run_audit(
     workers = joblib.effective_n_jobs(jobs)
     size = GROUP_SIZE * (1 if workers == 1 else workers * _GROUPS_PER_WORKER)
     folder = folder_at(path)
+    check = partial(check_resumable, folder, question, prepared.explainer)
     heading = heading_from(options)
     about = {name: str(text) for name, text in (heading.about or {}).items()}
     grouping = Grouping(groups.table, settings.reference, settings.budget, heading.title, about)
-    with _resumable(), folder.claim(question, grouping):
+    with _resumable(), folder.claim(question, grouping, check):
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
             if writer and isinstance(advice := folder.ledger.load(row), Advice):
@@ -85,7 +87,7 @@ def run_audit(
             save_as(path / REPORT, batch._formats(groups, settings, ReportOptions(heading)))
     tell(f"Wrote {path}")
     if writer:
-        writer.tell_unlabelled()
+        writer.tell_notes()
     else:
         tell(f"The findings are in {path / REPORT}")
     return conclude(batch._summary.lines)

@@ -7,12 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from evocf.cli.flags import ADVICE
 from evocf.cli.models import LoadedCode
 from evocf.options.constraints import CONSTRAINTS
 from evocf.options.keys import Options, given
 from evocf.options.search import METHODS, SEARCH
 from evocf.options.targets import TARGET
 
+RELEASE = "evocf version"
 _READING = ("drop", "type", "decimal", "text", "encoding", "missing", "separator", "header")
 _SETTINGS = (*METHODS, "features", "causes", "plausibility_sample", *_READING)
 
@@ -23,14 +25,10 @@ def fingerprint(
     """A digest of each part of the question. Files count by their content, not their path."""
     settings = {name: options[name] for name in _SETTINGS if name in options}
     if options["command"] == "advise":
-        settings["advice"] = [options.get("k"), options.get("margin")]
-        if "reasons" in options:  # earlier folders name none
-            settings["reasons"] = options["reasons"]
-    if options.get("blockers") is False:  # the default goes unsaid, as in earlier folders
-        settings["blockers"] = False
+        settings["advice"] = given(options, ADVICE)
+    settings["blockers"] = options.get("blockers", True)
     constraints = given(options, CONSTRAINTS)
-    if rules:  # likewise
-        constraints["rules"] = [[each.file, each.attribute] for each in rules]
+    constraints["rules"] = [[each.file, each.attribute] for each in rules]
     parts = {
         "model": [[each.file, each.attribute] for each in models],
         "data": options.get("data"),
@@ -40,7 +38,7 @@ def fingerprint(
         "settings": given(options, SEARCH) | settings,
     }
     digests = {name: digest(part) for name, part in parts.items()}
-    return digests | {"evocf version": version("evocf")}
+    return digests | {RELEASE: version("evocf")}
 
 
 def digest(part: Any) -> str:

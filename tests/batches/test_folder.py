@@ -29,7 +29,7 @@ def run(audit, path):
         return [audit[row] for row in rows.index]
 
     folder = loading.folder_at(path)
-    with folder.claim({"model": "ours"}, Grouping(audit._rows[["team"]])):
+    with folder.claim({"model": "ours"}, Grouping(audit._rows[["team"]]), lambda: None):
         assert list(folder.fill(explain, audit._rows, 2)) == list(range(len(audit)))
     return explained
 

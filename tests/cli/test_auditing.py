@@ -14,8 +14,6 @@ import psutil
 import pytest
 
 from evocf import load
-from evocf.cli import manifest
-from tests.releases import FIRST
 
 QUESTION = "--data loans.csv --drop Status --label good --max-evaluations 60 --rows new.csv"
 AUDIT = f"explain --model scoring:decide {QUESTION} --out audit"
@@ -182,8 +180,8 @@ def test_failed_and_damaged_rows_are_tried_again(evocf):
 def test_another_question_is_refused(evocf, refused):
     evocf(AUDIT)
     before = written()
+    assert "its target changed" in refused(AUDIT.replace("good", "bad"))
     for flags, part in [
-        ("--label bad", "target"),
         ("--immutable debt", "constraints"),
         ("--seed 1", "settings"),
         ("--type home category", "settings"),
@@ -195,28 +193,69 @@ def test_another_question_is_refused(evocf, refused):
         assert f"its {part} changed" in refused(AUDIT)
         Path(name).write_text(content)
     Path("new.csv").rename("moved.csv")
-    assert evocf(f"{AUDIT} --rows moved.csv --group Branch").code == 0
+    assert evocf(AUDIT.replace("new.csv", "moved.csv --group Branch")).code == 0
     assert written() == before
 
 
-def test_a_version_1_folder_resumes(evocf, refused, monkeypatch):
-    shutil.copytree(FIRST / "audit-v1", ".", dirs_exist_ok=True)
-    command = "explain --model visits:predict --data visits.csv --rows visits.csv --label true"
-    monkeypatch.setattr(manifest, "version", lambda _: "0.0.1")
-    assert "its evocf version changed" in refused(f"{command} --out audit")
-    monkeypatch.setattr(manifest, "version", lambda _: "0.1.0")
-    before = written()
-    assert evocf(f"{command} --out audit").out == "2 rows: 1 found, 1 already met.\n"
-    assert len(before) == 2
-    assert written() == before
+CUT_OFF = """
+import pathlib, numpy as np
+from scoring import score
+
+def cut_off():
+    return float(pathlib.Path("cut-off").read_text())
+
+def decide(rows):
+    return np.where(score(rows) > cut_off(), "good", "bad")
+
+def surplus(rows):
+    return score(rows) - cut_off()
+"""
 
 
-@pytest.mark.parametrize("other", ["--row 1 --label true", "--row 0 --label false"])
-def test_a_version_1_folder_keeps_no_answer_to_another_row_or_target(evocf, other):
-    shutil.copytree(FIRST / "audit-v1", ".", dirs_exist_ok=True)
-    command = "explain --model visits:predict --data visits.csv --rows visits.csv"
-    evocf(f"{command} {other} --out audit/rows/000000.json")
-    assert evocf(f"{command} --label true --out audit").out == "2 rows: 1 found, 1 already met.\n"
+@pytest.mark.parametrize(
+    ("question", "cut_off"),
+    [
+        ("advise --model reading:decide --label good", "55"),  # only the options now fall short
+        ("advise --model reading:decide --label good", "20"),  # a refused row is now accepted
+        ("explain --model reading:decide --label good", "46"),
+        ("explain --model reading:surplus --between 0 inf", "44.9"),  # only the scores differ
+        ("explain --model reading:surplus --highest", "44.9"),
+    ],
+)
+def test_a_model_that_now_predicts_otherwise_is_refused(evocf, refused, question, cut_off):
+    Path("reading.py").write_text(CUT_OFF)
+    Path("cut-off").write_text("45")
+    command = f"{question} {QUESTION.replace('--label good', '')} --out audit"
+    evocf(command)
+    files = {path: path.read_bytes() for path in Path("audit").rglob("*") if path.is_file()}
+    Path("cut-off").write_text(cut_off)
+    assert "another model: it now predicts otherwise for row 0" in refused(
+        f"{command} --group home"
+    )
+    assert files == {path: path.read_bytes() for path in files}
+    Path("cut-off").write_text("45")
+    assert evocf(command).out.startswith("3 rows")
+
+
+def test_a_random_model_resumes(evocf):
+    Path("noisy.py").write_text(
+        "import numpy as np, scoring\n"
+        "rng = np.random.default_rng(0)\n"
+        "def predict(rows):\n"
+        "    return scoring.score(rows) + rng.normal(size=len(rows))\n"
+    )
+    command = f"explain --model noisy:predict {QUESTION} --out audit"
+    runs = [evocf(command.replace("--label good", "--between 45 inf")).out for _ in range(2)]
+    assert runs[0] == runs[1] != ""
+
+
+def test_a_folder_that_lost_its_checksums_is_answered_again(evocf):
+    evocf(AUDIT)
+    own = Path("audit/rows/000000.json").read_text()
+    Path("audit/rows.sha256").unlink()
+    shutil.copy("audit/rows/000002.json", "audit/rows/000000.json")
+    assert evocf(AUDIT).code == 0
+    assert Path("audit/rows/000000.json").read_text() == own
 
 
 @pytest.mark.parametrize("other", ["--row 1", "--row 0 --label bad", "--row 0 --model lax:decide"])
@@ -225,7 +264,8 @@ def test_an_answer_to_another_row_or_question_is_not_kept(evocf, other):
     evocf(AUDIT)
     own, before = Path("audit/rows/000000.json").read_text(), written()
     model = "" if "--model" in other else "--model scoring:decide"
-    assert evocf(f"explain {model} {QUESTION} {other} --out audit/rows/000000.json").code == 0
+    question = QUESTION.replace("--label good", "") if "--label" in other else QUESTION
+    assert evocf(f"explain {model} {question} {other} --out audit/rows/000000.json").code == 0
     evocf(AUDIT)
     assert Path("audit/rows/000000.json").read_text() == own
     assert written()["000001.json"] == before["000001.json"]
@@ -234,7 +274,7 @@ def test_an_answer_to_another_row_or_question_is_not_kept(evocf, other):
 def test_a_folder_has_one_owner(refused):
     command = f"explain --model pausing:predict {QUESTION} --out audit"
     with paused(command, after="audit/rows") as process:
-        assert "in use by another audit" in refused(f"{AUDIT} --label bad")
+        assert "in use by another audit" in refused(AUDIT.replace("good", "bad"))
         Path("pause").unlink()
     assert process.returncode == 0
 

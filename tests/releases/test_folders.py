@@ -1,4 +1,4 @@
-"""The folders that the releases wrote load, report and resume. The tests work on copies."""
+"""The releases' folders load and report, and take no more rows. The tests work on copies."""
 
 import shutil
 import sys
@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import evocf
-from evocf.cli import manifest
 from evocf.cli.main import main
 from tests.releases import FIRST, SECOND, THIRD
 from tests.releases.write import COMMAND
@@ -25,14 +24,13 @@ def copies(loans, tmp_path, monkeypatch):
         shutil.copytree(source, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr(manifest, "version", lambda _: "0.1.0")
     yield
     for module in ("visits", "scoring"):
         sys.modules.pop(module, None)
 
 
-def row_files(folder):
-    return {path.name: path.stat().st_mtime_ns for path in Path(folder, "rows").iterdir()}
+def files_in(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("[!.]*") if path.is_file()}
 
 
 def assert_holds_released_table(path, released):
@@ -40,15 +38,11 @@ def assert_holds_released_table(path, released):
     pd.testing.assert_frame_equal(pd.read_csv(path)[then.columns], then)
 
 
-def test_the_first_releases_folder_loads_and_is_whole_once_resumed():
+def test_the_first_releases_folder_loads_and_reports():
     with pytest.warns(UserWarning, match="2 of an unknown number of rows"):
-        before = evocf.load("audit").summary()
-    assert before["status"].tolist() == ["found", "already_met"]
-    files = row_files("audit")
-    command = "explain --model visits:predict --data visits.csv --rows visits.csv --label true"
-    assert main([*command.split(), "--out", "audit"]) == 0
-    assert row_files("audit") == files
-    assert evocf.load("audit").summary().equals(before)
+        assert evocf.load("audit").summary()["status"].tolist() == ["found", "already_met"]
+    assert main(["report", "audit", "--out", "rows.csv"]) == 0
+    assert pd.read_csv("rows.csv")["status"].tolist() == ["found", "already_met"]
 
 
 def test_an_audits_folder_loads_and_reports_without_being_changed(loans):
@@ -68,12 +62,23 @@ def test_a_folder_of_advice_loads_as_advice():
     assert advice.summary("region")["rows"].tolist() == [4, 4]
 
 
-@pytest.mark.parametrize(("verb", "name"), [("explain", "audit"), ("advise", "advice")])
-def test_a_folder_resumes_and_keeps_its_rows(verb, name, loans):
-    folder = f"{name}-folder"
-    Path(folder, "rows", "000007.json").unlink()
-    files = row_files(folder)
-    assert main([verb, *COMMAND.split(), "--out", folder]) == 0
-    assert files.items() < row_files(folder).items()
-    assert_holds_released_table(f"{folder}/groups.csv", loans / folder / "groups.csv")
-    assert len(evocf.load(folder)) == 8
+@pytest.mark.parametrize(
+    ("command", "folder"),
+    [
+        (
+            "explain --model visits:predict --data visits.csv --rows visits.csv --label true",
+            "audit",
+        ),
+        (f"explain {COMMAND}", "audit-folder"),
+        (f"advise {COMMAND}", "advice-folder"),
+    ],
+)
+def test_an_earlier_releases_folder_is_not_resumed(command, folder, capsys):
+    Path(folder, "rows", "000001.json").unlink()
+    files = files_in(folder)
+    assert main([*command.split(), "--out", folder]) == 2
+    refusal = capsys.readouterr().err
+    assert "was written by evocf 0.1.0" in refusal
+    assert "give another --out" in refusal
+    assert files_in(folder) == files
+    assert main([*command.split(), "--out", "anew"]) == 0
