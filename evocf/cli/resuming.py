@@ -49,7 +49,7 @@ def check_resumable(folder: Folder[Any], question: dict[str, str], explainer: Ex
 
 
 def _stored(result: Result) -> Reading:
-    verdicts = [result.accepted, *[True] * len(result.counterfactuals)]
+    verdicts = [bool(result.accepted), *[True] * len(result.counterfactuals)]
     return result.prediction, [] if is_open(result.target) else verdicts
 
 

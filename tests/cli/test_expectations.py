@@ -172,7 +172,7 @@ def test_columns_that_the_model_does_not_name_are_left_out(evocf):
 )
 def test_the_row_is_the_one_in_the_file(evocf, echo, text, flags, row):
     echo(text)
-    assert evocf(f"{ECHO} {flags}").code == 0
+    assert evocf(f"{ECHO.replace('--row 0', '') if '--row' in flags else ECHO} {flags}").code == 0
     assert own_row() == row
 
 

@@ -70,7 +70,7 @@ class Sheet:
         # Read as gaps, a row of nothing but "NA" would pass for a blank one.
         words = () if _ONLY_GAPS.search(b"\n" + self._body) else numerals.MISSING
         gaps: dict[Any, Any] = {at: ["", *(words if at in floats else ())] for at in positions}
-        read: Callable[..., pd.DataFrame] = partial(
+        read: Callable[..., Any] = partial(
             pd.read_csv,
             sep=self.separator,
             names=positions,
@@ -84,7 +84,7 @@ class Sheet:
             **_EXACT,
         )
         try:
-            table = read(io.BytesIO(self._body))
+            table: pd.DataFrame = read(io.BytesIO(self._body))
         except pd.errors.ParserError as error:
             raise self._unreadable(error, read) from error
         table.index = pd.Index(self._first_lines(table)[:-1])
