@@ -17,14 +17,14 @@ HELP_WIDTH = "84"  # characters that fit the page
 # Users get these from evocf, so their constructors' arguments are not shown.
 NOT_BUILT_BY_USERS = {
     *("Result", "Advice", "AdviceList", "Audit", "Plans", "Plan"),
-    *("Schema", "Target", "Plots", "Problem", "Server"),
+    *("Schema", "Target", "Plots", "CounterfactualProblem", "Server"),
 }
 # The bases whose members are Python's or pymoo's, and no part of this reference.
 FOREIGN_BASES = "object, Sequence, Survival"
 ALL_MEMBERS = [":members:", f":inherited-members: {FOREIGN_BASES}"]
 CHOSEN_MEMBERS = {
     "Plots": [":members:", ":special-members: __call__"],
-    "Problem": [":members: decode, result"],
+    "CounterfactualProblem": [":members: decode, result"],
     "Server": [":members: stop"],
 }
 

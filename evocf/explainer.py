@@ -1,4 +1,4 @@
-"""Wires a question to a search to a result."""
+"""The verbs. Each adds its arguments to the explainer's `Settings`, and hands those on."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,35 +9,36 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from evocf.advice import assembly as advice_assembly
+from evocf import checks
+from evocf.advice import build as advice_build
 from evocf.advice.advice import Advice, AdviceList
-from evocf.advice.trial import points_in_ranges, shares_by_row
-from evocf.answer import assembly
-from evocf.answer.findings import parents_of
-from evocf.answer.inquiry import Inquiry
-from evocf.answer.problem import Problem, explain
-from evocf.answer.result import Result
-from evocf.answer.robustness import USUAL_SLIP, actions_of, valid_shares
+from evocf.advice.robustness import points_in_ranges, shares_by_row
 from evocf.app.page_setup import PageSetup, first_row
 from evocf.audits.audit import Audit
 from evocf.batches.running import GROUP_SIZE, Explain, Fail, explain_rows
-from evocf.plans import assembly as plans_assembly
+from evocf.data.equations import equations_of
+from evocf.data.identifiers import personal_categories
+from evocf.data.records import Records
+from evocf.data.tables import Row, Table, aligned, as_table, require_columns
+from evocf.explanation import explain, problem_of
+from evocf.models.calls import run
+from evocf.models.preparation import Features, prepare
+from evocf.plans import build as plans_build
 from evocf.plans.plans import Plans
+from evocf.problem.objectives import DISTANCES
+from evocf.problem.problem import CounterfactualProblem
+from evocf.problem.question import Objectives, Question
 from evocf.proofs.reading import is_readable
-from evocf.question import checks
-from evocf.question.causes.equations import equations_of
-from evocf.question.causes.graph import Causes
-from evocf.question.constraints import Constraints
-from evocf.question.frames.identifiers import personal_categories
-from evocf.question.frames.records import Records
-from evocf.question.frames.tables import Row, Table, aligned, as_table, require_columns
-from evocf.question.judging.calls import run
-from evocf.question.metric import DISTANCES
-from evocf.question.preparation import Features, prepare
-from evocf.question.question import Objectives, Question
-from evocf.question.schema import Layout, Schema
-from evocf.question.target import Target, require_boundary
+from evocf.result import build
+from evocf.result.data import parents_of
+from evocf.result.result import Result
+from evocf.result.robustness import USUAL_SLIP, actions_of, valid_shares
 from evocf.search.method import Method
+from evocf.search.settings import Settings
+from evocf.spec.causes import Causes
+from evocf.spec.constraints import Constraints
+from evocf.spec.schema import Layout, Schema
+from evocf.spec.target import Target, require_boundary
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -107,7 +108,7 @@ class Explainer:
         schema, models, table = prepare(given, data, features, causes, max_batch)
         layout = Layout(schema)
         self._data = table
-        self._prepared = Inquiry(
+        self._prepared = Settings(
             models=models,
             model_names=names,
             layout=layout,
@@ -156,8 +157,8 @@ class Explainer:
         Result
             Also where the target is out of reach. Bad input raises `ValueError` or `TypeError`.
         """
-        inquiry = self._inquiry(constraints, objectives, method, seed)
-        return run(explain(inquiry, row, target))
+        settings = self._settings(constraints, objectives, method, seed)
+        return run(explain(settings, row, target))
 
     def explain_many(
         self,
@@ -189,10 +190,10 @@ class Explainer:
         progress : bool
             Show a progress bar on standard error.
         """
-        inquiry = self._inquiry(constraints, objectives, method, seed)
-        inquiry = replace(inquiry, blockers_sought=blockers)
-        answer, fail = partial(explain, inquiry), partial(assembly.failure, inquiry)
-        return Audit(*self._each_row(answer, fail, rows, target, inquiry, n_jobs, progress))
+        settings = self._settings(constraints, objectives, method, seed)
+        settings = replace(settings, blockers_sought=blockers)
+        answer, fail = partial(explain, settings), partial(build.failure, settings)
+        return Audit(*self._each_row(answer, fail, rows, target, settings, n_jobs, progress))
 
     def advise(
         self,
@@ -234,8 +235,8 @@ class Explainer:
         1. Raise weekly visits from 3 to 7 or more.
         ...
         """
-        inquiry = self._inquiry(constraints, method=method, seed=seed)
-        advise = advice_assembly.adviser(inquiry, k, margin, reasons)
+        settings = self._settings(constraints, method=method, seed=seed)
+        advise = advice_build.adviser(settings, k, margin, reasons)
         return run(advise(row, target))
 
     def advise_many(
@@ -255,10 +256,10 @@ class Explainer:
         """`advise` for each row, as `explain_many` is for `explain`."""
         if isinstance(target, Target):
             require_boundary(target, "Advice")
-        inquiry = self._inquiry(constraints, method=method, seed=seed)
-        advise = advice_assembly.adviser(inquiry, k, margin, reasons)
-        fail = partial(advice_assembly.failure, inquiry)
-        return AdviceList(*self._each_row(advise, fail, rows, target, inquiry, n_jobs, progress))
+        settings = self._settings(constraints, method=method, seed=seed)
+        advise = advice_build.adviser(settings, k, margin, reasons)
+        fail = partial(advice_build.failure, settings)
+        return AdviceList(*self._each_row(advise, fail, rows, target, settings, n_jobs, progress))
 
     def explain_group(
         self,
@@ -285,8 +286,8 @@ class Explainer:
         1. Raise visits by 1. (2 rows)
         2. Raise visits by 2. (1 row)
         """
-        inquiry = self._inquiry(constraints, seed=seed)
-        return Plans(plans_assembly.plan(inquiry, self._table(rows), target, max_actions))
+        settings = self._settings(constraints, seed=seed)
+        return Plans(plans_build.plan(settings, self._table(rows), target, max_actions))
 
     def serve(
         self,
@@ -339,12 +340,12 @@ class Explainer:
         *,
         constraints: Constraints | None = None,
         objectives: Objectives | None = None,
-    ) -> Problem:
+    ) -> CounterfactualProblem:
         """The pymoo `Problem` that `explain` solves.
 
         Its `decode(X)` turns solutions into rows, and its `result(X)` into a `Result`.
         """
-        return Problem(self._inquiry(constraints, objectives), row, target)
+        return problem_of(self._settings(constraints, objectives), row, target)
 
     def robustness(
         self,
@@ -397,17 +398,17 @@ class Explainer:
         levels of a category. Without an `ax`, pyplot makes one. It is returned, and neither shown
         nor written.
         """
-        from evocf.answer.display.surface import plot_surface
+        from evocf.result.display.surface import plot_surface
 
         return plot_surface(self._question_of(result), result, result._picks(), x, y, ax)
 
-    def _inquiry(
+    def _settings(
         self,
         constraints: Constraints | None,
         objectives: Objectives | None = None,
         method: Method | None = None,
         seed: int = 0,
-    ) -> Inquiry:
+    ) -> Settings:
         return replace(
             self._prepared,
             constraints=Constraints() if constraints is None else constraints,
@@ -424,17 +425,17 @@ class Explainer:
         method: Method | None = None,
         seed: int = 0,
     ) -> PageSetup:
-        inquiry = self._inquiry(constraints, objectives, method, seed)
+        settings = self._settings(constraints, objectives, method, seed)
         options = {
-            "distance": inquiry.distance,
-            "plausibility_sample": inquiry.plausibility_sample,
-            "max_batch": inquiry.models[0].max_batch,
-            "seed": inquiry.seed,
+            "distance": settings.distance,
+            "plausibility_sample": settings.plausibility_sample,
+            "max_batch": settings.models[0].max_batch,
+            "seed": settings.seed,
             "features": self.schema.features,
         }
         rows = pd.DataFrame() if self._data is None else self._data
         return PageSetup(
-            inquiry=inquiry, target=target, rows=rows, advice_method=method, options=options
+            settings=settings, target=target, rows=rows, advice_method=method, options=options
         )
 
     def _each_row(
@@ -443,7 +444,7 @@ class Explainer:
         fail: Fail[T],
         rows: Table,
         target: Target | Sequence[Target],
-        inquiry: Inquiry,
+        settings: Settings,
         n_jobs: int | None,
         progress: bool,
     ) -> tuple[pd.DataFrame, Iterable[T]]:
@@ -453,9 +454,9 @@ class Explainer:
         targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
         if len(targets) != len(table):
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
-        inquiry.check_targets([target] if isinstance(target, Target) else targets)
+        settings.check_targets([target] if isinstance(target, Target) else targets)
         # Rows in one group would spend each other's time.
-        size = GROUP_SIZE if inquiry.method.time_limit is None else 1
+        size = GROUP_SIZE if settings.method.time_limit is None else 1
         answers = explain_rows(answer, fail, table, targets, group_size=size, n_jobs=n_jobs)
         return table, tqdm(answers, total=len(table), unit="row") if progress else answers
 
@@ -474,4 +475,4 @@ class Explainer:
         features, steps = result.schema.features, result.constraints.steps
         steps = {name: steps[name] for name in steps if getattr(features[name], "values", None)}
         limits = replace(result.constraints, rules=(), steps=steps, exclude_records=False)
-        return self._inquiry(limits).question(result.row, result.target)
+        return self._settings(limits).question(result.row, result.target)

@@ -9,14 +9,14 @@ from typing import Any
 
 from evocf.advice import data as advice_data
 from evocf.advice.advice import Advice, AdviceList
-from evocf.answer import storage
-from evocf.answer.result import Result
 from evocf.audits import storage as audit_storage
 from evocf.audits.audit import Audit
 from evocf.batches.folder import Folder, FolderStore
 from evocf.files.documents import Format, Json, PathOrFile, read_one_of
 from evocf.plans import contents as plan_contents
 from evocf.plans.plans import Plans
+from evocf.result import storage
+from evocf.result.result import Result
 
 Answer = Result | Advice | Audit | Plans
 
@@ -39,7 +39,7 @@ def load(path: PathOrFile) -> Answer | AdviceList:
 
 def load_file(path: PathOrFile) -> Answer:
     kinds: list[tuple[Format, Callable[[Json], Answer]]] = [
-        (storage.FORMAT, partial(storage.load_findings, Result)),
+        (storage.FORMAT, partial(storage.load_result, Result)),
         (advice_data.FORMAT, partial(advice_data.load_advice, Advice)),
         (audit_storage.FORMAT, partial(audit_storage.load_audit, Audit)),
         (plan_contents.FORMAT, lambda stored: Plans(plan_contents.load_contents(stored))),

@@ -12,7 +12,7 @@ from common.scoring import compare
 from pymoo.operators.selection.rnd import RandomSelection
 
 import evocf
-from evocf.search.operators import genetic, mating, sources
+from evocf.nsga2 import mating, sources, variation
 
 ALL_CASES = CASES | MORE_CASES | HARD_CASES
 FLAT = ("tree", "rules", "labels")  # how the names of flat cases end
@@ -33,12 +33,12 @@ def switches(kind):
         source.__name__: partial(without_source, table, source)
         for table in (mating.UNSCREENED, mating.SCREENED)
         for source, shares in table.items()
-        if getattr(shares, kind) and source is not sources.economised  # it needs objectives=
+        if getattr(shares, kind) and source is not sources.cheapest  # it needs objectives=
     }
     return parts | {
-        "selection": partial(patch.object, genetic, "RankTournament", RandomSelection),
+        "selection": partial(patch.object, variation, "RankTournament", RandomSelection),
         "screening": partial(patch.object, sources, "screen", at_random),
-        "settling": partial(patch.object, mating, "SETTLED", 0),
+        "projection": partial(patch.object, mating, "PROJECTED", 0),
     }
 
 

@@ -55,11 +55,11 @@ def write_folder(count):
     manifest = json.loads(Path("audit/audit.json").read_text())
     manifest["question"]["rows"] = digest(Path("rows.csv"))
     Path("audit/audit.json").write_text(json.dumps(manifest))
-    ledger = folder_at(Path("audit")).ledger
-    entries = list(ledger.entries())
+    row_files = folder_at(Path("audit")).row_files
+    entries = list(row_files.entries())
     for row in range(DISTINCT, count):
         shutil.copy(f"audit/rows/{row % DISTINCT:06}.json", f"audit/rows/{row:06}.json")
-    ledger.restart([entries[row % DISTINCT]._replace(row=row) for row in range(count)])
+    row_files.restart([entries[row % DISTINCT]._replace(row=row) for row in range(count)])
     run(COMMANDS["resume"])  # it notes the new files' dates, and each row's group
 
 

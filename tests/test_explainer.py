@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from evocf import Constraints, Explainer, Numeric, Target
-from tests.answer.cases import DIAGONAL, diagonal, earns_enough, found
 from tests.behaviour.support import TRUE, Classifier, assert_identical, explain, table
+from tests.result.cases import DIAGONAL, diagonal, earns_enough, found
 
 # pay has a MAD of 10 and a range of 100.
 STAFF = pd.DataFrame({"pay": [0, 10, 20, 30, 100], "plan": ["a", "b", "a", "b", "a"]})

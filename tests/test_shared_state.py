@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import evocf
-from evocf.question.frames.records import Records
-from evocf.question.schema import Layout
+from evocf.data.records import Records
+from evocf.spec.schema import Layout
 from tests.behaviour.test_threads import CASES, DATA, approves
 
 
@@ -28,11 +28,16 @@ def read_only(explainer):
                 part.flags.writeable = False
             return NotImplemented
 
-    inquiry = explainer._prepared
-    fill_caches(inquiry.layout)
-    fill_caches(inquiry.records)
-    shared = [inquiry.layout.mad, inquiry.layout.span, inquiry.layout.numeric, inquiry.equations]
-    Freezer(io.BytesIO()).dump([*shared, inquiry.records])
+    settings = explainer._prepared
+    fill_caches(settings.layout)
+    fill_caches(settings.records)
+    shared = [
+        settings.layout.mad,
+        settings.layout.span,
+        settings.layout.numeric,
+        settings.equations,
+    ]
+    Freezer(io.BytesIO()).dump([*shared, settings.records])
     return explainer
 
 
@@ -44,8 +49,8 @@ def fill_caches(part):
 @pytest.mark.parametrize("kind", [Layout, Records])
 def test_a_cache_may_be_filled_while_the_explainer_is_pickled_for_workers(kind):
     explainer = evocf.Explainer(approves, DATA)
-    inquiry = explainer._prepared
-    part = inquiry.layout if kind is Layout else inquiry.records
+    settings = explainer._prepared
+    part = settings.layout if kind is Layout else settings.records
     first = next(iter(vars(part).values()))
 
     class Interrupted(pickle.Pickler):

@@ -10,13 +10,13 @@ import pandas as pd
 from evocf.advice import data, letter
 from evocf.advice.data import AdviceData
 from evocf.advice.letter import Fields
-from evocf.advice.reasons.weighing import Reason
-from evocf.answer.findings import Status
-from evocf.answer.question_notes import note_lines
+from evocf.advice.reasons import Reason
 from evocf.batches.batch import Batch
 from evocf.files.atomic import PathLike
 from evocf.files.documents import Json, PathOrFile, name_of_file
 from evocf.files.writers import save_as
+from evocf.result.data import Status
+from evocf.result.text.notes import note_lines
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

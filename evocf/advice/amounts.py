@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
 
-from evocf.answer.text.rounding import YEARS, roughly
-from evocf.answer.text.wording import joined
-from evocf.answer.text.words import amount_text, has_cents, is_money
-from evocf.question.features import Numeric
-from evocf.question.schema import Schema
+from evocf.result.text.rounding import YEARS, roughly
+from evocf.result.text.sentences import joined
+from evocf.result.text.values import amount_text, has_cents, is_money
+from evocf.spec.features import Numeric
+from evocf.spec.schema import Schema
 
 _CENT = Decimal("0.01")
 _DIGITS_OF_A_TYPICAL_VALUE = 2

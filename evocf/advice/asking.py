@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evocf.arrays import Bools, Ints
-from evocf.question.judging.calls import Task
-from evocf.question.judging.deadline import Deadline, OutOfTime
+from evocf.models.calls import Deadline, OutOfTime, Task
 
 
 class TolerantAsker:

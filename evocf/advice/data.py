@@ -7,34 +7,27 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
+from evocf import checks
 from evocf.advice.search.requirements import Qualities
-from evocf.answer import storage
-from evocf.answer.findings import Encoded
-from evocf.answer.result import Result
-from evocf.answer.tables import cells, changes_by_row
+from evocf.data import dtypes
 from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
-from evocf.files.values import dump_frame, dump_value
-from evocf.question import checks
-from evocf.question.features import Feature, Fixed, Numeric, is_special
-from evocf.question.frames import dtypes
+from evocf.files.values import dump_value
+from evocf.legacy import add_reasons_and_modest
+from evocf.result import storage
+from evocf.result.data import Encoded
+from evocf.result.result import Result
+from evocf.result.tables import cells, changes_by_row
+from evocf.spec.features import Feature, Fixed, Numeric, is_special
 
 A = TypeVar("A", bound="AdviceData")
 # The edges of the bins or else the values, and the data's share in each.
 Histogram = tuple[list[float], list[float]]
 
 
-def _add_reasons_and_modest(stored: Json) -> Json:
-    options = stored["options"]
-    modest = pd.DataFrame({"modest": np.zeros(len(options["index"]["values"]), bool)})
-    columns = [*options["columns"], *dump_frame(modest)["columns"]]
-    return stored | {"options": options | {"columns": columns}, "reasons": dump_value(())}
-
-
-FORMAT = Format("evocf-advice", 2, {1: _add_reasons_and_modest})
+FORMAT = Format("evocf-advice", 2, {1: add_reasons_and_modest})
 STEP_DTYPES = {
     "option": "int64",
     "feature": "object",
@@ -47,7 +40,7 @@ STEP_DTYPES = {
 OBJECTIVE_COLUMNS = ["prediction", "distance", "n_changed"]
 _OWN_DTYPES = {"margin": "float64", "checked": "int64", "proven": "bool", "modest": "bool"}
 OPTION_COLUMNS = [*OBJECTIVE_COLUMNS, *_OWN_DTYPES]
-_CODECS = {"_result": Codec(storage.dump_findings, partial(storage.load_findings, Result))}
+_CODECS = {"_result": Codec(storage.dump_result, partial(storage.load_result, Result))}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

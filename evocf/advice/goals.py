@@ -9,13 +9,12 @@ import numpy as np
 
 from evocf.advice.amounts import amounts_text, to_cents
 from evocf.advice.data import AdviceData, runs_upwards
-from evocf.answer.findings import Encoded, Findings
-from evocf.answer.text.rounding import to_digits
-from evocf.answer.text.wording import joined
-from evocf.answer.text.words import amount_text, difference_text, value_text
-from evocf.question.axis import Axis
-from evocf.question.features import range_of
-from evocf.question.ranges import as_read
+from evocf.problem.axis import Axis, as_read
+from evocf.result.data import Encoded, ResultData
+from evocf.result.text.rounding import to_digits
+from evocf.result.text.sentences import joined
+from evocf.result.text.values import amount_text, difference_text, value_text
+from evocf.spec.features import range_of
 
 _MOST_LISTED = 12  # as many as a number with few values has
 _MOST_LISTED_IF_EVEN = 5  # more read better as a range in steps
@@ -67,7 +66,7 @@ def _goal(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
     return goal._replace(words=f"{goal.words} ({beyond} was not considered)")
 
 
-def _rises(result: Findings, step: Any) -> bool:
+def _rises(result: ResultData, step: Any) -> bool:
     return runs_upwards(result.schema.features[step.feature], step.old, step.new)
 
 
@@ -128,14 +127,14 @@ def only_values(advice: AdviceData, step: Any, axis: Axis) -> list[float]:
     return values if stays_on_them and step.feature not in advice._result.constraints.steps else []
 
 
-def _listed(result: Findings, name: Hashable, values: list[float]) -> str:
+def _listed(result: ResultData, name: Hashable, values: list[float]) -> str:
     if len(values) <= _MOST_LISTED:
         return amounts_text(result.schema, name, values, "or")
     ends = amounts_text(result.schema, name, [values[0], values[-1]], "and")
     return f"between {ends} among the permitted values"
 
 
-def _span(result: Findings, step: Any) -> StepGoal:
+def _span(result: ResultData, step: Any) -> StepGoal:
     schema, name, rises = result.schema, step.feature, _rises(result, step)
     low = to_cents(schema, name, step.low, ROUND_CEILING)
     high = to_cents(schema, name, step.high, ROUND_FLOOR)
@@ -149,7 +148,7 @@ def _span(result: Findings, step: Any) -> StepGoal:
     return StepGoal(words, short if low <= short <= high else end)
 
 
-def _is_open(result: Findings, step: Any, rises: bool) -> bool:
+def _is_open(result: ResultData, step: Any, rises: bool) -> bool:
     """Whether the far end is the feature's own, and no constraint names values beyond it."""
     if step.feature in result.constraints.allowed:
         return False

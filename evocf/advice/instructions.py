@@ -3,27 +3,19 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+from evocf import checks
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal
-from evocf.answer.findings import (
-    Encoded,
-    Findings,
-    classes_reached,
-)
-from evocf.answer.tables import Change, cells, effects_by_row
-from evocf.answer.text import phrases, wording
-from evocf.answer.text.outputs import outputs_of
-from evocf.answer.text.rounding import roughly
-from evocf.answer.text.words import (
-    amount_text,
-    present_text,
-    value_text,
-)
-from evocf.question import checks
-from evocf.question.features import Derived, Numeric, is_special, levels_of
-from evocf.question.frames import dtypes
-from evocf.question.schema import Schema, of_kind
-from evocf.question.target import wanted_classes
+from evocf.data import dtypes
+from evocf.result.data import Encoded, ResultData, classes_reached
+from evocf.result.tables import Change, cells, effects_by_row
+from evocf.result.text import changes, sentences
+from evocf.result.text.outputs import outputs_of
+from evocf.result.text.rounding import roughly
+from evocf.result.text.values import amount_text, present_text, value_text
+from evocf.spec.features import Derived, Numeric, is_special, levels_of
+from evocf.spec.schema import Schema, of_kind
+from evocf.spec.target import wanted_classes
 
 _MODEST = "This asks for less, but leaves less to spare if anything else changes."
 _DIGITS_OF_A_DERIVED_VALUE = 3
@@ -39,7 +31,7 @@ def option_texts(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[
     return texts
 
 
-def consequences(result: Findings) -> Iterator[tuple[list[Change], list[Change]]]:
+def consequences(result: ResultData) -> Iterator[tuple[list[Change], list[Change]]]:
     """Per option: its effects, and the derived features that move."""
     for number, effects in enumerate(effects_by_row(result, Encoded(result))):
         derived = []
@@ -57,12 +49,12 @@ def _option(
     schema: Schema, steps: list[tuple[Any, StepGoal]], effects: list[Change], derived: list[Change]
 ) -> str:
     """What to do, and then what follows from the values to aim for."""
-    text = phrases.sentence([_instruction(schema, step, goal) for step, goal in steps])
+    text = changes.sentence([_instruction(schema, step, goal) for step, goal in steps])
     if not effects and not derived:
         return text
     subject = "that" if len(steps) == 1 else "this option"
     opening = _at_the_aims(schema, [step for step, _ in steps], subject)
-    moves = wording.joined([phrases.movement(schema, change) for change in (*effects, *derived)])
+    moves = sentences.joined([changes.movement(schema, change) for change in (*effects, *derived)])
     if not effects:
         return f"{text} {opening} takes {moves}."
     return f"{text} {opening} is expected to take {moves}, with nothing more to do."
@@ -75,37 +67,37 @@ def _at_the_aims(schema: Schema, steps: list[Any], subject: str) -> str:
         return subject.capitalize()
     if len(steps) == 1:
         return f"At {aims[steps[0].feature]}, {subject}"
-    named = [f"{phrases.spoken_name(schema, name)} at {aim}" for name, aim in aims.items()]
-    return f"With {wording.joined(named)}, {subject}"
+    named = [f"{changes.spoken_name(schema, name)} at {aim}" for name, aim in aims.items()]
+    return f"With {sentences.joined(named)}, {subject}"
 
 
-def _class_reached(result: Findings, steps: list[Any], number: int) -> str:
+def _class_reached(result: ResultData, steps: list[Any], number: int) -> str:
     """Which of several wanted classes an option leads to. Elsewhere in its ranges, another may."""
     decisions = [
-        f"{wording.joined([value_text(name) for name in reached])}{output.whose}"
+        f"{sentences.joined([value_text(name) for name in reached])}{output.whose}"
         for output, reached in zip(outputs_of(result), classes_reached(result, number), strict=True)
         if reached and len(wanted_classes(output.target)) > 1 and not output.target.outcome
     ]
     if not decisions or result.target.outcome:
         return ""
     opening = _at_the_aims(result.schema, steps, "the decision")
-    return f" {opening} would be {wording.joined(decisions)}."
+    return f" {opening} would be {sentences.joined(decisions)}."
 
 
 def _instruction(schema: Schema, step: Any, goal: StepGoal) -> str:
     """Such as "raise income from €800 to between €1,000 and €1,600"."""
     if (answer := _yes_or_no(schema, step.feature, step.new)) is not None:
-        name = phrases.spoken_name(schema, step.feature)
+        name = changes.spoken_name(schema, step.feature)
         if name.startswith(("a ", "an ")):
             return f"have {name}" if answer else f"no longer have {name}"
         return f'be able to answer {"yes" if answer else "no"} to "{name}"'
     if dtypes.is_missing(step.old):
-        return f"show that {phrases.spoken_name(schema, step.feature)} is {goal.words}"
+        return f"show that {changes.spoken_name(schema, step.feature)} is {goal.words}"
     direction, feature = "to", schema.features[step.feature]
     if isinstance(feature, Numeric) and not is_special(feature, step.old):
         direction = "up" if step.new > step.old else "down"
     old = present_text(schema, step.feature, step.old, step.new, quoted=True)
-    return phrases.instruction(schema, step.feature, direction, old=old, new=goal.words)
+    return changes.instruction(schema, step.feature, direction, old=old, new=goal.words)
 
 
 def _yes_or_no(schema: Schema, name: Hashable, level: Any) -> bool | None:

@@ -8,30 +8,28 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from evocf import checks
 from evocf.advice.amounts import may_be_rounded, typical_amount
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
 from evocf.advice.instructions import consequences, option_texts
-from evocf.answer.findings import (
-    Findings,
-    is_accepted_but_breaks_a_constraint,
-    too_unusual,
-)
-from evocf.answer.text import notes, phrases, wording
-from evocf.answer.text.outputs import outputs_of
-from evocf.answer.text.words import (
+from evocf.data import dtypes
+from evocf.files.text import printable
+from evocf.result.data import ResultData, is_accepted_but_breaks_a_constraint, too_unusual
+from evocf.result.text import changes, sentences
+from evocf.result.text.outputs import outputs_of
+from evocf.result.text.remarks import on_the_answer, on_the_causes, why_not
+from evocf.result.text.sentences import counted, joined
+from evocf.result.text.values import (
     amount_text,
     difference_text,
     present_text,
     target_text,
     value_text,
 )
-from evocf.files.text import printable
-from evocf.question import checks
-from evocf.question.features import Fixed, Numeric, levels_of
-from evocf.question.frames import dtypes
-from evocf.question.schema import Schema
-from evocf.question.target import decision_words
+from evocf.spec.features import Fixed, Numeric, levels_of
+from evocf.spec.schema import Schema
+from evocf.spec.target import decision_words
 
 _GIVEN_UP = {
     "margin": "This advice is close to the limit, so a small change in how decisions are made "
@@ -124,7 +122,7 @@ def note_on_labels(names: Collection[Hashable]) -> list[str]:
     return [printable(note)] if names else []
 
 
-def _decision(result: Findings) -> str:
+def _decision(result: ResultData) -> str:
     if result.status == "failed":
         return "No advice could be given."
     outcome = _outcome(result)
@@ -140,7 +138,7 @@ def _decision(result: Findings) -> str:
 
 def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedReason:
     """It states facts. Which way a value would have to go is for the options to say."""
-    feature, declared = phrases.spoken_name(schema, name), schema.features[name]
+    feature, declared = changes.spoken_name(schema, name), schema.features[name]
     own = _value_on_record(schema, name, value)
     if typical is pd.NA or isinstance(declared, Fixed):  # older advice holds a cell of a fixed one
         usual, compares = "not stated", False
@@ -195,7 +193,7 @@ def _what_would(advice: AdviceData, succeed: str) -> str:
     return f"No change was found{limit} that would {succeed}. One may still exist."
 
 
-def _outcome(result: Findings) -> str:
+def _outcome(result: ResultData) -> str:
     return decision_words(result.target, value_text) or target_text(result.target)
 
 
@@ -215,9 +213,9 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
             "other. The options are only as true as those assumptions."
         )
     if ends := _open_ends(result.schema, steps):
-        lines.append(f"We did not consider {wording.joined(ends, 'or')}.")
+        lines.append(f"We did not consider {joined(ends, 'or')}.")
     if strides := _strides(result.schema, steps):
-        lines.append(f"We considered {wording.joined(strides)}.")
+        lines.append(f"We considered {joined(strides)}.")
     # Which range a rule or an effect's limit has cut short is not known here.
     is_closed = any(step.low < step.high and goal.open_end is None for step, goal in steps)
     if is_closed and (result.constraints.rules or result.graph):
@@ -229,12 +227,12 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
     ]
 
 
-def _on_unusual_options(result: Findings) -> list[str]:
+def _on_unusual_options(result: ResultData) -> list[str]:
     is_unusual = too_unusual(result).tolist()
     numbers = [str(number) for number, flag in enumerate(is_unusual, start=1) if flag]
     if not numbers:
         return []
-    which = "This" if len(is_unusual) == 1 else f"Option {wording.joined(numbers, 'or')}"
+    which = "This" if len(is_unusual) == 1 else f"Option {joined(numbers, 'or')}"
     return [f"{which} would make a case unlike those on record, so the outcome is less certain."]
 
 
@@ -243,7 +241,7 @@ def _open_ends(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     for step, goal in steps:
         goes_without_saying = goal.open_end == 0 and step.low == 0  # "or less" stops at 0
         if goal.open_end is not None and not goes_without_saying:
-            name = phrases.spoken_name(schema, step.feature)
+            name = changes.spoken_name(schema, step.feature)
             side = "above" if step.high > step.new else "below"
             ends.append(f"{name} {side} {amount_text(schema, step.feature, goal.open_end)}")
     return list(dict.fromkeys(ends))
@@ -253,23 +251,23 @@ def _strides(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     names = defaultdict(list)  # by the stride in words
     for name, stride in dict.fromkeys((step.feature, goal.stride) for step, goal in steps):
         if stride is not None:
-            names[difference_text(schema, name, stride)].append(phrases.spoken_name(schema, name))
-    return [f"{wording.joined(names[stride])} in steps of {stride}" for stride in names]
+            names[difference_text(schema, name, stride)].append(changes.spoken_name(schema, name))
+    return [f"{joined(names[stride])} in steps of {stride}" for stride in names]
 
 
 def _details(advice: AdviceData) -> list[str]:
     result = advice._result
     if result.status != "found":
-        return [wording.headline(result), *notes.why_not(result), *notes.notes(result)]
+        return [sentences.headline(result), *why_not(result), *on_the_answer(result)]
     margin = "was not measured in time" if math.isnan(advice.margin) else f"is {advice.margin:.3g}"
-    lines = [f"Now, {wording.now_text(result)}. The margin {margin}."]
+    lines = [f"Now, {sentences.now_text(result)}. The margin {margin}."]
     for number, option in enumerate(advice.options.to_dict("records")):
         columns = advice.steps["feature"][advice.steps["option"] == number]
         outputs = [f"{o.name} is {o.text(option['prediction'])}" for o in outputs_of(result)]
-        checked = f"held at {wording.counted(option['checked'], 'point')}"
+        checked = f"held at {counted(option['checked'], 'point')}"
         lines.append(
-            f"Option {number + 1} changes {wording.joined([printable(repr(c)) for c in columns])}, "
-            f"at a distance of {option['distance']:.3g}: {wording.joined(outputs)}. Its ranges "
+            f"Option {number + 1} changes {joined([printable(repr(c)) for c in columns])}, "
+            f"at a distance of {option['distance']:.3g}: {joined(outputs)}. Its ranges "
             f"{'are proven to hold' if option['proven'] else checked}."
         )
-    return [*lines, *notes.on_the_causes(result.schema, result.graph, result.stuck)]
+    return [*lines, *on_the_causes(result.schema, result.graph, result.stuck)]

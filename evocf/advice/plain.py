@@ -3,10 +3,10 @@
 from evocf.advice import letter, templates
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import goals
-from evocf.advice.reasons.weighing import Reason
-from evocf.answer.plain import overview, row_dicts
+from evocf.advice.reasons import Reason
 from evocf.files.documents import Json
 from evocf.files.values import plain_value
+from evocf.result.storage import overview, row_dicts
 
 
 def advice_dict(advice: AdviceData) -> Json:

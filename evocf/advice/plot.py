@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from evocf.advice import letter
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal, goals
-from evocf.answer.findings import Encoded
-from evocf.answer.text.phrases import spoken_name
-from evocf.answer.text.words import amount_text
-from evocf.question.features import levels_of
+from evocf.result.data import Encoded
+from evocf.result.text.changes import spoken_name
+from evocf.result.text.values import amount_text
+from evocf.spec.features import levels_of
 from evocf.views.palette import GREY, INK, PICKS
 from evocf.views.plots import style
 

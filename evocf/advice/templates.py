@@ -13,12 +13,12 @@ from jinja2.filters import do_mark_safe
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from evocf import checks
 from evocf.advice.letter import Fields, Letter, StatedReason
-from evocf.answer.findings import Status
+from evocf.data import dtypes
 from evocf.files.atomic import PathLike
 from evocf.files.text import printable
-from evocf.question import checks
-from evocf.question.frames import dtypes
+from evocf.result.data import Status
 
 MAX_BYTES = 5_000_000  # a letterhead may hold a picture
 _MOST_CHARACTERS = 2 * MAX_BYTES  # of a letter, so that a runaway loop ends

@@ -6,21 +6,20 @@ import numpy as np
 
 from evocf.advice import letter
 from evocf.advice.advice import Advice
-from evocf.answer.display import view
-from evocf.answer.findings import Encoded, is_accepted_but_breaks_a_constraint
-from evocf.answer.question_notes import note_lines
-from evocf.answer.result import Result
-from evocf.answer.tables import changes_by_row, effects_by_row
-from evocf.answer.text import notes, proofs, wording
-from evocf.answer.text.glossary import CAVEAT, glossary
-from evocf.answer.text.words import clause_text, target_text
-from evocf.app.form import conflicts, limits
+from evocf.app.form import limits
 from evocf.app.form.fields import Fields, text_of
 from evocf.app.form.target import layout_for
-from evocf.question.clauses import Clause
-from evocf.question.constraints import Constraints
-from evocf.question.frames.encoding import Decoder
-from evocf.question.schema import Layout
+from evocf.data.encoding import Decoder
+from evocf.result.data import Encoded, is_accepted_but_breaks_a_constraint
+from evocf.result.display import cards
+from evocf.result.result import Result
+from evocf.result.tables import changes_by_row, effects_by_row
+from evocf.result.text import remarks, sentences
+from evocf.result.text.captions import CAVEAT, glossary
+from evocf.result.text.notes import note_lines
+from evocf.result.text.values import clause_text, target_text
+from evocf.spec.constraints import Clause, Constraints
+from evocf.spec.schema import Layout
 
 # A result's sentences speak to a caller in Python, who has read the manual. The page's reader
 # has only its controls. Longer phrases stand before their parts.
@@ -39,22 +38,22 @@ _IN_THE_PAGES_WORDS = {
 
 
 def of_result(result: Result) -> dict[str, Any]:
-    why_not = [*notes.next_step(result), *notes.why_not(result, with_blockers=False)]
-    broken = conflicts.broken(Decoder(Layout(result.schema), result.row), result.constraints)
+    why_not = [*remarks.next_step(result), *remarks.why_not(result, with_blockers=False)]
+    broken = limits.broken(Decoder(Layout(result.schema), result.row), result.constraints)
     return {
         "questionNotes": note_lines(result.notes),
         "headline": _headline(result),
         "status": result.status,
         **layout_for(result.target),
         "proven": result.proven,
-        "proof": list(map(_for_the_page, proofs.on_the_proof(result))),
+        "proof": list(map(_for_the_page, remarks.on_the_proof(result))),
         "whyNot": list(map(_for_the_page, why_not)),
         "blockers": [_liftable(result, b) for b in result.blockers if isinstance(b, Clause)],
         "isAccepted": is_accepted_but_breaks_a_constraint(result),
         "broken": [_liftable(result, clause) for clause in broken],
-        "data": view.data(result),
+        "data": cards.script_data(result),
         "edits": {"valid": _edits(result), "missed": _edits(result, missed=True)},
-        "notes": [*map(_for_the_page, notes.notes(result)), CAVEAT],
+        "notes": [*map(_for_the_page, remarks.on_the_answer(result)), CAVEAT],
         "glossary": glossary(result),
     }
 
@@ -62,7 +61,7 @@ def of_result(result: Result) -> dict[str, Any]:
 def _headline(result: Result) -> str:
     if is_accepted_but_breaks_a_constraint(result):
         return f"The row already reaches {target_text(result.target)}, but breaks a limit."
-    return _for_the_page(wording.headline(result))
+    return _for_the_page(sentences.headline(result))
 
 
 def _for_the_page(sentence: str) -> str:

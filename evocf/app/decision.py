@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.tables import cells
-from evocf.answer.text import captions
-from evocf.answer.text.outputs import outputs_for
-from evocf.answer.text.words import amount_text, present_text, stated_text, target_text
+from evocf import checks
 from evocf.app.form.fields import text_of
 from evocf.app.form.row import MOST_LEVELS
 from evocf.app.form.target import layout_for
 from evocf.arrays import Floats
-from evocf.question import checks
-from evocf.question.features import Derived
-from evocf.question.judging.calls import Call, Task, ask
-from evocf.question.question import Question
-from evocf.question.target import name_hides_a_bound
+from evocf.models.calls import Call, Task, ask
+from evocf.problem.question import Question
+from evocf.result.tables import cells
+from evocf.result.text import captions
+from evocf.result.text.outputs import outputs_for
+from evocf.result.text.values import amount_text, present_text, stated_text, target_text
+from evocf.spec.features import Derived
+from evocf.spec.target import name_hides_a_bound
 
 # For one feature, whether each value that was tried reaches the target.
 Profile = dict[float, bool]

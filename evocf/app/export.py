@@ -10,19 +10,19 @@ from typing import Any
 
 import tomli_w
 
+from evocf import checks
 from evocf.app.form.question import TypedQuestion
 from evocf.app.page_setup import PageSetup
+from evocf.data.dtypes import is_missing
 from evocf.files.text import printable
 from evocf.options.constraints import constraint_options
 from evocf.options.features import feature_options
 from evocf.options.search import method_options
 from evocf.options.targets import target_options
 from evocf.proofs.exact import Exact
-from evocf.question import checks
-from evocf.question.constraints import rule_names
-from evocf.question.features import Derived, Labelled
-from evocf.question.frames.dtypes import is_missing
-from evocf.question.schema import of_kind
+from evocf.spec.constraints import rule_names
+from evocf.spec.features import Derived, Labelled
+from evocf.spec.schema import of_kind
 
 FILE_NAME = "question.toml"
 _COMMENT_WIDTH = 96
@@ -31,12 +31,12 @@ _USUAL_EQUATIONS = ("least squares", "derived")
 
 def toml(setup: PageSetup, asked: TypedQuestion, stop_reason: str) -> str:
     """`stop_reason` is that of the search which the page shows."""
-    inquiry = setup.inquiry
-    causes = {each.name: each.parents for each in inquiry.equations if each.kind != "derived"}
+    settings = setup.settings
+    causes = {each.name: each.parents for each in settings.equations if each.kind != "derived"}
     options = setup.options | {"row": _row(setup, asked), "causes": causes or None}
     options |= target_options(asked.target)
     options |= constraint_options(asked.constraints)
-    options |= method_options(inquiry.given_method)
+    options |= method_options(settings.given_method)
     if isinstance(options["row"], dict):
         options.pop("rows", None)
     if options.get("plausibility_sample", 0) is None:
@@ -69,13 +69,13 @@ def _row(setup: PageSetup, asked: TypedQuestion) -> int | dict[Any, Any]:
 
 def _lost(setup: PageSetup, asked: TypedQuestion) -> Iterator[str]:
     """What only Python can state."""
-    method = setup.inquiry.method
+    method = setup.settings.method
     named: dict[str, list[Any]] = {
         "the rules": [] if "--rule" in setup.command else rule_names(asked.constraints),
         "the derived features": list(of_kind(setup.schema, Derived)),
-        "the objectives": list(setup.inquiry.objectives),
+        "the objectives": list(setup.settings.objectives),
         "the equations of": [
-            e.name for e in setup.inquiry.equations if e.kind not in _USUAL_EQUATIONS
+            e.name for e in setup.settings.equations if e.kind not in _USUAL_EQUATIONS
         ],
         "the target for each of": [key for key, _ in asked.target.parts],
         "the method": [] if method_options(method) else [type(method).__name__],

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evocf.answer.tables import cells
-from evocf.answer.text.words import amount_text, feature_text, present_text, value_text
+from evocf import checks
 from evocf.app.decision import decide
 from evocf.app.form.target import layout_for, sifting
 from evocf.app.page_setup import PageSetup
 from evocf.arrays import Bools, Ints
+from evocf.data.tables import table_cells
+from evocf.models.calls import Task, together
 from evocf.options.typed import number
-from evocf.question import checks
-from evocf.question.causes.mechanism import Mechanism
-from evocf.question.constraints import Constraints
-from evocf.question.features import Derived, Fixed, Numeric, levels_of
-from evocf.question.frames.tables import table_cells
-from evocf.question.judging.calls import Task, together
-from evocf.question.target import Target
+from evocf.problem.effects import EquationDecoder
+from evocf.result.tables import cells
+from evocf.result.text.values import amount_text, feature_text, present_text, value_text
+from evocf.spec.constraints import Constraints
+from evocf.spec.features import Derived, Fixed, Numeric, levels_of
+from evocf.spec.target import Target
 
 PAGE_SIZE = 10
 _MISSING = value_text(None)
@@ -104,11 +104,11 @@ class Finder:
 
     def _verdicts(self, positions: Ints, target: Target) -> Task[list[bool | Exception]]:
         """A model's error does not say which row caused it, so the rows are halved to find it."""
-        inquiry, rows = self._setup.inquiry, self._setup.rows.iloc[positions]
+        settings, rows = self._setup.settings, self._setup.rows.iloc[positions]
         try:
-            decoder = Mechanism(inquiry.layout, table_cells(rows, inquiry.schema))
+            decoder = EquationDecoder(settings.layout, table_cells(rows, settings.schema))
             frame = decoder.around(np.arange(len(rows))).decode(decoder.origins)
-            judge = inquiry.judge(target)
+            judge = settings.judge(target)
             if judge.needs_own:
                 yield from judge.read_own(frame[:1])
             return list(map(bool, (yield from judge.accepts(frame))))

@@ -7,20 +7,20 @@ from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
+from evocf import checks
 from evocf.advice.advice import Advice
-from evocf.advice.assembly import adviser
-from evocf.answer.inquiry import Inquiry
-from evocf.answer.problem import explain
-from evocf.answer.result import Result
-from evocf.question import checks
-from evocf.question.constraints import Constraints
-from evocf.question.frames.tables import Row, row_cells
-from evocf.question.judging.calls import Task
-from evocf.question.judging.judge import Judge
-from evocf.question.question import Question
-from evocf.question.schema import Schema
-from evocf.question.target import Target
+from evocf.advice.build import adviser
+from evocf.data.tables import Row, row_cells
+from evocf.explanation import explain
+from evocf.models.calls import Task
+from evocf.models.judge import Judge
+from evocf.problem.question import Question
+from evocf.result.result import Result
 from evocf.search.method import Method
+from evocf.search.settings import Settings
+from evocf.spec.constraints import Constraints
+from evocf.spec.schema import Schema
+from evocf.spec.target import Target
 
 T = TypeVar("T")
 Verb: TypeAlias = Callable[[Row, Target, Constraints], Task[T]]
@@ -28,7 +28,7 @@ Verb: TypeAlias = Callable[[Row, Target, Constraints], Task[T]]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PageSetup:
-    """The inquiry and the target that the page starts with, and the rows that it offers.
+    """The settings and the target that the page starts with, and the rows that it offers.
 
     Attributes
     ----------
@@ -43,7 +43,7 @@ class PageSetup:
         For the TOML file: the command that runs it, and the keys that no field changes.
     """
 
-    inquiry: Inquiry
+    settings: Settings
     target: Target
     rows: pd.DataFrame
     row: "int | Row | None" = None
@@ -55,16 +55,16 @@ class PageSetup:
     options: dict[str, Any]
 
     def __post_init__(self) -> None:
-        self.inquiry.check_targets([self.target])
-        adviser(self.inquiry, self.k, self.margin, self.reasons)  # refuses a bad argument now
+        self.settings.check_targets([self.target])
+        adviser(self.settings, self.k, self.margin, self.reasons)  # refuses a bad argument now
 
     @property
     def schema(self) -> Schema:
-        return self.inquiry.schema
+        return self.settings.schema
 
     @cached_property
     def judge(self) -> Judge:
-        return self.inquiry.judge(self.target)
+        return self.settings.judge(self.target)
 
     @cached_property
     def given_row(self) -> pd.DataFrame:
@@ -74,16 +74,16 @@ class PageSetup:
         return pd.DataFrame(row_cells(self.row, self.schema))
 
     def question(self, row: Row, target: Target, constraints: Constraints) -> Question:
-        return replace(self.inquiry, constraints=constraints).question(row, target)
+        return replace(self.settings, constraints=constraints).question(row, target)
 
     def explain(self, row: Row, target: Target, constraints: Constraints) -> Task[Result]:
-        return explain(replace(self.inquiry, constraints=constraints), row, target)
+        return explain(replace(self.settings, constraints=constraints), row, target)
 
     def advise(self, row: Row, target: Target, constraints: Constraints) -> Task[Advice]:
-        inquiry = replace(
-            self.inquiry, constraints=constraints, objectives={}, given_method=self.advice_method
+        settings = replace(
+            self.settings, constraints=constraints, objectives={}, given_method=self.advice_method
         )
-        return adviser(inquiry, self.k, self.margin, self.reasons)(row, target)
+        return adviser(settings, self.k, self.margin, self.reasons)(row, target)
 
 
 def first_row(row: "int | Row | None", rows: pd.DataFrame) -> "int | Row | None":

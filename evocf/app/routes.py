@@ -15,8 +15,8 @@ from evocf.app.guard import Guard
 from evocf.app.runner import ModelError
 from evocf.app.service import Message, Service
 from evocf.files.text import printable
-from evocf.options.numerals import NUMBER
-from evocf.views.web import assets, pages
+from evocf.options.typed import NUMBER
+from evocf.views.web import pages
 
 Handler = Callable[[Fields], AsyncIterator[Message]]
 
@@ -32,7 +32,7 @@ def application(service: Service, host: str, token: str) -> ASGIApp:
     files = [path for folder in _STATIC for path in (_PACKAGE / folder).iterdir()]
     routes = [
         Route("/", lambda _: HTMLResponse(page)),
-        Route("/plotly.js", lambda _: Response(assets.plotly(), media_type="text/javascript")),
+        Route("/plotly.js", lambda _: Response(pages.plotly(), media_type="text/javascript")),
         *(Route(f"/{p.relative_to(_PACKAGE).as_posix()}", partial(_asset, p)) for p in files),
         *(
             Route(f"/{name}", partial(_respond, getattr(service, name)), methods=["POST"])

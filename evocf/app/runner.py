@@ -15,8 +15,8 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from evocf.models.calls import Call, Reply, Task, run
 from evocf.proofs.program.solver import while_solving
-from evocf.question.judging.calls import Call, Reply, Task, run
 
 T = TypeVar("T")
 

@@ -18,9 +18,9 @@ from importlib.util import find_spec
 from types import NoneType
 from typing import Any
 
+from evocf import checks
 from evocf.app.page_setup import PageSetup
 from evocf.app.runner import Runner
-from evocf.question import checks
 
 _HOST = "127.0.0.1"
 _EXTRA = ("starlette", "tomli_w", "uvicorn")

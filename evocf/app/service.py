@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from evocf import checks
 from evocf.advice import letter, templates
 from evocf.advice.advice import Advice
-from evocf.answer.display import report, view
-from evocf.answer.result import Result
 from evocf.app import answers, export
 from evocf.app.decision import decide, marks
 from evocf.app.finder import Finder
@@ -20,7 +19,8 @@ from evocf.app.runner import Done, Runner
 from evocf.files.text import csv_lines
 from evocf.options import typed
 from evocf.proofs.exact import Exact
-from evocf.question import checks
+from evocf.result.display import cards, html
+from evocf.result.result import Result
 
 T = TypeVar("T")
 Message = dict[str, Any]
@@ -91,12 +91,12 @@ class Service:
     def _file(self, kind: str, shown: _Shown) -> Message:
         answer, edits = shown
         if kind == "table":
-            return {"name": "counterfactuals.csv", "text": csv_lines(view.numbered_table(answer))}
+            return {"name": "counterfactuals.csv", "text": csv_lines(cards.numbered_table(answer))}
         if kind == "report":
             if edits:
                 note = f"The row was edited. This report supposes that {edits}."
                 answer = replace(answer, notes=(note, *answer.notes))
-            return {"name": "report.html", "text": report.report(answer, answer._picks())}
+            return {"name": "report.html", "text": html.report(answer, answer._picks())}
         written = letter.compose(answer, self._setup.options.get("details", False))
         if edits:
             written = written._replace(decision=f"Suppose that {edits}. {written.decision}")
@@ -110,7 +110,7 @@ class Service:
         fields: Fields,
     ) -> AsyncIterator[Message]:
         """Progress, and last the answer, with the `id` under which it can be downloaded."""
-        do, method = self._runner.do, self._setup.inquiry.method
+        do, method = self._runner.do, self._setup.settings.method
         asked = await do(partial(self._form.read, fields))
         task = verb(asked.row.cells, asked.target, asked.constraints)
         try:

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evocf.answer.result import Result
 from evocf.audits import comparison, tallies
 from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.options import ReportOptions, ReportSection
 from evocf.audits.storage import audit_document
-from evocf.batches.batch import Batch
+from evocf.batches.batch import Batch, Store
 from evocf.batches.groups import Groups, groups_of
-from evocf.batches.store import Store
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
+from evocf.result.result import Result
 from evocf.views.web.heading import PageHeading
 
 if TYPE_CHECKING:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evocf import checks
 from evocf.arrays import Floats
 from evocf.audits import intervals
 from evocf.audits.intervals import Estimate
 from evocf.batches.groups import Groups
 from evocf.batches.summary import Summary
-from evocf.question import checks
 
 MEASURES = ("recourse", "distance")
 MAX_GROUPS = 10_000

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evocf.answer.question_notes import DISAGREES, RAISED, tell_of_disagreement
-from evocf.answer.text.wording import counted, joined, listed
-from evocf.answer.text.words import difference_text, feature_text
-from evocf.audits import tallies, wording
+from evocf.audits import tallies, values
 from evocf.audits.contrasts import CLOSE_COSTS, CLOSE_SHARES, Contrast, by_concern, foremost
 from evocf.audits.figures import ReportFigures
-from evocf.audits.wording import measure_words, quoted
+from evocf.audits.values import measure_words, quoted
 from evocf.batches.summary import BREAKS_CONSTRAINT
-from evocf.question.metric import build_metric
-from evocf.question.schema import Layout
+from evocf.problem.objectives import build_metric
+from evocf.result.text.notes import DISAGREES, RAISED, tell_of_disagreement
+from evocf.result.text.sentences import counted, joined, listed
+from evocf.result.text.values import difference_text, feature_text
+from evocf.spec.schema import Layout
 from evocf.views.labels import number_text, percent
 
 _MOST_IN_CONCLUSION = 3  # groups in a sentence; the rest are counted
@@ -290,7 +290,7 @@ def commonest(figures: ReportFigures) -> Iterator[Statement]:
     for change in figures.common_changes[:1]:
         amount = "" if change.direction == "to" else " The amount is their median."
         yield Statement(
-            f"The commonest change is to {wording.change_text(figures.summary.schema, change)}.",
+            f"The commonest change is to {values.change_text(figures.summary.schema, change)}.",
             f"It is part of the best answer for {change.rows:,} of the "
             f"{counted(figures.totals['found'], 'row')} with one.{amount}",
         )

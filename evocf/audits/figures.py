@@ -8,9 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evocf.answer.findings import Findings
-from evocf.answer.text.captions import reported_clause
-from evocf.answer.text.words import target_text
 from evocf.arrays import Bools
 from evocf.audits import comparison, contrasts, tallies
 from evocf.audits.comparison import MAX_GROUPS, ComparisonSettings
@@ -18,6 +15,9 @@ from evocf.audits.contrasts import Contrast, GroupRows, Measure
 from evocf.batches.groups import Groups
 from evocf.batches.plot import MOST_GROUPS
 from evocf.batches.summary import Summary
+from evocf.result.data import ResultData
+from evocf.result.text.captions import reported_clause
+from evocf.result.text.values import target_text
 
 _NEED, _MEDIAN = Measure("need"), Measure("distance")
 _QUARTILES = (0.25, 0.5, 0.75)
@@ -36,7 +36,7 @@ class ReportFigures:
     """Groups, changes and blockers of fewer than `fewest` rows are left out."""
 
     summary: Summary
-    question: Findings
+    question: ResultData
     groups: Groups
     settings: ComparisonSettings
     fewest: int

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from evocf.answer.text.wording import counted
 from evocf.arrays import Floats
 from evocf.audits.comparison import recourse
 from evocf.batches.groups import Groups, largest
 from evocf.batches.plot import plot_title
 from evocf.batches.summary import Summary
+from evocf.result.text.sentences import counted
 from evocf.views.labels import short
 from evocf.views.palette import BLUE, MUTED, PICKS
 from evocf.views.plots import style

@@ -5,12 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.question_notes import note_lines
-from evocf.answer.text import notes
-from evocf.answer.text.captions import cell_text, constraint_lines
-from evocf.answer.text.glossary import DISTANCES
-from evocf.answer.text.wording import conditions, counted
-from evocf.audits import conclusions, tables, tallies, wording
+from evocf.audits import conclusions, tables, tallies, values
 from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.figures import ReportFigures
 from evocf.audits.limits import limits
@@ -19,8 +14,12 @@ from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
 from evocf.batches.batch import Batch
 from evocf.batches.groups import FEWEST_SHOWN, Groups
 from evocf.batches.summary import BREAKS_CONSTRAINT, outcome_text
-from evocf.files.pictures import picture_bytes
 from evocf.files.text import printable
+from evocf.files.writers import picture_bytes
+from evocf.result.text import remarks
+from evocf.result.text.captions import DISTANCES, cell_text, constraint_lines
+from evocf.result.text.notes import note_lines
+from evocf.result.text.sentences import conditions, counted
 from evocf.views.labels import number_text, percent
 from evocf.views.web import pages
 
@@ -68,7 +67,7 @@ def report(
             "more_rows": max(0, len(summary.lines) - _MOST_ROWS),
             "fewest": fewest,
             "most_listed": _MOST_LISTED,
-            "untold": wording.UNTOLD,
+            "untold": values.UNTOLD,
         },
     )
 
@@ -82,7 +81,7 @@ def _question_lines(figures: ReportFigures) -> dict[str, str]:
     wanted = "Each row has its own" if target is None else figures.target
     if target is not None and printable(target) != wanted:
         wanted += f", where the model gives {printable(target)}"
-    causes = " ".join(notes.on_the_causes(question.schema, question.graph, ()))
+    causes = " ".join(remarks.on_the_causes(question.schema, question.graph, ()))
     return {
         "Target": wanted,
         "Cost": DISTANCES[question.distance],
@@ -118,7 +117,7 @@ def _changes(
     listed = [each for each in changes if each.role == role and each.rows >= figures.fewest]
     schema = figures.summary.schema
     return [
-        {"text": wording.change_text(schema, each), "rows": each.rows, "share": each.share}
+        {"text": values.change_text(schema, each), "rows": each.rows, "share": each.share}
         for each in listed[:_MOST_LISTED]
     ]
 

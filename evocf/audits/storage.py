@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import pandas as pd
 
-from evocf.answer.inquiry import RECORDED
-from evocf.answer.result import Result
-from evocf.answer.storage import dump_findings, load_findings
 from evocf.files import documents
 from evocf.files.documents import Format, Json, PathOrFile, name_of_file
 from evocf.files.values import dump_labelled, load_labelled
+from evocf.result.result import Result
+from evocf.result.storage import dump_result, load_result
+from evocf.search.settings import RECORDED
 
 A = TypeVar("A")
 
@@ -23,13 +23,13 @@ _ENVELOPE = 200  # bytes; more than the format's name, its version and the keys 
 
 def audit_document(path: PathOrFile, rows: pd.DataFrame, results: Sequence[Result]) -> Json:
     """Stops as soon as the file at `path` would be too large to load."""
-    first = dump_findings(results[0]) if results else {}
+    first = dump_result(results[0]) if results else {}
     question = {key: first[key] for key in _QUESTION if key in first}
     texts = {key: json.dumps(value) for key, value in question.items()}  # since True == 1
     body: Json = {"rows": dump_labelled(rows), "question": question, "results": []}
     size = _ENVELOPE + len(json.dumps(body))
     for position, result in enumerate(results):
-        stored = dump_findings(result)
+        stored = dump_result(result)
         own = {k: v for k, v in stored.items() if k not in texts or json.dumps(v) != texts[k]}
         if (size := size + len(json.dumps(own)) + len(", ")) > documents.MAX_BYTES:
             raise ValueError(
@@ -45,5 +45,5 @@ def load_audit(kind: Callable[[pd.DataFrame, list[Result]], A], stored: Json) ->
     rows = load_labelled(stored["rows"])
     if len(rows) != len(stored["results"]):
         raise ValueError("the rows and their results differ in number")
-    results = [load_findings(Result, stored["question"] | own) for own in stored["results"]]
+    results = [load_result(Result, stored["question"] | own) for own in stored["results"]]
     return kind(rows, results)

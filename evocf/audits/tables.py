@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from evocf.audits import wording
+from evocf.audits import values
 from evocf.audits.contrasts import Contrast, Measure
 from evocf.audits.figures import ReportFigures
 from evocf.audits.intervals import Estimate
@@ -78,24 +78,24 @@ def _table(blocks: list[Table], contrasts: Sequence[Contrast]) -> Table | None:
 
 
 def _block(measure: Measure, lines: list[Table], group: str = "") -> Table:
-    return {"heading": wording.measure_words(measure).heading, "group": group, "lines": lines}
+    return {"heading": values.measure_words(measure).heading, "group": group, "lines": lines}
 
 
 def _figure(measure: Measure, estimate: Estimate, rows: int) -> Table:
-    write = wording.measure_words(measure).value
-    return {"value": write(estimate.value), "interval": wording.span(estimate, write), "rows": rows}
+    write = values.measure_words(measure).value
+    return {"value": write(estimate.value), "interval": values.span(estimate, write), "rows": rows}
 
 
 def _line(name: str, contrast: Contrast, drawn: Sequence[Contrast]) -> Table:
     measure, difference = contrast.measure, contrast.difference
-    words = wording.measure_words(measure)
+    words = values.measure_words(measure)
     return {
         "name": name,
         "own": _figure(measure, contrast.own, contrast.rows),
         "reference": _figure(measure, contrast.reference, contrast.reference_rows),
         "reference_name": contrast.reference_name,
         "difference": words.difference(difference.value) + words.unit,
-        "interval": wording.span(difference, words.difference),
+        "interval": values.span(difference, words.difference),
         "verdict": contrast.verdict,
         "reading": words.verdicts[contrast.verdict],
         "is_small": contrast.is_small,

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evocf.answer.tables import Change
 from evocf.batches.groups import Groups
 from evocf.batches.summary import Summary
-from evocf.question.features import Numeric
-from evocf.question.schema import Schema
+from evocf.result.tables import Change
+from evocf.spec.features import Numeric
+from evocf.spec.schema import Schema
 
 
 class TypicalChange(NamedTuple):

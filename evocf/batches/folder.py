@@ -10,14 +10,14 @@ from typing import Any, Generic
 import filelock
 import pandas as pd
 
-from evocf.batches.ledger import ROWS, Ledger, LedgerEntry
-from evocf.batches.store import A, Store, result_of
+from evocf.batches.batch import A, Store, result_of
+from evocf.batches.legacy import asks_as_the_first
+from evocf.batches.row_files import ROWS, RowEntry, RowFiles
 from evocf.batches.summary import Summary, summarise
-from evocf.batches.unlisted import asks_as_the_first
 from evocf.files.atomic import remove_drafts
 from evocf.files.documents import Format
 from evocf.files.fields import dump_fields, load_fields
-from evocf.question.schema import Schema
+from evocf.spec.schema import Schema
 
 MANIFEST, GROUPING, SUMMARY = "audit.json", "grouping.json", "summary.csv"
 _MANIFEST_FORMAT = Format("evocf-audit", 1)
@@ -47,7 +47,7 @@ class Folder(Generic[A]):
     """
 
     def __init__(self, path: Path, load: Callable[[Path], A]) -> None:
-        self.path, self.ledger = path, Ledger(path, load)
+        self.path, self.row_files = path, RowFiles(path, load)
 
     def question(self) -> dict[str, str]:
         """A digest of each of its parts."""
@@ -64,15 +64,15 @@ class Folder(Generic[A]):
     def store(self) -> "FolderStore[A]":
         """The rows that are done or failed."""
         self.question()  # it refuses any other folder
-        if self.ledger.has_checksums:
-            entries = list(self.ledger.entries())
+        if self.row_files.has_checksums:
+            entries = list(self.row_files.entries())
         else:
-            entries = list(self.ledger.unlisted_entries(asks_as_the_first()))
+            entries = list(self.row_files.entries_without_checksums(asks_as_the_first()))
         if not entries:
             raise ValueError(f"{str(self.path)!r} holds no finished row yet.")
         if (grouping := self.grouping()) is None:
-            return FolderStore(self.ledger, entries, self._rows_in_summary())
-        return FolderStore(self.ledger, entries, len(grouping.groups), grouping.groups)
+            return FolderStore(self.row_files, entries, self._rows_in_summary())
+        return FolderStore(self.row_files, entries, len(grouping.groups), grouping.groups)
 
     @contextmanager
     def claim(
@@ -111,17 +111,17 @@ class Folder(Generic[A]):
         Yields the number of every row, in order, once its file is in place.
         """
         done = {entry.row: entry for entry in self.finished()}
-        self.ledger.restart(done.values())
+        self.row_files.restart(done.values())
         for start in range(0, len(rows), size):
             block = range(start, min(start + size, len(rows)))
             if open_rows := [row for row in block if row not in done]:
                 for row, answer in zip(open_rows, explain(rows.iloc[open_rows]), strict=True):
-                    self.ledger.add(row, answer)
+                    self.row_files.add(row, answer)
             yield from block
 
-    def finished(self) -> list[LedgerEntry]:
+    def finished(self) -> list[RowEntry]:
         """The rows that a resume keeps."""
-        entries = self.ledger.entries() if self.ledger.has_checksums else ()
+        entries = self.row_files.entries() if self.row_files.has_checksums else ()
         return [entry for entry in entries if entry.line.status != "failed"]
 
     def require(self, question: dict[str, str]) -> None:
@@ -149,8 +149,8 @@ class FolderStore(Store[A]):
     each of those.
     """
 
-    ledger: Ledger[A]
-    entries: list[LedgerEntry]
+    row_files: RowFiles[A]
+    entries: list[RowEntry]
     total: int | None
     groups: pd.DataFrame | None = None
 
@@ -158,11 +158,11 @@ class FolderStore(Store[A]):
         return len(self.entries)
 
     def answer(self, position: int) -> A:
-        return self.ledger.answer(self.entries[position])
+        return self.row_files.answer(self.entries[position])
 
     def part(self, positions: slice) -> "FolderStore[A]":
         entries = self.entries[positions]
-        return FolderStore(self.ledger, entries, len(entries))
+        return FolderStore(self.row_files, entries, len(entries))
 
     def outcomes(self) -> list[str]:
         return [entry.line.outcome for entry in self.entries]

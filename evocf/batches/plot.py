@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from evocf.answer.text.words import feature_text
 from evocf.arrays import Floats
 from evocf.batches.groups import Groups, largest
 from evocf.batches.summary import BREAKS_CONSTRAINT, Summary
 from evocf.files.text import printable
-from evocf.question.schema import Schema
+from evocf.result.text.values import feature_text
+from evocf.spec.schema import Schema
 from evocf.views.labels import number_text, percent, short
 from evocf.views.palette import BLUE, FAINT, GREY, INK, MUTED, ORANGE, SKY
 from evocf.views.plots import style

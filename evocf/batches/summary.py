@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Encoded, Findings, is_accepted_but_breaks_a_constraint
-from evocf.answer.result import Result
-from evocf.answer.tables import Change, changes_by_row, effects_by_row
 from evocf.arrays import Bools, Floats
 from evocf.batches.groups import Groups
-from evocf.question.clauses import clauses
-from evocf.question.schema import Schema
-from evocf.question.target import Target
+from evocf.result.data import Encoded, ResultData, is_accepted_but_breaks_a_constraint
+from evocf.result.result import Result
+from evocf.result.tables import Change, changes_by_row, effects_by_row
+from evocf.spec.constraints import clauses
+from evocf.spec.schema import Schema
+from evocf.spec.target import Target
 
 # A row that the model accepts needs no recourse, even if a constraint tells it to change.
 BREAKS_CONSTRAINT = "met_but_breaks_constraint"
@@ -77,7 +77,7 @@ class Summary:
     """
 
     lines: pd.DataFrame
-    question: Findings | None
+    question: ResultData | None
     target: Target | None
     unfinished: str
 
@@ -161,7 +161,7 @@ def summary_line(result: Result) -> SummaryLine:
 def summarise(
     lines: Iterable[SummaryLine],
     index: "pd.Index[Any]",
-    question: Findings | None,
+    question: ResultData | None,
     target: Target | None,
     unfinished: str = "",
 ) -> Summary:

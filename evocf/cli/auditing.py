@@ -11,8 +11,6 @@ import pandas as pd
 from tqdm import tqdm
 
 from evocf.advice.advice import Advice
-from evocf.answer.result import Result
-from evocf.answer.text.wording import counted
 from evocf.audits.audit import Audit
 from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.options import ReportOptions
@@ -26,12 +24,13 @@ from evocf.cli.outputs import EXIT_CODES, heading_from, tell
 from evocf.cli.paths import require_writable
 from evocf.cli.preparation import CommandInputs
 from evocf.cli.resuming import check_resumable
-from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable, write_csv
-from evocf.files.writers import WRITERS, save_as
+from evocf.files.writers import WRITERS, Picture, save_as, write_picture
 from evocf.loading import batch_of, folder_at
 from evocf.options.keys import Options
-from evocf.options.spellings import Spellings
+from evocf.options.typed import Spellings
+from evocf.result.result import Result
+from evocf.result.text.sentences import counted
 
 GROUPS, PICTURE, REPORT, LETTERS = "groups.csv", "groups.png", "report.html", "letters"
 # An interruption loses one block at most. Workers need a few groups each to stay busy.
@@ -77,7 +76,7 @@ def run_audit(
     with _resumable(), folder.claim(question, grouping, check):
         done = folder.fill(partial(explain_rows, n_jobs=jobs), rows, size)
         for row in tqdm(done, total=len(rows), unit="row"):
-            if writer and isinstance(advice := folder.ledger.load(row), Advice):
+            if writer and isinstance(advice := folder.row_files.load(row), Advice):
                 writer.file_away(advice, path / LETTERS / f"{row:06}", row)
         batch = batch_of(folder.store())
         groups = Groups(batch._rows[groups.table.columns])

@@ -4,14 +4,14 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from evocf.cli.flags import KEYS
+from evocf import checks
+from evocf.cli.arguments import KEYS
 from evocf.cli.paths import require_file
 from evocf.options.features import built, feature_from
 from evocf.options.keys import Key, Options
 from evocf.options.search import METHODS
 from evocf.options.targets import KINDS, OPEN_KINDS
-from evocf.question import checks
-from evocf.question.causes.graph import Causes
+from evocf.spec.causes import Causes
 
 MAX_BYTES = 10_000_000
 _REPLACED = ("out", "group", "reference")  # lists that a flag does not add to

@@ -9,14 +9,13 @@ from evocf.advice import letter, templates
 from evocf.advice.advice import LETTER_SUFFIXES, Advice
 from evocf.advice.letter import Fields, Letter
 from evocf.advice.templates import LetterTemplate
-from evocf.answer.text.wording import counted
 from evocf.cli.outputs import EXIT_CODES, check_outputs, tell
 from evocf.cli.paths import require_file
 from evocf.cli.reading.levels import ExpectedColumn
 from evocf.cli.reading.reader import opened
-from evocf.files.pictures import Picture, write_picture
-from evocf.files.writers import PICTURE_SUFFIXES
+from evocf.files.writers import PICTURE_SUFFIXES, Picture, write_picture
 from evocf.options.keys import Options
+from evocf.result.text.sentences import counted
 
 
 class LetterWriter:

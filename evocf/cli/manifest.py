@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from evocf.cli.flags import ADVICE
+from evocf.cli.arguments import ADVICE
 from evocf.cli.models import LoadedCode
 from evocf.options.constraints import CONSTRAINTS
 from evocf.options.keys import Options, given

@@ -12,8 +12,8 @@ from typing import Any
 
 import joblib
 
+from evocf import checks
 from evocf.cli.paths import require_file
-from evocf.question import checks
 
 _IN_MODULE = re.compile(r"(\w[\w.]*?)(?:\.py)?:(\w[\w.]*)")
 

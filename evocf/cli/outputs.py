@@ -4,12 +4,11 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from evocf.answer.result import SUFFIXES, Result
 from evocf.cli.paths import require_writable
-from evocf.files.pictures import Picture, write_picture
 from evocf.files.text import printable
-from evocf.files.writers import PICTURE_SUFFIXES, save_as, suffix_of
+from evocf.files.writers import PICTURE_SUFFIXES, Picture, save_as, suffix_of, write_picture
 from evocf.options.keys import Options
+from evocf.result.result import SUFFIXES, Result
 from evocf.views.web.heading import PageHeading
 
 EXIT_CODES = {"found": 0, "already_met": 0, "not_found": 1, "failed": 2}

@@ -9,22 +9,22 @@ from typing import Any
 
 import pandas as pd
 
+from evocf import checks
 from evocf.cli.models import LoadedCode, load_model, load_rule
 from evocf.cli.outputs import tell
 from evocf.cli.paths import require_file
 from evocf.cli.reading.inputs import InputFiles
+from evocf.data.encoding import Decoder
+from evocf.data.tables import row_cells
 from evocf.explainer import Explainer
+from evocf.models.model import Model
 from evocf.options import typed
 from evocf.options.constraints import constraints_from
 from evocf.options.keys import Options
-from evocf.options.spellings import Spellings
 from evocf.options.targets import kind_in, target_from
-from evocf.question import checks
-from evocf.question.causes.graph import Causes
-from evocf.question.frames.encoding import Decoder
-from evocf.question.frames.tables import row_cells
-from evocf.question.model import Model
-from evocf.question.schema import Layout, Schema
+from evocf.options.typed import Spellings
+from evocf.spec.causes import Causes
+from evocf.spec.schema import Layout, Schema
 
 _ROWS_TRIED = 20  # for one on which a function gives an output
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from evocf.answer.result import Result
-from evocf.answer.robustness import actions_of
+from evocf import checks
+from evocf.batches.batch import result_of
 from evocf.batches.folder import Folder
-from evocf.batches.store import result_of
 from evocf.cli.manifest import RELEASE
+from evocf.data import dtypes
 from evocf.explainer import Explainer
-from evocf.question import checks
-from evocf.question.frames import dtypes
-from evocf.question.judging.calls import Task, each, run
-from evocf.question.target import is_open
+from evocf.models.calls import Task, each, run
+from evocf.result.result import Result
+from evocf.result.robustness import actions_of
+from evocf.spec.target import is_open
 
 _MOST_CHECKED = 100  # answers, spread evenly over the folder
 _READINGS = 5  # of an answer that seems not to hold, to tell a random model from another one
@@ -37,7 +37,7 @@ def check_resumable(folder: Folder[Any], question: dict[str, str], explainer: Ex
     # A digest of the model's file misses whatever that file imports, reads or calls.
     entries = folder.finished()
     entries = entries[:: math.ceil(len(entries) / _MOST_CHECKED) or 1]
-    results = {entry.row: result_of(folder.ledger.answer(entry)) for entry in entries}
+    results = {entry.row: result_of(folder.row_files.answer(entry)) for entry in entries}
     readings = run(each(_read(explainer, result) for result in results.values()))
     for (row, result), reading in zip(results.items(), readings, strict=True):
         if not _agree(reading, _stored(result)) and _is_repeated(reading, explainer, result):

@@ -1,8 +1,9 @@
-"""Cells, dtypes and frames as strict JSON, and back without loss."""
+"""Cells, dtypes, time zones and frames as strict JSON, and back without loss."""
 
 import datetime
 import math
 import numbers
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from importlib import import_module
@@ -13,9 +14,11 @@ import numpy as np
 import pandas as pd
 
 from evocf.files.documents import Json
-from evocf.files.zones import dump_zone, load_zone
 
 _MISSING = {"NA": pd.NA, "NaT": pd.NaT}
+
+_DATEUTIL_FILE = re.compile(r"tzfile\('(?:.*zoneinfo/)?([\w+/-]+)'\)")
+_DATEUTIL_OFFSET = re.compile(r"tzoffset\((?:None|'(.*)'), (-?\d+)\)")
 
 
 def _timestamp(text: str, zone: Any) -> pd.Timestamp:
@@ -171,3 +174,42 @@ def load_labelled(stored: Json) -> pd.DataFrame:
     if len(names) > 1:
         frame.index = pd.MultiIndex.from_tuples(list(frame.index), names=names)
     return frame.rename_axis(names)
+
+
+def dump_zone(zone: datetime.tzinfo | None) -> Any:
+    """A name that pandas knows, an offset, or None for a zone that has neither."""
+    if zone is None:
+        return None
+    if (
+        stored := dump_dateutil_zone(zone)
+        or getattr(zone, "key", None)
+        or getattr(zone, "zone", None)
+    ):
+        return stored
+    offset = zone.utcoffset(None)
+    return None if offset is None else dump_offset(offset, zone.tzname(None))
+
+
+def dump_dateutil_zone(zone: object) -> Any:
+    """dateutil's zones tell their names only when printed."""
+    printed = str(zone)
+    if found := _DATEUTIL_FILE.fullmatch(printed):
+        return f"dateutil/{found[1]}"
+    if found := _DATEUTIL_OFFSET.fullmatch(printed):
+        return {"seconds": int(found[2]), "name": found[1], "dateutil": True}
+    return {"tzutc()": "UTC", "tzlocal()": "tzlocal()"}.get(printed)
+
+
+def dump_offset(offset: datetime.timedelta, name: str | None) -> Json:
+    is_own = name != str(datetime.timezone(offset))
+    return {"seconds": offset.total_seconds(), "name": name if is_own else None}
+
+
+def load_zone(stored: Any) -> Any:
+    """What pandas takes as `tz`."""
+    if not isinstance(stored, dict):
+        return stored
+    offset, name = datetime.timedelta(seconds=stored["seconds"]), stored["name"]
+    if stored.get("dateutil"):
+        return import_module("dateutil.tz").tzoffset(name, offset)
+    return datetime.timezone(offset) if name is None else datetime.timezone(offset, name)

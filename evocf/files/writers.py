@@ -1,16 +1,44 @@
 """Saves an answer in the format that the file's suffix names."""
 
+import io
 import os
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evocf.files.atomic import PathLike, write_text
+from evocf.files.atomic import PathLike, write_bytes, write_text
 from evocf.files.documents import PathOrFile, name_of_file, write_document
-from evocf.files.pictures import write_picture
 from evocf.files.text import write_csv
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Draw = Callable[["Figure"], object]
+
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+class Picture(NamedTuple):
+    """`draw` fills a figure of so many `inches`."""
+
+    draw: Draw
+    inches: tuple[float, float] = (8, 5.5)
+
+
+def write_picture(path: PathLike, picture: Picture) -> None:
+    kind = Path(path).suffix[1:].lower()
+    write_bytes(path, picture_bytes(picture.draw, kind, picture.inches))
+
+
+def picture_bytes(draw: Draw, kind: str, inches: tuple[float, float], dpi: int = 150) -> bytes:
+    from matplotlib.figure import Figure  # pyplot would look for a display
+
+    figure, picture = Figure(figsize=inches, layout="constrained"), io.BytesIO()
+    draw(figure)
+    figure.savefig(picture, format=kind, dpi=dpi)
+    return picture.getvalue()
+
+
 WRITERS: dict[str, Callable[[PathLike, Any], None]] = {
     ".html": write_text,  # takes a str
     ".txt": write_text,

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
+from evocf import checks
 from evocf.options import typed
 from evocf.options.keys import Box, Key, Options
-from evocf.options.spellings import Spellings
-from evocf.question import checks
-from evocf.question.constraints import Constraints
-from evocf.question.features import columns_of, levels_of
-from evocf.question.schema import Schema
+from evocf.options.typed import Spellings
+from evocf.spec.constraints import Constraints
+from evocf.spec.features import columns_of, levels_of
+from evocf.spec.schema import Schema
 
 CONSTRAINTS = (
     Key("immutable", "COLUMN", "features that cannot change", shape="list"),

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+from evocf import checks
 from evocf.options.keys import Options
-from evocf.question import checks
-from evocf.question.features import KINDS, Derived, Inferred, Labelled, OneHot, kind_of
+from evocf.spec.features import KINDS, Derived, Inferred, Labelled, OneHot, kind_of
 
 _KINDS = {name: kind for name, kind in KINDS.items() if kind is not Derived}  # which is code
 

@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 from evocf.advice.search.advising import DEFAULT_METHOD
 from evocf.options.keys import Key, Options, given
+from evocf.problem.objectives import DISTANCES
 from evocf.proofs.exact import Exact
-from evocf.question.metric import DISTANCES
 from evocf.search.evolution import Evolution
 from evocf.search.method import Method
 from evocf.search.wachter import Wachter

@@ -6,7 +6,7 @@ from typing import Any
 
 from evocf.options import typed
 from evocf.options.keys import Box, Key, Options, given
-from evocf.question.target import Target
+from evocf.spec.target import Target
 
 LABEL = Key(
     "label",

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evocf.answer import storage
-from evocf.answer.findings import Graph, parents_of
 from evocf.arrays import Bools, Floats
 from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
 from evocf.files.values import dump_labelled, load_labelled
-from evocf.question.axis import check_names
-from evocf.question.constraints import Constraints
-from evocf.question.features import Numeric, levels_of
-from evocf.question.schema import Layout, Schema
-from evocf.question.target import Target
+from evocf.result import storage
+from evocf.result.data import Graph, parents_of
+from evocf.spec.constraints import Constraints, check_names
+from evocf.spec.features import Numeric, levels_of
+from evocf.spec.schema import Layout, Schema
+from evocf.spec.target import Target
 
 Entries = tuple[int, ...]
 

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evocf.answer.question_notes import DISAGREES, tell_of_disagreement
-from evocf.answer.text.captions import constraint_lines
-from evocf.answer.text.glossary import CAVEAT, DISTANCES
-from evocf.answer.text.wording import counted, listed
-from evocf.answer.text.words import target_text
 from evocf.batches.batch import Batch
 from evocf.batches.groups import Groups, largest
 from evocf.batches.plot import MOST_GROUPS
-from evocf.files.pictures import picture_bytes
-from evocf.plans import wording
+from evocf.files.writers import picture_bytes
+from evocf.plans import sentences
 from evocf.plans.contents import PlanContents
 from evocf.plans.plan import Plan
 from evocf.plans.plot import draw_plans
+from evocf.result.text.captions import CAVEAT, DISTANCES, constraint_lines
+from evocf.result.text.notes import DISAGREES, tell_of_disagreement
+from evocf.result.text.sentences import counted, listed
+from evocf.result.text.values import target_text
 from evocf.views.labels import number_text, percent
 from evocf.views.web import pages
 from evocf.views.web.heading import PageHeading
@@ -98,22 +97,22 @@ class PlansPage:
             "fewest": self.fewest,
             "hides_some": len(self._front) < len(self.objectives) or any(p["rare"] for p in plans),
             "groups": by_group,
-            "remarks": list(wording.remarks(contents, plans[-1]["covered"])) if plans else [],
+            "remarks": list(sentences.remarks(contents, plans[-1]["covered"])) if plans else [],
             "constraints": constraint_lines(contents.schema, contents.constraints),
         }
 
     def _conclusion(self, on_groups: str) -> str:
         if not self._shown:
-            return wording.conclusion_without_plans(self.contents, self.fewest)
+            return sentences.conclusion_without_plans(self.contents, self.fewest)
         coverage = self.coverage if next(iter(self.picks)) in self._shown else None
         picked = self.objectives.loc[list(self._shown)]
-        return wording.conclusion(self.contents, picked, coverage, on_groups)
+        return sentences.conclusion(self.contents, picked, coverage, on_groups)
 
     def _plan(self, pick: int) -> dict[str, Any]:
         plan, objectives = self.picks[pick], self.objectives.loc[pick].to_dict()
         takers, discreet = plan.assignment["action"].value_counts(), self.fewest > 1
         actions = [
-            (wording.action(self.contents, lines, discreet=discreet), counted(count, "row"))
+            (sentences.action(self.contents, lines, discreet=discreet), counted(count, "row"))
             for number, lines in plan._lines.groupby("action")
             if (count := takers.get(number, 0)) >= self.fewest or not discreet
         ]
@@ -161,7 +160,7 @@ class PlansPage:
         }
 
     def _picture(self) -> bytes:
-        labels = {pick: wording.caption(self.objectives.loc[pick]) for pick in self._shown}
+        labels = {pick: sentences.caption(self.objectives.loc[pick]) for pick in self._shown}
 
         def draw(figure: Any) -> None:
             draw_plans("", self._front, labels, figure.add_subplot())

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from evocf.batches.groups import Groups, groups_of
-from evocf.plans import wording
+from evocf.data.encoding import Decoder
+from evocf.data.tables import table_cells
+from evocf.plans import sentences
 from evocf.plans.contents import Entries, PlanContents
 from evocf.plans.search.shifts import shared_features
-from evocf.question.features import levels_of
-from evocf.question.frames.encoding import Decoder
-from evocf.question.frames.tables import table_cells
-from evocf.question.schema import Layout
+from evocf.spec.features import levels_of
+from evocf.spec.schema import Layout
 
 
 class Plan:
@@ -84,7 +84,7 @@ class Plan:
                 for line in lines.itertuples()
             ]
             kinds, kind_of_taker = np.unique(np.column_stack(moves), axis=0, return_inverse=True)
-            texts = np.array([wording.action(contents, lines[kind]) for kind in kinds], object)
+            texts = np.array([sentences.action(contents, lines[kind]) for kind in kinds], object)
             words[takers] = texts[kind_of_taker.ravel()]
         return table.assign(words=words)
 
@@ -95,9 +95,9 @@ class Plan:
         return float(line.shift)
 
     def _text(self, groups: Groups | None = None) -> str:
-        lines = wording.plan(self._contents, self._lines, self.assignment)
+        lines = sentences.plan(self._contents, self._lines, self.assignment)
         if groups is not None:
-            lines += wording.by_group(self._contents.schema, groups, self._summary(groups))
+            lines += sentences.by_group(self._contents.schema, groups, self._summary(groups))
         return "\n".join(lines)
 
     def __repr__(self) -> str:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import pandas as pd
 
-from evocf.answer.findings import Status
-from evocf.answer.question_notes import note_lines
+from evocf import checks
 from evocf.batches.batch import Batch
 from evocf.batches.groups import FEWEST_SHOWN, Groups, groups_of
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
-from evocf.plans import wording
+from evocf.plans import sentences
 from evocf.plans.contents import FORMAT, PlanContents, dump_contents
 from evocf.plans.plan import Plan
-from evocf.question import checks
+from evocf.result.data import Status
+from evocf.result.text.notes import note_lines
 from evocf.views.web.heading import PageHeading
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Plans(Sequence[Plan]):
     def best(self, coverage: float | None = None) -> Plan:
         """The cheapest plan that covers at least this share; by default, as many as any does."""
         if not self:
-            raise ValueError(f"There is no plan. {wording.headline(self._contents)}")
+            raise ValueError(f"There is no plan. {sentences.headline(self._contents)}")
         if coverage is not None and not 0 <= checks.number("coverage", coverage) <= 1:
             raise ValueError(f"coverage must be a share from 0 to 1, not {coverage!r}.")
         if coverage is not None and coverage > self._widest:
@@ -90,8 +90,8 @@ class Plans(Sequence[Plan]):
         """
         from evocf.plans.plot import draw_plans
 
-        labels = {pick: wording.caption(self._objectives.loc[pick]) for pick in self._picks()}
-        return draw_plans(wording.title(self._contents), self._objectives, labels, ax)
+        labels = {pick: sentences.caption(self._objectives.loc[pick]) for pick in self._picks()}
+        return draw_plans(sentences.title(self._contents), self._objectives, labels, ax)
 
     def save(
         self,
@@ -176,8 +176,8 @@ class Plans(Sequence[Plan]):
 
     def _text(self, chosen: Plan | None = None, groups: Groups | None = None) -> str:
         plans = [self[pick] for pick in self._picks()] if chosen is None else [chosen]
-        remarks = "\n".join(wording.remarks(self._contents, self._most_covered)) if self else ""
-        notes, headline = "\n".join(note_lines(self.notes)), wording.headline(self._contents)
+        remarks = "\n".join(sentences.remarks(self._contents, self._most_covered)) if self else ""
+        notes, headline = "\n".join(note_lines(self.notes)), sentences.headline(self._contents)
         blocks = [notes, headline, *(plan._text(groups) for plan in plans), remarks]
         return "\n\n".join(filter(None, blocks))
 

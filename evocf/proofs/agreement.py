@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array, Floats
+from evocf.models.calls import Call, Task, ask
 from evocf.proofs.program.cells import FeatureCells
 from evocf.proofs.program.conditions import MISSES, REACHES, side_of_target
 from evocf.proofs.program.leaves import ALL_CELLS, Split, TreeWalker, Visit, as_flags
 from evocf.proofs.readers.estimator import LEAF, Tree
 from evocf.proofs.reading import ROUNDINGS, ReadModel
-from evocf.question.judging.calls import Call, Task, ask
 
 _BLOCK = 5_000  # rows; a step may make a wide table of them
 

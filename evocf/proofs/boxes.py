@@ -10,16 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Floats
+from evocf.models.calls import Task
+from evocf.problem.axis import Axis
+from evocf.problem.question import Question
 from evocf.proofs.agreement import Agreement, Misread
-from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row
-from evocf.proofs.program.contributions import Contributions
+from evocf.proofs.program.conditions import (
+    MISSES,
+    REACHES,
+    Contributions,
+    conditions_of,
+    side_of_row,
+)
 from evocf.proofs.program.formulation import Formulation
 from evocf.proofs.program.leaves import Exclusion, TreeWalker
 from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel, read_ways
-from evocf.question.axis import Axis
-from evocf.question.judging.calls import Task
-from evocf.question.question import Question
 
 _MOST_ROUNDS = 100
 _MOST_TIES = 10

@@ -8,22 +8,21 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 from numpy.random import Generator
 
+from evocf import checks
+from evocf.models.calls import Task
+from evocf.models.model import Model
+from evocf.problem.problem import CounterfactualProblem
+from evocf.problem.question import Question
 from evocf.proofs.agreement import Misread
 from evocf.proofs.boxes import BoxProver
 from evocf.proofs.nearest import NearestProver, nearest_of_any
 from evocf.proofs.program.solver import require_solver
 from evocf.proofs.readers.pipelines import take_apart
 from evocf.proofs.reading import read_ways
-from evocf.question import checks
-from evocf.question.judging.calls import Task
-from evocf.question.model import Model
-from evocf.question.question import Question
-from evocf.question.schema import Schema
-from evocf.question.target import Target, require_boundary
 from evocf.search.evolution import Evolution
-from evocf.search.history import History, meets_bound
-from evocf.search.method import ProveBox
-from evocf.search.problem import CounterfactualProblem
+from evocf.search.method import History, ProveBox, meets_bound
+from evocf.spec.schema import Schema
+from evocf.spec.target import Target, require_boundary
 
 # Shares of the time limit. Checking the models as read takes about as long as predicting did.
 _EVOLVING, _CONCLUDING = 1 / 3, 0.1

@@ -10,17 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Floats
+from evocf.models.calls import Task
+from evocf.problem.axis import Axis
+from evocf.problem.objectives import distances
 from evocf.proofs.agreement import Agreement
-from evocf.proofs.program.conditions import MISSES, REACHES, conditions_of, side_of_row, tangent
-from evocf.proofs.program.contributions import Contributions
+from evocf.proofs.program.conditions import (
+    MISSES,
+    REACHES,
+    Contributions,
+    conditions_of,
+    side_of_row,
+    tangent,
+)
 from evocf.proofs.program.formulation import Formulation
 from evocf.proofs.program.leaves import Exclusion, TreeWalker
 from evocf.proofs.program.solver import minimise, require_solver
 from evocf.proofs.reading import ReadModel
-from evocf.question.axis import Axis
-from evocf.question.judging.calls import Task
-from evocf.search.history import PROOF_TOLERANCE
-from evocf.search.objectives import distances
+from evocf.search.method import PROOF_TOLERANCE
 
 _JUST_NEARER = 1 - 1e-5  # keeps a known row out of the program
 _BELOW_ROUNDING = 1 - 1e-9  # covers the rounding in a sum of costs

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Array, Bools, Floats, Ints
+from evocf.data.dtypes import is_narrow, storage_of
+from evocf.models.model import Model
+from evocf.problem.question import Question
 from evocf.proofs.readers.estimator import SINGLE, Estimator
 from evocf.proofs.readers.pipelines import InputSource, Shape, take_apart
-from evocf.question.features import Derived, columns_of
-from evocf.question.frames.dtypes import is_narrow, storage_of
-from evocf.question.model import Model
-from evocf.question.question import Question
-from evocf.question.schema import of_kind
-from evocf.question.target import Target, require_boundary, wanted_classes
+from evocf.spec.features import Derived, columns_of
+from evocf.spec.schema import of_kind
+from evocf.spec.target import Target, require_boundary, wanted_classes
 
 CONSTANT = -1
 ROUNDINGS = 16  # in computing an output, beside one for each term of its sum

@@ -1,1 +1,1 @@
-"""The search for counterfactuals. It sees arrays, never DataFrames."""
+"""The methods, `solve`, and the checks that follow it. All see arrays, never DataFrames."""

@@ -1,4 +1,4 @@
-"""The default method: NSGA-II with a λ penalty, or enumeration where the space is small."""
+"""The default method: surrogate-assisted NSGA-II, or enumeration where the space is small."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,22 +7,15 @@ import numpy as np
 from numpy.random import Generator
 from pymoo.algorithms.moo.nsga2 import NSGA2
 
-from evocf.question import checks
-from evocf.question.judging.calls import Task
-from evocf.question.target import Target
-from evocf.search.checks.confirming import ThresholdCheck
-from evocf.search.history import History, Step
-from evocf.search.method import Method
-from evocf.search.operators.individuals import variables_of
-from evocf.search.operators.ladder_mating import scheme_for
-from evocf.search.operators.nsga2 import CounterfactualNSGA2
-from evocf.search.operators.repair import ConstraintRepair
-from evocf.search.operators.sampling import SweepSampling
-from evocf.search.operators.survival import PenalisedSurvival
-from evocf.search.operators.termination import DEFAULT_EVALUATIONS, MAX_GENERATIONS
-from evocf.search.problem import CounterfactualProblem
+from evocf import checks
+from evocf.models.calls import Task
+from evocf.nsga2.algorithm import SurrogateNSGA2
+from evocf.nsga2.termination import DEFAULT_EVALUATIONS, MAX_GENERATIONS
+from evocf.problem.problem import CounterfactualProblem, variables_of
+from evocf.search.confirming import ThresholdCheck
+from evocf.search.method import History, Method, Step
+from evocf.spec.target import Target
 
-POPULATION = 100  # pymoo's default
 # Each generation takes a fixed time, but the search learns only between them. So a smaller budget
 # cuts both their number and their size, the number by this power of it.
 _FEWEST_GENERATIONS, _MOST_GENERATIONS, _GENERATIONS_POWER = 3, 12, 0.6
@@ -33,6 +26,7 @@ _ENUMERATED_AT_ONCE = 2500  # bounds the size of a frame
 class Evolution(Method):
     """Search for the whole Pareto front (Dandl et al. 2020) with NSGA-II (Deb et al. 2002).
 
+    A surrogate of the model proposes further offspring, and picks those that are predicted.
     A space with fewer rows than `max_evaluations` is enumerated, and its front is exact.
 
     Parameters
@@ -69,17 +63,13 @@ class Evolution(Method):
         operators.
         """
         checks.instance("problem", problem, CounterfactualProblem, "from Explainer.problem")
-        evaluations = min(self.max_evaluations - 1, problem.remaining)
-        scheme = scheme_for(problem.question.target)
-        budget = scheme.budget(evaluations, self._generations, self.time_limit)
-        repair = ConstraintRepair()
-        return CounterfactualNSGA2(
-            pop_size=POPULATION,
-            sampling=SweepSampling(budget.evaluations, budget.offspring),
-            mating=scheme.mating(budget.evaluations, repair),
-            repair=repair,
-            survival=PenalisedSurvival(self.penalty, self.penalty_growth),
-            budget=budget,
+        return SurrogateNSGA2(
+            problem.question.target,
+            evaluations=min(self.max_evaluations - 1, problem.remaining),
+            generations=self._generations,
+            time_limit=self.time_limit,
+            penalty=self.penalty,
+            penalty_growth=self.penalty_growth,
         )
 
     @property
@@ -90,8 +80,8 @@ class Evolution(Method):
         share = min(1, self.max_evaluations / DEFAULT_EVALUATIONS) ** _GENERATIONS_POWER
         return max(_FEWEST_GENERATIONS, round(_MOST_GENERATIONS * share))
 
-    def _settings(self) -> dict[str, Any]:
-        return super()._settings() | {"generations": self._generations}
+    def _parameters(self) -> dict[str, Any]:
+        return super()._parameters() | {"generations": self._generations}
 
     def _check_target(self, target: Target) -> None:
         """It takes open targets too."""
@@ -109,16 +99,16 @@ class Evolution(Method):
         """pymoo's own loop, but that the model is asked together with other searches."""
         evaluations, threshold = problem.evaluations, ThresholdCheck(problem)
         for generation in range(MAX_GENERATIONS):
-            offspring = algorithm.ask()
+            offspring = algorithm.ask()  # from the sampling at first, and then from the mating
             history.surrogate = getattr(algorithm.mating, "surrogate", None)
             if offspring is None or not len(offspring):
                 history.stop_reason = "no_new_candidates"
                 return
             yield from problem.submit(problem.rows(variables_of(offspring)))
-            if not (yield from threshold.confirm()):
+            if not (yield from threshold.confirm()):  # then every gap was measured anew
                 algorithm.evaluator.eval(problem, algorithm.pop, count_evals=False)
-            algorithm.evaluator.eval(problem, offspring)
-            algorithm.tell(offspring)
+            algorithm.evaluator.eval(problem, offspring)  # it only looks up what was submitted
+            algorithm.tell(offspring)  # survival and termination
             penalty = getattr(algorithm.survival, "penalty", 0.0)
             valid_share = float(np.mean([each.CV[0] <= 0 for each in algorithm.pop]))
             history.steps.append(

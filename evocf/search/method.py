@@ -1,27 +1,61 @@
-"""What the search methods have in common."""
+"""What the search methods have in common, and the history in which each tells how it went."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from evocf.arrays import Floats
-from evocf.question import checks
-from evocf.question.judging.calls import Task
-from evocf.question.model import Model
-from evocf.question.question import Question
-from evocf.question.schema import Schema
-from evocf.question.target import Target, require_boundary
-from evocf.search.history import History
-from evocf.search.problem import CounterfactualProblem
+from evocf import checks
+from evocf.arrays import Floats, Ints
+from evocf.models.calls import Task
+from evocf.models.model import Model
+from evocf.problem.problem import CounterfactualProblem
+from evocf.problem.question import Question
+from evocf.spec.schema import Schema
+from evocf.spec.target import Target, require_boundary
+from evocf.surrogate.forecast import Surrogate
+
+PROOF_TOLERANCE = 1e-4  # a row within this share of the bound counts as the nearest
 
 MIN_EVALUATIONS, MAX_EVALUATIONS = 10, 1_000_000
 
 # Takes encoded rows that were tried in a box, then its lowest and its highest row. Gives True if
 # every row in the box reaches the target, a row in it that misses, or False if neither is known.
 ProveBox = Callable[[Floats, Floats, Floats], Task[bool | Floats]]
+
+
+class Step(NamedTuple):
+    """One generation, or one minimisation of one of Wachter's restarts."""
+
+    restart: int
+    generation: int
+    evaluations: int
+    penalty: float
+    valid_share: float
+    front: Ints
+
+
+@dataclass(eq=False)
+class History:
+    """Filled in as a method goes, so that it is whole whenever the time runs out.
+
+    `chosen` holds the answer's entries where that is not the archive. `lower_bound` is a
+    distance that the method has shown no valid row to be under.
+    """
+
+    stop_reason: str = "max_evaluations"
+    steps: list[Step] = field(default_factory=list)
+    chosen: Ints | None = None
+    surrogate: Surrogate | None = None
+    lower_bound: float = math.nan
+
+
+def meets_bound(distance: float, bound: float) -> bool:
+    """Whether `bound` proves `distance` the nearest; if that is infinite, that no row exists."""
+    return bool(bound >= distance * (1 - PROOF_TOLERANCE))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +68,7 @@ class Method(ABC):
         if self.time_limit is not None:
             checks.positive("time_limit", self.time_limit)
 
-    def _settings(self) -> dict[str, Any]:
+    def _parameters(self) -> dict[str, Any]:
         """The value that each field takes in a search."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 

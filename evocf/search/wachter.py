@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from evocf import checks
 from evocf.arrays import Floats, Ints
-from evocf.question import checks
-from evocf.question.judging.calls import Task
-from evocf.search.archive import non_dominated
-from evocf.search.history import History, Step
-from evocf.search.method import Method
-from evocf.search.operators import variation
-from evocf.search.operators.repair import ConstraintRepair, repaired
-from evocf.search.operators.sampling import random_rows
-from evocf.search.problem import CounterfactualProblem
+from evocf.models.calls import Task
+from evocf.nsga2 import variation
+from evocf.nsga2.repair import ConstraintRepair, repaired
+from evocf.nsga2.sampling import random_rows
+from evocf.problem.archive import non_dominated
+from evocf.problem.problem import CounterfactualProblem
+from evocf.search.method import History, Method, Step
 
 _PENALTY_GROWTH = 4.0  # quarters the miss at the minimum of a smooth loss
 _ROUNDS_PER_PENALTY = 8

@@ -22,7 +22,7 @@ def balance(rows):
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr("evocf.question.judging.deadline.time", clock)
+    monkeypatch.setattr("evocf.models.calls.time", clock)
     return clock
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import pandas as pd
 
 import evocf
-from evocf.batches.store import MemoryStore
+from evocf.batches.batch import MemoryStore
 from evocf.batches.summary import summarise, summary_line
 
 FEATURES = {

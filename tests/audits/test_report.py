@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evocf
-from evocf.audits import wording
+from evocf.audits import values
 from tests.audits.support import APPROVAL, FEATURES, ROWS, approves, audit_of
 
 BASE = [1] * 30 + [2] * 25 + ["young"] * 5
@@ -208,10 +208,10 @@ def test_without_a_row_to_compare_the_report_says_so(report):
 
 
 def test_rounding_never_reaches_zero_or_all():
-    assert [wording.percent(share) for share in (0, 0.004, 0.996, 1)] == [
+    assert [values.percent(share) for share in (0, 0.004, 0.996, 1)] == [
         "0%",
         "<1%",
         ">99%",
         "100%",
     ]
-    assert [wording.signed_points(gap) for gap in (0, 0.0004, -0.126)] == ["0", "+0.04", "−13"]
+    assert [values.signed_points(gap) for gap in (0, 0.0004, -0.126)] == ["0", "+0.04", "−13"]

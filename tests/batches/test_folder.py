@@ -9,7 +9,7 @@ import pytest
 
 import evocf
 from evocf import loading
-from evocf.batches import ledger
+from evocf.batches import row_files
 from evocf.batches.folder import Grouping
 from tests.audits.support import audit_of
 
@@ -127,7 +127,7 @@ def test_a_checksum_that_was_appended_to_a_cut_line_counts(audit, path):
 
 
 def test_a_disk_that_fills_at_any_write_costs_one_row_at_most(audit, tmp_path, monkeypatch):
-    sync, append = os.fsync, ledger.append_bytes
+    sync, append = os.fsync, row_files.append_bytes
 
     def spend_a_write():
         if next(writes) == failing:
@@ -143,7 +143,7 @@ def test_a_disk_that_fills_at_any_write_costs_one_row_at_most(audit, tmp_path, m
         append(path, content[50:])
 
     monkeypatch.setattr(os, "fsync", failing_sync)
-    monkeypatch.setattr(ledger, "append_bytes", cut_append)
+    monkeypatch.setattr(row_files, "append_bytes", cut_append)
     before_the_rows, per_row = 4, 3
     for failing in range(before_the_rows + per_row * len(audit)):
         path, writes = tmp_path / str(failing), itertools.count()

@@ -10,8 +10,8 @@ from matplotlib.text import Text
 
 import evocf
 from evocf import Categorical, Derived, Numeric, Target
-from tests.answer.cases import changed, diagonal, from_zeros
 from tests.behaviour.support import explain
+from tests.result.cases import changed, diagonal, from_zeros
 
 FLATS = pd.DataFrame({"cost": [600, 1000], "rooms": [1, 3], "per_room": [600, 1000 / 3]})
 PER_ROOM = {"per_room": Derived(lambda rows: rows["cost"] / rows["rooms"])}

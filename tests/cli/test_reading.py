@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from evocf.cli.reading import reader, sheets
+from evocf.cli.reading import csv_layout, reader
 from evocf.cli.reading.levels import ExpectedColumn
 from evocf.cli.reading.reader import opened
-from evocf.options.spellings import Spellings
+from evocf.options.typed import Spellings
 
 CLEAN = "income,debt,home,insured\n30000,0.5,None,True\n1200,1.234,NA,False\n41000,,own,True\n"
 TABLE = pd.DataFrame(
@@ -143,7 +143,7 @@ def test_a_row_of_missing_numbers_keeps_its_place(read):
 def test_limits(read, monkeypatch):
     with pytest.raises(ValueError, match="2,001 columns; the limit is 2,000"):
         read(",".join(f"c{n}" for n in range(2001)) + "\n1\n")
-    monkeypatch.setattr(sheets, "MAX_CELLS", 11)
+    monkeypatch.setattr(csv_layout, "MAX_CELLS", 11)
     with pytest.raises(ValueError, match="more cells than the limit of 11"):
         read(CLEAN)
     monkeypatch.setattr(reader, "MAX_BYTES", 10)

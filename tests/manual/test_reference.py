@@ -67,7 +67,7 @@ def test_an_attribute_that_is_only_mentioned_is_not_described():
             The ends.
         """
 
-        __module__ = "evocf.answer"
+        __module__ = "evocf.result"
         low: float
         high: float
         bound: float = 0

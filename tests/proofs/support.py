@@ -24,14 +24,14 @@ from sklearn.pipeline import make_pipeline, make_union
 from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier
 
 import evocf
+from evocf.models.calls import run
+from evocf.problem import objectives
+from evocf.problem.problem import CounterfactualProblem
 from evocf.proofs.agreement import Agreement
 from evocf.proofs.nearest import NearestProver
 from evocf.proofs.reading import read_ways
-from evocf.question.judging.calls import run
-from evocf.search import objectives
-from evocf.search.history import meets_bound
-from evocf.search.problem import CounterfactualProblem
-from evocf.search.solving import solve
+from evocf.search.method import meets_bound
+from evocf.search.solve import solve
 
 NUMBERS = ["count", "share"]
 KINDS = ["b", "d", "a", "c"]

@@ -25,11 +25,11 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 import evocf
+from evocf.models.calls import run
 from evocf.proofs.agreement import Agreement, Misread
 from evocf.proofs.boxes import BoxProver
 from evocf.proofs.program.leaves import TreeWalker
 from evocf.proofs.readers import pipelines
-from evocf.question.judging.calls import run
 from tests.proofs.support import (
     CAT,
     FEW,

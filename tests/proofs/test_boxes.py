@@ -7,8 +7,8 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import evocf
+from evocf.models.calls import run
 from evocf.proofs import boxes
-from evocf.question.judging.calls import run
 from tests.proofs.support import (
     MODELS,
     fitted,

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 import evocf
-from evocf.search.history import PROOF_TOLERANCE, meets_bound
+from evocf.search.method import PROOF_TOLERANCE, meets_bound
 from tests.proofs.support import (
     LGBM,
     MODELS,

@@ -8,10 +8,10 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from evocf import Target
+from evocf.models.calls import run
 from evocf.proofs.boxes import BoxProver
 from evocf.proofs.nearest import NearestProver, nearest_of_any
 from evocf.proofs.reading import read_ways
-from evocf.question.judging.calls import run
 from tests.proofs.support import question_of, soon
 
 DATA = pd.DataFrame({"x": range(40)})

@@ -10,10 +10,10 @@ import pytest
 
 import evocf
 from evocf import Categorical, Derived, Fixed, Numeric, OneHot
-from evocf.question.named import Named
-from tests.answer.cases import diagonal
+from evocf.spec.schema import Named
 from tests.behaviour.support import assert_identical
 from tests.releases import FIRST
+from tests.result.cases import diagonal
 
 FEATURES = {
     "income": Numeric(1, 5, decimals=0, mad=1),

@@ -6,7 +6,7 @@ import pytest
 
 import evocf
 from tests.behaviour.support import Spy, explain, found, routes, table
-from tests.search.support import (
+from tests.problem.support import (
     as_set,
     at_least,
     every_row,

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import evocf
 from tests.behaviour.support import QUICK, explain, reaches
-from tests.search.support import objectives_of, undominated
+from tests.problem.support import objectives_of, undominated
 
 SIZE = 30
 COLUMNS = {

@@ -4,7 +4,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import evocf
 from tests.behaviour.support import TRUE, Spy, explain, found, returned, table
-from tests.search.support import at_least, objectives_of
+from tests.problem.support import at_least, objectives_of
 
 WEIGHTS, MADS = np.array([1.0, -2, 0.5, 1]), [1, 1.5, 2, 0.5]
 FEATURES = {j: evocf.Numeric(-10, 10, decimals=3, mad=mad) for j, mad in enumerate(MADS)}

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from evocf.answer.frontier import frontier_of
-from evocf.answer.text.tradeoffs import summary
-from tests.answer.test_unusual import between_the_groups
+from evocf.result.frontier import frontier_of
+from evocf.result.text.tradeoffs import summary
 from tests.app.support import wide_case
 from tests.browsers import DESKTOP, PHONE
+from tests.result.test_unusual import between_the_groups
 from tests.views.cases import result_of
 from tests.views.test_report import indices, only, picks, trace
 

@@ -8,10 +8,9 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 import evocf
-from evocf.answer.text.captions import search_text
-from evocf.answer.text.glossary import glossary
-from evocf.answer.text.outputs import Output
-from evocf.answer.text.words import target_text
+from evocf.result.text.captions import glossary, search_text
+from evocf.result.text.outputs import Output
+from evocf.result.text.values import target_text
 from evocf.views import palette
 from tests.views.cases import result_of
 

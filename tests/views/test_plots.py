@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import evocf
-from tests.answer.cases import STEPS, priced_steps
+from tests.result.cases import STEPS, priced_steps
 from tests.views.cases import CASES, DATA, DOLLARS, EXPLAINER, ROW, TARGET, case, result_of, score
 
 

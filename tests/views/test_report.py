@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect
 
 import evocf
-from tests.answer.cases import either_way, from_zeros
 from tests.app.support import wide_case
+from tests.result.cases import either_way, from_zeros
 from tests.views.cases import CASES, FORMULA, MARKUP, result_of
 
 POINTS = "#chart .scatterlayer .point"

@@ -6,24 +6,25 @@ from itertools import compress
 
 import numpy as np
 
-from evocf.advice.reasons.weighing import Reason, find_reasons
-from evocf.advice.search.attempt import SHARE_PER_SEARCH, Attempt
-from evocf.advice.search.grid import Grid
+from evocf.advice.reasons import Reason, find_reasons
+from evocf.advice.search.attempt import (
+    SHARE_PER_SEARCH,
+    Attempt,
+    OptionRanges,
+    Shortlist,
+    easiest_first,
+)
 from evocf.advice.search.modest import modest_option
-from evocf.advice.search.picking import Shortlist, easiest_first
-from evocf.advice.search.requirements import NO_QUALITIES, Qualities, Requirements, in_turn
+from evocf.advice.search.requirements import NO_QUALITIES, Grid, Qualities, Requirements, in_turn
 from evocf.advice.search.survey import Survey
-from evocf.advice.search.widening import OptionRanges
 from evocf.arrays import Floats
-from evocf.question.judging.calls import Task
-from evocf.question.judging.deadline import Deadline, OutOfTime
-from evocf.question.judging.judge import Judgement
-from evocf.question.question import Question
+from evocf.models.calls import Deadline, OutOfTime, Task
+from evocf.models.judge import Judgement
+from evocf.problem.problem import CounterfactualProblem
+from evocf.problem.question import Question
 from evocf.search.evolution import Evolution
-from evocf.search.history import History
-from evocf.search.method import Method
-from evocf.search.problem import CounterfactualProblem
-from evocf.search.solving import Outcome, check, solve
+from evocf.search.method import History, Method
+from evocf.search.solve import Outcome, check, solve
 
 MAX_OPTIONS = 20
 # A round grid is small, and each promising row takes about ten predictions.

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from evocf.advice.search.attempt import Attempt
+from evocf.advice.search.attempt import Attempt, OptionRanges
 from evocf.advice.search.requirements import Requirements
-from evocf.advice.search.widening import OptionRanges
 from evocf.arrays import Floats
-from evocf.question.judging.calls import Task
-from evocf.question.question import Question
-from evocf.search.objectives import distances
+from evocf.models.calls import Task
+from evocf.problem.objectives import distances
+from evocf.problem.question import Question
 
 # In ordinary changes: how much further than the nearest round option a margin may fairly lead.
 _MOST_EXTRA = 2

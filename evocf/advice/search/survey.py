@@ -9,11 +9,11 @@ from numpy.random import Generator
 
 from evocf.advice.asking import TolerantAsker
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question.constraints import Constraints
-from evocf.question.judging.calls import Task
-from evocf.question.judging.judge import Judgement
-from evocf.question.question import Question
-from evocf.search.operators.sampling import one_cell_each, uniform_values
+from evocf.models.calls import Task
+from evocf.models.judge import Judgement
+from evocf.nsga2.sampling import one_cell_each, uniform_values
+from evocf.problem.question import Question
+from evocf.spec.constraints import Constraints
 
 _ROWS = 200
 _NEAR_THE_BOUNDARY = 40  # of those rows, for measuring roughness
@@ -172,7 +172,7 @@ class Survey:
     def _before_and_after(self, step: NewValue) -> list[tuple[NewValue, ...]]:
         """The cells that `step` changes, with their old values and with their new ones."""
         space, (feature, value) = self._asked.space, step
-        (after,) = self._asked.outcomes(
+        (after,) = self._asked.with_effects(
             one_cell_each(space.origin, np.array([feature]), np.array([value]))
         )
         moved = np.flatnonzero(space.changed(after)).tolist()

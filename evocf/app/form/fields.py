@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from evocf import checks
+from evocf.data.dtypes import is_missing
 from evocf.options import typed
 from evocf.options.keys import Key
-from evocf.question import checks
-from evocf.question.frames.dtypes import is_missing
 
 T = TypeVar("T")
 Fields = dict[str, str]

@@ -1,9 +1,9 @@
-"""The constraints. Rules are code, so they have no field and always hold.
+"""The constraints, and how they clash with the row or each other, in the page's words.
 
-A key's text boxes need no code here. Ticks and lists of choices are named one by one.
+Rules are code, so they have no field and always hold.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,18 +11,24 @@ from typing import Any
 
 from evocf.app.form.fields import ON, FieldReader, Fields, box_controls, box_fields, text_of
 from evocf.app.page_setup import PageSetup
+from evocf.data.encoding import Decoder
 from evocf.options import typed
 from evocf.options.constraints import CONSTRAINTS, constraint_options, constraints_from
 from evocf.options.keys import Options
-from evocf.question.clauses import Clause
-from evocf.question.constraints import Constraints, is_held
-from evocf.question.features import Feature, levels_of
-from evocf.question.schema import Layout, Schema
+from evocf.problem.axis import build_axis
+from evocf.result.text.sentences import counted, joined
+from evocf.result.text.values import clause_text, difference_text, feature_text
+from evocf.spec.constraints import Clause, Constraints, clauses, is_held
+from evocf.spec.features import Feature, Numeric, levels_of
+from evocf.spec.schema import Layout, Schema
 
 _TABLES = [key for key in CONSTRAINTS if key.shape == "table"]
 _OVERALL = [key for key in CONSTRAINTS if key.shape != "table" and key.boxes]
 _DIRECTIONS = {"increase_only": "up", "decrease_only": "down"}
 _FILLING = {True: "yes", False: "no"}
+
+# Only these can rule out the row's own value.
+_ON_THE_VALUE = ("bounds", "allowed")
 
 
 def controls() -> dict[str, Any]:
@@ -93,7 +99,7 @@ def read(reader: FieldReader, setup: PageSetup) -> Constraints:
         for kind, entry in _table_entries(reader, j, levels_of(feature)).items():
             options.setdefault(kind, {})[name] = entry
     reader.check()
-    return replace(constraints_from(options, setup.schema), rules=setup.inquiry.constraints.rules)
+    return replace(constraints_from(options, setup.schema), rules=setup.settings.constraints.rules)
 
 
 def _lists_naming(reader: FieldReader, j: int) -> list[str]:
@@ -129,3 +135,53 @@ def _ticked_levels(levels: tuple[Any, ...], text: str) -> list[Any]:
     with suppress(ValueError, IndexError):
         return [levels[typed.count(word)] for word in text.split()]
     raise ValueError("Tick at least one.")
+
+
+def broken(decoder: Decoder, limits: Constraints) -> list[Clause]:
+    """The limits that the row's own values do not keep."""
+    positions, found = list(decoder.layout.features), []
+    for clause in clauses(limits):
+        if clause.kind in _ON_THE_VALUE:
+            name = clause.feature
+            stated: dict[str, Any] = {clause.kind: {name: getattr(limits, clause.kind)[name]}}
+            alone = Constraints(**stated)
+            try:
+                is_kept = build_axis(decoder, positions.index(name), name, alone).may_stay
+            except ValueError:  # nor does any other value keep it
+                is_kept = False
+            if not is_kept:
+                found.append(clause)
+    return found
+
+
+def contradictions(decoder: Decoder, limits: Constraints, effects: Container[Hashable]) -> Fields:
+    """Why no row can keep `limits`, by the field to say it at. Empty if one can."""
+    schema, messages, must_change = decoder.layout.schema, {}, []
+    outside = {clause.feature for clause in broken(decoder, limits)}
+    for position, (j, name, _) in enumerate(limitable(schema)):
+        try:
+            build_axis(decoder, position, name, limits)
+        except ValueError as error:
+            messages[f"limits.{j}"] = (
+                _no_value(schema, name, limits) if name in outside else str(error)
+            )
+        if name in outside and name not in effects:  # an effect may come inside by following
+            must_change.append(feature_text(schema, name))
+    if messages or limits.max_changed is None or len(must_change) <= limits.max_changed:
+        return messages
+    return {
+        "max_changed": f"{joined(must_change)} must change to come within the limits, so allow "
+        f"at least {counted(len(must_change), 'feature')} to change."
+    }
+
+
+def _no_value(schema: Schema, name: Hashable, limits: Constraints) -> str:
+    own = [clause_text(schema, limits, each) for each in clauses(limits) if each.feature == name]
+    demands = [words.removeprefix(f"{feature_text(schema, name)} ") for words in own]
+    text = f"No value fits these limits: it {joined(demands)}."
+    feature = schema.features[name]
+    if isinstance(feature, Numeric) and name in limits.bounds and name not in limits.steps:
+        (low, high), step = limits.bounds[name], 10.0 ** -(feature.decimals or 0)
+        if low is not None and high is not None and high - low < step:
+            text += f" Its values are {difference_text(schema, name, step)} apart."
+    return text

@@ -2,16 +2,16 @@
 
 from typing import Any, NamedTuple
 
-from evocf.answer.text.wording import conditions
-from evocf.app.form import conflicts, limits, row, target
+from evocf.app.form import limits, row, target
 from evocf.app.form.fields import FieldError, FieldReader, Fields
 from evocf.app.page_setup import PageSetup
+from evocf.data.encoding import Decoder
 from evocf.files.text import printable
-from evocf.question.constraints import Constraints, rule_names
-from evocf.question.frames.encoding import Decoder
-from evocf.question.question import Question
-from evocf.question.schema import Layout
-from evocf.question.target import Target
+from evocf.problem.question import Question
+from evocf.result.text.sentences import conditions
+from evocf.spec.constraints import Constraints, rule_names
+from evocf.spec.schema import Layout
+from evocf.spec.target import Target
 
 
 class TypedQuestion(NamedTuple):
@@ -28,7 +28,7 @@ class Form:
 
     def layout(self) -> dict[str, Any]:
         """The controls, and the fields that they start with."""
-        setup, first = self._setup, self._setup.inquiry.constraints
+        setup, first = self._setup, self._setup.settings.constraints
         return {
             "features": row.controls(setup),
             "targets": target.controls(setup.judge),
@@ -36,7 +36,7 @@ class Form:
             "rules": list(map(printable, rule_names(first))),
             "nRows": len(setup.rows),
             "offersRows": setup.row is None and len(setup.rows) > 0,
-            "hasData": setup.inquiry.records is not None,
+            "hasData": setup.settings.records is not None,
             "row": self.row_fields(row.first_source(setup)),
             "fields": target.fields_of(setup.judge) | limits.fields_of(setup.schema, first),
         }
@@ -53,7 +53,7 @@ class Form:
         """The row and the target alone, so that a bad limit does not hide the decision."""
         typed, wanted = self._row_and_target(reader := FieldReader(fields))
         reader.check()
-        rules = Constraints(rules=self._setup.inquiry.constraints.rules)
+        rules = Constraints(rules=self._setup.settings.constraints.rules)
         return self._setup.question(typed.cells, wanted, rules).without_effects()
 
     def read(self, fields: Fields) -> TypedQuestion:
@@ -71,7 +71,7 @@ class Form:
     def at_its_fields(self, asked: TypedQuestion, error: ValueError) -> ValueError:
         """`error` of a search, at the limits that caused it if there are any."""
         decoder = Decoder(Layout(self._setup.schema), asked.row.cells)
-        messages = conflicts.contradictions(decoder, asked.constraints, self._setup.inquiry.parents)
+        messages = limits.contradictions(decoder, asked.constraints, self._setup.settings.parents)
         return FieldError(messages) if messages else error
 
     def _row_and_target(self, reader: FieldReader) -> tuple[row.TypedRow, Target]:

@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from evocf.answer.tables import Change, cells
-from evocf.answer.text.words import amount_text, feature_text, shortened
+from evocf import checks
 from evocf.app.form.fields import FieldReader, Fields, one_of, text_of
 from evocf.app.page_setup import PageSetup
+from evocf.data import dtypes
+from evocf.data.tables import row_cells
 from evocf.files.text import printable
 from evocf.options.typed import count, number
-from evocf.question import checks
-from evocf.question.features import (
+from evocf.result.tables import Change, cells
+from evocf.result.text.values import amount_text, feature_text, shortened
+from evocf.spec.features import (
     Derived,
     Feature,
     Fixed,
@@ -29,9 +31,7 @@ from evocf.question.features import (
     one_hot_columns,
     range_of,
 )
-from evocf.question.frames import dtypes
-from evocf.question.frames.tables import row_cells
-from evocf.question.schema import Schema
+from evocf.spec.schema import Schema
 
 Values = dict[Hashable, Any]
 
@@ -67,7 +67,7 @@ def _control(setup: PageSetup, name: Hashable, feature: Feature) -> dict[str, An
         "mayBeMissing": _has_gaps(setup, name),
         "hasOrder": is_number or bool(getattr(feature, "ordered", False)),
         "hasAmounts": is_number or has_number_levels(feature),
-        "isEffect": any(equation.name == name for equation in setup.inquiry.equations),
+        "isEffect": any(equation.name == name for equation in setup.settings.equations),
     }
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from evocf.app.form.fields import FieldReader, Fields, box_controls, box_fields, one_of, text_of
 from evocf.files.text import printable
+from evocf.models.judge import Judge
+from evocf.models.model import Model
 from evocf.options import typed
 from evocf.options.keys import Key, Options
 from evocf.options.targets import (
@@ -18,9 +20,7 @@ from evocf.options.targets import (
     target_from,
     target_options,
 )
-from evocf.question.judging.judge import Judge
-from evocf.question.model import Model
-from evocf.question.target import Target, is_open, wanted_classes
+from evocf.spec.target import Target, is_open, wanted_classes
 
 _MOST_OTHERS = 9  # boxes for further classes, unless the first target has more
 

@@ -14,9 +14,9 @@ from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.explainer import Explainer
 from evocf.files.text import write_csv
 from evocf.options.keys import Options
-from evocf.question.constraints import Constraints
-from evocf.question.features import Categorical, Feature, Numeric
-from evocf.question.target import Target
+from evocf.spec.constraints import Constraints
+from evocf.spec.features import Categorical, Feature, Numeric
+from evocf.spec.target import Target
 
 APPLICANT = {
     "age": 34,

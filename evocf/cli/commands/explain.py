@@ -2,15 +2,15 @@
 
 from functools import partial
 
-from evocf.answer.text.words import target_text
+from evocf.cli.arguments import ADVICE, AUDIT, GROUP
 from evocf.cli.auditing import check_folder, run_audit
 from evocf.cli.config import with_config
-from evocf.cli.flags import ADVICE, AUDIT, GROUP
 from evocf.cli.letters import LetterWriter
 from evocf.cli.outputs import check_outputs, deliver, tell
 from evocf.cli.preparation import CommandInputs, prepare
 from evocf.options.keys import Options, given
 from evocf.options.search import method_from
+from evocf.result.text.values import target_text
 
 
 def explain(flags: Options) -> int:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from evocf.answer.text.words import target_text
+from evocf import checks
 from evocf.batches.groups import Groups
+from evocf.cli.arguments import PLANS
 from evocf.cli.config import with_config
-from evocf.cli.flags import PLANS
 from evocf.cli.outputs import EXIT_CODES, check_outputs, heading_from, tell, write_all
 from evocf.cli.paths import require_writable
 from evocf.cli.preparation import prepare
 from evocf.cli.reading.inputs import group_columns
-from evocf.files.pictures import Picture
 from evocf.files.text import write_csv
+from evocf.files.writers import Picture
 from evocf.options.keys import Options, given
 from evocf.plans.plans import PLAN_SUFFIXES, Plans
-from evocf.question import checks
+from evocf.result.text.values import target_text
 
 _FOR_ONE_ROW = ("row", "method", "max_evaluations", "time_limit")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from evocf.app import server
 from evocf.app.page_setup import PageSetup
+from evocf.cli.arguments import ADVICE, INPUT
 from evocf.cli.config import with_config
-from evocf.cli.flags import ADVICE, INPUT
 from evocf.cli.models import LoadedCode, imported_from_here
 from evocf.cli.preparation import prepare
 from evocf.options.keys import Options, given

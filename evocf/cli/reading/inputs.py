@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from evocf.cli.flags import TYPES
+from evocf import checks
+from evocf.cli.arguments import TYPES
 from evocf.cli.reading.levels import ExpectedColumn, near_matches
 from evocf.cli.reading.reader import Header, opened, unnamed
+from evocf.data.tables import require_columns
+from evocf.models.fitted.categories import Category, as_fitted, has_own_order
+from evocf.models.fitted.expectations import joint_expectations
+from evocf.models.preparation import named_columns
 from evocf.options.keys import Options
-from evocf.options.spellings import Spellings
-from evocf.question import checks
-from evocf.question.features import Categorical, Feature, Numeric, levels_of
-from evocf.question.fitted.categories import Category, as_fitted, has_own_order
-from evocf.question.fitted.expectations import joint_expectations
-from evocf.question.frames.tables import require_columns
-from evocf.question.helpers import named_columns
-from evocf.question.schema import Schema
+from evocf.options.typed import Spellings
+from evocf.spec.features import Categorical, Feature, Numeric, levels_of
+from evocf.spec.schema import Schema
 
 _UNORDERED = (
     "The model keeps no order of {!r}, so the file's levels were sorted. If it was fitted on other "

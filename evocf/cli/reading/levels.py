@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evocf.data.dtypes import Column
 from evocf.options.keys import Options
-from evocf.options.spellings import key, tidy
-from evocf.question.frames.dtypes import Column
+from evocf.options.typed import key, tidy
 
 # What `pandas.read_csv` takes for missing, and so what a model may never have seen as a level.
 _GAPS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "None", "null", "NULL"}

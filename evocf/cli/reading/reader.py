@@ -9,11 +9,11 @@ import pandas as pd
 
 from evocf.cli.paths import require_file
 from evocf.cli.reading.columns import TextColumn
+from evocf.cli.reading.csv_layout import Sheet
 from evocf.cli.reading.levels import ExpectedColumn, read_text
-from evocf.cli.reading.sheets import Sheet
+from evocf.data.tables import as_table
 from evocf.options.keys import Options
-from evocf.options.spellings import Spellings
-from evocf.question.frames.tables import as_table
+from evocf.options.typed import Spellings
 
 MAX_BYTES = 1_000_000_000
 

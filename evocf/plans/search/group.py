@@ -6,22 +6,21 @@ from copy import copy
 import numpy as np
 
 from evocf.arrays import Bools, Floats, Ints
+from evocf.data.encoding import differs
+from evocf.data.records import Records
+from evocf.data.tables import RowColumns
+from evocf.models.calls import Deadline, Task
+from evocf.models.failures import Failures
+from evocf.models.judge import Judge
+from evocf.models.repeats import Disagreement
 from evocf.plans.search.shifts import STAY, shared_features
-from evocf.question.causes.mechanism import Mechanism
-from evocf.question.constraints import Constraints
-from evocf.question.features import Derived
-from evocf.question.frames.encoding import differs
-from evocf.question.frames.records import Records
-from evocf.question.frames.tables import RowColumns
-from evocf.question.judging.calls import Task
-from evocf.question.judging.deadline import Deadline
-from evocf.question.judging.failures import Failures
-from evocf.question.judging.judge import Judge
-from evocf.question.judging.repeats import Disagreement
-from evocf.question.metric import build_metric
-from evocf.question.question import Question
-from evocf.question.schema import of_kind
-from evocf.question.space import Space
+from evocf.problem.effects import EquationDecoder
+from evocf.problem.objectives import build_metric
+from evocf.problem.question import Question
+from evocf.problem.space import Space
+from evocf.spec.constraints import Constraints
+from evocf.spec.features import Derived
+from evocf.spec.schema import of_kind
 
 _CELLS_AT_ONCE = 500_000  # bounds the size of a frame
 _QUESTIONS_KEPT = 1000  # above the size of a search's sample
@@ -36,7 +35,7 @@ class GroupQuestion:
 
     def __init__(
         self,
-        decoder: Mechanism,
+        decoder: EquationDecoder,
         judge: Judge,
         constraints: Constraints,
         distance: str,
@@ -63,7 +62,7 @@ class GroupQuestion:
                 self._questions.clear()
             columns = self._decoder.cells.items()
             cells = RowColumns({name: column[row : row + 1] for name, column in columns})
-            alone = Mechanism(self.layout, cells, self._decoder.equations)
+            alone = EquationDecoder(self.layout, cells, self._decoder.equations)
             asked = copy(self._judge), self._limits, self._distance, self._records
             try:
                 self._questions[row] = Question(alone, *asked, failures=self.failures)
@@ -170,5 +169,5 @@ class GroupQuestion:
             if (question := self.question(int(rows[part[0]]))) is None:
                 valid[part] = False
             else:
-                valid[part], X[part] = question.obeys_rules(X[part]), question.outcomes(X[part])
+                valid[part], X[part] = question.obeys_rules(X[part]), question.with_effects(X[part])
         return X

@@ -1,8 +1,4 @@
-"""NSGA-II's sampling and mating for plans.
-
-Both add actions to the pool, and then put plans together from it. That second step asks no model,
-since every cost is known.
-"""
+"""NSGA-II's sampling and mating for plans, and the new actions that they add to the pool."""
 
 from typing import Any
 
@@ -13,14 +9,39 @@ from pymoo.core.infill import InfillCriterion
 from pymoo.core.population import Population
 from pymoo.core.sampling import Sampling
 
-from evocf.arrays import Ints
-from evocf.plans.search.actions import bred, needy_row, own_actions, screened, swept
+from evocf.arrays import Floats, Ints
+from evocf.models.calls import run
+from evocf.nsga2 import variation
+from evocf.nsga2.sampling import sweep
 from evocf.plans.search.problem import NO_DISTANCE, PlanProblem, completions, tidy
-from evocf.search.operators.individuals import population_of, variables_of
+from evocf.problem.axis import Axis
+from evocf.problem.problem import CounterfactualProblem, population_of, variables_of
+from evocf.search.evolution import Evolution
+from evocf.search.solve import solve
 
 _FIRST_ROWS = 3  # each generation adds the search of one more
 _BRED_PER_KEPT = 4
 _MOST_BASES = 60  # each is tried with every action of the pool
+
+MOVES: dict[variation.Move, float] = {
+    variation.cross: 2,
+    variation.blend: 1,
+    variation.reset: 1,
+    variation.rescale: 2,
+    variation.rescale_all: 1,
+    variation.trade: 2,
+    variation.nudge: 1,
+    variation.resample: 1,
+}
+_SHIFTS = 6  # per number and direction; breeding finds the sizes between
+_MOST_SWEPT = 2000  # reached from about 150 features
+# A row's answers are rounded and then bred on, so a quarter of `explain`'s budget will do.
+_OWN_SEARCH = Evolution(max_evaluations=1500, generations=4)
+_OWN_STRATEGIES = 8
+_SURPLUS = 3  # bred for each that is wanted, since many round to a known action
+_PROBED_ROWS = 40  # a tenth of the largest sample
+_LEAN = 1.5  # towards the dear rows, which decide the wide plans
+_PRICES = 8
 
 
 class PlanSampling(Sampling):  # type: ignore[misc]
@@ -79,3 +100,86 @@ def _completed(problem: PlanProblem, bases: Ints) -> Ints:
         entries = np.flatnonzero(moocore.is_nondominated(F))
         plans.append(np.column_stack([entries, np.tile(base[1:], (len(entries), 1))]))
     return problem.non_dominated(np.vstack(plans))
+
+
+def swept(problem: PlanProblem, rng: Generator) -> Floats:
+    """Actions on one feature: each level, and shifts from the smallest to the largest."""
+    space = problem.group.space
+    values = list(map(_sweep_values, space.axes))
+    return sweep(space, space.origin, values, rng, _MOST_SWEPT)
+
+
+def _sweep_values(axis: Axis) -> Floats:
+    if axis.choices is not None:
+        return axis.choices
+    ends = [end for end in (axis.low, axis.high) if end]
+    return np.ravel([np.geomspace(np.sign(end) * axis.step, end, _SHIFTS) for end in ends])
+
+
+def own_actions(problem: PlanProblem, row: int, rng: Generator) -> Floats:
+    """The minimal strategies of one of the problem's rows. They give a start on a plateau too."""
+    group, position = problem.group, int(problem.rows[row])
+    if (question := group.question(position)) is None:
+        return problem.actions[:0]
+    own = CounterfactualProblem(question)
+    try:
+        run(own.start())
+    except Exception:  # only a row that breaks a constraint gets here without a prediction
+        return problem.actions[:0]
+    run(solve(own, _OWN_SEARCH, int(rng.integers(2**32)), seeks_blockers=False))
+    group.disagreement = group.disagreement or question.repeats.disagreement
+    return group.actions_towards(position, own.evaluations.X[own.archive.minimal[:_OWN_STRATEGIES]])
+
+
+def needy_row(problem: PlanProblem, rng: Generator) -> int:
+    """One that no action covers or else, more often than not, one that pays much."""
+    cheapest = problem.costs.min(axis=0)
+    if len(missed := np.flatnonzero(np.isinf(cheapest))):
+        return int(rng.choice(missed))
+    dearest_first = np.argsort(-cheapest, kind="stable")
+    return int(rng.choice(dearest_first[: 1 + int(len(cheapest) * rng.random() ** 2)]))
+
+
+def bred(problem: PlanProblem, plans: Ints, size: int, rng: Generator) -> Floats:
+    """At most `size` new actions, by the usual moves on those of `plans`."""
+    group, entries = problem.group, np.unique(plans[plans > 0])
+    if not len(entries):
+        return problem.actions[:0]
+    X, mates = problem.actions[rng.choice(entries, (2, _SURPLUS * size))]
+    # An action is valid for some rows and not for others, so it is as often shrunk as extended.
+    parents = variation.Parents(X, mates, mates, valid=rng.random(len(X)) < 0.5)
+    X = variation.vary(parents, MOVES, group, rng)
+    return problem.unseen(group.space.repair(X, rng.random(X.shape)))[:size]
+
+
+def screened(
+    problem: PlanProblem, actions: Floats, bases: Ints, size: int, rng: Generator
+) -> Floats:
+    """The `size` new actions that come nearest to being the best addition to one of `bases`.
+
+    As in facility location, a missed row has a price. Several prices span the front.
+    """
+    actions = problem.unseen(actions)
+    if len(actions) <= size or len(problem.rows) <= 2 * _PROBED_ROWS:
+        return actions
+    rows = _probed_rows(problem, rng)
+    new = run(problem.group.costs(actions, problem.rows[rows]))
+    costs = np.vstack([new, problem.costs[:, rows]])
+    if not len(paid := costs[np.isfinite(costs)]):
+        return actions[:size]
+    covered, totals = completions(problem.cheapest(bases)[:, rows], costs)
+    regret = np.full(len(actions), np.inf)
+    for price in np.geomspace(1.5 * paid.min(), 5 * paid.max(), _PRICES):
+        spent = totals + price * (len(rows) - covered)
+        least, alone = spent.min(axis=1), spent[:, len(actions)]  # the pool's first does nothing
+        gains = alone - least > 1e-6 * alone
+        lost = (spent[gains, : len(actions)].T - least[gains]) / (alone - least)[gains]
+        regret = np.minimum(regret, lost.min(axis=1, initial=np.inf))
+    return actions[np.argsort(regret, kind="stable")[:size]]
+
+
+def _probed_rows(problem: PlanProblem, rng: Generator) -> Ints:
+    """Drawn from strata of what the rows pay at least."""
+    dearest_first = np.argsort(-problem.costs.min(axis=0), kind="stable")
+    shares = ((np.arange(_PROBED_ROWS) + rng.random(_PROBED_ROWS)) / _PROBED_ROWS) ** _LEAN
+    return np.asarray(dearest_first[np.unique((shares * len(dearest_first)).astype(int))])

@@ -8,11 +8,11 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 
 from evocf.arrays import Bools, Floats, Ints
+from evocf.models.calls import run
+from evocf.nsga2.algorithm import POPULATION
 from evocf.plans.search.group import GroupQuestion
 from evocf.plans.search.operators import PlanMating, PlanSampling
 from evocf.plans.search.problem import PlanProblem
-from evocf.question.judging.calls import run
-from evocf.search.evolution import POPULATION
 
 MAX_ACTIONS = 10
 MAX_ROWS = 500_000  # each keeps its distance under every action of the front

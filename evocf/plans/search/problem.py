@@ -7,9 +7,9 @@ import numpy as np
 from pymoo.core.problem import Problem
 
 from evocf.arrays import Floats, Ints
+from evocf.models.calls import run
 from evocf.plans.search.group import GroupQuestion
-from evocf.question.judging.calls import run
-from evocf.search.objectives import rounded
+from evocf.problem.objectives import rounded
 
 NO_DISTANCE = 1e30  # of a plan that covers no row; pymoo needs finite objectives
 _CELLS_AT_ONCE = 500_000

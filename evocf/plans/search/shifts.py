@@ -12,13 +12,12 @@ import numpy as np
 import pandas as pd
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.question import axis
-from evocf.question.axis import Axis
-from evocf.question.constraints import Constraints
-from evocf.question.features import Feature, Numeric, levels_of
-from evocf.question.frames import dtypes
-from evocf.question.frames.encoding import Decoder, differs
-from evocf.question.ranges import Ends, NumberLimits, as_read, as_stored, course_of
+from evocf.data import dtypes
+from evocf.data.encoding import Decoder, differs
+from evocf.problem import axis
+from evocf.problem.axis import Axis, Ends, NumberLimits, as_read, as_stored, course_of
+from evocf.spec.constraints import Constraints
+from evocf.spec.features import Feature, Numeric, levels_of
 
 STAY = -1.0
 _MOST_PAIRED = 300  # listed values whose differences are all shifts; of more, a spread sample

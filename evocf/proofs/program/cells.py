@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evocf.arrays import Array, Bools, Floats
+from evocf.data.encoding import differs
+from evocf.problem.axis import Axis
+from evocf.problem.objectives import cell_distances
+from evocf.problem.question import Question
 from evocf.proofs.reading import ReadModel
-from evocf.question.axis import Axis
-from evocf.question.frames.encoding import differs
-from evocf.question.question import Question
-from evocf.search.objectives import cell_distances
 
 _BATCH = 4_000_000  # numbers in one table
 _PROBES = 512  # new values of a feature in one round

@@ -12,7 +12,7 @@ import numpy as np
 
 from evocf.arrays import Bools, Floats
 from evocf.proofs.program.cells import FeatureCells, check_time, costs_of
-from evocf.proofs.program.contributions import Contributions, TreeGains
+from evocf.proofs.program.conditions import Contributions, TreeGains
 from evocf.proofs.program.leaves import Region, TreeWalker, as_flags
 from evocf.proofs.program.solver import LinearSum, Program
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from evocf.arrays import Bools, Floats
+from evocf.problem.axis import Axis
 from evocf.proofs.program.cells import check_time, find_cells
 from evocf.proofs.readers.estimator import LEAF, Tree
 from evocf.proofs.reading import CONSTANT, ReadModel
-from evocf.question.axis import Axis
 
 # For each feature that it limits, the cells that it allows, as the bits of an integer. The lowest
 # bit is the cheapest cell.

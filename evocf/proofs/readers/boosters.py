@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from evocf.arrays import Floats
+from evocf.models.fitted.categories import lightgbm_settings
 from evocf.proofs.readers.estimator import (
     LEAF,
     SINGLE,
@@ -26,7 +27,6 @@ from evocf.proofs.readers.estimator import (
     in_column,
     unreadable,
 )
-from evocf.question.fitted.categories import lightgbm_settings
 
 _XGBOOST_EPSILON = 1e-6  # its first probability keeps so far from 0 and 1
 _HOPELESS = 750  # a score so far behind has a probability of 0, as a double

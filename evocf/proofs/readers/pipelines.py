@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evocf.data.dtypes import is_missing
+from evocf.models.fitted.wrappers import parts_of, steps_of
+from evocf.models.model import Model
 from evocf.proofs.readers import boosters, scikit
 from evocf.proofs.readers.estimator import Estimator, library_class, unreadable
-from evocf.question.features import Derived
-from evocf.question.fitted.wrappers import parts_of, steps_of
-from evocf.question.frames.dtypes import is_missing
-from evocf.question.model import Model
-from evocf.question.schema import Schema, of_kind
+from evocf.spec.features import Derived
+from evocf.spec.schema import Schema, of_kind
 
 _PIPELINES = ("sklearn.Pipeline", "imblearn.Pipeline")
 _PLAIN_WRAPPERS = (  # they predict as the estimator within does

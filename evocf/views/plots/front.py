@@ -1,4 +1,4 @@
-"""The front on two axes, or on every pair: a staircase of the best rows, with the others behind."""
+"""The front: as a staircase on two axes or on every pair, and in parallel coordinates."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from evocf.views.labels import has_long_tail
-from evocf.views.palette import BLUE, GREY, INK, MUTED, ORANGE
+from evocf.views.labels import has_long_tail, number_text
+from evocf.views.palette import BLUE, GREY, INK, MUTED, ORANGE, PICKS, SKY
 from evocf.views.plots import style
 
 _MANY_STEPS = 30  # from here on, smaller markers keep the staircase in sight
@@ -22,6 +23,9 @@ _MANY_POINTS = 50  # and from here on, the other rows are smaller and paler
 # On these axes the explained row is at 0, which needs no line.
 _COUNTED_FROM_THE_ROW = ("distance", "n_changed")
 _ROW_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 4)), "alpha": 0.6}
+
+
+_MOST_UPRIGHT = 4  # more names would run into each other
 
 
 class Staircase(NamedTuple):
@@ -255,3 +259,52 @@ def _scale(ax: Axes, side: str, front: Front, name: str) -> None:
         style.number_ticks(getattr(ax, f"{side}axis"), whole=name == "n_changed")
     if name == "gap":  # without the target in sight, a hopeless miss would look close
         (ax.axvline if side == "x" else ax.axhline)(0, color=MUTED, linewidth=1)
+
+
+def draw_parallel(front: Front, ax: Axes | None) -> Axes:
+    ax = style.axes_for(ax)
+    if front.is_empty:
+        return style.say(ax, front.title)
+    names = front.objectives
+    points, misses = front.points[names].astype(float), front.misses[names].astype(float)
+    both = pd.DataFrame(np.vstack([points, misses]), columns=names)
+    low, high = both.min(), both.max()
+    points, misses = (((rows - low) / (high - low)).fillna(0.5) for rows in (points, misses))
+    keys: list[style.Key] = []
+    for place, (index, label) in enumerate(front.picks.items()):
+        look: dict[str, Any] = {"linewidth": 2.4, "marker": "o", "markeredgecolor": "white"}
+        heights = points.loc[index].to_numpy()
+        (line,) = ax.plot(heights, color=PICKS[place], zorder=4 - place / 10, **look)
+        keys.append((line, f"{place + 1}  {label}"))
+    keys += _lines(ax, points, "Reaches the target", color=SKY)
+    keys += _lines(ax, misses, "Near miss", color=GREY, linestyle="--")
+    for position, name in enumerate(names):
+        _draw_scale(ax, position, low[name], high[name])
+    ax.set(xlim=(-0.25, len(names) - 0.75), ylim=(-0.1, 1.1), yticks=[])
+    tilt = len(names) > _MOST_UPRIGHT
+    labels = [front.labels[name] for name in names]
+    style.name_ticks(ax.xaxis, range(len(names)), labels, **style.TILTED if tilt else {})
+    # Only the prediction can have its better end at the top.
+    rises = "prediction" in names and front.staircase("distance", "prediction").worse[1] < 0
+    ax.set_ylabel("Lower is better" + ", except on the last axis" * rises, **style.SMALL)
+    ax.tick_params(length=0)
+    ax.grid(False)
+    ax.spines[:].set_visible(False)
+    style.legend_below(ax, keys, 1.1 if tilt else 0.3)
+    style.title(ax, front.title)
+    return ax
+
+
+def _lines(ax: Axes, heights: pd.DataFrame, text: str, **look: Any) -> list[style.Key]:
+    if heights.empty:
+        return []
+    lines = [list(enumerate(row)) for row in heights.to_numpy()]
+    alpha = float(np.clip(4 / len(lines) ** 0.5, 0.15, 0.8))  # so that hundreds still show a shape
+    ax.add_collection(LineCollection(lines, linewidth=0.9, alpha=alpha, **look))
+    return [(Line2D([], [], **look), text)]
+
+
+def _draw_scale(ax: Axes, position: int, low: float, high: float) -> None:
+    ax.vlines(position, 0, 1, color=MUTED, linewidth=1, zorder=2)
+    ax.text(position, -0.03, number_text(low), ha="center", va="top", **style.SMALL)
+    ax.text(position, 1.03, number_text(high), ha="center", va="bottom", **style.SMALL)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from evocf import checks
 from evocf.files.text import printable
-from evocf.question import checks
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,34 @@
-"""HTML from plain values: a result's report, pages to print and a notebook's table."""
+"""HTML from plain values: a report with its scripts, pages to print, and a notebook's table."""
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evocf.views import palette
-from evocf.views.web import assets
 
 _COLOURS = {name.lower(): value for name, value in vars(palette).items() if name.isupper()}
+
+FOLDER = Path(__file__).parent / "static"
+_IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";\n', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 def report(page: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     """One file that needs no network. `page` fills the template and `data` feeds its scripts."""
     scripts = []
     if data["counterfactuals"] or data["misses"]:
-        scripts = [assets.plotly(), assets.joined_modules("report/main.js")]
+        scripts = [plotly(), joined_modules("report/main.js")]
     return render(
         "views/web/templates/report.html",
         **page,
         data=data,
-        stylesheet=assets.text("shared/style.css") + assets.text("report/style.css"),
+        stylesheet=text("shared/style.css") + text("report/style.css"),
         scripts=scripts,
         policy=_policy(scripts),
     )
@@ -67,3 +72,29 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment
+
+
+@cache
+def plotly() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return str(get_plotlyjs())
+
+
+def text(name: str) -> str:
+    return (FOLDER / name).read_text(encoding="utf-8")
+
+
+def joined_modules(entry: str) -> str:
+    """The module `entry` after all that it imports, as one. Their top-level names must differ."""
+    seen: set[Path] = set()
+
+    def joined(path: Path) -> str:
+        if path in seen:
+            return ""
+        seen.add(path)
+        source = path.read_text(encoding="utf-8")
+        imported = [joined((path.parent / name).resolve()) for name in _IMPORT.findall(source)]
+        return "".join([*imported, _EXPORT.sub("", _IMPORT.sub("", source))])
+
+    return joined((FOLDER / entry).resolve())

@@ -1,1 +1,0 @@
-"""What the user gets back: results, their ranking, wording and storage."""

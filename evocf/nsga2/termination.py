@@ -1,0 +1,86 @@
+"""Spreads the evaluations over the generations, and ends the search."""
+
+import time
+from typing import Any
+
+import numpy as np
+from pymoo.core.termination import Termination
+
+from evocf.problem.archive import Archive, hypervolumes
+from evocf.problem.evaluations import is_flat
+from evocf.problem.problem import CounterfactualProblem
+
+DEFAULT_EVALUATIONS = 6000  # about a second for a usual model
+MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look at the clock
+MAX_GENERATIONS = 1000
+KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
+_PATIENCE = 2  # generations
+# Less gain than this is within what seeds differ by. A budget above the default asks for more.
+_LEAST_GAIN_IN_VOLUME, _LEAST_GAIN_IN_NEARNESS = 0.008, 0.003
+_LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
+# Rows that checking a strategy takes. With more features, the search has met fewer of its parts.
+_FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
+_WATCHED_STRATEGIES = 3  # as many as a result shows first
+
+
+class Budget(Termination):  # type: ignore[misc]
+    """Sets each generation's `n_offsprings`, and keeps a part of the evaluations for the checks."""
+
+    def __init__(self, evaluations: int, generations: int, time_limit: float | None = None) -> None:
+        super().__init__()
+        self.evaluations, self._generations = evaluations, generations
+        self._time_limit = time_limit or np.inf
+        self.offspring = self._share(evaluations * (1 - _MOST_KEPT), self._generations)
+        self.reason = "max_evaluations"
+        self._archives: list[Archive] = []
+
+    def _update(self, algorithm: Any) -> float:
+        problem, was_capped = algorithm.problem, self.offspring == MAX_OFFSPRING
+        # A stock algorithm has not noted what the problem knew, but has counted its own rows.
+        earlier = max(1, len(problem.evaluations) - algorithm.evaluator.n_eval)
+        spent = len(problem.evaluations) - algorithm.data.setdefault(KNOWN_BEFORE, earlier)
+        spare = self.evaluations * (1 - self._kept(problem)) - spent
+        left = self._generations - algorithm.n_gen
+        algorithm.n_offsprings = self.offspring = self._share(spare, left)
+        self._archives.append(problem.archive)
+        if time.time() - algorithm.start_time > self._time_limit:
+            self.reason = "time_limit"
+        elif self._has_converged(problem):
+            self.reason = "converged"
+        elif spare >= 1 and (left > 0 or was_capped) and algorithm.n_gen < MAX_GENERATIONS:
+            return float(spent / self.evaluations)
+        return 1.0
+
+    def _has_converged(self, problem: CounterfactualProblem) -> bool:
+        """Whether the front, the nearest row and the minimal strategies have all but stopped.
+
+        A plateau gives no sign of what is still to be found, so there the answer must stand still.
+        """
+        evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
+        patience = _PATIENCE * (1 + flat)
+        then, now = self._archives[-1 - patience :][0], self._archives[-1]
+        if len(self._archives) <= patience or not len(then.front):
+            return False
+        if flat or problem.question.objectives:
+            return np.array_equal(then.entries, now.entries)
+        nearness = [1 / evaluations.distance[each.minimal].clip(min=1e-300) for each in (then, now)]
+        nearest = [evaluations.distance[each.leaders[0]] for each in (then, now)]
+        volume = hypervolumes(evaluations, [then.front, now.front])[0]
+        best = [np.sum(each[:_WATCHED_STRATEGIES]) for each in nearness]
+        came_nearer = 1 - min(nearest[1] / nearest[0], best[0] / best[1])
+        gain = max((1 - volume) / _LEAST_GAIN_IN_VOLUME, came_nearer / _LEAST_GAIN_IN_NEARNESS)
+        return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))
+
+    def _kept(self, problem: CounterfactualProblem) -> float:
+        """The share for telling needed changes from typical ones, or for asking why not."""
+        question, entries = problem.question, problem.archive.entries
+        if not len(entries):
+            return _MOST_KEPT if question.space.clauses else _LEAST_KEPT
+        features = question.space.movable.sum()
+        per_strategy = np.clip(features / _FEATURES_PER_CHECK, *_CHECKS_PER_STRATEGY)
+        strategies = len(np.unique(problem.evaluations.strategy[entries]))
+        return float(np.clip(per_strategy * strategies / self.evaluations, _LEAST_KEPT, _MOST_KEPT))
+
+    @staticmethod
+    def _share(evaluations: float, generations: int) -> int:
+        return int(np.clip(evaluations // max(1, generations), 1, MAX_OFFSPRING))

@@ -1,1 +1,0 @@
-"""What the user states: features, models, target and constraints."""

@@ -1,0 +1,163 @@
+"""A result's plots. matplotlib loads with the first one that is drawn."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from evocf.result import frontier, ranking, tables
+from evocf.result.data import Encoded, Names, ResultData, too_unusual
+from evocf.result.text import captions, remarks, sentences, tradeoffs
+from evocf.result.text.values import amount_text, feature_text, present_text, target_text
+from evocf.spec.features import levels_of, range_of
+from evocf.views.palette import PICKS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from evocf.views.plots.changes import Move, Panel
+    from evocf.views.plots.front import Front, Staircase
+
+
+class Plots:
+    """`result.plot()` draws the front, and `result.plot.changes()` and the like draw the rest.
+
+    Each draws on the `ax` or `figure` given, or else on a new figure of pyplot's, and returns
+    it. None shows or writes anything. The picks are those that the result prints, up to six.
+    With nothing to draw, the picture says why.
+    """
+
+    def __init__(self, result: ResultData, picks: ResultData) -> None:
+        self._result, self._picks = result, picks
+
+    def __call__(
+        self, x: str | None = None, y: str | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """The frontier on two axes as a staircase, with its knee, the picks and the explained row.
+
+        Parameters
+        ----------
+        x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
+            The default `x` is distance. The default `y` is your first objective, else
+            implausibility, n_changed without data, and gap if nothing was found. An open target
+            has the prediction as `y`, and your first objective as `x`. A result of `frontier`
+            keeps its own axes.
+        """
+        from evocf.views.plots.front import draw_front
+
+        return draw_front(self._front(), *frontier.axes_of(self._result, x, y), ax)
+
+    def pairs(self, *, figure: "Figure | None" = None) -> "Figure":
+        """The front in every pair of objectives."""
+        from evocf.views.plots.front import draw_pairs
+
+        return draw_pairs(self._front(), figure)
+
+    def parallel(self, *, ax: "Axes | None" = None) -> "Axes":
+        """One line per row across all objectives, each scaled to its own range."""
+        from evocf.views.plots.front import draw_parallel
+
+        return draw_parallel(self._front(), ax)
+
+    def changes(self, *, ax: "Axes | None" = None) -> "Axes":
+        """What each pick changes, from what to what; if there is none, the closest miss."""
+        from evocf.views.plots.changes import draw_changes
+
+        title = self._title(f"What to change to reach {target_text(self._result.target)}")
+        return draw_changes(title, _panels(self._picks), ax)
+
+    def importance(self, *, ax: "Axes | None" = None) -> "Axes":
+        """`Result.importance` as bars: the top 20, without features that no strategy needs."""
+        from evocf.views.plots.changes import draw_importance
+
+        shares = tables.importance(self._result)
+        target = target_text(self._result.target)
+        title = self._title(f"What the strategies to reach {target} rely on")
+        if unchecked := remarks.unchecked_strategies(self._result, Encoded(self._result)):
+            title += f" (unknown for {unchecked})"
+        names = [feature_text(self._result.schema, name) for name in shares.index]
+        verb = ranking.reliance(self._result, Encoded(self._result)).verb
+        return draw_importance(title, shares.set_axis(names), verb, ax)
+
+    def progress(self, *, figure: "Figure | None" = None) -> "Figure":
+        """Hypervolume, valid share and λ over the rows predicted.
+
+        For `Wachter`, the valid share is that of the restarts, and λ is their largest.
+        """
+        from evocf.views.plots.progress import draw_progress
+
+        result = self._result
+        describe = sentences.headline if result.history.empty else captions.search_text
+        return draw_progress(describe(result), result.history, figure)
+
+    def _title(self, if_found: str) -> str:
+        return if_found if self._result.status == "found" else sentences.headline(self._result)
+
+    def _front(self) -> "Front":
+        from evocf.views.plots.front import Front
+
+        result = self._result
+        return Front(
+            title=sentences.headline(result),
+            points=result.objectives,
+            misses=result.near_miss_objectives,
+            unusual=pd.Series(too_unusual(result), result.objectives.index),
+            row=frontier.row_values(result),
+            picks=captions.pick_labels(self._picks),
+            labels=captions.labels(result),
+            objectives=frontier.plotted_objectives(result),
+            staircase=self._staircase,
+        )
+
+    def _staircase(self, x: str, y: str) -> "Staircase":
+        from evocf.views.plots.front import Staircase
+
+        result, index = self._result, self._result.objectives.index
+        found = frontier.frontier_of(result, x, y)
+        x_sign, y_sign = (frontier.better_end(result, name) or frontier.LOWER for name in (x, y))
+        return Staircase(
+            steps=index[found.steps].tolist(),
+            knee=None if found.knee is None else index[found.knee],
+            worse=(x_sign, y_sign),
+            caption=tradeoffs.summary(result, found),
+        )
+
+
+def _panels(picks: ResultData) -> "list[Panel]":
+    from evocf.views.plots.changes import Panel
+
+    found = picks.status == "found"
+    encoded = Encoded(picks, len(PICKS) if found else 1, missed=not found)
+    predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
+    needed = ranking.needed_by_row(picks, encoded) if found else [None]
+    effects, panels = tables.effects_by_row(picks, encoded), []
+    for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
+        index = encoded.rows.index[place]
+        name = f"Pick {place + 1}" if found else "Closest miss"
+        heading = f"{name}:  {captions.effect_text(picks, predictions[index])}"
+        moves = [_move(encoded, place, c, needed[place]) for c in (*changes, *effects[place])]
+        panels.append(Panel(heading, moves, found))
+    return panels
+
+
+def _move(encoded: Encoded, place: int, change: tables.Change, needed: Names | None) -> "Move":
+    from evocf.views.plots.changes import Move
+
+    j, feature = encoded.names.index(change.feature), encoded.layout.features[change.feature]
+    own, n_levels = encoded.origin[j], len(levels_of(feature))
+    own = np.nan if n_levels and own < 0 else own  # a level that the data lacks has no place
+    values = [*range_of(feature), own, *encoded.X[:, j]]
+    low, width = np.nanmin(values), (np.nanmax(values) - np.nanmin(values)) or 1
+    schema = encoded.layout.schema
+    return Move(
+        feature=feature_text(schema, change.feature),
+        old=present_text(schema, change.feature, change.old, change.new),
+        new=amount_text(schema, change.feature, change.new),
+        start=(own - low) / width,
+        end=(encoded.X[place, j] - low) / width,
+        n_levels=n_levels,
+        needed=None if needed is None else change.feature in needed,
+        ordered=change.direction != "to",
+        follows=bool(encoded.followed[place, j]),
+    )

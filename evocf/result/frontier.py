@@ -1,0 +1,180 @@
+"""The trade-off between two objectives: which two to show, their frontier, and its knee."""
+
+import math
+from typing import NamedTuple
+
+import moocore
+import numpy as np
+import pandas as pd
+
+from evocf import checks
+from evocf.arrays import Floats, Ints
+from evocf.problem.objectives import OBJECTIVES
+from evocf.result.data import ResultData, own_objectives
+from evocf.spec.target import direction_of, is_open
+
+# Which end of an axis is better, as the factor that makes it one to minimise.
+LOWER, HIGHER = 1, -1
+# Less of a bend than this is the search's noise along a straight line. A right angle has 1.
+LEAST_BEND = 0.05
+
+
+class Frontier(NamedTuple):
+    """The rows that no other beats on `x` and `y`, as positions among the counterfactuals.
+
+    Attributes
+    ----------
+    rows
+        From the best `x` to the best `y`. Rows that tie on both are all here, nearest first.
+    steps
+        The same, with only the first of such rows.
+    knee
+        The step after which `y` improves more slowly, or None if the frontier has no such bend.
+    """
+
+    x: str
+    y: str
+    rows: Ints
+    steps: Ints
+    knee: int | None
+
+    @property
+    def ends_and_knee(self) -> list[int]:
+        """In their order along the frontier."""
+        steps = self.steps.tolist()
+        return [step for step in steps if step in (steps[0], self.knee, steps[-1])]
+
+
+def frontier_of(result: ResultData, x: str, y: str) -> Frontier:
+    """Empty where no frontier can be told, as on an axis that has no better end."""
+    signs = [better_end(result, name) for name in (x, y)]
+    if None in signs or x == y or result.objectives.empty:
+        return Frontier(x, y, np.empty(0, np.intp), np.empty(0, np.intp), None)
+    points = result.objectives[[x, y]].to_numpy(float) * np.array(signs)
+    rows = np.flatnonzero(moocore.is_nondominated(points, keep_weakly=True))
+    rows = rows[np.lexsort((result.objectives.index[rows], points[rows, 0]))]
+    steps = rows[np.unique(points[rows, 0], return_index=True)[1]]
+    knee = _knee(points[steps])
+    return Frontier(x, y, rows, steps, None if knee is None else int(steps[knee]))
+
+
+def _knee(steps: Floats) -> int | None:
+    """The step furthest below the straight line between the ends, with both axes scaled to 0–1."""
+    if len(steps) < 3:
+        return None
+    scaled = (steps - steps.min(axis=0)) / np.ptp(steps, axis=0)
+    bends = 1 - scaled.sum(axis=1)
+    return int(bends.argmax()) if bends.max() >= LEAST_BEND else None
+
+
+def spread_out(result: ResultData, frontier: Frontier, count: int) -> list[int]:
+    """Up to `count` steps: the knee, the best `y`, the best `x`, then always the most remote."""
+    steps = frontier.steps.tolist()
+    knee = [] if frontier.knee is None else [frontier.knee]
+    taken = list(dict.fromkeys(knee + steps[-1:] + steps[:1]))
+    if len(taken) == len(steps):
+        return taken[:count]
+    points = result.objectives[[frontier.x, frontier.y]].to_numpy(float)[steps]
+    way = (abs(points - points[0]) / np.ptp(points, axis=0)).sum(axis=1)
+    while len(taken) < min(count, len(steps)):
+        is_taken = np.isin(steps, taken)
+        room = abs(way[:, None] - way[is_taken]).min(axis=1)
+        taken.append(steps[np.where(is_taken, -1, room).argmax()])
+    return taken[:count]
+
+
+def better_end(result: ResultData, name: str) -> int | None:
+    """Objectives are minimised. The prediction has a better end only if the target has one."""
+    if name != "prediction":
+        return LOWER
+    if result.target.kind == "label" and not result.has_probability:
+        return None
+    return {1: HIGHER, -1: LOWER}.get(direction_of(result.target))
+
+
+def shown_objectives(result: ResultData) -> list[str]:
+    """The objectives that say something: the gap is 0 in all valid rows without a tolerance.
+
+    That of an open target only mirrors the prediction.
+    """
+    names = ["distance", "n_changed", *own_objectives(result)]
+    measured = _measured(result)
+    if measured["implausibility"].notna().any():
+        names.append("implausibility")
+    has_gaps = measured["gap"].any() and not is_open(result.target)
+    return [*names, "gap"] if has_gaps else names
+
+
+def plotted_objectives(result: ResultData) -> list[str]:
+    """Those that are shown, and the prediction where it takes the gap's place."""
+    return shown_objectives(result) + ["prediction"] * is_open(result.target)
+
+
+def axes_of(result: ResultData, x: str | None = None, y: str | None = None) -> tuple[str, str]:
+    """`x` and `y` if they can be axes. For one that is not given, the question decides."""
+    if result.frontier_axes:
+        across, up = result.frontier_axes
+        for_x, for_y = [across, up], [up, across]
+    elif is_open(result.target):
+        for_x = [*own_objectives(result), "distance", "n_changed"]
+        for_y = ["prediction", *for_x]
+    else:
+        for_x = ["distance", "n_changed"]
+        for_y = [*own_objectives(result), "implausibility", "n_changed", "distance"]
+        for_y = for_y if result.status == "found" else ["gap", *for_y]
+        for_y = [name for name in for_y if name in shown_objectives(result)]
+    x = next(name for name in for_x if name != y) if x is None else x
+    y = next(name for name in for_y if name != x) if y is None else y
+    _check_axis(result, "x", x)
+    _check_axis(result, "y", y)
+    return x, y
+
+
+def weighs_the_prediction(result: ResultData) -> bool:
+    """Whether the answer is about how far the prediction goes, and not only whether it is valid."""
+    return "prediction" in axes_of(result)
+
+
+def _check_axis(result: ResultData, argument: str, name: str) -> None:
+    known = (*OBJECTIVES, "prediction", *own_objectives(result))
+    if name not in known:
+        raise checks.unknown(argument, name, "an objective", known)
+    values = _measured(result)[name]
+    if name == "implausibility" and values.isna().any():
+        raise ValueError(f"{argument} cannot be implausibility: it is unavailable without data.")
+    if name == "prediction" and result.target.kind == "all":
+        raise ValueError(
+            f"{argument} cannot be the prediction: under Target.all it has several parts."
+        )
+    if len(values) and not pd.api.types.is_any_real_numeric_dtype(values):
+        raise ValueError(
+            f"{argument} cannot be the prediction: the model gives labels, not numbers."
+        )
+
+
+def positions_by_rising_x(result: ResultData, x: str, y: str) -> Ints:
+    """The rows of `Result.frontier`."""
+    if x == y:
+        raise ValueError(f"x and y must be two objectives, but both are {x!r}.")
+    if None in (better_end(result, x), better_end(result, y)):
+        raise ValueError(
+            "The prediction has no frontier here: the target does not say whether a higher or a "
+            "lower one is better."
+        )
+    rows = frontier_of(result, x, y).rows
+    return rows[np.argsort(result.objectives[x].to_numpy(float)[rows], kind="stable")]
+
+
+def row_values(result: ResultData) -> dict[str, float]:
+    """Where the explained row lies, on each axis for which that is known."""
+    values = {"distance": 0, "n_changed": 0, "prediction": result.prediction}
+    values |= result.row_objectives or {}
+    return {
+        name: float(value)
+        for name, value in values.items()
+        if checks.is_number(value) and math.isfinite(value)
+    }
+
+
+def _measured(result: ResultData) -> pd.DataFrame:
+    return result.objectives if result.status == "found" else result.near_miss_objectives

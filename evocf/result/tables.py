@@ -1,0 +1,158 @@
+"""Tables that sum up a result: its changes, its strategies and the features they rely on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+
+from evocf.arrays import Bools
+from evocf.data import dtypes
+from evocf.data.encoding import encode_feature
+from evocf.problem.archive import minimal
+from evocf.problem.axis import as_read
+from evocf.result.data import Encoded, Names, ResultData, is_a_selection
+from evocf.result.frontier import better_end, weighs_the_prediction
+from evocf.result.ranking import (
+    efforts,
+    needed_by_row,
+    needed_by_strategy,
+    reliance,
+    strategy_leaders,
+)
+from evocf.spec.features import Feature, Numeric, OneHot, levels_of
+
+
+class Change(NamedTuple):
+    feature: Hashable
+    old: Any
+    new: Any
+    direction: str  # "up", "down", or "to" for a change without an order
+
+
+def changes_by_row(result: ResultData, encoded: Encoded) -> list[list[Change]]:
+    """Those that were made. With causes, these are the actions."""
+    return _by_row(result, encoded, encoded.changed)
+
+
+def effects_by_row(result: ResultData, encoded: Encoded) -> list[list[Change]]:
+    return _by_row(result, encoded, encoded.followed)
+
+
+def _by_row(result: ResultData, encoded: Encoded, moved: Bools) -> list[list[Change]]:
+    changes: list[list[Change]] = [[] for _ in range(len(encoded.rows))]
+    for j in np.flatnonzero(moved.any(axis=0)):
+        name, feature = encoded.names[j], encoded.layout.features[encoded.names[j]]
+        (old,), new = cells(name, feature, result.row), cells(name, feature, encoded.rows)
+        own = encoded.origin[j]
+        ordered = isinstance(feature, Numeric) or (getattr(feature, "ordered", False) and own > -1)
+        ordered = ordered and not np.isnan(own)
+        rows = np.flatnonzero(moved[:, j])
+        for row, rises in zip(rows.tolist(), (encoded.X[rows, j] > own).tolist(), strict=True):
+            direction = ("up" if rises else "down") if ordered else "to"
+            changes[row].append(Change(name, old, new[row], direction))
+    return changes
+
+
+def cells(name: Hashable, feature: Feature, rows: pd.DataFrame) -> list[Any]:
+    """A feature's values as a person reads them: a one-hot group's level, a float32's 0.1."""
+    if isinstance(feature, OneHot):
+        levels = levels_of(feature)
+        return [
+            None if np.isnan(c) else levels[int(c)] for c in encode_feature(name, feature, rows)
+        ]
+    if dtypes.is_narrow(storage := dtypes.storage_of(rows[name].dtype)):
+        return [c if dtypes.is_missing(c) else as_read(storage, c) for c in rows[name].array]
+    return rows[name].tolist()
+
+
+def changes(result: ResultData) -> pd.DataFrame:
+    encoded, lines = Encoded(result), []
+    for index, own, effects, needed in zip(
+        encoded.rows.index,
+        changes_by_row(result, encoded),
+        effects_by_row(result, encoded),
+        needed_by_row(result, encoded),
+        strict=True,
+    ):
+        lines += [
+            (index, *c[:3], None if needed is None else c.feature in needed, "action") for c in own
+        ]
+        lines += [(index, *c[:3], None, "effect") for c in effects]
+    columns = ["counterfactual", "feature", "old", "new", "needed", "role"]
+    table = pd.DataFrame(lines, columns=columns, dtype=object)
+    table = table if result.graph else table.drop(columns="role")
+    return table.astype({"counterfactual": "int64", "needed": "boolean"})
+
+
+def equations(result: ResultData) -> pd.DataFrame:
+    columns = ["effect", "parents", "equation", "fit", "rows"]
+    table = pd.DataFrame(result.graph, columns=columns, dtype=object)
+    return table.astype({"fit": "float64", "rows": "int64"}).set_index("effect")
+
+
+def strategies(result: ResultData) -> pd.DataFrame:
+    encoded = Encoded(result)
+    leaders, features = strategy_leaders(result, encoded), encoded.changed_features()
+    own, variants = changes_by_row(result, encoded), defaultdict(list)
+    for row, names in enumerate(features):
+        variants[names].append(row)
+    groups = [variants[features[row]] for row in leaders]
+    directions = [_directions([own[row] for row in group]) for group in groups]
+    index, needed = result.counterfactuals.index[leaders], needed_by_row(result, encoded)
+    table = pd.DataFrame(
+        {
+            "features": pd.Series([features[row] for row in leaders], dtype=object),
+            "directions": pd.Series(directions, dtype=object),
+            "needed": pd.Series([needed[row] for row in leaders], dtype=object),
+            "minimal": _minimal(result, encoded, [features[row] for row in leaders]),
+            "variants": np.array(list(map(len, groups)), "int64"),
+            "best": index.to_numpy(),
+            "effort": efforts(result, encoded)[leaders],
+        }
+    )
+    objectives = result.objectives.iloc[leaders].drop(columns=["gap", "on_front"])
+    table = table.join(objectives.reset_index(drop=True))
+    return table.join(_furthest(result, groups)) if weighs_the_prediction(result) else table
+
+
+def _furthest(result: ResultData, groups: list[list[int]]) -> pd.DataFrame:
+    """Of each group of positions, the row with the best prediction. Ties go to the nearest."""
+    predictions = result.objectives["prediction"].astype(float)
+    losses = predictions * cast(int, better_end(result, "prediction"))
+    index = np.array([losses.iloc[group].sort_index().idxmin() for group in groups], "int64")
+    return pd.DataFrame({"furthest": index, "furthest_prediction": predictions[index].to_numpy()})
+
+
+def _minimal(result: ResultData, encoded: Encoded, own: list[Names]) -> "pd.Series[Any]":
+    """Which of `own` contain no other strategy of the whole result."""
+    known = list(dict.fromkeys([*own, *needed_by_strategy(result, encoded)]))
+    sets = np.array([[name in names for name in encoded.names] for names in map(set, known)], bool)
+    flags = pd.Series(minimal(sets.reshape(len(known), len(encoded.names)))[: len(own)])
+    if is_a_selection(result) and own and not result.picked_from:  # picks of format version 1
+        return flags.astype("boolean").mask(flags & np.array([len(names) > 1 for names in own]))
+    return flags
+
+
+def _directions(variants: list[list[Change]]) -> tuple[str, ...]:
+    """For each feature of a strategy, what is true of all its `variants`."""
+
+    def shared(changes: tuple[Change, ...]) -> str:
+        if changes[0].direction == "to":
+            first, *others = {change.new for change in changes}
+            return f"to one of {len(others) + 1} values" if others else f"to {first}"
+        first, *others = {change.direction for change in changes}
+        return "up or down" if others else first
+
+    return tuple(map(shared, zip(*variants, strict=True)))
+
+
+def importance(result: ResultData) -> "pd.Series[float]":
+    encoded = Encoded(result)
+    names, relied_on = encoded.names, reliance(result, encoded).features
+    counts = Counter(name for features in relied_on for name in features)
+    is_unknown = result.status == "found" and not relied_on
+    shares = [np.nan if is_unknown else counts[name] / max(1, len(relied_on)) for name in names]
+    index = pd.Index(names, name="feature", tupleize_cols=False)
+    return pd.Series(shares, index, name="importance").sort_values(ascending=False, kind="stable")

@@ -1,0 +1,230 @@
+"""A result in plain words. All text that leaves here is safe to print."""
+
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from evocf.files.text import printable
+from evocf.models.judge import Reached
+from evocf.result.data import (
+    Encoded,
+    Names,
+    ResultData,
+    base_method,
+    classes_reached,
+    own_objectives,
+    too_unusual,
+)
+from evocf.result.frontier import axes_of, frontier_of, row_values
+from evocf.result.ranking import needed_by_row
+from evocf.result.tables import Change, changes_by_row, effects_by_row
+from evocf.result.text.changes import condition
+from evocf.result.text.outputs import outputs_of
+from evocf.result.text.values import feature_text, target_text
+from evocf.spec.schema import Schema
+from evocf.spec.target import direction_of, improved_output, is_open
+from evocf.views.labels import number_text, number_texts
+
+T = TypeVar("T")
+_Line = Mapping[Hashable, Any]  # of the objectives
+
+_MOST_CHANGES_DISPLAYED = 30
+_UNCHECKED = (
+    "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
+    "checked, as far as the search's budget reaches."
+)
+_UNLIKE_THE_DATA = " This is unlike the data, so the model is less to be trusted there."
+
+
+def now_text(result: ResultData) -> str:
+    """What the model gives for the row itself, and its values of the user's own objectives."""
+    own, values = result.prediction, row_values(result)
+    outputs = [
+        f"the model gives no prediction (NaN){output.whose or ' for the row itself'}"
+        if output.is_missing(own)
+        else f"{output.name} is {output.text(own)}"
+        for output in outputs_of(result)
+    ]
+    known = [name for name in own_objectives(result) if name in values]
+    return joined([*outputs, *(f"{printable(n)} is {number_text(values[n])}" for n in known)])
+
+
+def joined(parts: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def listed(items: Sequence[T], describe: Callable[[T], str], most: int, rest: str = "more") -> str:
+    """The first `most` of `items` in words, and how many `rest` there are."""
+    if len(items) <= most + 1:
+        return joined(list(map(describe, items)))
+    return joined([*map(describe, items[:most]), f"{len(items) - most:,} {rest}"])
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def features_listed(schema: Schema, names: Sequence[Hashable], most: int) -> str:
+    return listed(names, partial(feature_text, schema), most)
+
+
+def conditions(
+    schema: Schema, changes: Sequence[Change], effects: Sequence[Change], most: int
+) -> str:
+    return _conditions(partial(condition, schema), changes, effects, most)
+
+
+def _conditions(
+    describe: Callable[[Change], str],
+    changes: Sequence[Change],
+    effects: Sequence[Change],
+    most: int,
+) -> str:
+    made, followed = (listed(each, describe, most, "more changed") for each in (changes, effects))
+    return f"{made}, and as a result {followed}" if followed else made
+
+
+def what_ifs(result: ResultData, *, for_display: bool = False) -> "pd.Series[str]":
+    """`for_display` cuts long lists short, and says where the needed changes are unknown."""
+    encoded = Encoded(result)
+    most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
+    describe = cache(partial(condition, result.schema))  # rows have many changes in common
+    texts, now, own = [], row_values(result), own_objectives(result)
+    for index, line, is_record, is_unusual, changes, effects, needed in zip(
+        result.objectives.index,
+        result.objectives.to_dict("records"),
+        result.matches_record.tolist(),
+        too_unusual(result).tolist(),
+        changes_by_row(result, encoded),
+        effects_by_row(result, encoded),
+        needed_by_row(result, encoded),
+        strict=True,
+    ):
+        outcome = _outcome(result, line["prediction"], classes_reached(result, index))
+        if own:
+            outcome += f", with {joined([_own_value(name, line[name], now) for name in own])}"
+        text = f"If {_conditions(describe, changes, effects, most)}, {outcome}."
+        if needed is not None:
+            text += _needless(result, line, changes, needed, most)
+        elif for_display and not is_open(result.target):
+            text += " It is unknown whether every change is needed."
+        text += " This equals a record in the data." * is_record
+        texts.append(text + _UNLIKE_THE_DATA * is_unusual)
+    return pd.Series(texts, result.counterfactuals.index, name="sentence", dtype=object)
+
+
+def numbered_picks(result: ResultData, picks: ResultData) -> list[str]:
+    """A line for each pick. That of the best one on an objective of the user's own says so."""
+    lines = what_ifs(picks, for_display=True).tolist()
+    if is_open(result.target):
+        lines = [f"{role}{line}" for role, line in zip(_roles(result, picks), lines, strict=True)]
+    elif lines and not result.ranked:
+        for name in own_objectives(result):
+            lowest = picks.objectives[name].to_numpy().argmin()
+            lines[lowest] += f" This has the lowest {printable(name)}."
+    return [f"{place}. {line}" for place, line in enumerate(lines, start=1)]
+
+
+def _roles(result: ResultData, picks: ResultData) -> list[str]:
+    """For an open target, what each pick is on the frontier. Those of `best` have no role."""
+    if result.ranked or picks.objectives.empty:
+        return [""] * len(picks.objectives)
+    frontier = frontier_of(result, *axes_of(result))
+    cheapest = "Least change" if frontier.x == "distance" else f"Lowest {printable(frontier.x)}"
+    roles = {frontier.steps[0]: cheapest, frontier.knee: "Knee", frontier.steps[-1]: "Best found"}
+    return [f"{roles[step]}. " for step in frontier.ends_and_knee]
+
+
+def _own_value(name: str, value: float, now: Mapping[str, float]) -> str:
+    """Such as "cost at 48.6 instead of 76.6". An older file does not know the row's own."""
+    new, old = number_texts([value, now.get(name, value)])
+    if name not in now:
+        return f"{printable(name)} at {new}"
+    return f"{printable(name)} at {new} " + ("as now" if new == old else f"instead of {old}")
+
+
+def _outcome(result: ResultData, prediction: Any, reached: Reached) -> str:
+    target, parts = result.target, zip(outputs_of(result), reached, strict=True)
+    text = joined([each.effect(result.prediction, prediction, given) for each, given in parts])
+    if target.kind == "all" and target.outcome:
+        return f"the outcome would be {target_text(target)}: {text}"
+    return text
+
+
+def _needless(
+    result: ResultData, line: _Line, changes: list[Change], needed: Names, most: int
+) -> str:
+    kept, schema = set(needed), result.schema
+    if not (extra := [change.feature for change in changes if change.feature not in kept]):
+        return ""
+    return (
+        f" Needed: {features_listed(schema, needed, most)}. "
+        f"{_purpose(result, line)}: {features_listed(schema, extra, most)}."
+    )
+
+
+def _purpose(result: ResultData, line: _Line) -> str:
+    """On the front, a row outlasts its needed changes alone only by a further objective."""
+    gains = [f"to lower {printable(name)}" for name in own_objectives(result)]
+    if not math.isnan(line["implausibility"]):
+        gains.append("to be more typical")
+    is_trade = (
+        base_method(result) in ("Evolution", "Exact")
+        and not result.target.tolerance
+        and line["on_front"]
+    )
+    return f"Only {joined(gains, 'or')}" if gains and is_trade else "Not needed"
+
+
+def terms_on_needs(result: ResultData) -> list[tuple[str, str]]:
+    """For a glossary. An open target needs no change in particular, so it has none of them."""
+    if is_open(result.target):
+        return []
+    gain = "more typical" + ", or better in another objective" * bool(own_objectives(result))
+    needless = f"The target is reached without this change, which may still make the row {gain}."
+    return [("Not needed", needless), ("Unchecked", _UNCHECKED)]
+
+
+def headline(result: ResultData) -> str:
+    if result.status == "failed":
+        return printable(f"This row could not be explained. {result.error}")
+    target, now = target_text(result.target), now_text(result)
+    if result.status == "already_met":
+        return f"The row already reaches {target}: {now}."
+    if result.status == "found":
+        return f"{_found(result, target)}. Now, {now}."
+    if result.proven and result.stop_reason != "enumerated":
+        return f"It is proven impossible to reach {target} on the search grid. Now, {now}."
+    if result.proven:
+        return (
+            f"It is impossible to reach {target} on the search grid: every row there that keeps "
+            f"the constraints was tried. Now, {now}."
+        )
+    limit = " before the time limit" if result.stop_reason == "time_limit" else ""
+    return (
+        f"No counterfactual to reach {target} was found in {counted(result.evaluations, 'row')}"
+        f"{limit}; one may still exist. Now, {now}."
+    )
+
+
+def _found(result: ResultData, target: str) -> str:
+    rows = len(result.counterfactuals)
+    if result.frontier_axes:
+        outcome = {"prediction": improved_output(result.target)} if is_open(result.target) else {}
+        x, y = (printable(outcome.get(name, name)) for name in result.frontier_axes)
+        return (
+            f"The frontier of {x} and {y} has {counted(rows, 'counterfactual')} to reach {target}"
+        )
+    if result.ranked:
+        return f"The best {'pick' if rows == 1 else counted(rows, 'pick')} to reach {target}"
+    if is_open(result.target):
+        best = result.objectives["prediction"].iloc[result.objectives["gap"].argmin()]
+        limit = "up" if direction_of(result.target) > 0 else "down"
+        reach = f"{limit} to {outputs_of(result)[0].text(best)}"
+        return f"{counted(rows, 'counterfactual')} to reach {target}, {reach}"
+    strategies = counted(len(np.unique(Encoded(result).changed, axis=0)), "strategy", "strategies")
+    return f"{strategies} to reach {target}, in {counted(rows, 'counterfactual')}"

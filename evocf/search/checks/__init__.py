@@ -1,1 +1,0 @@
-"""What is asked after the search: is it valid, which changes are needed, and why not."""

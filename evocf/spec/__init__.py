@@ -1,0 +1,1 @@
+"""What the user states: features, the schema, the target, constraints and causes."""
