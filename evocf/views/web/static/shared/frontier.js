@@ -1,4 +1,4 @@
-// The frontier of evocf/answer/frontier.py and its words, for the reader's axes and limits.
+// The frontier of evocf/result/frontier.py and its words, for the reader's axes and limits.
 
 import { counted } from "./dom.js";
 

@@ -1,4 +1,4 @@
-// The rule of evocf/answer/ranking.py, for the rows that the reader's limits leave.
+// The rule of evocf/result/ranking.py, for the rows that the reader's limits leave.
 
 import { endsAndKnee, frontierOf } from "./frontier.js";
 
