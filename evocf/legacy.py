@@ -1,4 +1,8 @@
-"""Opens what earlier releases saved: the classes that their pickles name, and their JSON."""
+"""Opens what earlier releases saved: the classes that their pickles name, and their old forms.
+
+It works on plain values, so that any layer may use it. What needs a whole result lies higher, in
+`batches/legacy.py` and `result/data.py`.
+"""
 
 import datetime
 import re
@@ -53,6 +57,23 @@ def _module(name: str) -> ModuleType:
         _module(name.rpartition(".")[0])
         sys.modules[name] = ModuleType(name)
     return sys.modules[name]
+
+
+def answers_in(state: dict[str, Any]) -> Any:
+    """Of a pickled batch. Earlier releases named them by their kind."""
+    (key,) = state.keys() & {"_answers", "_results", "_advice"}
+    return state[key]
+
+
+def with_modest(options: pd.DataFrame) -> pd.DataFrame:
+    """Advice may have been pickled before there were modest options."""
+    return options if "modest" in options else options.assign(modest=False)
+
+
+def family_of(method: dict[str, Any]) -> str:
+    """An older file has only a subclass's name and no `base`, but its parameters tell."""
+    name: str = method.get("base", method["name"])
+    return "Evolution" if name != "Exact" and "penalty_growth" in method else name
 
 
 def restore_zones(document: Json) -> Json:

@@ -9,13 +9,12 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from evocf import checks
+from evocf import checks, legacy
 from evocf.advice.search.requirements import Qualities
 from evocf.data import dtypes
 from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
 from evocf.files.values import dump_value
-from evocf.legacy import add_reasons_and_modest
 from evocf.result import storage
 from evocf.result.data import Encoded
 from evocf.result.result import Result
@@ -27,7 +26,7 @@ A = TypeVar("A", bound="AdviceData")
 Histogram = tuple[list[float], list[float]]
 
 
-FORMAT = Format("evocf-advice", 2, {1: add_reasons_and_modest})
+FORMAT = Format("evocf-advice", 2, {1: legacy.add_reasons_and_modest})
 STEP_DTYPES = {
     "option": "int64",
     "feature": "object",
@@ -60,9 +59,7 @@ class AdviceData:
     _reasons: tuple[tuple[Hashable, Any, Any, float], ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "modest" not in self.options:  # pickled before there were modest options
-            vars(self)["options"] = self.options.assign(modest=False)
+        vars(self).update(state, options=legacy.with_modest(state["options"]))
 
     def _few_values(self, name: Hashable) -> list[float]:
         """The values that the feature of a step has in the data, if they are only a few."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, Self, TypeVa
 
 import pandas as pd
 
+from evocf import legacy
 from evocf.batches.groups import Groups, groups_of
 from evocf.batches.summary import OUTCOMES, Summary, outcome_of, summarise, summary_line
 from evocf.data.identifiers import without_others
@@ -155,9 +156,7 @@ class Batch(Sequence[A]):
         return {"_rows": self._rows, "_answers": tuple(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Earlier releases named the answers by their kind.
-        (key,) = state.keys() & {"_answers", "_results", "_advice"}
-        Batch.__init__(self, state["_rows"], state[key])
+        Batch.__init__(self, state["_rows"], legacy.answers_in(state))
 
     def __repr__(self) -> str:
         counts = Counter(self._store.outcomes())

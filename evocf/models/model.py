@@ -51,8 +51,6 @@ class Model:
     Nothing else calls the model, so no call gets more than `max_batch` rows.
     """
 
-    max_batch: int | None = None  # what an explainer that was pickled without it finds
-
     def __init__(
         self, model: Any, columns: list[Hashable], from_array: bool, max_batch: int | None = None
     ) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from evocf import legacy
 from evocf.arrays import Bools, Floats
 from evocf.data.encoding import UNKNOWN_LEVEL, Decoder, differs, encode
 from evocf.models.judge import Reached
@@ -108,10 +109,7 @@ class ResultData:
 
 def base_method(result: ResultData) -> str:
     """The name of evocf's own method that searched, whatever a user's subclass is called."""
-    method = result.method
-    name: str = method.get("base", method["name"])
-    # An older file has only the subclass's name, but its settings tell the family.
-    return "Evolution" if name != "Exact" and "penalty_growth" in method else name
+    return legacy.family_of(result.method)
 
 
 def is_a_selection(result: ResultData) -> bool:
