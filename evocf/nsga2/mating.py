@@ -26,7 +26,10 @@ from evocf.surrogate.screening import Elites
 
 
 class Shares(NamedTuple):
-    """Rows bred for each row predicted: until one is valid, then on a usual or a flat model."""
+    """How many rows a source breeds for each row that is predicted, by the search's stage.
+
+    The search is `seeking` until a row is valid. After that, the model shows as `usual` or `flat`.
+    """
 
     seeking: float
     usual: float

@@ -15,6 +15,8 @@ from evocf.problem.space import Space
 from evocf.spec.features import levels_of
 from evocf.spec.schema import Layout
 
+OBJECTIVES = ("gap", "distance", "n_changed", "implausibility")
+# The columns of `Result.objectives`.
 OBJECTIVE_DTYPES = {
     "prediction": "float64",
     "gap": "float64",
@@ -29,14 +31,8 @@ TAKEN_NAMES = (
     *("features", "directions", "needed", "minimal", "variants", "best", "effort"),
     *("furthest", "furthest_prediction", "matches_record", "effects"),
 )
-
 DISTANCES = ("mad", "manhattan", "gower")
-
-
-OBJECTIVES = ("gap", "distance", "n_changed", "implausibility")
 _SIGNIFICANT_DIGITS = 12  # a sum of 2,000 floats can be off in the 13th
-
-
 _CELLS_AT_ONCE = 150_000  # so that a block stays in the processor's cache
 _FIRST_LOOK = 96  # rows that give each candidate a first bound
 

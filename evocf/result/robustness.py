@@ -44,7 +44,7 @@ def valid_shares(
             rows = space.repair(slipped)
         valid &= question.obeys_rules(rows)
         if valid.any():
-            reading = yield from question.read(rows[valid], exact=True)
-            valid[valid] = reading.gap <= question.target.tolerance
+            judgement = yield from question.read(rows[valid], exact=True)
+            valid[valid] = judgement.gap <= question.target.tolerance
         shares.append(valid.reshape(-1, samples).mean(axis=1))
     return np.concatenate(shares)

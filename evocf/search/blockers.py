@@ -198,9 +198,9 @@ class Climb:
         X = X[question.admits(X)][:size]
         for batch in question.deadline.batches(len(X)):
             rows = X[batch]
-            reading = yield from question.read(rows, exact=True)
+            judgement = yield from question.read(rows, exact=True)
             costs, neighbours = np.zeros((len(rows), len(OBJECTIVES) - 1)), np.zeros(len(rows), int)
-            self._problem.evaluations.record(rows, costs, neighbours, reading)
+            self._problem.evaluations.record(rows, costs, neighbours, judgement)
 
 
 def closest(evaluations: Evaluations, count: int) -> Floats:

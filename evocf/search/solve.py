@@ -84,7 +84,8 @@ def solve(
     problem.budget = method.max_evaluations - EDGE_CHECKS
     if question.deadline.is_set:  # there may be no time left to confirm the labels
         question.judge.always_ask_labels()
-    if question.is_met((yield from problem.start())):
+    own = yield from problem.start()
+    if question.is_met(own):
         return Outcome(problem, History("already_met"))
     try:
         if starts is not None:
@@ -127,14 +128,12 @@ def conclude(
     for _ in range(_CONFIRMATIONS):
         entries, needed_parts = yield from find_needed(problem, history, searched)
         misses = near_misses(evaluations, searched, tolerance)
-        relied_on = np.union1d(
-            np.append(entries, misses), np.fromiter(needed_parts.values(), np.intp)
-        )
+        relied_on = np.unique(np.array([*entries, *misses, *needed_parts.values()], np.intp))
         if not len(entries):  # "not found" speaks of every row that was tried
             relied_on = searched[np.isfinite(evaluations.gap[searched])]
-        if (yield from confirm_labels(problem, relied_on)) and (
-            yield from confirm_edges(problem, entries)
-        ):
+        # A check that fails corrects the evaluations, so the answer is chosen again.
+        labels_hold = yield from confirm_labels(problem, relied_on)
+        if labels_hold and (yield from confirm_edges(problem, entries)):
             break
     blockers = Blockers(untested=() if len(entries) else tuple(problem.question.space.clauses))
     if blockers.untested and seeks_blockers:

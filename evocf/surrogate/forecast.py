@@ -25,6 +25,8 @@ _SPREAD = 0.72  # a logistic distribution's scale over its mean absolute error: 
 
 @dataclass(frozen=True, eq=False)
 class Offspring:
+    """Encoded rows on their way from their parents to the model."""
+
     X: Floats
     parents: Ints  # entries; a forecast starts from the parent's known output
     neighbours: Ints  # a data row near each; the distance to it bounds the implausibility

@@ -102,10 +102,10 @@ def _read_grid(
     if question.judge.needs_own:
         run(question.read_own())
     rows = question.decoder.decode(X[asked])
-    reading = run(question.past_failures(question.judge.read(rows, exact=True)))
+    judgement = run(question.past_failures(question.judge.read(rows, exact=True)))
     valid, output = np.zeros(len(X), bool), np.full(len(X), np.nan)
-    valid[asked] = reading.gap <= question.target.tolerance
-    shown = getattr(reading, question.judge.plotted)
+    valid[asked] = judgement.gap <= question.target.tolerance
+    shown = getattr(judgement, question.judge.plotted)
     if shown.dtype.kind != "f":
         return None, valid.reshape(xs.shape)
     output[asked] = np.where(np.isinf(shown), np.nan, shown)
