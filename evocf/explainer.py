@@ -25,6 +25,7 @@ from evocf.models.calls import run
 from evocf.models.preparation import Features, prepare
 from evocf.plans import build as plans_build
 from evocf.plans.plans import Plans
+from evocf.problem.following import relations_under
 from evocf.problem.objectives import DISTANCES
 from evocf.problem.problem import CounterfactualProblem
 from evocf.problem.question import Objectives, Question
@@ -33,6 +34,8 @@ from evocf.result import build
 from evocf.result.data import parents_of
 from evocf.result.result import Result
 from evocf.result.robustness import USUAL_SLIP, actions_of, valid_shares
+from evocf.result.text.relations import relations_table
+from evocf.scoring import evaluate
 from evocf.search.method import Method
 from evocf.search.settings import Settings
 from evocf.spec.causes import Causes
@@ -108,12 +111,14 @@ class Explainer:
         schema, models, table = prepare(given, data, features, causes, max_batch)
         layout = Layout(schema)
         self._data = table
+        equations = tuple(equations_of(causes, layout, table))
+        effects = [equation.name for equation in equations]
         self._prepared = Settings(
             models=models,
             model_names=names,
             layout=layout,
-            equations=tuple(equations_of(causes, layout, table)),
-            records=None if table is None else Records(layout, table, plausibility_sample),
+            equations=equations,
+            records=None if table is None else Records(layout, table, plausibility_sample, effects),
             distance=distance,
             can_prove=is_readable,
             personal=personal_categories(schema, table),
@@ -127,6 +132,25 @@ class Explainer:
     def schema(self) -> Schema:
         """What is known of the features. Save it for someone who may not see the data."""
         return self._prepared.schema
+
+    @property
+    def relations(self) -> pd.DataFrame:
+        """What nearly every record keeps, and so does every answer unless it says otherwise.
+
+        Each line has a `kind` ("formula", "order" or "condition"), its `features`, a `text`, and
+        the share of the records with those values that have `kept` it. Its label can be given to
+        `Constraints(relations=)`. Relations describe the data, and are no claim of cause. There
+        are none without data, or with fewer than 30 records.
+
+        Examples
+        --------
+        >>> import numpy as np, pandas as pd, evocf
+        >>> years = np.random.default_rng(0).integers(0, 20, (200, 2))
+        >>> data = pd.DataFrame(years, columns=["school", "work"]).eval("age = school + work + 6")
+        >>> evocf.Explainer(lambda rows: rows["work"] > 10, data).relations["text"].tolist()
+        ['age is school + work + 6']
+        """
+        return relations_table(self._prepared.layout, self._prepared.records)
 
     def explain(
         self,
@@ -347,6 +371,29 @@ class Explainer:
         """
         return problem_of(self._settings(constraints, objectives), row, target)
 
+    def evaluate(
+        self,
+        row: Row,
+        target: Target,
+        candidates: Table,
+        *,
+        constraints: Constraints | None = None,
+        objectives: Objectives | None = None,
+    ) -> pd.DataFrame:
+        """Scores `candidates` for `row` as they are: another method's rows, or your own.
+
+        Nothing is repaired and nothing follows, so with causes every changed cell counts. Only
+        derived columns are computed again, and a fixed column that is left out is the row's.
+
+        Returns
+        -------
+        DataFrame
+            On the candidates' index: `prediction`; whether each is `valid`, which is to reach the
+            target and keep the constraints; the objectives; `unusual`, as in a `Result`; and
+            `breaks`, the texts of the relations that it breaks, which do not bear on `valid`.
+        """
+        return run(evaluate(self._settings(constraints, objectives), row, target, candidates))
+
     def robustness(
         self,
         result: Result | Advice | AdviceList,
@@ -454,6 +501,7 @@ class Explainer:
         targets = checks.sequence("target, if not a Target,", aligned(given, table.index))
         if len(targets) != len(table):
             raise ValueError(f"There are {len(targets)} targets for {len(table)} rows.")
+        relations_under(settings.constraints, settings.records)  # found once, not by each worker
         settings.check_targets([target] if isinstance(target, Target) else targets)
         # Rows in one group would spend each other's time.
         size = GROUP_SIZE if settings.method.time_limit is None else 1
@@ -475,4 +523,5 @@ class Explainer:
         features, steps = result.schema.features, result.constraints.steps
         steps = {name: steps[name] for name in steps if getattr(features[name], "values", None)}
         limits = replace(result.constraints, rules=(), steps=steps, exclude_records=False)
+        limits = replace(limits, relations=any(result.followers))  # labels may be another's
         return self._settings(limits).question(result.row, result.target)

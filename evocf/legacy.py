@@ -39,6 +39,8 @@ MOVED_MODULES = {
     "search.exact": "proofs.exact",
 }
 RENAMED_CLASSES = {"Caseload": "AdviceList", "Contents": "PlanContents"}
+# Constraints that were saved before there were relations asked for none.
+WITHOUT_RELATIONS = {"relations": False}
 _ZONED_DTYPE = re.compile(r"datetime64\[(\w+), (.+)\]")
 
 

@@ -35,7 +35,8 @@ class Advice(AdviceData):
     steps : DataFrame
         One line per option and feature: `option`, `feature`, `old`, `new`, `low` and `high`.
         `new` is the value to aim for. `low` and `high` enclose it, and are NaN for a category.
-        With causes, the steps are the actions; `rows` also holds their effects.
+        With causes, the steps are the actions; `rows` also holds their effects. It
+        likewise holds the cells that move with a step to keep the data's relations.
     options : DataFrame
         Per option: the `prediction`, `distance` and `n_changed` of its row; its `margin`, how far
         that lies inside the target; how many points of its ranges were `checked`; and whether

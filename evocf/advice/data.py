@@ -16,7 +16,7 @@ from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
 from evocf.files.values import dump_value
 from evocf.result import storage
-from evocf.result.data import Encoded
+from evocf.result.data import Encoded, followers_of
 from evocf.result.result import Result
 from evocf.result.tables import cells, changes_by_row
 from evocf.spec.features import Feature, Fixed, Numeric, is_special
@@ -71,6 +71,8 @@ def changes_of(result: Result) -> Iterator[tuple[int, Hashable, Any, Any]]:
     """The `option`, `feature`, `old` and `new` of each step."""
     for option, changes in enumerate(changes_by_row(result, Encoded(result))):
         for name, old, new, _ in changes:
+            if name in followers_of(result, option):
+                continue
             # A Decimal's 0.8 is not the float that ends its range.
             if isinstance(result.schema.features[name], Numeric):
                 old, new = (float(v) if isinstance(v, Decimal) else v for v in (old, new))

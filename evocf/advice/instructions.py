@@ -7,8 +7,8 @@ from evocf import checks
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal
 from evocf.data import dtypes
-from evocf.result.data import Encoded, ResultData, classes_reached
-from evocf.result.tables import Change, cells, effects_by_row
+from evocf.result.data import Encoded, ResultData, classes_reached, followers_of
+from evocf.result.tables import Change, cells, changes_by_row, effects_by_row
 from evocf.result.text import changes, sentences
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.rounding import roughly
@@ -32,9 +32,11 @@ def option_texts(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[
 
 
 def consequences(result: ResultData) -> Iterator[tuple[list[Change], list[Change]]]:
-    """Per option: its effects, and the derived features that move."""
-    for number, effects in enumerate(effects_by_row(result, Encoded(result))):
-        derived = []
+    """Per option: its effects, and the followers and derived features that move with it."""
+    encoded = Encoded(result)
+    moves = zip(changes_by_row(result, encoded), effects_by_row(result, encoded), strict=True)
+    for number, (made, effects) in enumerate(moves):
+        derived = [change for change in made if change.feature in followers_of(result, number)]
         for name, feature in of_kind(result.schema, Derived).items():
             (old,) = cells(name, feature, result.row)
             new = cells(name, feature, result.counterfactuals)[number]

@@ -15,7 +15,7 @@ from evocf.advice.goals import StepGoal, goals
 from evocf.advice.instructions import consequences, option_texts
 from evocf.data import dtypes
 from evocf.files.text import printable
-from evocf.result.data import ResultData, is_accepted_but_breaks_a_constraint, too_unusual
+from evocf.result.data import ResultData, breaks, is_accepted_but_breaks_a_constraint, too_unusual
 from evocf.result.text import changes, sentences
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.remarks import on_the_answer, on_the_causes, why_not
@@ -185,7 +185,7 @@ def _what_would(advice: AdviceData, succeed: str) -> str:
     result = advice._result
     if result.status == "found":
         which = "this" if len(advice.options) == 1 else "any one of these"
-        apart = " apart from what follows" if result.graph else ""
+        apart = " apart from what follows" if result.graph or result.followers else ""
         return f"With everything else the same{apart}, {which} would {succeed}:"
     if result.proven:
         return f"None of the changes that can be considered would {succeed}."
@@ -205,6 +205,11 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
     else:
         lines = [_GIVEN_UP[quality] for quality in advice.given_up]
     lines += _on_unusual_options(result)
+    lines += [
+        sentences.breaking("This" if len(advice.options) == 1 else f"Option {number}", texts)
+        for number, texts in enumerate(breaks(result), start=1)
+        if texts
+    ]
     if advice.steps["option"].duplicated().any():
         lines.append("An option works only if all of its changes are made.")
     if result.graph:

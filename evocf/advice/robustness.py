@@ -19,8 +19,10 @@ def points_in_ranges(
 ) -> Floats:
     """`samples` actions for each option in turn, drawn evenly from the values that it names."""
     X = np.repeat(actions_of(question, advice._result)[:, None], samples, axis=1)
+    is_step = np.zeros(X.shape)
     positions = {name: j for j, name in enumerate(question.layout.features)}
     for step, axis in steps_with_axes(advice):
+        is_step[step.option, :, positions[step.feature]] = 1
         if step.low < step.high:
             if values := only_values(advice, step, axis):
                 drawn = rng.choice(values, samples)
@@ -28,7 +30,8 @@ def points_in_ranges(
                 half = axis.step / 2  # so that the ends are as likely as any value between
                 drawn = axis.on_grid(rng.uniform(step.low - half, step.high + half, samples))
             X[step.option, :, positions[step.feature]] = drawn.clip(step.low, step.high)
-    return X.reshape(-1, len(positions))
+    X = X.reshape(-1, len(positions))
+    return question.with_followers(X, is_step.reshape(X.shape))
 
 
 def shares_by_row(

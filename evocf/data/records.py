@@ -1,6 +1,6 @@
 """What is kept of the data: rows to measure plausibility by, and a fingerprint of every record."""
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,8 @@ from evocf.data import dtypes
 from evocf.data.dtypes import Column
 from evocf.data.encoding import encode
 from evocf.data.inference import DATE_OR_TIME, MIN_ROWS_FOR_TWO_VALUES
+from evocf.data.relations.checking import Relations
+from evocf.data.relations.finding import find_relations
 from evocf.data.special_codes import suspected_codes
 from evocf.spec.features import Fixed, Numeric, range_of
 from evocf.spec.schema import Layout, of_kind
@@ -29,6 +31,7 @@ _COARSE = 255  # a feature's range, in the 16-bit numbers that a quick look at e
 _CELLS_COMPARED = 80_000_000
 _FEWEST_MEASURED = 100  # so that one record in a hundred can be told, however wide the table
 _PAIRS_AT_ONCE = 500_000  # bounds the temporary arrays
+_NEARER_THAN_THE_FLOOR = 0.05  # of the records
 _TIE = 1e-9  # sums of the same terms in another order differ by less than this share
 
 
@@ -47,7 +50,15 @@ class Records:
         How far the records lie from each other; None if there is only one.
     """
 
-    def __init__(self, layout: Layout, data: pd.DataFrame, sample_size: int | None) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        data: pd.DataFrame,
+        sample_size: int | None,
+        effects: Container[Hashable] = (),
+    ) -> None:
+        """The `effects` follow the user's causes, and so are in no relation."""
+        self._effects = np.flatnonzero([name in effects for name in layout.features])
         decimals = [getattr(feature, "decimals", 0) for feature in layout.features.values()]
         self._layout, self._scale = layout, 10.0 ** np.array(decimals)
         self.sample_size = sample_size if sample_size and len(data) > sample_size else None
@@ -75,6 +86,10 @@ class Records:
     def __getstate__(self) -> dict[str, Any]:
         """A copy, since another thread may fill a cache while this is pickled for workers."""
         return dict(vars(self))
+
+    @cached_property
+    def relations(self) -> Relations:
+        return find_relations(self._layout, self.rows, self._effects)
 
     @cached_property
     def few_values(self) -> list[Floats | None]:
@@ -115,8 +130,20 @@ class Records:
     def around(self, row: Floats) -> Floats:
         """The distinct rows to measure plausibility by, for the question about `row`.
 
-        Half of a sample is the rows nearest to it, since most candidates are nearest to those.
+        One record that equals it is left out, so that it fares as if the data lacked it.
         """
+        rows = self._near(row)
+        first, last = (
+            np.searchsorted(self._known, self._fingerprints(row[None]), side)[0]
+            for side in ("left", "right")
+        )
+        if last - first != 1 or len(rows) == 1:
+            return rows
+        is_own: Bools = ((rows == row) | np.isnan(rows) & np.isnan(row)).all(axis=1)
+        return rows[~is_own]
+
+    def _near(self, row: Floats) -> Floats:
+        """Half of a sample is the rows nearest to `row`, as most candidates are nearest to them."""
         if not self.sample_size:
             return self._distinct
         own, ones = self._coarse(row[None]).T, np.full(_BLOCK, _COARSE, np.int16)
@@ -212,6 +239,11 @@ class Spacing:
             distances[np.arange(len(rows)), rows] = np.inf
             nearest.append(distances.min(axis=1))
         self._nearest = np.sort(np.concatenate(nearest))
+
+    @property
+    def floor(self) -> float:
+        """Few records lie nearer than this to another. A row that does is only more of a copy."""
+        return float(np.quantile(self._nearest, _NEARER_THAN_THE_FLOOR))
 
     def share_nearer(self, distances: Floats) -> Floats:
         """For each distance, the share of records that lie nearer than it to another record."""

@@ -126,9 +126,10 @@ class ScreenedMating(Mating):  # type: ignore[misc]
         return self._breeding
 
     def _usable(self, offspring: Offspring) -> Offspring:
-        """Repaired, without the rows that are known or still break a constraint."""
+        """Repaired, without the rows that are known or still break a constraint or relation."""
         problem, rng = self._breeding.problem, self._breeding.rng
         X = repaired(self.repair, problem, offspring.X, rng)
         rows = problem.evaluations.unseen(X)
+        rows = rows[problem.question.following.n_broken(X[rows]) <= problem.evaluations.tolerated]
         rows = rows[problem.question.admits(X[rows])]
         return Offspring(X[rows], offspring.parents[rows], offspring.neighbours[rows])

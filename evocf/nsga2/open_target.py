@@ -75,7 +75,7 @@ class OutcomeFrontier:
 
     def __init__(self, problem: CounterfactualProblem, column: int = DISTANCE) -> None:
         evaluations, self.column, self._unit = problem.evaluations, column, problem.question.unit
-        entries = np.flatnonzero(evaluations.valid)
+        entries = evaluations.eligible()
         gaps, costs = evaluations.gap[entries], evaluations.F[entries, column]
         order = np.lexsort((evaluations.distance[entries], gaps, costs))
         best_so_far = np.minimum.accumulate(gaps[order])
@@ -125,7 +125,7 @@ class OpenTargetBudget(Budget):
     def _has_converged(self, problem: CounterfactualProblem) -> bool:
         patience = max(2, round(_PATIENCE * self._generations))
         evaluations, earlier = problem.evaluations, self._archives[:-patience]
-        if not earlier or not len(earlier[-1].front):
+        if not earlier or not len(evaluations.eligible(earlier[-1].front)):
             return False
         if is_flat(evaluations) or problem.question.objectives:
             return False  # a plateau gives no sign of what is left, and an own cost has no scale
@@ -174,7 +174,7 @@ class OpenTargetMating(ScreenedMating):
     ) -> Population:
         self._step = step = self._step or StepProblem(problem)
         evaluations, rng = problem.evaluations, random_state
-        if not evaluations.valid.any():
+        if not len(evaluations.eligible()):
             step.aim_at(0, beyond=True)
             return super().do(step, pop, n_offsprings, rng, **kwargs)
 

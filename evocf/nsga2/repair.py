@@ -15,6 +15,7 @@ from evocf.problem.problem import CounterfactualProblem
 # Together these keep one call of a rule near 10,000 rows.
 _TRIALS, _MOST_REPAIRED = 16, 600
 _PASSES = 3  # repairing for one rule may break another
+_FOLLOWING_IN_DOUBT = 0.5
 _EXAMPLES, _MOST_SEARCHES = 1000, 20  # an equality of whole numbers holds in few random rows
 _PROBES = 24  # rows on which each feature is varied, to see whether a rule reads it
 _FACTORS = (1, 1, 1, 2, 3, 4, 5, 10, 12, 100)  # what people write in a linear rule
@@ -25,10 +26,11 @@ _UNCHANGED_FIRST = 3  # times as likely: a guess should keep what the candidate 
 
 
 class ConstraintRepair(Repair):  # type: ignore[misc]
-    """Rounds and clips to the space, and moves a row that breaks a rule to one nearby."""
+    """Rounds and clips, lets cells follow, and moves a row that breaks a rule to one nearby."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, for_relations: bool = True) -> None:
         super().__init__()
+        self._for_relations = for_relations
         self._rules: list[_RuleRepair] | None = None
 
     def _do(
@@ -40,10 +42,21 @@ class ConstraintRepair(Repair):  # type: ignore[misc]
                 _RuleRepair(problem, rule, rng) for rule in problem.question.rules_to_repair
             ]
         X = space.repair(problem.unrepaired(X), rng.random(X.shape) if space.caps_changes else None)
-        for _ in range(_PASSES if len(self._rules) > 1 else 1):
+        follows = self._for_relations and bool(problem.question.following)
+        following = _rows_to_follow(problem, len(X), rng) if follows else None
+        for _ in range(_PASSES if len(self._rules) + follows > 1 else 1):
+            if following is not None:
+                rows = X[following]
+                X[following] = problem.question.with_followers(rows, rng.random(rows.shape))
             if not sum(rule.repair(X, rng) for rule in self._rules):
                 break
         return problem.solutions(X)
+
+
+def _rows_to_follow(problem: CounterfactualProblem, size: int, rng: Generator) -> Bools:
+    """All, once a row that keeps the relations may be valid. Till then, some seek any valid row."""
+    is_in_doubt = len(problem.evaluations) > 1 and problem.evaluations.tolerated
+    return rng.random(size) < (_FOLLOWING_IN_DOUBT if is_in_doubt else 1)
 
 
 def repaired(repair: Repair, problem: CounterfactualProblem, X: Floats, rng: Generator) -> Floats:

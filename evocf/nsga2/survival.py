@@ -54,12 +54,15 @@ class PenalisedSurvival(Survival):  # type: ignore[misc]
         self.penalty = min(self.penalty * self._due, _MOST_PENALTY)
         # pymoo would keep the whole first generation, which is far larger than the population.
         n_survive = min(n_survive, getattr(kwargs.get("algorithm"), "pop_size", n_survive))
-        F = self.penalised(problem, np.array([individual.F for individual in pop.tolist()]))
+        F, G = (np.array([getattr(each, key) for each in pop.tolist()]) for key in "FG")
+        # A row that breaks a relation is penalised as if it missed by the explained row's own gap.
+        is_impossible = G[:, 1] > problem.evaluations.tolerated
+        F = self.penalised(problem, F) + self.penalty * is_impossible[:, None]
         rank, crowding = moocore.pareto_rank(F), np.zeros(len(F))
         for front in range(np.sort(rank)[n_survive - 1] + 1):
             crowding[rank == front] = calc_crowding_distance(F[rank == front])
         best = np.lexsort((-crowding, rank))[:n_survive]
-        is_valid = np.array([individual.CV[0] <= 0 for individual in pop[best]])
+        is_valid = (G[best, 0] <= 0) & ~is_impossible[best]
         # NSGA-II returns the rank 0, so that is kept for the best of the valid rows.
         is_answer = is_valid & (rank[best] == rank[best][is_valid].min(initial=len(F)))
         ranks = np.where(is_answer, 0, rank[best] + 1)

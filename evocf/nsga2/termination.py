@@ -42,6 +42,8 @@ class Budget(Termination):  # type: ignore[misc]
         spare = self.evaluations * (1 - self._kept(problem)) - spent
         left = self._generations - algorithm.n_gen
         algorithm.n_offsprings = self.offspring = self._share(spare, left)
+        if left <= self._generations / 2:
+            problem.settle_for_fewest_broken()
         self._archives.append(problem.archive)
         if time.time() - algorithm.start_time > self._time_limit:
             self.reason = "time_limit"
@@ -59,7 +61,7 @@ class Budget(Termination):  # type: ignore[misc]
         evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
         patience = _PATIENCE * (1 + flat)
         then, now = self._archives[-1 - patience :][0], self._archives[-1]
-        if len(self._archives) <= patience or not len(then.front):
+        if len(self._archives) <= patience or not len(evaluations.eligible(then.front)):
             return False
         if flat or problem.question.objectives:
             return np.array_equal(then.entries, now.entries)

@@ -7,6 +7,7 @@ import numpy as np
 
 from evocf.arrays import Bools, Floats, Ints
 from evocf.problem.evaluations import Evaluations
+from evocf.problem.objectives import IMPLAUSIBILITY
 
 MAX_MINIMAL_STRATEGIES = 25  # many features have thousands, and each is checked with the model
 MAX_NEAR_MISSES = 10  # as many as a reader looks through
@@ -16,10 +17,16 @@ def non_dominated(evaluations: Evaluations, entries: Ints) -> Ints:
     """Different rows that tie on all objectives are all kept."""
     if not len(entries):
         return entries
+    entries = entries[_is_non_dominated(evaluations.F[entries])]
+    # Of rows that tie under the floor, the tables would show one as beaten by another.
     F = evaluations.F[entries]
+    F[:, IMPLAUSIBILITY] = evaluations.implausibility[entries]
+    return entries[_is_non_dominated(F)]
+
+
+def _is_non_dominated(F: Floats) -> Bools:
     # Valid rows mostly share the gap 0, and three objectives sort much faster than four.
-    keep: Bools = moocore.is_nondominated(F if F[:, 0].any() else F[:, 1:], keep_weakly=True)
-    return entries[keep]
+    return np.asarray(moocore.is_nondominated(F if F[:, 0].any() else F[:, 1:], keep_weakly=True))
 
 
 def nearest_first(evaluations: Evaluations, entries: Ints) -> Ints:
@@ -66,8 +73,7 @@ class Archive:
     """
 
     def __init__(self, evaluations: Evaluations, entries: Ints | None = None) -> None:
-        valid = evaluations.valid
-        entries = np.flatnonzero(valid) if entries is None else entries[valid[entries]]
+        entries = evaluations.eligible(entries)
         self.front = non_dominated(evaluations, entries)
         self.leaders = leaders_of(evaluations, entries)
         is_minimal = minimal(evaluations.changed[self.leaders])
@@ -81,7 +87,9 @@ class Archive:
 def near_misses(evaluations: Evaluations, entries: Ints, tolerance: float) -> Ints:
     """The non-dominated `entries` that miss the target and come closest to it."""
     entries = entries[(entries > 0) & np.isfinite(evaluations.gap[entries])]
-    front = non_dominated(evaluations, entries)
+    front = non_dominated(
+        evaluations, entries[evaluations.n_broken[entries] <= evaluations.tolerated]
+    )
     misses = nearest_first(evaluations, front[evaluations.gap[front] > tolerance])
     return misses[np.argsort(evaluations.gap[misses], kind="stable")][:MAX_NEAR_MISSES]
 

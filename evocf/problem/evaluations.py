@@ -7,8 +7,10 @@ import numpy as np
 
 from evocf.arrays import Array, Bools, Floats, Ints
 from evocf.models.judge import Judgement
+from evocf.problem.objectives import IMPLAUSIBILITY
 from evocf.problem.question import Question
 
+_ANY = 1_000_000  # more relations than any table has
 _MOST_OWN_GAPS = 1e12  # so that a squared gap times λ stays finite
 
 
@@ -25,10 +27,17 @@ class Evaluations:
         The encoded rows, and which of their cells are changes.
     F
         Gap, distance, n_changed, implausibility (0 without data) and the user's own objectives.
+        The implausibility is raised to the question's `floor`.
+    implausibility
+        Its true value.
+    n_broken
+        How many relations a row breaks.
+    insists
+        Whether only rows that keep every relation are `eligible`, even if there is none.
     prediction, signal, on_edge
         As in a `Judgement`.
     valid
-        Whether a row may be returned. The question's own row never is.
+        Whether a row reaches the target. The question's own row never is.
     strategy
         Equal for rows that change the same features.
     neighbour
@@ -38,6 +47,8 @@ class Evaluations:
     X: Floats
     changed: Bools
     F: Floats
+    implausibility: Floats
+    n_broken: Ints
     prediction: Array
     signal: Floats
     on_edge: Bools
@@ -46,7 +57,7 @@ class Evaluations:
     neighbour: Ints
 
     def __init__(self, question: Question) -> None:
-        self._question = question
+        self._question, self.insists = question, True
         self._entries: dict[bytes, int] = {}
         self._strategies: dict[bytes, int] = {}
 
@@ -68,6 +79,18 @@ class Evaluations:
     def n_changed(self) -> Floats:
         return self.F[:, 2]
 
+    @property
+    def tolerated(self) -> float:
+        """How many relations a row may break and still be of use. Any, until a row is valid."""
+        fewest = float(self.n_broken[self.valid].min(initial=_ANY))
+        return 0 if self.insists and fewest < _ANY else fewest
+
+    def eligible(self, entries: Ints | None = None) -> Ints:
+        """Those that may be returned: the valid ones that break the fewest relations."""
+        entries = np.flatnonzero(self.valid) if entries is None else entries[self.valid[entries]]
+        counts = self.n_broken[entries]
+        return np.asarray(entries[counts == (0 if self.insists else counts.min(initial=_ANY))])
+
     def in_own_gaps(self, gap: Floats) -> Floats:
         """`gap` over the row's own, so that one λ suits probabilities and prices alike."""
         own = self.gap[0] if 0 < self.gap[0] < np.inf else 1.0
@@ -88,14 +111,18 @@ class Evaluations:
         """Enter unseen rows. `costs` are their objectives but the gap."""
         start, known, changed = len(self), self._strategies, self._question.space.changed(X)
         self._entries.update(zip(_keys(X), range(start, start + len(X)), strict=True))
+        F = np.column_stack([judgement.gap, costs])
         self._write(
             start,
             X=X,
             changed=changed,
-            F=np.column_stack([judgement.gap, costs]),
+            F=F,
+            implausibility=F[:, IMPLAUSIBILITY].copy(),
+            n_broken=self._question.following.n_broken(X),
             strategy=np.array([known.setdefault(key, len(known)) for key in _keys(changed)]),
             neighbour=neighbour,
         )
+        self.F[start:, IMPLAUSIBILITY] = F[:, IMPLAUSIBILITY].clip(min=self._question.floor)
         self.revise(start, judgement)
 
     def revise(self, start: int, judgement: Judgement) -> None:
@@ -114,6 +141,8 @@ class Evaluations:
         """Take the rows and outputs of `other`, without a copy. The caller sets `F` and `valid`."""
         self._entries, self._strategies = other._entries, other._strategies
         self.X, self.changed = other.X, other.changed
+        self.implausibility, self.n_broken = other.implausibility, other.n_broken
+        self.insists = other.insists
         self.strategy, self.neighbour = other.strategy, other.neighbour
         self.prediction, self.signal, self.on_edge = other.prediction, other.signal, other.on_edge
 

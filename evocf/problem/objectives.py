@@ -16,6 +16,7 @@ from evocf.spec.features import levels_of
 from evocf.spec.schema import Layout
 
 OBJECTIVES = ("gap", "distance", "n_changed", "implausibility")
+IMPLAUSIBILITY = OBJECTIVES.index("implausibility")
 # The columns of `Result.objectives`.
 OBJECTIVE_DTYPES = {
     "prediction": "float64",
@@ -174,6 +175,15 @@ class Neighbours:
             best[further] = self._best_among(X, changed, reach[further])
             found[further] = gower_terms(question, X, self.rows[best[further]]).sum(axis=1)
         return best, found / X.shape[1]
+
+    def nearest_to_any(self, X: Floats) -> Floats:
+        """The implausibility of rows that may lack a value that the question's row has."""
+        question, found = self._question, np.empty(len(X))
+        lost = (np.isnan(X) & ~np.isnan(question.space.origin)).any(axis=1)
+        if not lost.all():
+            found[~lost] = self.nearest(X[~lost], question.space.changed(X[~lost]))[1]
+        found[lost] = [gower_terms(question, self.rows, x).mean(axis=1).min() for x in X[lost]]
+        return found
 
     def _best_among(self, X: Floats, changed: Bools, reach: Ints) -> Ints:
         """Each row's nearest among at least the first `reach` data rows."""

@@ -24,9 +24,10 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
     """The objectives over one real variable per feature that can change.
 
     `F` holds gap, distance, n_changed, implausibility (0 without data) and the user's own
-    objectives. `G[:, 0]` is gap − ε, and `G[:, 1]` is 1 where a rule is broken; such a row is not
-    predicted. Any `X` between `xl` and `xu` will do: it is repaired to a row within the other
-    constraints, and `decode` gives that row. Values just below a feature's range stand for the
+    objectives. `G[:, 0]` is gap − ε, and `G[:, 1]` counts the relations that a row breaks, or is 1
+    where it breaks a rule; such a row is not predicted. Any `X` between `xl` and `xu` will do: it
+    is repaired to a row within the other constraints, cells follow to keep the relations, and
+    `decode` gives that row. Values just below a feature's range stand for the
     row's own, so that ordinary operators can leave a feature unchanged. With causes, `X`
     holds the actions, and the row that `decode` gives holds their effects too.
 
@@ -75,7 +76,15 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         return self._to_result(self, X)
 
     def rows(self, X: Floats) -> Floats:
-        """The encoded rows that solutions stand for."""
+        """The encoded rows that solutions stand for. One that was predicted stands for itself."""
+        rows, question = self.within_limits(X), self.question
+        if question.following and len(new := np.flatnonzero(self.evaluations.find(rows) < 0)):
+            sizes = np.nan_to_num(abs(rows[new] - question.space.origin)) / question.space.width
+            rows[new] = question.without_idle(question.with_followers(rows[new], sizes))
+        return rows
+
+    def within_limits(self, X: Floats) -> Floats:
+        """As `rows`, but nothing follows to keep a relation."""
         if X is None:
             raise ValueError("There is nothing to decode: pymoo found no feasible solution.")
         X = np.atleast_2d(np.asarray(X, float))
@@ -84,7 +93,7 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         return self.question.without_idle(self.question.space.repair(self.unrepaired(X)))
 
     def unrepaired(self, X: Floats) -> Floats:
-        """As `rows`, but they may still break the constraints."""
+        """As `within_limits`, but they may still break the constraints."""
         return np.where(self._lowest > X, self.question.space.origin, X)
 
     def solutions(self, rows: Floats) -> Floats:
@@ -124,6 +133,12 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         for batch in self.question.deadline.batches(len(rows)):
             self._record(rows[batch], (yield from self.question.read(rows[batch], exact=exact)))
 
+    def settle_for_fewest_broken(self) -> None:
+        """From now on, if no valid row keeps every relation, those that break fewest will do."""
+        if self.evaluations.insists:
+            self.evaluations.insists = False
+            self._archive, self._archived = Archive(self.evaluations), len(self.evaluations)
+
     def revise(self, judgement: Judgement) -> None:
         """Replace the judgements of all entries."""
         self.evaluations.revise(0, judgement)
@@ -148,7 +163,8 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         if refused.any():
             F[refused] = _UNKNOWN
             F[refused, 1 : len(OBJECTIVES)] = self._costs(rows[refused])[0]
-        out["F"], out["G"] = F, np.column_stack([F[:, 0] - self.question.target.tolerance, refused])
+        broken = np.where(refused, 1, self.evaluations.n_broken[entries])
+        out["F"], out["G"] = F, np.column_stack([F[:, 0] - self.question.target.tolerance, broken])
 
     def _record(self, rows: Floats, judgement: Judgement) -> None:
         costs, neighbour = self._costs(rows)
@@ -158,12 +174,13 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
     def _costs(self, rows: Floats) -> tuple[Floats, Ints]:
         """Distance, n_changed and implausibility, and the data row that the last is measured to."""
         space = self.question.space
-        changed = space.changed(rows)
+        priced = self.question.priced(rows)
+        changed = space.changed(priced)
         neighbour, implausibility = np.zeros(len(rows), np.intp), np.zeros(len(rows))
         if self.neighbours is not None:
             outcomes = self.question.with_effects(rows)
             neighbour, implausibility = self.neighbours.nearest(outcomes, space.changed(outcomes))
-        costs = [distances(self.question, rows, changed), changed.sum(axis=1), implausibility]
+        costs = [distances(self.question, priced, changed), changed.sum(axis=1), implausibility]
         return rounded(np.column_stack(costs)), neighbour
 
 

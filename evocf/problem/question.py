@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from evocf.arrays import Bools, Floats
+from evocf.arrays import Bools, Floats, Ints
 from evocf.data import dtypes
 from evocf.data.records import Records
 from evocf.models.calls import Deadline, Task
@@ -17,6 +17,7 @@ from evocf.models.failures import Failures
 from evocf.models.judge import Judge, Judgement
 from evocf.models.repeats import Repeats
 from evocf.problem.effects import EffectLimits, EquationDecoder, action_axes, is_limited
+from evocf.problem.following import Following, relations_under
 from evocf.problem.objectives import build_metric, distance_unit
 from evocf.problem.space import Space
 from evocf.spec.constraints import Constraints, Rule, rule_names
@@ -43,6 +44,11 @@ class Question:
         The rows that the constraints allow, and the weights of the distance.
     unit
         The distance of one ordinary change.
+    following
+        The data's relations that the constraints ask for. They rule no row out, so that no claim
+        rests on them: rows are repaired to keep them, and those that do are preferred.
+    floor
+        Implausibilities up to this count as equal, so that no row gains by copying a record.
     repeats
         Notices a random model. The questions that are made from this one share it.
     failures
@@ -72,6 +78,15 @@ class Question:
         self.space = Space(self.decoder, self.constraints, axes)
         self.metric = build_metric(self.layout, self.distance, self.constraints.costs)
         self.unit = distance_unit(self.layout, self.distance)
+        self.following = Following(
+            relations_under(self.constraints, self.records),
+            self.space.origin[None],
+            self.metric,
+            self.unit,
+            self._nearest_within,
+        )
+        spacing = self.records and self.records.spacing
+        self.floor = spacing.floor if spacing and self.constraints.exclude_records is None else 0.0
         tests: list[Test] = [
             partial(self._obeys, name, rule)
             for name, rule in zip(rule_names(self.constraints), self.constraints.rules, strict=True)
@@ -108,6 +123,18 @@ class Question:
     def without_idle(self, X: Floats) -> Floats:
         """Undoes each action that would have followed anyway, so equal rows have equal actions."""
         return self.decoder.follow(X).actions if self.decoder.effects else X
+
+    def with_followers(self, X: Floats, priority: Floats | int = 0) -> Floats:
+        """As `Following.follow`. A row that would pass `max_changed` stays as it is."""
+        followed = self.following.follow(X, priority)
+        if followed is X or not self.space.caps_changes:
+            return followed
+        is_within = self.space.changed(followed).sum(axis=1) <= self.space.max_changed
+        return np.where(is_within[:, None], followed, X)
+
+    def priced(self, X: Floats) -> Floats:
+        """The rows whose changes make the distance and `n_changed`. Effects are free."""
+        return X
 
     def derivable(self, X: Floats) -> Bools:
         return self.decoder.derivable(self.with_effects(X))
@@ -167,10 +194,7 @@ class Question:
         """One column for each of the user's objectives. Only `admitted` rows need have a number."""
         values = np.empty((len(X), len(self.objectives)))
         for column, (name, objective) in enumerate(self.objectives.items() if len(X) else ()):
-            given = self._ask(f"The objective {name!r}", "number", objective, X)
-            if not (dtypes.holds_numbers(given) or pd.api.types.is_bool_dtype(given)):
-                raise ValueError(f"The objective {name!r} must give numbers, not {given.dtype}.")
-            values[:, column] = dtypes.as_floats(given)
+            values[:, column] = as_objective(name, objective, self.frame(X), self.row)
             if admitted and np.isnan(values[:, column]).any():
                 raise ValueError(
                     f"The objective {name!r} gave a missing or infinite number. Fill missing "
@@ -179,24 +203,44 @@ class Question:
         return values
 
     @cached_property
-    def _row(self) -> dtypes.Column:
+    def row(self) -> dtypes.Column:
+        """The explained row, as rules and objectives get it."""
         return self.decoder.row.astype(object).iloc[0]
+
+    def _nearest_within(self, features: Ints, _: Ints, low: Floats, high: Floats) -> Floats:
+        return self.space.nearest_within(features, low, high)
 
     def _in_time(self, test: Test, X: Floats) -> Bools:
         return self.deadline.paced(test, X)
 
     def _obeys(self, name: str, rule: Rule, X: Floats) -> Bools:
-        verdicts = self._ask(name, "bool", rule, X)
-        if pd.api.types.infer_dtype(verdicts) not in ("boolean", "empty"):
-            raise ValueError(f"{name} must give bools, not values of the dtype {verdicts.dtype}.")
-        return verdicts.to_numpy(dtype=bool, na_value=False)
+        return as_verdicts(name, rule, self.frame(X), self.row)
 
-    def _ask(self, name: str, kind: str, function: Rule, X: Floats) -> dtypes.Column:
-        given: Any = function(self.frame(X), self._row.copy())
-        if np.shape(given) != (len(X),):
-            raise ValueError(
-                f"{name} must give one {kind} per candidate; for {len(X)} candidates it gave the "
-                f"shape {np.shape(given)}."
-            )
-        column: dtypes.Column = pd.Series(given)
-        return column
+
+def as_verdicts(name: str, rule: Rule, rows: pd.DataFrame, own: dtypes.Column) -> Bools:
+    """What a user's rule says of `rows`."""
+    verdicts = _ask(name, "bool", rule, rows, own)
+    if pd.api.types.infer_dtype(verdicts) not in ("boolean", "empty"):
+        raise ValueError(f"{name} must give bools, not values of the dtype {verdicts.dtype}.")
+    return verdicts.to_numpy(dtype=bool, na_value=False)
+
+
+def as_objective(name: str, objective: Rule, rows: pd.DataFrame, own: dtypes.Column) -> Floats:
+    """What a user's objective gives for `rows`."""
+    given = _ask(f"The objective {name!r}", "number", objective, rows, own)
+    if not (dtypes.holds_numbers(given) or pd.api.types.is_bool_dtype(given)):
+        raise ValueError(f"The objective {name!r} must give numbers, not {given.dtype}.")
+    return dtypes.as_floats(given)
+
+
+def _ask(
+    name: str, kind: str, function: Rule, rows: pd.DataFrame, own: dtypes.Column
+) -> dtypes.Column:
+    given: Any = function(rows.copy(deep=False), own.copy())
+    if np.shape(given) != (len(rows),):
+        raise ValueError(
+            f"{name} must give one {kind} per candidate; for {len(rows)} candidates it gave the "
+            f"shape {np.shape(given)}."
+        )
+    column: dtypes.Column = pd.Series(given)
+    return column

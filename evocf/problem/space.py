@@ -94,16 +94,33 @@ class Space:
 
     def nearest_values(self, features: Ints, wanted: Floats) -> Floats:
         """For each of the movable `features`, its permitted value nearest to `wanted`."""
-        own, low, high = self.origin[features], self.low[features], self.high[features]
+        own, low = self.origin[features], self.low[features]
         wanted = np.where(np.isnan(wanted), np.where(np.isnan(own), low, own), wanted)
+        values = self._new_values_near(features, wanted)
+        stays = ~self.forced[features] & (abs(wanted - own) < abs(wanted - values))
+        return np.where(stays, own, values)
+
+    def nearest_within(self, features: Ints, low: Floats, high: Floats) -> Floats:
+        """For each feature, its permitted value from `low` to `high` that changes least, or NaN."""
+        own, step = self.origin[features], self.step[features]
+        start, rises = own.clip(low, high), own < low
+        values = np.where((start == own) & ~self.forced[features], own, np.nan)
+        # Rounding may fall short of the interval, and listed values may lie many steps apart.
+        inwards = np.where(rises, step, -step)
+        for wanted in (start + 0.49 * inwards, start + inwards, np.where(rises, high, low)):
+            if len(left := np.flatnonzero(np.isnan(values) & self.movable[features])):
+                near = self._new_values_near(features[left], wanted[left])
+                values[left] = np.where((low[left] <= near) & (near <= high[left]), near, np.nan)
+        return values
+
+    def _new_values_near(self, features: Ints, wanted: Floats) -> Floats:
+        low, high = self.low[features], self.high[features]
         inside = wanted.clip(low, high)
         values = snap(inside, self._anchor[features], self.step[features], self._decimals[features])
         for feature in self._irregular:
             cells = features == feature
             values[cells] = self.axes[feature].nearest(inside[cells])
-        values = values.clip(low, high)
-        stays = ~self.forced[features] & (abs(wanted - own) < abs(wanted - values))
-        return np.where(stays, own, values)
+        return values.clip(low, high)
 
     @property
     def width(self) -> Floats:

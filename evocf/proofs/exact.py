@@ -86,6 +86,10 @@ class Exact(Evolution):
                 yield from _prove(provers, problem, history, deadline)
             except Misread:
                 history.lower_bound, history.stop_reason = math.nan, "misread"
+        evaluations = problem.evaluations
+        valid = np.flatnonzero(evaluations.valid)
+        nearest = valid[np.lexsort((evaluations.n_broken[valid], evaluations.distance[valid]))[:1]]
+        history.proven = nearest[evaluations.n_broken[nearest] > 0]
 
 
 def _prove(

@@ -1,5 +1,6 @@
 """Turns what the search left in arrays into a result's frames."""
 
+from collections.abc import Iterable
 from itertools import compress
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evocf import checks
-from evocf.arrays import Floats, Ints
+from evocf.arrays import Bools, Floats, Ints
 from evocf.data.encoding import differs
 from evocf.data.identifiers import without_others
 from evocf.models.calls import Task
@@ -20,6 +21,7 @@ from evocf.problem.question import Question
 from evocf.result.data import HISTORY_DTYPES, Names, Status
 from evocf.result.result import Result
 from evocf.result.text.notes import notes_on
+from evocf.result.text.relations import breaks_by_row, on_broken
 from evocf.search.settings import Settings
 from evocf.search.solve import Outcome
 from evocf.spec.target import Target
@@ -40,15 +42,19 @@ def build_result(outcome: Outcome, settings: Settings) -> Task[Result]:
     if question.records is not None:
         matches = question.records.contain(question.with_effects(evaluations.X[entries]))
     doubts, may_prove = (question.repeats.disagreement, question.failures), question.allows_proofs
+    relations, broken = (
+        question.following.relations,
+        question.following.broken(evaluations.X[entries]),
+    )
     row_unusual, unusual = _unusual(problem, entries)
     return Result(
         status=status,
-        notes=notes_on(question.decoder, question.records, *doubts),
+        notes=(*_on_relations(outcome), *notes_on(question.decoder, question.records, *doubts)),
         counterfactuals=without_others(rows, settings.personal),
         reached=tuple(reached),
-        objectives=_objectives(
-            outcome, entries, np.isin(entries, non_dominated(evaluations, entries))
-        ),
+        objectives=_objectives(outcome, entries, _on_front(outcome)),
+        followers=_unless_all_empty(tuple(compress(names, cells)) for cells in outcome.followers),
+        broken=_unless_all_empty(breaks_by_row(question.layout, relations, broken)),
         near_misses=without_others(
             question.frame(evaluations.X[outcome.misses]), settings.personal
         ),
@@ -87,6 +93,29 @@ def build_result(outcome: Outcome, settings: Settings) -> Task[Result]:
         history=_history(outcome),
         **settings.recorded(),
     )
+
+
+def _unless_all_empty(lines: Iterable[tuple[Any, ...]]) -> tuple[tuple[Any, ...], ...]:
+    lines = tuple(lines)
+    return lines if any(lines) else ()
+
+
+def _on_front(outcome: Outcome) -> Bools:
+    """A proven row that breaks a relation takes no other row's place on the front."""
+    evaluations, entries = outcome.problem.evaluations, outcome.entries
+    fronts = [non_dominated(evaluations, each) for each in (entries, evaluations.eligible(entries))]
+    return np.isin(entries, np.concatenate(fronts))
+
+
+def _on_relations(outcome: Outcome) -> list[str]:
+    """The note for an answer of which no row keeps the relations."""
+    question, evaluations = outcome.problem.question, outcome.problem.evaluations
+    if not len(outcome.entries) or not evaluations.n_broken[outcome.entries].all():
+        return []
+    nearest = outcome.entries[evaluations.distance[outcome.entries].argmin()]
+    broken = question.following.broken(evaluations.X[[nearest]])[:, 0]
+    relations = compress(question.following.relations, broken)
+    return [on_broken(question.layout, relations, evaluations.changed[nearest])]
 
 
 def _effects(question: Question, X: Floats) -> tuple[Names, ...]:
@@ -133,7 +162,8 @@ def _empty(dtypes: dict[Any, Any]) -> pd.DataFrame:
 
 def _objectives(outcome: Outcome, entries: Ints, on_front: Any) -> pd.DataFrame:
     problem = outcome.problem
-    _, distance, n_changed, implausibility, *own = problem.evaluations.F[entries].T
+    _, distance, n_changed, _, *own = problem.evaluations.F[entries].T
+    implausibility = problem.evaluations.implausibility[entries]
     return pd.DataFrame(
         {
             "prediction": pd.Series(problem.evaluations.prediction[entries]).infer_objects(),
@@ -158,6 +188,7 @@ def _row_objectives(outcome: Outcome) -> dict[str, float]:
     names = (*OBJECTIVES, *problem.question.objectives)
     values = dict(zip(names, problem.evaluations.F[0].tolist(), strict=True))
     values["gap"] = _gaps(outcome, np.zeros(1, np.intp)).item()
+    values["implausibility"] = problem.evaluations.implausibility[0].item()
     if problem.neighbours is None:
         del values["implausibility"]
     return {name: value for name, value in values.items() if np.isfinite(value)}
@@ -168,7 +199,7 @@ def _unusual(problem: CounterfactualProblem, entries: Ints) -> tuple[float, tupl
     records = problem.question.records
     if records is None or records.spacing is None:
         return np.nan, ()
-    implausibility = problem.evaluations.F[:, OBJECTIVES.index("implausibility")]
+    implausibility = problem.evaluations.implausibility
     of_row, *of_entries = records.spacing.share_nearer(implausibility[[0, *entries]]).tolist()
     return of_row, tuple(of_entries)
 

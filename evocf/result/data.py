@@ -71,6 +71,9 @@ class ResultData:
     row_unusual: float = math.nan
     notes: tuple[str, ...] = ()
     reached: tuple[Reached, ...] = ()
+    n_relations: int = 0
+    followers: tuple[Names, ...] = ()
+    broken: tuple[tuple[str, ...], ...] = ()
 
     row: pd.DataFrame
     prediction: Any
@@ -127,6 +130,16 @@ def too_unusual(result: ResultData) -> Bools:
     """The counterfactuals to warn of. One that is no more unusual than the row is not to blame."""
     threshold = float(np.fmax(_UNUSUAL, result.row_unusual))
     return unusual(result).to_numpy(float) > threshold
+
+
+def followers_of(result: ResultData, index: Any) -> Names:
+    """The changes of the counterfactual `index` that are there to keep a relation."""
+    return result.followers[index] if result.followers else ()
+
+
+def breaks(result: ResultData) -> list[tuple[str, ...]]:
+    """For each counterfactual, the texts of the relations that it breaks."""
+    return [result.broken[index] if result.broken else () for index in result.counterfactuals.index]
 
 
 def classes_reached(result: ResultData, index: Any) -> Reached:

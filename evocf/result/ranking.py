@@ -8,7 +8,7 @@ import numpy as np
 from evocf import checks
 from evocf.arrays import Floats, Ints
 from evocf.problem.objectives import OBJECTIVES, distance_unit, effort, rounded
-from evocf.result.data import Encoded, Names, ResultData, own_objectives
+from evocf.result.data import Encoded, Names, ResultData, breaks, own_objectives
 from evocf.result.frontier import axes_of, frontier_of, spread_out
 from evocf.spec.target import is_open
 
@@ -17,6 +17,7 @@ Ranking = str | Mapping[str, float] | None
 N_PICKS = 3
 # Whether a row's changes are needed, in the order in which rows are picked.
 ALL_NEEDED, SOME_NEEDLESS, UNCHECKED = range(3)
+IMPOSSIBLE = 3  # added for a row that breaks a relation, so that it comes after all others
 
 
 def efforts(result: ResultData, encoded: Encoded) -> Floats:
@@ -34,7 +35,7 @@ def needed_by_row(result: ResultData, encoded: Encoded) -> list[Names | None]:
 
 
 def need_ranks(result: ResultData, encoded: Encoded) -> Ints:
-    """For each counterfactual: `ALL_NEEDED`, `SOME_NEEDLESS` or `UNCHECKED`."""
+    """Per counterfactual: `ALL_NEEDED`, `SOME_NEEDLESS` or `UNCHECKED`, plus `IMPOSSIBLE`."""
 
     def rank(needed: Names | None, n_changed: int) -> int:
         if needed is None:
@@ -42,7 +43,8 @@ def need_ranks(result: ResultData, encoded: Encoded) -> Ints:
         return SOME_NEEDLESS if len(needed) < n_changed else ALL_NEEDED
 
     counts = encoded.changed.sum(axis=1)
-    return np.array(list(map(rank, needed_by_row(result, encoded), counts)), np.intp)
+    ranks = np.array(list(map(rank, needed_by_row(result, encoded), counts)), np.intp)
+    return ranks + IMPOSSIBLE * np.array(list(map(any, breaks(result))), np.intp)
 
 
 def strategy_leaders(result: ResultData, encoded: Encoded) -> Ints:

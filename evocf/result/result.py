@@ -1,6 +1,7 @@
 """The answer to one question."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -8,7 +9,7 @@ from evocf.arrays import Ints
 from evocf.files.documents import Json, PathOrFile
 from evocf.files.writers import save_as
 from evocf.result import storage, tables
-from evocf.result.data import Encoded, ResultData, is_a_selection, unusual
+from evocf.result.data import Encoded, ResultData, breaks, is_a_selection, unusual
 from evocf.result.display.plots import Plots
 from evocf.result.frontier import axes_of, positions_by_rising_x
 from evocf.result.ranking import Ranking, best_positions, needed_by_strategy, pick_positions
@@ -89,6 +90,11 @@ class Result(ResultData):
         Each derived column whose formula replaced another value in the row, with that value.
     effects, near_miss_effects : tuple
         With causes, by a row's index: the features that followed from its actions.
+    n_relations : int
+        How many of the data's relations were asked for.
+    followers, broken : tuple
+        By a row's index: the features that change to match others, and its entry of `breaks`.
+        Each is empty if it is so for every row.
     reached : tuple
         For a label with several classes, by a row's index: a tuple for each part of the target,
         of the classes that the models give that row.
@@ -161,6 +167,7 @@ class Result(ResultData):
 
         `needed` is missing where it is unknown: only each strategy's best row is checked.
         With causes, `role` is "action" or "effect". Actions come first; only they can be needed.
+        Where the data has relations, the `role` of a change that is there to keep one is "match".
         """
         return tables.changes(self)
 
@@ -207,6 +214,15 @@ class Result(ResultData):
         explained row is as unusual. NaN without data, with one record, and in older files.
         """
         return unusual(self)
+
+    @property
+    def breaks(self) -> "pd.Series[Any]":
+        """For each counterfactual, the texts of the data's relations that it breaks.
+
+        They are empty unless no valid row was found that keeps them, or the row is `Wachter`'s or
+        the nearest that `Exact` proves. A relation that the explained row breaks does not count.
+        """
+        return pd.Series(breaks(self), self.counterfactuals.index, name="breaks", dtype=object)
 
     @property
     def sentences(self) -> "pd.Series[str]":

@@ -11,13 +11,15 @@ from evocf import checks
 from evocf.files.documents import Format, Json
 from evocf.files.fields import ITEMS, Codec, dump_fields, load_fields
 from evocf.files.values import dump_value, load_value, plain_value
-from evocf.legacy import restore_zones
+from evocf.legacy import WITHOUT_RELATIONS, restore_zones
 from evocf.problem.objectives import DISTANCES, OBJECTIVE_DTYPES, TAKEN_NAMES
 from evocf.result.data import (
     HISTORY_DTYPES,
     Encoded,
     ResultData,
+    breaks,
     classes_reached,
+    followers_of,
     own_objectives,
     parents_of,
 )
@@ -56,7 +58,9 @@ CODECS = {
     "target": _TARGET,
     "constraints": Codec(
         lambda constraints: dump_fields(constraints, _CONSTRAINT_CODECS),
-        lambda stored: load_fields(Constraints, {**stored}, _CONSTRAINT_CODECS),
+        lambda stored: load_fields(
+            Constraints, {**WITHOUT_RELATIONS, **stored}, _CONSTRAINT_CODECS
+        ),
     ),
     "method": Codec(
         lambda method: {name: dump_value(value) for name, value in method.items()},
@@ -93,6 +97,7 @@ def load_result(kind: type[F], stored: Json) -> F:
         _check_predictions(result)
         _check_reached(result)
         _check_effects(result)
+        _check_relations(result)
         _check_changes(result)
     _check_trade_offs(result)
     index = result.counterfactuals.index
@@ -196,6 +201,19 @@ def _check_effects(result: ResultData) -> None:
             raise ValueError("an effect is not one of the graph")
 
 
+def _check_relations(result: ResultData) -> None:
+    index = result.counterfactuals.index
+    if not all(
+        index.isin(range(len(each))).all() for each in (result.followers, result.broken) if each
+    ):
+        raise ValueError("the followers or the breaks of a row are missing")
+    for row, changed in zip(index, Encoded(result).changed_features(), strict=True):
+        if (followers := {*followers_of(result, row)}) and not followers < {*changed}:
+            raise ValueError("a follower is not among a row's changes, or follows none")
+    if not all(isinstance(text, str) for texts in result.broken for text in texts):
+        raise ValueError("a relation that is broken has no text")
+
+
 def _check_changes(result: ResultData) -> None:
     encoded = Encoded(result)
     changed = dict(zip(result.counterfactuals.index, encoded.changed_features(), strict=True))
@@ -218,6 +236,8 @@ def spreadsheet(result: ResultData) -> pd.DataFrame:
     measures = result.objectives.assign(matches_record=result.matches_record)
     if result.graph:
         measures["effects"] = [", ".join(map(str, result.effects[i])) for i in measures.index]
+    if result.broken:
+        measures["breaks"] = ["\n".join(texts) for texts in breaks(result)]
     predictions = measures.pop("prediction")
     columns = [output.column(predictions) for output in outputs_of(result)]
     measures = pd.concat([*columns, measures], axis=1)
@@ -260,14 +280,22 @@ def result_dict(result: ResultData, picks: ResultData) -> Json:
 def row_dicts(result: ResultData) -> list[Json]:
     """For each counterfactual, what follows from its changes, and how it measures."""
     own, lines = own_objectives(result), []
-    effects = effects_by_row(result, Encoded(result))
-    for (index, line), followed in zip(
-        result.objectives.to_dict("index").items(), effects, strict=True
+    encoded = Encoded(result)
+    for (index, line), made, followed, broken in zip(
+        result.objectives.to_dict("index").items(),
+        changes_by_row(result, encoded),
+        effects_by_row(result, encoded),
+        breaks(result),
+        strict=True,
     ):
         reached = [name for part in classes_reached(result, index) for name in part]
         lines.append(
             {
                 "effects": change_dicts(followed),
+                "followers": change_dicts(
+                    [c for c in made if c.feature in followers_of(result, index)]
+                ),
+                "breaks": list(broken),
                 "prediction": plain_value(line["prediction"]),
                 "reached": plain_value(reached),
                 "distance": plain_value(line["distance"]),

@@ -12,7 +12,7 @@ from evocf.data import dtypes
 from evocf.data.encoding import encode_feature
 from evocf.problem.archive import minimal
 from evocf.problem.axis import as_read
-from evocf.result.data import Encoded, Names, ResultData, is_a_selection
+from evocf.result.data import Encoded, Names, ResultData, followers_of, is_a_selection
 from evocf.result.frontier import better_end, weighs_the_prediction
 from evocf.result.ranking import (
     efforts,
@@ -76,13 +76,14 @@ def changes(result: ResultData) -> pd.DataFrame:
         needed_by_row(result, encoded),
         strict=True,
     ):
-        lines += [
-            (index, *c[:3], None if needed is None else c.feature in needed, "action") for c in own
-        ]
+        roles = dict.fromkeys(followers_of(result, index), "match")
+        for change in own:
+            is_needed = None if needed is None else change.feature in needed
+            lines.append((index, *change[:3], is_needed, roles.get(change.feature, "action")))
         lines += [(index, *c[:3], None, "effect") for c in effects]
     columns = ["counterfactual", "feature", "old", "new", "needed", "role"]
     table = pd.DataFrame(lines, columns=columns, dtype=object)
-    table = table if result.graph else table.drop(columns="role")
+    table = table if result.graph or result.n_relations else table.drop(columns="role")
     return table.astype({"counterfactual": "int64", "needed": "boolean"})
 
 

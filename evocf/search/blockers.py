@@ -109,7 +109,11 @@ class Climb:
     ) -> None:
         self._problem = CounterfactualProblem(question, blocked.neighbours)
         self._problem.budget = 1 + budget
-        self._known, self._rng, self._repair = blocked.evaluations, rng, ConstraintRepair()
+        self._known, self._rng, self._repair = (
+            blocked.evaluations,
+            rng,
+            ConstraintRepair(for_relations=False),
+        )
         self._values = sweep_values(self._problem, _SWEPT_AS_FOR)
         self.is_exhaustive = False
 

@@ -104,7 +104,7 @@ class Evolution(Method):
             if offspring is None or not len(offspring):
                 history.stop_reason = "no_new_candidates"
                 return
-            yield from problem.submit(problem.rows(variables_of(offspring)))
+            yield from problem.submit(problem.within_limits(variables_of(offspring)))
             if not (yield from threshold.confirm()):  # then every gap was measured anew
                 algorithm.evaluator.eval(problem, algorithm.pop, count_evals=False)
             algorithm.evaluator.eval(problem, offspring)  # it only looks up what was submitted

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from evocf import checks
@@ -43,12 +44,14 @@ class History:
     """Filled in as a method goes, so that it is whole whenever the time runs out.
 
     `chosen` holds the answer's entries where that is not the archive. `lower_bound` is a
-    distance that the method has shown no valid row to be under.
+    distance that the method has shown no valid row to be under, and `proven` holds the
+    nearest row, which is returned even if it breaks a relation.
     """
 
     stop_reason: str = "max_evaluations"
     steps: list[Step] = field(default_factory=list)
     chosen: Ints | None = None
+    proven: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     surrogate: Surrogate | None = None
     lower_bound: float = math.nan
 

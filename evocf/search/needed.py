@@ -1,7 +1,7 @@
 """Tells the changes that reach the target from those that only make a row more typical.
 
 A row's *needed part* is a part of its changes that is valid alone, and is no longer so if any one
-of them is undone.
+of them is undone. A change that the relations call for is undone only with the one that it follows.
 """
 
 from contextlib import suppress
@@ -34,21 +34,28 @@ def find_needed(
     Where the budget or the time ends first, the rows of most effort are left without one.
     """
     evaluations, finder = problem.evaluations, _PartFinder(problem, history.surrogate)
-    archive = Archive(evaluations, searched)
+    copies = copies_among(problem, searched)
+    # A copy of a record comes back only as a needed part.
+    best_copies = np.intersect1d(copies, Archive(evaluations, searched).entries)
+    archive = Archive(evaluations, np.setdiff1d(evaluations.eligible(searched), copies))
     searched = np.union1d(archive.front, archive.leaders)
 
     def answer() -> Ints:
+        needed = np.fromiter(finder.all_needed, int)
         if history.chosen is not None:
-            return history.chosen[evaluations.valid[history.chosen]]
-        return Archive(
-            evaluations, np.union1d(searched, np.fromiter(finder.all_needed, int))
-        ).entries
+            valid = history.chosen[evaluations.valid[history.chosen]]
+            entries = np.setdiff1d(valid, np.setdiff1d(copies, needed))
+        else:
+            entries = Archive(evaluations, np.union1d(searched, needed)).entries
+            entries = np.union1d(entries, history.proven[evaluations.valid[history.proven]])
+        return entries if len(entries) else best_copies
 
     with suppress(OutOfTime):
         batches = 0
         for _ in range(_MOST_DESCENTS):
             known = len(finder.all_needed)
-            wanted = finder.descend(_affordable(problem, leaders_of(evaluations, answer())))
+            leaders = leaders_of(evaluations, np.union1d(answer(), best_copies))
+            wanted = finder.descend(_affordable(problem, leaders))
             if len(wanted) and batches < _MOST_BATCHES and problem.remaining:
                 yield from problem.submit(wanted)
                 batches += 1
@@ -58,6 +65,42 @@ def find_needed(
     leaders = leaders_of(evaluations, entries).tolist()
     parts = {entry: finder.smallest_part.get(entry, entry) for entry in leaders}
     return entries, {entry: part for entry, part in parts.items() if part in finder.all_needed}
+
+
+def copies_among(problem: CounterfactualProblem, entries: Ints) -> Ints:
+    """The valid rows that equal a record, where the default keeps those out."""
+    question, evaluations = problem.question, problem.evaluations
+    if not question.floor or question.records is None:
+        return entries[:0]
+    near = entries[
+        evaluations.valid[entries] & (evaluations.implausibility[entries] < question.floor)
+    ]
+    return near[question.records.contain(question.with_effects(evaluations.X[near]))]
+
+
+def find_followers(problem: CounterfactualProblem, entries: Ints) -> Task[Bools]:
+    """For each of the `entries`, the changes that are there to keep a relation.
+
+    Of changes that call for each other, the one that moves the model's output most is the lead.
+    That is tried on the nearest row of each strategy.
+    """
+    evaluations, question = problem.evaluations, problem.question
+    leaders = _affordable(problem, leaders_of(evaluations, entries))
+    rows, features = np.nonzero(question.following.tied(evaluations.X[leaders]))
+    if not len(rows):
+        return np.zeros((len(entries), problem.n_var), bool)
+    undone = evaluations.X[leaders[rows]]
+    undone[np.arange(len(rows)), features] = question.space.origin[features] + 0.0
+    with suppress(OutOfTime):
+        yield from problem.submit(undone[~question.space.forced[features]])
+    found = evaluations.find(undone)
+    moved = np.nan_to_num(abs(evaluations.signal[found] - evaluations.signal[leaders[rows]]))
+    strength = np.zeros((evaluations.strategy.max() + 1, problem.n_var))
+    strength[evaluations.strategy[leaders[rows]], features] = moved * (found >= 0)
+    strength[:, question.space.forced] = np.inf
+    return question.following.followers(
+        evaluations.X[entries], strength[evaluations.strategy[entries]]
+    )
 
 
 def _affordable(problem: CounterfactualProblem, leaders: Ints) -> Ints:
@@ -111,6 +154,10 @@ class _PartFinder:
         owners, kept, try_first = self._parts(entries)
         owned = entries[owners]
         X = evaluations.X[owned]
+        kept = self._question.following.completed(X, kept)
+        is_part = (kept != evaluations.changed[owned]).any(axis=1)
+        if not is_part.all():
+            X, owned, kept, try_first = (each[is_part] for each in (X, owned, kept, try_first))
         np.copyto(X, space.origin + 0.0, where=~kept)  # in place: a search has no larger array
         X = self._question.without_idle(X)
         found = evaluations.find(X)

@@ -14,6 +14,7 @@ from evocf.models.joint_target import judge_of
 from evocf.models.judge import Judge
 from evocf.models.model import Model
 from evocf.problem.effects import EquationDecoder
+from evocf.problem.following import relations_under
 from evocf.problem.objectives import TAKEN_NAMES
 from evocf.problem.question import Objectives, Question
 from evocf.search.evolution import Evolution
@@ -29,6 +30,7 @@ RECORDED = (
     "schema",
     "graph",
     "constraints",
+    "n_relations",
     "distance",
     "plausibility_sample",
     "method",
@@ -74,6 +76,8 @@ class Settings:
         checks.instance("blockers", self.blockers_sought, bool, "True or False")
         _check_objectives(self.objectives)
         check_names(self.constraints, self.schema, self.parents)
+        if self.constraints.relations is not True:
+            relations_under(self.constraints, self.records)  # it refuses an unknown label
         if self.constraints.exclude_records and self.records is None:
             raise ValueError("exclude_records needs the data, and this explainer has none.")
 
@@ -127,6 +131,7 @@ class Settings:
             "schema": schema.without_code(Schema(self.schema.features, dtypes | unlisted)),
             "graph": tuple((e.name, e.parents, e.kind, e.fit, e.rows) for e in self.equations),
             "constraints": constraints.without_code(self.constraints),
+            "n_relations": len(relations_under(self.constraints, self.records)),
             "distance": self.distance,
             "plausibility_sample": self.plausibility_sample,
             "method": _recorded_method(self.method),

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from evocf.arrays import Floats, Ints
+from evocf.arrays import Bools, Floats, Ints
 from evocf.models.calls import OutOfTime, Task
 from evocf.nsga2.algorithm import scheme_for
+from evocf.nsga2.open_target import OutcomeFrontier
 from evocf.problem.archive import Archive, near_misses, nearest_first
 from evocf.problem.problem import CounterfactualProblem
 from evocf.problem.question import Question
 from evocf.search.blockers import Blockers, find_blockers
 from evocf.search.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
 from evocf.search.method import History, Method
-from evocf.search.needed import find_needed
+from evocf.search.needed import copies_among, find_followers, find_needed
 
 MAX_CELLS = 200_000_000  # 1.6 GB of remembered rows
 _CONFIRMATIONS = 3  # each of the two checks can fail only once
@@ -34,6 +35,8 @@ class Outcome:
         The counterfactuals and the near misses.
     needed_parts
         Maps a counterfactual to the row that has only its needed changes, where that is known.
+    followers
+        For each counterfactual, the changes that are there to keep a relation.
     """
 
     problem: CounterfactualProblem
@@ -42,6 +45,7 @@ class Outcome:
     misses: Ints = field(default_factory=lambda: np.empty(0, np.intp))
     needed_parts: dict[int, int] = field(default_factory=dict)
     blockers: Blockers = field(default_factory=Blockers)
+    followers: Bools = field(default_factory=lambda: np.empty((0, 0), bool))
 
     @property
     def evaluations(self) -> int:
@@ -122,9 +126,13 @@ def conclude(
 ) -> Task[Outcome]:
     """The answer among `searched`, confirmed, with its needed changes or else its blockers."""
     evaluations, tolerance = problem.evaluations, problem.question.target.tolerance
+    problem.settle_for_fewest_broken()
     scheme = scheme_for(problem.question.target)
-    if not scheme.seeks_needed and len(entries := Archive(evaluations, searched).entries):
-        return Outcome(problem, history, nearest_first(evaluations, entries))
+    if not scheme.seeks_needed and len(evaluations.eligible(searched)):
+        entries = nearest_first(evaluations, _without_needless_copies(problem, searched))
+        return Outcome(
+            problem, history, entries, followers=(yield from find_followers(problem, entries))
+        )
     for _ in range(_CONFIRMATIONS):
         entries, needed_parts = yield from find_needed(problem, history, searched)
         misses = near_misses(evaluations, searched, tolerance)
@@ -138,6 +146,15 @@ def conclude(
     blockers = Blockers(untested=() if len(entries) else tuple(problem.question.space.clauses))
     if blockers.untested and seeks_blockers:
         blockers = yield from find_blockers(problem, rng)
-    return Outcome(
-        problem, history, nearest_first(evaluations, entries), misses, needed_parts, blockers
-    )
+    entries = nearest_first(evaluations, entries)
+    followers = yield from find_followers(problem, entries)
+    return Outcome(problem, history, entries, misses, needed_parts, blockers, followers)
+
+
+def _without_needless_copies(problem: CounterfactualProblem, searched: Ints) -> Ints:
+    """For an open target. A copy of a record stays only if no nearer row does as well."""
+    needless = np.setdiff1d(copies_among(problem, searched), OutcomeFrontier(problem).steps)
+    left = np.setdiff1d(searched, needless)
+    return Archive(
+        problem.evaluations, left if problem.evaluations.valid[left].any() else searched
+    ).entries

@@ -102,7 +102,7 @@ class _Descent:
     """An evolution strategy per restart. Each sees the starting rows, and those it proposed."""
 
     def __init__(self, problem: CounterfactualProblem, rng: Generator, restarts: int) -> None:
-        self._problem, self._rng, self._repair = problem, rng, ConstraintRepair()
+        self._problem, self._rng, self._repair = problem, rng, ConstraintRepair(for_relations=False)
         self._seen = [np.arange(1, len(problem.evaluations))] * restarts
 
     @property

@@ -19,6 +19,7 @@ from typing import Any
 import pandas as pd
 
 from evocf import checks
+from evocf.legacy import WITHOUT_RELATIONS
 from evocf.spec.features import (
     Derived,
     Feature,
@@ -71,8 +72,13 @@ class Constraints:
     rules : list of callables
         Each is `rule(candidates, row)`, from a DataFrame and the original row as a Series to
         one bool per candidate. The search predicts no candidate that breaks one.
-    exclude_records : bool
-        Leave out counterfactuals that equal a row of the data.
+    relations : bool or list of labels
+        Whether rows keep `Explainer.relations`, or the labels of those to keep. If no valid row
+        keeps them, those that break the fewest are returned, and the answer says so.
+    exclude_records : bool, optional
+        By default, a row gains nothing by lying very near a record of the data, and equals one
+        only if its needed changes make it so. True leaves out every record. With False, the
+        front leads all the way to the nearest records, and may show whole ones.
     """
 
     immutable: Collection[Any] = ()
@@ -88,7 +94,8 @@ class Constraints:
     costs: Mapping[Any, float | Mapping[Any, float]] = field(default_factory=dict)
     fill_missing: bool | None = None
     rules: Sequence[Rule] = ()
-    exclude_records: bool = False
+    relations: bool | Collection[int] = True
+    exclude_records: bool | None = None
 
     def __post_init__(self) -> None:
         lists = [*LISTS, "indirect", "rules"]
@@ -108,8 +115,9 @@ class Constraints:
             object.__setattr__(
                 self, "max_changed", checks.whole("max_changed", self.max_changed, 0)
             )
-        checks.instance("exclude_records", self.exclude_records, bool, "True or False")
-        checks.instance("fill_missing", self.fill_missing, (bool, NoneType), "True or False")
+        object.__setattr__(self, "relations", _relations(self.relations))
+        for kind in ("exclude_records", "fill_missing"):
+            checks.instance(kind, getattr(self, kind), (bool, NoneType), "True or False")
         for kind in ("mutable", "indirect"):
             if both := [name for name in getattr(self, kind) or () if name in self.immutable]:
                 raise ValueError(f"{both[0]!r} is both {kind} and immutable.")
@@ -119,6 +127,20 @@ class Constraints:
             raise ValueError(
                 f"{both[0]!r} is both increase_only and decrease_only. To hold it, use immutable."
             )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(WITHOUT_RELATIONS | state)
+
+
+def _relations(given: Any) -> bool | tuple[int, ...]:
+    if isinstance(given, bool):
+        return given
+    if isinstance(given, str | pd.DataFrame) or not isinstance(given, Collection):
+        raise TypeError(
+            "relations must be True, False or labels from the index of Explainer.relations, not "
+            f"a {type(given).__name__}."
+        )
+    return tuple(sorted({checks.whole("A label in relations", label, 0) for label in given}))
 
 
 def _bounds(argument: str, pair: Any) -> tuple[float, float]:

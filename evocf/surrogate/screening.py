@@ -79,11 +79,14 @@ def screen(
     """The `size` rows most likely to improve a strategy or the front, and then any others."""
     question, X = problem.question, offspring.X
     changed = question.space.changed(X)
-    distance, n_changed = distances(question, X, changed), changed.sum(axis=1, dtype=float)
+    priced = question.priced(X)
+    is_paid = changed if priced is X else question.space.changed(priced)
+    distance, n_changed = distances(question, priced, is_paid), is_paid.sum(axis=1, dtype=float)
     implausibility = np.zeros(len(X))
     if problem.neighbours is not None:
         near = problem.neighbours.rows[offspring.neighbours]
         implausibility = gower_terms(question, question.with_effects(X), near).mean(axis=1)
+        implausibility = implausibility.clip(min=question.floor)
     own_costs = question.deadline.paced(question.own_objectives, X)
     costs = np.column_stack([distance, n_changed, implausibility, own_costs])
     front = problem.evaluations.F[problem.archive.front, 1:]

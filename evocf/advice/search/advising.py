@@ -18,6 +18,7 @@ from evocf.advice.search.modest import modest_option
 from evocf.advice.search.requirements import NO_QUALITIES, Grid, Qualities, Requirements, in_turn
 from evocf.advice.search.survey import Survey
 from evocf.arrays import Floats
+from evocf.data.encoding import differs
 from evocf.models.calls import Deadline, OutOfTime, Task
 from evocf.models.judge import Judgement
 from evocf.problem.problem import CounterfactualProblem
@@ -157,8 +158,16 @@ class Adviser:
             room=qualities.room,
             trend=qualities.trend,
             smooth=self._has_default_margin and margin > 0,
+            tolerated=self._tolerated,
         )
         return Attempt(requirements, self._method, self._problem.neighbours, self._prove, self._rng)
+
+    @property
+    def _tolerated(self) -> int:
+        """How many relations the plain search could not keep."""
+        if self._plain is None:
+            return 0
+        return int(min(self._problem.evaluations.n_broken[self._plain.entries], default=0))
 
     def _starts(self) -> Floats:
         return self._problem.evaluations.X[self._problem.archive.entries]
@@ -200,7 +209,8 @@ class Adviser:
         """The options, measured as `explain` would. Their few aims are asked for even if late."""
         question = replace(self._question, deadline=Deadline())
         problem = CounterfactualProblem(question, self._problem.neighbours)
-        aims = np.array([option.aim for option in self._options])
+        steps = np.array([option.aim for option in self._options])
+        aims = steps if self._tolerated else question.with_followers(steps)
         yield from problem.start((yield from self._problem.start()))
         yield from problem.submit(aims, exact=True)
         question.deadline = self._question.deadline  # nothing else is asked late
@@ -211,7 +221,7 @@ class Adviser:
         history = History("time_limit" if self._was_cut_short else "converged")
         qualities = self._qualities if self._margin != 0 else self._qualities._replace(margin=1.0)
         return AdviceOutcome(
-            Outcome(problem, history, entries[is_valid]),
+            Outcome(problem, history, entries[is_valid], followers=differs(aims, steps)[is_valid]),
             self._margin,
             options=list(compress(self._options, is_valid)),
             depths=survey.depth(problem.evaluations.signal[entries[is_valid]]).tolist(),

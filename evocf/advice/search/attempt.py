@@ -8,6 +8,7 @@ from numpy.random import Generator
 from evocf.advice.search.requirements import WITHIN_RANGE, AdviceQuestion, Requirements
 from evocf.advice.search.survey import NewValue
 from evocf.arrays import Bools, Floats
+from evocf.data.encoding import differs
 from evocf.models.calls import Task, each
 from evocf.problem.objectives import Neighbours
 from evocf.problem.problem import CounterfactualProblem
@@ -44,13 +45,15 @@ def widen(
 ) -> Task[OptionRanges | None]:
     """From the widest ranges, cut off each point that fails. None if too little room is left."""
     grid, checked = requirements.grid, 0
+    if differs(requirements.with_followers(aim[None]), aim).any():
+        prove = None  # a box holds no cell that follows
     directions, least = grid.directions(aim[None])[0], requirements.least_ends(aim[None])[0]
     ends = np.array([(axis.low, axis.high) for axis in grid.round]).T
     far = np.select([directions < 0, directions > 0], list(ends), aim)
     for round_number in range(_MOST_ROUNDS):
         far = least if round_number == _MOST_ROUNDS - 1 else far
         X, proven = _points(requirements, aim, far, rng)
-        depths = yield from requirements.depths(X, exact=True)
+        depths = yield from requirements.depths(X, aim[None], exact=True)
         checked, failed = checked + len(X), X[depths < WITHIN_RANGE * requirements.margin]
         if not len(failed) and prove is not None and not proven:
             verdict = yield from prove(X, np.minimum(aim, far), np.maximum(aim, far))
@@ -106,7 +109,7 @@ def easiest_first(outcome: Outcome) -> Floats:
         outcome.problem.archive.minimal, np.fromiter(outcome.needed_parts.values(), np.intp)
     )
     is_lean = np.isin(evaluations.strategy, evaluations.strategy[lean])
-    entries = np.flatnonzero(evaluations.valid & is_lean)
+    entries = evaluations.eligible(np.flatnonzero(is_lean))
     efforts = evaluations.distance[entries] / question.unit + evaluations.n_changed[entries]
     # Any value fills a missing one at the same distance, and its range extends upwards.
     X = evaluations.X[entries]

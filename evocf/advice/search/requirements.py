@@ -1,13 +1,13 @@
 """What an option must meet, the values that it may name, and the question that asks for both."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evocf.advice.search.survey import NewValue, Survey
-from evocf.arrays import Floats, Ints
+from evocf.arrays import Bools, Floats, Ints
 from evocf.models.calls import Task, each
 from evocf.models.judge import Judge, Judgement
 from evocf.problem.axis import Axis
@@ -149,7 +149,11 @@ def in_turn(margin: float) -> list[tuple[Qualities, bool]]:
 
 @dataclass(frozen=True, eq=False)
 class Requirements:
-    """The qualities as tests for one question. With `smooth`, a bump does not count as margin."""
+    """The qualities as tests for one question. With `smooth`, a bump does not count as margin.
+
+    The arrays hold a person's steps. Other cells follow them to keep the data's relations, unless
+    no valid row keeps those, and `tolerated` of them may be broken.
+    """
 
     question: Question
     survey: Survey
@@ -158,14 +162,35 @@ class Requirements:
     room: bool
     trend: bool
     smooth: bool
+    tolerated: int = 0
+    _last: dict[bytes, Floats] = field(default_factory=dict)
+
+    def with_followers(self, X: Floats) -> Floats:
+        if self.tolerated or not self.question.following:
+            return X
+        # A batch is asked about several times in a row: for its rules, its frame and its costs.
+        if (key := X.tobytes()) not in self._last:
+            self._last.clear()
+            self._last[key] = self.question.with_followers(X)
+        return self._last[key]
+
+    def could_be_real(self, X: Floats) -> Bools:
+        return self.question.following.n_broken(self.with_followers(X)) <= self.tolerated
 
     def least_ends(self, X: Floats) -> Floats:
         return self.grid.roomy(X) if self.room else X
 
-    def depths(self, X: Floats, *, exact: bool = False) -> Task[Floats]:
-        """How far inside the target each row lies; below 0 if it is not valid."""
+    def depths(self, X: Floats, aims: Floats | None = None, *, exact: bool = False) -> Task[Floats]:
+        """How far inside the target each row lies; below 0 if it is not valid.
+
+        A row in the ranges of one of the `aims` may move only the cells that its letter names.
+        """
         question, depth = self.question, np.full(len(X), -np.inf)
-        obeying = np.flatnonzero(question.obeys_rules(X))
+        named = True if aims is None else question.space.changed(self.with_followers(aims))
+        is_told = self.could_be_real(X)
+        X = self.with_followers(X)
+        is_told &= (named | ~question.space.changed(X)).all(axis=1)
+        obeying = np.flatnonzero(is_told)[question.obeys_rules(X[is_told])]
         for batch in question.deadline.batches(len(obeying)):
             asked = obeying[batch]
             judgement = yield from question.read(X[asked], exact=exact)
@@ -183,7 +208,11 @@ class AdviceQuestion(Question):
 
     def __init__(self, requirements: Requirements, banned: Collection[NewValue]) -> None:
         asked, survey, self._requirements = requirements.question, requirements.survey, requirements
-        super().__init__(*(getattr(asked, field.name) for field in fields(asked)))
+        shared = {each.name: getattr(asked, each.name) for each in fields(asked)}
+        # Its cells follow in `priced`, and so are not repaired for.
+        shared["constraints"] = replace(asked.constraints, relations=False)
+        super().__init__(**shared)
+        self.rules = [requirements.could_be_real, *self.rules]
         low, high = survey.low + requirements.margin, survey.high - requirements.margin
         self.target = Target.between(min(low, high), high)
         self.judge = Judge([], self.target)  # it only tells the search which signals are valid
@@ -196,12 +225,18 @@ class AdviceQuestion(Question):
             axes[feature] = axes[feature].among(values[~near])
         self.space = Space(self.decoder, self.constraints, axes)
 
+    def priced(self, X: Floats) -> Floats:
+        return self._requirements.with_followers(X)
+
+    def with_effects(self, X: Floats) -> Floats:
+        return super().with_effects(self.priced(X))
+
     def read_own(self) -> Task[Judgement]:
         return self.read(self.space.origin[None])
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
         requirements, survey = self._requirements, self._requirements.survey
-        own = yield from requirements.question.read(X)
+        own = yield from requirements.question.read(self.priced(X))
         clearance = survey.depth(own.signal) - requirements.margin
         missed = own.gap > requirements.question.target.tolerance
         clearance = np.where(missed, np.fmin(clearance, -_LEAST_GAP), clearance)
@@ -227,7 +262,7 @@ class AdviceQuestion(Question):
         new = (abs(corners - X[:, None]) > 0).any(axis=2)
         new[:, 1] &= new[:, 2]
         depths = np.full(new.shape, np.inf)
-        depths[new] = yield from requirements.depths(corners[new])
+        depths[new] = yield from requirements.depths(corners[new], X[new.nonzero()[0]])
         least = depths.min(axis=1) - WITHIN_RANGE * requirements.margin
         return np.where(np.isneginf(least), -max(requirements.margin, _LEAST_GAP), least)
 

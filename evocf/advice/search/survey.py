@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from evocf.advice.asking import TolerantAsker
 from evocf.arrays import Bools, Floats, Ints
+from evocf.data.encoding import differs
 from evocf.models.calls import Task
 from evocf.models.judge import Judgement
 from evocf.nsga2.sampling import one_cell_each, uniform_values
@@ -22,6 +23,7 @@ JITTER, _JITTER_PAIRS = 0.5, 4  # in MADs, after Dutta et al. (2022)
 # Set so that about nine retrained models in ten accept an option, in `experiments/advice.py`.
 IN_LOG_ODDS, OF_SPREAD, OF_ROUGHNESS = 0.5, 0.25, 0.3
 _NO_TREND = 0.002  # standard deviations; a mean response this small is no trend either way
+_OUTDONE = 1.5  # times what a step gains itself, for each cell that follows it
 # An output this many times further from the boundary than is usual, such as -1e200, is a code for
 # "refused" or "unknown". It tells nothing of the model's spread.
 _EXTREME = 1000
@@ -150,7 +152,8 @@ class Survey:
     def against_trend(self, steps: Iterable[NewValue]) -> Task[set[NewValue]]:
         """Those of `steps` that move the data's mean signal away from the target.
 
-        A step is taken together with the effects that it has in the row.
+        A step is taken together with the cells that follow it in the row. If they do the work,
+        it counts as against the trend too, since one of them is the step to ask for.
         """
         space, towards = self._asked.space, int(self._own < self.low) - (self._own > self.high)
         if self._question.records is None or not len(self._rows):
@@ -165,18 +168,29 @@ class Survey:
                     rows[:, feature] = value
             signals = (yield from self._ask(np.vstack(list(X)))).signal
             self._signals_with.update(zip(new, signals.reshape(len(new), -1), strict=True))
-        rises = {s: self._signals_with[b] - self._signals_with[a] for s, (a, b) in ends.items()}
-        least = -_NO_TREND * self._spread * len(self._rows)
-        return {step for step, rise in rises.items() if towards * np.nansum(rise) < least}
+        noise, against = _NO_TREND * self._spread * len(self._rows), set()
+        for step, (before, *afters) in ends.items():
+            whole, alone, of_others = (
+                towards * np.nansum(self._signals_with[after] - self._signals_with[before])
+                for after in afters
+            )
+            n_others = sum(old != new for old, new in zip(before, afters[-1], strict=True))
+            if whole < -noise or of_others > n_others * max(noise, _OUTDONE * alone):
+                against.add(step)
+        return against
 
     def _before_and_after(self, step: NewValue) -> list[tuple[NewValue, ...]]:
-        """The cells that `step` changes, with their old values and with their new ones."""
+        """The cells that `step` changes, as they were and as they become.
+
+        Then the same with the step alone, and with its followers alone.
+        """
         space, (feature, value) = self._asked.space, step
-        (after,) = self._asked.with_effects(
-            one_cell_each(space.origin, np.array([feature]), np.array([value]))
-        )
+        X = one_cell_each(space.origin, np.array([feature]), np.array([value]))
+        followed = self._asked.with_followers(X)
+        others = np.where(differs(followed, X), followed, space.origin)
+        after, *parts = self._asked.with_effects(np.vstack([followed, X, others]))
         moved = np.flatnonzero(space.changed(after)).tolist()
-        return [tuple((j, row[j]) for j in moved) for row in (space.origin, after)]
+        return [tuple((j, row[j]) for j in moved) for row in (space.origin, after, *parts)]
 
 
 def _root_mean_square(values: Floats) -> float:

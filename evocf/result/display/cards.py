@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import pandas as pd
 
 from evocf.result import frontier, ranking, storage, tables
-from evocf.result.data import Encoded, Names, ResultData, own_objectives, too_unusual
+from evocf.result.data import Encoded, Names, ResultData, followers_of, own_objectives, too_unusual
 from evocf.result.text import captions, sentences, tradeoffs
 from evocf.result.text.values import amount_text, feature_text, present_text
 from evocf.views.labels import has_long_tail, number_text
@@ -91,9 +91,11 @@ def _cards(
     position = {name: j for j, name in enumerate(encoded.names)}
 
     @cache  # rows have many changes in common
-    def show(change: tables.Change, is_needed: bool | None, follows: bool = False) -> ChangeText:
+    def show(
+        change: tables.Change, is_needed: bool | None, follows: bool = False, matches: bool = False
+    ) -> ChangeText:
         old = present_text(result.schema, change.feature, change.old, change.new)
-        new = amount_text(result.schema, change.feature, change.new)
+        new = amount_text(result.schema, change.feature, change.new) + " (to match)" * matches
         return ChangeText(position[change.feature], old, new, change.direction, is_needed, follows)
 
     changes, lines = tables.changes_by_row(result, encoded), objectives.to_dict("records")
@@ -104,7 +106,11 @@ def _cards(
         texts = {key: number_text(line[name]) for name, key in keys.items()}
         texts |= by_output(captions.prediction_texts(result, line["prediction"]))
         kept = None if needed_here is None else set(needed_here)
-        shown = [show(change, None if kept is None else change.feature in kept) for change in own]
+        matching = followers_of(result, index) if objectives is result.objectives else ()
+        shown = [
+            show(c, None if kept is None else c.feature in kept, matches=c.feature in matching)
+            for c in own
+        ]
         values = {key: line[name] for name, key in axes.items()}
         cards.append(
             {

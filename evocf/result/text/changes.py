@@ -33,6 +33,12 @@ def condition(schema: Schema, change: Change) -> str:
     return f"{feature_text(schema, change.feature)} were {new} instead of {old}"
 
 
+def match(schema: Schema, change: Change) -> str:
+    """As `condition`, for a change that comes after one and shares its verb."""
+    old, new = old_and_new(schema, change)
+    return f"{feature_text(schema, change.feature)} {new} instead of {old}"
+
+
 def movement(schema: Schema, change: Change) -> str:
     """Such as "savings from €800 to €1,000"."""
     old, new = old_and_new(schema, change)

@@ -255,6 +255,8 @@ def _bound(result: ResultData) -> str:
     text += f" The nearest here is at {_text(nearest)}"
     if is_a_selection(result):
         return f"{text}."
+    if result.stop_reason == "enumerated" and result.n_relations:
+        return f"{text}. Every nearer one breaks a relation of the data."
     return f"{text}, so one up to {math.ceil(100 * (1 - bound / nearest))}% nearer may exist."
 
 

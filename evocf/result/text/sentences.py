@@ -15,14 +15,16 @@ from evocf.result.data import (
     Names,
     ResultData,
     base_method,
+    breaks,
     classes_reached,
+    followers_of,
     own_objectives,
     too_unusual,
 )
 from evocf.result.frontier import axes_of, frontier_of, row_values
 from evocf.result.ranking import needed_by_row
 from evocf.result.tables import Change, changes_by_row, effects_by_row
-from evocf.result.text.changes import condition
+from evocf.result.text.changes import condition, match
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.values import feature_text, target_text
 from evocf.spec.schema import Schema
@@ -37,6 +39,7 @@ _UNCHECKED = (
     "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
     "checked, as far as the search's budget reaches."
 )
+_MOST_RELATIONS_DISPLAYED = 3
 _UNLIKE_THE_DATA = " This is unlike the data, so the model is less to be trusted there."
 
 
@@ -83,8 +86,10 @@ def _conditions(
     changes: Sequence[Change],
     effects: Sequence[Change],
     most: int,
+    matched: str = "",
 ) -> str:
     made, followed = (listed(each, describe, most, "more changed") for each in (changes, effects))
+    made += f", and {matched} to match" if matched else ""
     return f"{made}, and as a result {followed}" if followed else made
 
 
@@ -94,7 +99,7 @@ def what_ifs(result: ResultData, *, for_display: bool = False) -> "pd.Series[str
     most = _MOST_CHANGES_DISPLAYED if for_display else len(encoded.names)
     describe = cache(partial(condition, result.schema))  # rows have many changes in common
     texts, now, own = [], row_values(result), own_objectives(result)
-    for index, line, is_record, is_unusual, changes, effects, needed in zip(
+    for index, line, is_record, is_unusual, changes, effects, needed, broken in zip(
         result.objectives.index,
         result.objectives.to_dict("records"),
         result.matches_record.tolist(),
@@ -102,19 +107,32 @@ def what_ifs(result: ResultData, *, for_display: bool = False) -> "pd.Series[str
         changes_by_row(result, encoded),
         effects_by_row(result, encoded),
         needed_by_row(result, encoded),
+        breaks(result),
         strict=True,
     ):
         outcome = _outcome(result, line["prediction"], classes_reached(result, index))
         if own:
             outcome += f", with {joined([_own_value(name, line[name], now) for name in own])}"
-        text = f"If {_conditions(describe, changes, effects, most)}, {outcome}."
+        names = followers_of(result, index)
+        led = [change for change in changes if change.feature not in names]
+        matching = [change for change in changes if change.feature in names]
+        matched = listed(matching, partial(match, result.schema), most)
+        text = f"If {_conditions(describe, led, effects, most, matched)}, {outcome}."
         if needed is not None:
             text += _needless(result, line, changes, needed, most)
         elif for_display and not is_open(result.target):
             text += " It is unknown whether every change is needed."
         text += " This equals a record in the data." * is_record
+        if broken:
+            text += f" {breaking('This', broken)}"
         texts.append(text + _UNLIKE_THE_DATA * is_unusual)
     return pd.Series(texts, result.counterfactuals.index, name="sentence", dtype=object)
+
+
+def breaking(subject: str, relations: Sequence[str]) -> str:
+    """A file's texts may be any, so they are made safe again."""
+    texts = listed(relations, lambda text: f'"{printable(text)}"', _MOST_RELATIONS_DISPLAYED)
+    return f"{subject} breaks what nearly every record keeps: {texts}."
 
 
 def numbered_picks(result: ResultData, picks: ResultData) -> list[str]:

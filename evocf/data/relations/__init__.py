@@ -1,0 +1,1 @@
+"""Relations: what nearly every record keeps, and unrelated columns would often break."""
