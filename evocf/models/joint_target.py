@@ -49,9 +49,9 @@ class JointJudge(Judge):
         self._keys, self._targets = keys, [part for _, part in target.parts]
         self._outputs = None if named else _Outputs(models[0], keys)
         self.models = [named[key] if named else models[0] for key in keys]
-        self._judges = [Judge([model], part, margins=False) for model, part in self.parts]
+        self.part_judges = [Judge([model], part, margins=False) for model, part in self.parts]
         self._scales = np.ones(len(keys))
-        for judge in self._judges:
+        for judge in self.part_judges:
             judge.always_ask_labels()
 
     @property
@@ -72,7 +72,7 @@ class JointJudge(Judge):
         if self._is_of_labels:  # probabilities alone would pass for those of a table of labels
             yield from self._labels(row)
         judgements = yield from self._read_parts(row)
-        for judge, own in zip(self._judges, judgements, strict=True):
+        for judge, own in zip(self.part_judges, judgements, strict=True):
             judge.check_own_label(own.prediction.tolist()[0])
         self._scales = np.array(list(map(_scale, self._targets, judgements)))
         return self._joined(judgements)
@@ -87,12 +87,12 @@ class JointJudge(Judge):
         if self._outputs is not None:
             (outputs,) = yield from ask([Call(self._outputs, rows)])
             columns = (pd.Series(column).infer_objects().to_numpy() for column in outputs.T)
-            return list(map(Judge.measure, self._judges, self.models, columns))
-        return (yield from each(judge.read(rows) for judge in self._judges))
+            return list(map(Judge.measure, self.part_judges, self.models, columns))
+        return (yield from each(judge.read(rows) for judge in self.part_judges))
 
     def _joined(self, judgements: list[Judgement]) -> Judgement:
         gaps, depths = np.zeros((2, len(judgements), len(judgements[0].gap)))
-        for part, (judge, judgement) in enumerate(zip(self._judges, judgements, strict=True)):
+        for part, (judge, judgement) in enumerate(zip(self.part_judges, judgements, strict=True)):
             low, high = judge.band
             gaps[part] = (judgement.gap - judge.target.tolerance).clip(min=0)
             depths[part] = np.minimum(judgement.signal - low, high - judgement.signal).clip(min=0)
@@ -102,7 +102,14 @@ class JointJudge(Judge):
         lines = zip(*(judgement.prediction.tolist() for judgement in judgements), strict=True)
         predictions = [dict(zip(self._keys, line, strict=True)) for line in lines]
         on_edge = np.any([judgement.on_edge for judgement in judgements], axis=0)
-        return Judgement(np.array(predictions, object), gaps.max(axis=0), signal, on_edge)
+        return Judgement(
+            np.array(predictions, object),
+            gaps.max(axis=0),
+            signal,
+            on_edge,
+            part_gaps=np.column_stack([judgement.gap for judgement in judgements]),
+            part_signals=np.column_stack([judgement.signal for judgement in judgements]),
+        )
 
 
 def _labels_by_position(model: Model, keys: tuple[Hashable, ...]) -> dict[Hashable, Model]:

@@ -1,5 +1,6 @@
 """Reads the models' outputs against the target."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,9 @@ class Judgement(NamedTuple):
     gap: Floats  # infinite where the model gave no number
     signal: Floats  # what the search steers by; unlike the gap, it also varies among valid rows
     on_edge: Bools  # valid by no more than float noise
+    # Under `Target.all`, with a column for each part:
+    part_gaps: Floats = np.empty((0, 0))
+    part_signals: Floats = np.empty((0, 0))
 
 
 class Judge:
@@ -39,6 +43,7 @@ class Judge:
 
     needs_own = False  # whether a gap can be measured only after `read_own`
     plotted = "prediction"  # the field of a judgement that holds one value to plot for each row
+    part_judges: Sequence["Judge"] = ()  # under `Target.all`
 
     def __init__(self, models: list[Model], target: Target, *, margins: bool = True) -> None:
         """Without `margins`, a model that has no probabilities is asked only for its labels."""
@@ -232,10 +237,9 @@ class Judge:
         if self.target.kind != "label":
             signal = np.minimum(signal - self.target.low, self.target.high - signal)
         least = np.lexsort((signal, -gap), axis=0)[0], np.arange(gap.shape[1])
-        prediction, _, _, on_edge = (np.array(part) for part in zip(*judgements, strict=True))
-        return Judgement(
-            prediction[least], gap[least], signal[least], np.asarray(on_edge.any(axis=0))
-        )
+        prediction = np.array([judgement.prediction for judgement in judgements])
+        on_edge = np.any([judgement.on_edge for judgement in judgements], axis=0)
+        return Judgement(prediction[least], gap[least], signal[least], on_edge)
 
     def check_own_label(self, output: object) -> None:
         """Refuse a label that a model without `classes_`, to judge by one output, never gives."""
