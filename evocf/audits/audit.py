@@ -139,6 +139,11 @@ class Audit(Batch[Result]):
         formats = self._formats(self._groups(by), settings, options)
         save_as(path, formats | {".json": lambda: audit_document(path, self._rows, self)})
 
+    def _repr_html_(self) -> str:
+        from evocf.audits.rows import notebook_table
+
+        return notebook_table(self)
+
     def _strata(self, strata: Any, by: Any) -> Groups | None:
         if strata is None:
             return None

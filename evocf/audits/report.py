@@ -1,11 +1,10 @@
 """The parts of an audit's HTML report. It is for a committee, so it shows groups and no person."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from evocf.audits import conclusions, tables, tallies, values
+from evocf.audits import conclusions, rows, tables, tallies, values
 from evocf.audits.comparison import ComparisonSettings
 from evocf.audits.figures import ReportFigures
 from evocf.audits.limits import limits
@@ -13,13 +12,11 @@ from evocf.audits.options import ReportOptions
 from evocf.audits.plot import COLOURS, LINES, MOST_BANDS, draw_curves
 from evocf.batches.batch import Batch
 from evocf.batches.groups import FEWEST_SHOWN, Groups
-from evocf.batches.summary import BREAKS_CONSTRAINT, outcome_text
 from evocf.files.text import printable
 from evocf.files.writers import picture_bytes
 from evocf.result.text import remarks
-from evocf.result.text.captions import DISTANCES, cell_text, constraint_lines
-from evocf.result.text.notes import note_lines
-from evocf.result.text.sentences import conditions, counted
+from evocf.result.text.captions import DISTANCES, constraint_lines
+from evocf.result.text.sentences import counted
 from evocf.views.labels import number_text, percent
 from evocf.views.web import pages
 
@@ -57,6 +54,8 @@ def report(
             "strata": settings.strata and settings.strata.title(schema),
             "outcomes": conclusions.outcomes(figures),
             "groups": _group_lines(figures),
+            "least": rows.least_labels(summary),
+            "medians": _medians(figures),
             "curves": _curves(figures),
             "commonest": list(conclusions.commonest(figures)),
             "plans": "" if plans is None else plans._section(batch, groups, fewest),
@@ -145,39 +144,21 @@ def _curves(figures: ReportFigures) -> dict[str, Any] | None:
     }
 
 
-def _row_lines(figures: ReportFigures) -> list[list[str]]:
-    schema, lines = figures.summary.schema, figures.summary.lines[:_MOST_ROWS]
-    names = figures.groups.names(schema)
+def _row_lines(figures: ReportFigures) -> list[tuple[str, rows.RowTexts]]:
+    """Each with its group's name."""
+    names = figures.groups.names(figures.summary.schema)
+    texts = rows.row_texts(figures.summary, _MOST_ROWS)
+    return [(names[n], row) for n, row in zip(figures.groups.numbers, texts, strict=False)]
+
+
+def _medians(figures: ReportFigures) -> list[tuple[str, str, list[str]]]:
+    """Per group: its answers, and their median distance and least own objectives, as texts."""
+    columns = ["nearest", *figures.summary.least.values()]
     return [
-        [
-            cell_text(label),
-            names[number],
-            _outcome_text(line),
-            "" if line["outcome"] != "found" else number_text(line["nearest"]),
-            _reason(figures, line),
-            " ".join(note_lines(line["notes"])),
-        ]
-        for label, number, line in zip(
-            lines.index.tolist(), figures.groups.numbers, lines.to_dict("records"), strict=False
-        )
+        (figures.name(number), f"{counts['found']:,}", [number_text(counts[c]) for c in columns])
+        for number in figures.shown
+        if (counts := figures.counts[number])["found"] >= figures.fewest
     ]
-
-
-def _reason(figures: ReportFigures, line: dict[Any, Any]) -> str:
-    if line["outcome"] == "found":
-        schema = figures.summary.schema
-        return f"If {conditions(schema, line['actions'], line['effects'], 2 * _MOST_LISTED)}"
-    if line["outcome"] == "failed":
-        return printable(line["error"])
-    if line["outcome"] == BREAKS_CONSTRAINT:
-        return ""
-    return "; ".join(map(figures.clause, line["blockers"]))
-
-
-def _outcome_text(line: dict[Any, Any]) -> str:
-    if line["outcome"] == "not_found" and line["lower_bound"] == math.inf:
-        return "proven impossible"
-    return outcome_text(line["outcome"])
 
 
 def _outcomes(counts: dict[Any, Any]) -> dict[str, Any]:

@@ -118,7 +118,8 @@ class Batch(Sequence[A]):
             Per row, under the rows' index:
 
             - `nearest`, the least distance, `fewest_changes`, and the `features` of the best
-              pick. The three may come from different counterfactuals.
+              pick. An objective of your own, such as "price", adds `least_price`. These may come
+              from different counterfactuals.
             - The answer's own `status`, `error`, `proven`, `lower_bound`, `blockers`, `untested`
               and `notes`.
             - `met_but_breaks_constraint`.
@@ -128,7 +129,8 @@ class Batch(Sequence[A]):
             - `rows`, which is the sum of the counts `found`, `not_found`, `already_met`, `failed`
               and `met_but_breaks_constraint`.
             - `way_out`, which is found / (found + not_found).
-            - The medians of `nearest` and `fewest_changes`, over the rows with an answer.
+            - The medians of `nearest`, of your objectives' least values and of `fewest_changes`,
+              over the rows with an answer.
             - Up to three `features` that the best picks change most often.
             - `proven_nearest` and `proven_impossible`: how many of the found and of the not
               found are proven.

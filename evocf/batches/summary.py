@@ -10,7 +10,12 @@ import pandas as pd
 
 from evocf.arrays import Bools, Floats
 from evocf.batches.groups import Groups
-from evocf.result.data import Encoded, ResultData, is_accepted_but_breaks_a_constraint
+from evocf.result.data import (
+    Encoded,
+    ResultData,
+    is_accepted_but_breaks_a_constraint,
+    own_objectives,
+)
 from evocf.result.result import Result
 from evocf.result.tables import Change, changes_by_row, effects_by_row
 from evocf.spec.constraints import clauses
@@ -39,7 +44,10 @@ _PUBLIC = {
 
 
 class SummaryLine(NamedTuple):
-    """The columns of `Audit.summary`, and the `actions` and `effects` of the best pick."""
+    """The columns of `Audit.summary`, and the `actions` and `effects` of the best pick.
+
+    `least` has the least value of each of the user's own objectives.
+    """
 
     status: str
     nearest: float
@@ -54,6 +62,7 @@ class SummaryLine(NamedTuple):
     notes: tuple[str, ...]
     actions: list[Change]
     effects: list[Change]
+    least: tuple[float, ...] = ()
 
     @property
     def outcome(self) -> str:
@@ -67,7 +76,7 @@ class Summary:
     Attributes
     ----------
     lines
-        A `SummaryLine` per row, with its `outcome`.
+        A `SummaryLine` per row, with its `outcome` and the columns that `least` names.
     question
         The first result, for what was asked of all alike. None without rows.
     target
@@ -85,6 +94,11 @@ class Summary:
     def schema(self) -> Schema:
         return Schema({}, {}) if self.question is None else self.question.schema
 
+    @property
+    def least(self) -> dict[str, str]:
+        """For each of the user's own objectives, the column of its least value."""
+        return _least_columns(self.question)
+
     def has(self, *outcomes: str) -> Bools:
         return np.asarray(self.lines["outcome"].isin(outcomes))
 
@@ -99,21 +113,21 @@ class Summary:
         return [np.sort(each) for each in groups.split(nearest, in_need)]
 
     def by_row(self) -> pd.DataFrame:
-        return self.lines[list(_PUBLIC)].copy()
+        status, nearest, *rest = _PUBLIC
+        return self.lines[[status, nearest, *self.least.values(), *rest]].copy()
 
     def by_group(self, groups: Groups) -> pd.DataFrame:
         lines, proven = self.lines, self.lines["proven"].to_numpy()
         table = pd.DataFrame({outcome: groups.count(self.has(outcome)) for outcome in OUTCOMES})
         table.insert(0, "rows", table.sum(axis=1))
-        costs = lines[["nearest", "fewest_changes"]].astype(float)
+        costs = lines[["nearest", *self.least.values(), "fewest_changes"]].astype(float)
         costs.loc[~self.has("found")] = np.nan
         medians = costs.groupby(groups.numbers).median()
         picks = groups.split(lines["features"], self.has("found"))
         apart = table.pop(BREAKS_CONSTRAINT)  # it goes last, so that no other column moves
         return table.assign(
             way_out=table["found"] / (table["found"] + table["not_found"]).replace(0, np.nan),
-            nearest=medians["nearest"],
-            fewest_changes=medians["fewest_changes"],
+            **{column: medians[column] for column in costs.columns},
             features=pd.Series(list(map(_most_changed, picks)), dtype=object),
             **{name: groups.count(self.has(status) & proven) for name, status in _PROOFS.items()},
             **{BREAKS_CONSTRAINT: apart},
@@ -155,6 +169,7 @@ def summary_line(result: Result) -> SummaryLine:
         notes=result.notes,
         actions=actions,
         effects=next(iter(effects_by_row(pick, encoded)), []),
+        least=tuple(float(result.objectives[name].min()) for name in own_objectives(result)),
     )
 
 
@@ -178,8 +193,14 @@ def summarise(
     ]
     table = pd.DataFrame(restored, index, columns=list(SummaryLine._fields))
     table["outcome"] = [line.outcome for line in restored]
+    for place, column in enumerate(_least_columns(question).values()):
+        table[column] = np.array([line.least[place] for line in restored], float)
     dtypes = {name: dtype for name, dtype in _PUBLIC.items() if dtype}
     return Summary(table.astype(dtypes), question, target, unfinished)
+
+
+def _least_columns(question: ResultData | None) -> dict[str, str]:
+    return {} if question is None else {name: f"least_{name}" for name in own_objectives(question)}
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:

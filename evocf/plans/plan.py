@@ -100,5 +100,8 @@ class Plan:
             lines += sentences.by_group(self._contents.schema, groups, self._summary(groups))
         return "\n".join(lines)
 
+    def _cells(self) -> list[str | list[str]]:
+        return sentences.plan_cells(self._contents, self._lines, self.assignment)
+
     def __repr__(self) -> str:
         return self._text()

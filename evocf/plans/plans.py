@@ -183,3 +183,15 @@ class Plans(Sequence[Plan]):
 
     def __repr__(self) -> str:
         return self._text()
+
+    def _repr_html_(self) -> str:
+        from evocf.views.web import pages
+
+        contents = self._contents
+        return pages.notebook_lines(
+            headline=sentences.headline(contents),
+            columns=["Plan", "Covers", "Mean distance", "Actions, and how many rows take each"],
+            lines=[[f"plans[{pick}]", *self[pick]._cells()] for pick in self._picks()],
+            warnings=list(note_lines(self.notes)),
+            remarks=list(sentences.remarks(contents, self._most_covered)) if self else [],
+        )

@@ -109,15 +109,26 @@ def caption(objectives: Any) -> str:
 
 def plan(contents: PlanContents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
     """`lines` are those of the pool, numbered within the plan."""
-    takers, actions = assignment["action"].value_counts(), lines.groupby("action")
+    actions = _actions(contents, lines, assignment)
     covers = "1 action covers" if len(actions) == 1 else f"{len(actions)} actions cover"
-    outcome = _outcome(takers.sum(), contents.in_need, assignment["distance"].mean())
+    distances = assignment["distance"].dropna()
+    return [f"{covers} {_outcome(len(distances), contents.in_need, distances.mean())}:", *actions]
+
+
+def plan_cells(
+    contents: PlanContents, lines: pd.DataFrame, assignment: pd.DataFrame
+) -> list[str | list[str]]:
+    """As `plan`, for a table: its coverage, its mean distance and its actions."""
+    distances = assignment["distance"].dropna()
+    covers = f"{counted(len(distances), 'row')} ({percent(len(distances) / contents.in_need)})"
+    return [covers, number_text(distances.mean()), _actions(contents, lines, assignment)]
+
+
+def _actions(contents: PlanContents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
+    takers = assignment["action"].value_counts()
     return [
-        f"{covers} {outcome}:",
-        *(
-            f"{number + 1}. {action(contents, parts)} ({counted(takers.get(number, 0), 'row')})"
-            for number, (_, parts) in enumerate(actions)
-        ),
+        f"{number + 1}. {action(contents, parts)} ({counted(takers.get(number, 0), 'row')})"
+        for number, (_, parts) in enumerate(lines.groupby("action"))
     ]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 
 import evocf
 from evocf import Constraints, Numeric
-from tests.plans.support import APPROVAL
+from tests.plans.support import APPROVAL, usual_plans
 
 NUMBER = r"(-?[\d,.]*\d)"
 SET = re.compile(r"change (\w+) to '(\w+)'")
@@ -187,3 +188,13 @@ def test_a_rows_own_words_name_only_what_changes_for_it():
     plan = evocf.Explainer(accepts, features=features).explain_group(rows, APPROVAL, max_actions=1)
     named = [re.findall("late|pay|job", words) for words in plan.best()._offers()["words"]]
     assert named == [["late", "pay", "job"], *[["pay", "job"]] * 3, ["late", "pay"]]
+
+
+def test_a_notebook_shows_what_is_printed_as_a_table():
+    plans = usual_plans()
+    html, lines = unescape(plans._repr_html_()), repr(plans).splitlines()
+    actions = [line for line in lines if line[1:3] == ". "]
+    assert len(actions) > 2
+    assert all(line in html for line in (lines[0], *actions, lines[-1]))
+    assert ">plans[0]<" in plans[-1:]._repr_html_()
+    assert "<table>" not in plans[:0]._repr_html_()

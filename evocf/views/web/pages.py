@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,20 @@ def _png_address(picture: bytes) -> str:
 
 def notebook_table(table: Mapping[str, Any]) -> str:
     return render("views/web/templates/notebook.html", **table)
+
+
+def notebook_lines(
+    *,
+    headline: str,
+    columns: Sequence[str],
+    lines: Sequence[Sequence[str | list[str]]],
+    warnings: Sequence[str],
+    remarks: Sequence[str],
+) -> str:
+    """A table of texts under a headline, with `warnings` above them and `remarks` below."""
+    table = {"headline": headline, "columns": columns, "lines": lines}
+    template = "views/web/templates/notebook-lines.html"
+    return render(template, **table, warnings=warnings, remarks=remarks)
 
 
 def _policy(scripts: list[str]) -> str:
