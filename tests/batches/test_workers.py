@@ -12,10 +12,10 @@ import pytest
 CALLER = """
 import os
 from joblib.externals.loky.backend.context import set_start_method
-from evocf.batches import workers
+from evocf.batches import running
 
 set_start_method("forkserver")
-print(*workers.run_all([os.getpid] * 2, n_jobs=2), flush=True)
+print(*running.run_all([os.getpid] * 2, n_jobs=2), flush=True)
 input()
 """
 
