@@ -147,7 +147,7 @@ def test_a_miss_that_moves_away_is_not_called_closest():
 
 
 def test_printing_points_out_a_changed_column_that_may_be_names():
-    data = pd.DataFrame({"name": [f"P{n % 299}" for n in range(300)], "a": range(300)})
+    data = pd.DataFrame({"name": [f"P{n % 299}" for n in range(1500)], "a": range(1500)})
 
     def printed(**limits):
         model, row = lambda rows: (rows["name"] == "P7") | (rows["a"] > 200), data.iloc[[0]]
