@@ -1,5 +1,6 @@
 """A result and its advice, as the page shows them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from evocf.result.tables import changes_by_row, effects_by_row
 from evocf.result.text import remarks, sentences
 from evocf.result.text.captions import CAVEAT, glossary
 from evocf.result.text.notes import note_lines
-from evocf.result.text.values import clause_text, target_text
+from evocf.result.text.values import target_text
 from evocf.spec.constraints import Clause, Constraints
 from evocf.spec.schema import Layout
 
@@ -40,6 +41,7 @@ _IN_THE_PAGES_WORDS = {
 def of_result(result: Result) -> dict[str, Any]:
     why_not = [*remarks.next_step(result), *remarks.why_not(result, with_blockers=False)]
     broken = limits.broken(Decoder(Layout(result.schema), result.row), result.constraints)
+    liftable = partial(limits.liftable, result.schema, result.constraints)
     return {
         "questionNotes": note_lines(result.notes),
         "headline": _headline(result),
@@ -48,9 +50,9 @@ def of_result(result: Result) -> dict[str, Any]:
         "proven": result.proven,
         "proof": list(map(_for_the_page, remarks.on_the_proof(result))),
         "whyNot": list(map(_for_the_page, why_not)),
-        "blockers": [_liftable(result, b) for b in result.blockers if isinstance(b, Clause)],
+        "blockers": [liftable(b) for b in result.blockers if isinstance(b, Clause)],
         "isAccepted": is_accepted_but_breaks_a_constraint(result),
-        "broken": [_liftable(result, clause) for clause in broken],
+        "broken": list(map(liftable, broken)),
         "data": cards.script_data(result),
         "edits": {"valid": _edits(result), "missed": _edits(result, missed=True)},
         "notes": [*map(_for_the_page, remarks.on_the_answer(result)), CAVEAT],
@@ -68,13 +70,6 @@ def _for_the_page(sentence: str) -> str:
     for phrase, words in _IN_THE_PAGES_WORDS.items():
         sentence = sentence.replace(phrase, words)
     return sentence
-
-
-def _liftable(result: Result, clause: Clause) -> dict[str, Any]:
-    return {
-        "words": clause_text(result.schema, result.constraints, clause),
-        "lifting": limits.lifting(result.schema, result.constraints, clause),
-    }
 
 
 def of_advice(advice: Advice, constraints: Constraints) -> dict[str, Any]:

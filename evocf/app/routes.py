@@ -65,7 +65,8 @@ async def _lines(messages: AsyncIterator[Message]) -> AsyncIterator[str]:
             yield json.dumps(message, allow_nan=False) + "\n"
     except FieldError as error:
         marked = {field: _brief(text) for field, text in error.messages.items()}
-        yield json.dumps({"error": "Correct what is marked.", "marked": marked}) + "\n"
+        refusal = {"error": "Correct what is marked.", "marked": marked, "lifts": error.lifts}
+        yield json.dumps(refusal) + "\n"
     except Exception as error:
         is_worded = isinstance(error, ModelError | ValueError | TypeError)
         text = str(error) if is_worded else f"{type(error).__name__}: {error}"

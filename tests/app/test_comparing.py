@@ -1,11 +1,13 @@
 """Rows side by side and cards, which the live page and the report draw with the same code."""
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 import evocf
 from tests.app.support import press, settled, value
 from tests.browsers import PHONE
-from tests.views.cases import EXPLAINER, ROW, TARGET
+from tests.views.cases import DATA, EXPLAINER, ROW, TARGET, score
 
 LINES_OF_TEXT = """one => {
   const range = document.createRange();
@@ -28,6 +30,25 @@ def test_rows_stay_side_by_side_under_other_limits_but_not_for_another_row(open_
     expect(page.locator("#comparison").get_by_role("button", name="Carry on")).to_have_count(2)
     value(page, "debt").fill("7")
     expect(settled(page).locator("#comparison")).to_be_hidden()
+
+
+@pytest.mark.parametrize(("sign", "ends"), [(1, (2, np.inf)), (-1, (-np.inf, -2))])
+def test_the_best_outcome_is_bold(open_report, sign, ends):
+    explainer = evocf.Explainer(lambda rows: sign * score(rows), DATA)
+    result = explainer.explain(ROW, evocf.Target.between(*ends))
+    outcomes, page = sign * result.objectives["prediction"][:10], open_report(result)
+    for index in (outcomes.idxmin(), outcomes.idxmax()):
+        page.locator(f"#rows-{index}").click()
+        press(page, "Compare", "#rows .opened")
+    bold = page.locator("#comparison tr.measure", has_text="Prediction").locator(".best")
+    expect(bold).to_have_text([f"{sign * outcomes.max():g}"])
+
+
+def test_a_report_offers_no_table_of_no_rows(open_report):
+    page = open_report(EXPLAINER.explain(ROW, TARGET))
+    expect(page.locator("#download")).to_be_enabled()
+    page.locator("#ticks input").evaluate_all("all => all.forEach(one => one.click())")
+    expect(page.locator("#download")).to_be_disabled()
 
 
 def test_on_a_phone_the_report_keeps_every_row_and_says_that_it_scrolls(open_report):

@@ -50,6 +50,36 @@ def test_a_row_is_found_in_the_data_or_typed_in(open_app):
     assert_answers(page)
 
 
+def test_a_double_click_in_the_finder_edits_nothing_behind_it(open_app):
+    page = open_app(row=None)
+    lines = page.locator("#matches tbody tr")
+    expect(lines).to_have_count(10)
+    lines.first.hover()
+    sliders = [each.bounding_box() for each in page.locator("#features [type=range]").all()]
+    x, y = sliders[0]["x"] + sliders[0]["width"] - 5, sliders[0]["y"] + sliders[0]["height"] / 2
+    row = page.evaluate(f"document.elementFromPoint({x}, {y}).closest('tr').dataset.index")
+    page.mouse.dblclick(x, y, delay=60)
+    expect(settled(page).locator("#row-name")).to_have_text(f"Row {row}")
+    press(page, "Undo")
+    expect(page.locator("#row-name")).to_have_text("A new row")
+
+
+def test_the_finder_marks_the_query_only_for_its_own_fault(open_app):
+    page = open_app()
+    query = page.get_by_role("searchbox", name="Search the rows")
+    press(page, "Find a row")
+    query.fill("home = rnet")
+    expect(page.locator("#found")).to_contain_text("Did you mean 'rent'?")
+    expect(query).to_have_attribute("aria-invalid", "true")
+    query.fill("")
+    press(page, "Close")
+    page.get_by_role("heading", name="Target").click()
+    page.locator('[name="target.0.low"]').fill("two")
+    press(page, "Find a row")
+    expect(page.locator("#found")).to_contain_text("correct the target. Type a number")
+    expect(query).to_have_attribute("aria-invalid", "false")
+
+
 def test_the_prediction_follows_an_edit_and_a_mark_turns_it(open_app):
     page = open_app()
     expect(page.locator("#verdict")).to_contain_text("Does not reach")
@@ -107,10 +137,26 @@ def test_what_blocks_is_lifted_in_one_click(open_app):
     page.get_by_role("heading", name="Limits").click()
     press(page, "Lock all")
     expect(page.locator("#headline")).to_contain_text("impossible")
+    expect(page.locator("#save-table")).to_be_disabled()
     press(page, "Lift: debt cannot change")
     expect(page.get_by_label("Lock debt")).not_to_be_checked()
     assert_answers(page, immutable=["income", "years", "home"])
     expect(page.locator(".proof")).to_contain_text("Proven nearest")
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"),
+    [({"immutable": ["debt"]}, "debt cannot change"), ({"max_changed": 0}, "at most 0")],
+)
+def test_a_limit_that_the_row_clashes_with_is_lifted_in_one_click(open_app, limit, words):
+    kept = {"bounds": {"debt": (2, 8)}, "costs": {"debt": 2}, "steps": {"debt": 1}}
+    page = open_app(constraints=Constraints(**kept, **limit))
+    value(page, "debt").fill("9")
+    lifts = page.get_by_role("alert").get_by_role("button", name="Lift")
+    expect(lifts).to_have_count(2 if "immutable" in limit else 1)
+    press(page, f"Lift: {words}", "#error")
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert_answers(page, {**ROW, "debt": 9}, **kept)
 
 
 def test_a_point_is_compared_and_carried_on_from_and_that_is_undone(open_app):
@@ -129,8 +175,10 @@ def test_a_point_is_compared_and_carried_on_from_and_that_is_undone(open_app):
     expect(page.locator("#verdict")).to_contain_text("Reaches")
     for name, cell in result.counterfactuals.loc[index].items():
         expect(value(page, name)).to_have_value(str(cell))
+    expect(settled(page).locator("#comparison")).to_be_hidden()
     press(page, "Undo")
     assert_answers(page)
+    expect(page.locator("#comparison th[data-index]")).to_have_count(2)
 
 
 def test_the_work_is_taken_away(open_app):

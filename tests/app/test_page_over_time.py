@@ -1,6 +1,10 @@
 """The page between two answers, in two tabs, and when its server stops."""
 
+import re
+import subprocess
+import sys
 import tomllib
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -109,7 +113,7 @@ def test_a_question_outlives_its_server(open_app, serve):
     settled(page).client.server.stop()
     value(page, "years").fill("2")
     expect(page.get_by_role("alert")).to_contain_text("The server has stopped")
-    assert tomllib.loads(downloaded(page, "Save the question", "#error"))["row"]["debt"] == 17
+    assert tomllib.loads(downloaded(page, "Save the last answered", "#error"))["row"]["debt"] == 17
 
     again = serve(port=urlsplit(page.client.address).port)
     page.goto(again.address)
@@ -118,3 +122,29 @@ def test_a_question_outlives_its_server(open_app, serve):
     again.server.stop()
     page.goto(serve(row=3, port=urlsplit(again.address).port).address)  # another first question
     expect(settled(page).locator("#row-name")).to_have_text("Row 3")
+
+
+def test_the_banners_route_keeps_all_that_was_typed(open_page, tmp_path):
+    @contextmanager
+    def running(*flags):
+        command = [sys.executable, "-m", "evocf", "serve", "--model", "tests.views.cases:score"]
+        command += ["--data", tmp_path / "data.csv", "--row", "3", "--between", "2", "inf"]
+        command += ["--no-browser", *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield process.stdout.readline().strip()
+            finally:
+                process.terminate()
+
+    DATA.to_csv(tmp_path / "data.csv", index=False)
+    with running() as address:
+        page = settled(open_page(address))
+    value(page, "debt").fill("17")
+    page.get_by_label("Lock home").check()
+    banner = page.get_by_role("alert")
+    expect(banner).to_contain_text("open its new address in this tab")
+    flags = re.search(r"Start it again as before, with (.+?) \(", banner.inner_text())[1]
+    with running(*flags.split()) as address:
+        page.goto(address)
+        expect(value(settled(page), "debt")).to_have_value("17")
+        expect(page.get_by_label("Lock home")).to_be_checked()

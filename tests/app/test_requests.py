@@ -198,6 +198,9 @@ def test_without_data_it_starts_on_a_new_row(serve):
         ("income > 8, home = rent", "income > 8 and home == 'rent'"),
         ("Debt<=1,oth", "debt <= 1 and home == 'other'"),
         ("income > 1,000", "income > 1000"),
+        ("home == rent", "home == 'rent'"),
+        ('home = "rent" AND debt < 4 & row > 9', "home == 'rent' and debt < 4 and index > 9"),
+        ("'own' and `debt` <> 3", "home == 'own' and debt != 3"),
         ("home != rent, debt != 3", "home != 'rent' and debt != 3"),
     ],
 )
@@ -284,7 +287,7 @@ def test_a_download_is_of_the_answer_that_its_tab_shows(serve, monkeypatch):
 
 def found(client, query, **more):
     page = client.ask("find", client.fields({"query": query, **more}))
-    return page.get("error") or [row["position"] for row in page["rows"]]
+    return page.get("marked", {}).get("query") or [row["position"] for row in page["rows"]]
 
 
 def test_the_rows_that_miss_the_target_are_listed_past_one_that_the_model_fails_on(
@@ -320,13 +323,26 @@ def test_a_row_is_found_by_its_number_and_only_an_order_is_compared(serve):
     assert "not a value of home" in found(client, "home > 3")
 
 
+def test_a_query_that_is_not_understood_is_not_said_to_fit_no_row(serve):
+    lands = ["Trinidad and Tobago", "Korea, South", "<=50K", "d'Ivoire"]
+    data = pd.DataFrame({"land": lands * 3, "pay": range(12), "tips and pay": range(12, 0, -1)})
+    client = serve(evocf.Explainer(lambda rows: rows["pay"], data), row=0)
+    assert found(client, "land = trinidad and tobago and pay > 0") == [4, 8]
+    assert found(client, 'tips and pay > 7, land = "Korea, South"') == [1]
+    assert found(client, "land == <=50K") == found(client, "'<=50K'") == [2, 6, 10]
+    assert found(client, "d'Ivoire, pay > 99") == found(client, "99") == []
+    assert "not a value of land" in found(client, "land != Korea or pay < 2")
+    assert found(client, "pay = 1 or pay = 2") == "pay is a number, and '1 or pay = 2' is none."
+    assert found(client, "pay 3").startswith("No row holds 'pay 3'.")
+
+
 def test_a_rows_number_finds_it_first_and_a_wrong_name_is_said(serve):
     client = serve()
     assert client.ask("find", client.fields({"query": "7"}))["rows"][0]["position"] == 7
-    assert (
-        "Did you mean 'income'"
-        in client.ask("find", client.fields({"query": "incom > 3"}))["error"]
-    )
+    assert "Did you mean 'income'" in found(client, "incom > 3")
+    hiding = "missed" if score(DATA)[7] >= 2 else "reached"
+    assert found(client, "7", only=hiding)[0] == 7
+    assert found(client, "row 7", only=hiding) == [7]
     assert client.ask("row", {"source": "60"})["error"] == "There is no row '60'."
 
 

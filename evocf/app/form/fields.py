@@ -1,7 +1,7 @@
 """Reads typed text, and keeps each complaint with its field."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from evocf import checks
@@ -16,11 +16,11 @@ ON = "on"  # a ticked box
 
 
 class FieldError(ValueError):
-    """`messages` says what is wrong, by the name of the field."""
+    """`messages` says what is wrong, by the name of the field. Each of the `lifts` mends one."""
 
-    def __init__(self, messages: Fields) -> None:
+    def __init__(self, messages: Fields, lifts: Sequence[dict[str, Any]] = ()) -> None:
         super().__init__(" ".join(messages.values()))
-        self.messages = messages
+        self.messages, self.lifts = messages, lifts
 
 
 class FieldReader:

@@ -9,7 +9,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from evocf.app.form.fields import ON, FieldReader, Fields, box_controls, box_fields, text_of
+from evocf.app.form.fields import (
+    ON,
+    FieldError,
+    FieldReader,
+    Fields,
+    box_controls,
+    box_fields,
+    text_of,
+)
 from evocf.app.page_setup import PageSetup
 from evocf.data.encoding import Decoder
 from evocf.options import typed
@@ -80,10 +88,11 @@ def _feature_fields(options: Options, j: int, name: Hashable, levels: tuple[Any,
     return fields
 
 
-def lifting(schema: Schema, limits: Constraints, blocker: Clause) -> Fields:
-    """What to write into the fields to lift `blocker`. Nothing, for a rule."""
-    before, after = fields_of(schema, limits), fields_of(schema, blocker.lifted(limits))
-    return dict.fromkeys(before.keys() - after.keys(), "") | dict(after.items() - before.items())
+def liftable(schema: Schema, limits: Constraints, clause: Clause) -> dict[str, Any]:
+    """Its `words`, and what to write into the fields for `lifting` it: nothing, for a rule."""
+    before, after = fields_of(schema, limits), fields_of(schema, clause.lifted(limits))
+    edits = dict.fromkeys(before.keys() - after.keys(), "") | dict(after.items() - before.items())
+    return {"words": clause_text(schema, limits, clause), "lifting": edits}
 
 
 def read(reader: FieldReader, setup: PageSetup) -> Constraints:
@@ -154,7 +163,22 @@ def broken(decoder: Decoder, limits: Constraints) -> list[Clause]:
     return found
 
 
-def contradictions(decoder: Decoder, limits: Constraints, effects: Container[Hashable]) -> Fields:
+def clash(decoder: Decoder, limits: Constraints, effects: Container[Hashable]) -> FieldError | None:
+    """If no row can keep `limits`: why, and each limit whose lifting mends the first reason."""
+    if not (messages := _contradictions(decoder, limits, effects)):
+        return None
+    schema, first = decoder.layout.schema, next(iter(messages))
+    names = {f"limits.{j}": name for j, name, _ in limitable(schema)}
+    lifts = [
+        liftable(schema, limits, clause)
+        for clause in clauses(limits)
+        if (clause.kind == first or (first in names and clause.feature == names[first]))
+        and first not in _contradictions(decoder, clause.lifted(limits), effects)
+    ]
+    return FieldError(messages, lifts)
+
+
+def _contradictions(decoder: Decoder, limits: Constraints, effects: Container[Hashable]) -> Fields:
     """Why no row can keep `limits`, by the field to say it at. Empty if one can."""
     schema, messages, must_change = decoder.layout.schema, {}, []
     outside = {clause.feature for clause in broken(decoder, limits)}

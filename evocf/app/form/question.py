@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from evocf.app.form import limits, row, target
-from evocf.app.form.fields import FieldError, FieldReader, Fields
+from evocf.app.form.fields import FieldReader, Fields
 from evocf.app.page_setup import PageSetup
 from evocf.data.encoding import Decoder
 from evocf.files.text import printable
@@ -71,8 +71,7 @@ class Form:
     def at_its_fields(self, asked: TypedQuestion, error: ValueError) -> ValueError:
         """`error` of a search, at the limits that caused it if there are any."""
         decoder = Decoder(Layout(self._setup.schema), asked.row.cells)
-        messages = limits.contradictions(decoder, asked.constraints, self._setup.settings.parents)
-        return FieldError(messages) if messages else error
+        return limits.clash(decoder, asked.constraints, self._setup.settings.parents) or error
 
     def _row_and_target(self, reader: FieldReader) -> tuple[row.TypedRow, Target]:
         typed = row.read(reader, self._setup, self._sources[reader["source"]])

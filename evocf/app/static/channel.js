@@ -1,17 +1,17 @@
 // Talks to the server, whose answer to a request is a stream of JSON lines.
 
 const STOPPED =
-  "The server has stopped. To go on, save the last question that was answered, and give " +
-  "that file to evocf serve after --config.";
+  `The server has stopped. Start it again as before, with --port ${location.port} (in Python, ` +
+  `port=${location.port}), and open its new address in this tab. All that you typed comes along.`;
 const RESTARTED =
   "The server was started again. Open its new address in this tab, and your question comes along.";
 const FORBIDDEN = 403; // since each start has a token of its own
 
-/** `marked` says what is wrong, by the name of the field. */
+/** `marked` says what is wrong, by the name of the field. Each of the `lifts` mends the first. */
 export class RequestError extends Error {
-  constructor(message, marked = {}) {
+  constructor(message, marked = {}, lifts = []) {
     super(message);
-    this.marked = marked;
+    Object.assign(this, { marked, lifts });
   }
 
   get isServerGone() {
@@ -64,7 +64,7 @@ export class Channel {
       for await (const line of linesOf(this.path, fields, signal)) {
         if (signal.aborted) return;
         const message = JSON.parse(line);
-        if (message.error) throw new RequestError(message.error, message.marked);
+        if (message.error) throw new RequestError(message.error, message.marked, message.lifts);
         onMessage(message);
       }
       if (!signal.aborted) this.onEnd(null);

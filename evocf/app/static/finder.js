@@ -12,17 +12,33 @@ function verdictOf(decision) {
   return decision.reached ? ["reached", "reached"] : ["missed", "not reached"];
 }
 
+const MS_OF_A_DOUBLE_CLICK = 500;
+
+/** The second click of a double click must not land on what the first one uncovered. */
+function ignoreNextClick() {
+  const { style } = document.body;
+  style.pointerEvents = "none";
+  setTimeout(() => style.removeProperty("pointer-events"), MS_OF_A_DOUBLE_CLICK);
+}
+
+/** Beside the query, a request holds only the target. */
+function wordsOf({ message, marked }) {
+  const [onTarget] = Object.values(marked);
+  return marked.query ?? (onTarget ? `Close this, and correct the target. ${onTarget}` : message);
+}
+
 export class Finder {
   #dialog = byId("finder");
   #channel = new Channel("find", (error) => {
-    byId("query").ariaInvalid = Boolean(error);
+    byId("query").ariaInvalid = Boolean(error?.marked.query);
     byId("matches").ariaBusy = false;
-    if (error) this.#show({ count: 0, columns: [], rows: [] }, 0, error.message);
+    if (error) this.#show({ count: 0, columns: [], rows: [] }, 0, wordsOf(error));
   });
 
   /** `onChoose` gets a row's position. */
   constructor(question, onChoose) {
     Object.assign(this, { question, onChoose });
+    this.#dialog.querySelector("form").onsubmit = ignoreNextClick;
     byId("query").oninput = () => this.#ask(0);
     byId("only").oninput = () => this.#ask(0);
     byId("query").onkeydown = async (event) => {
@@ -35,6 +51,7 @@ export class Finder {
 
   open() {
     this.#dialog.showModal();
+    ignoreNextClick();
     byId("query").select();
     this.#ask(0);
   }
@@ -95,6 +112,7 @@ export class Finder {
     line.dataset.index = position;
     line.onclick = () => {
       this.#dialog.close();
+      ignoreNextClick();
       this.onChoose(position);
     };
     return line;

@@ -30,6 +30,10 @@ class App {
         showPane("question");
         this.form.goToComplaint();
       },
+      lift: (edits) => {
+        this.question.edit(edits);
+        goToAnswer();
+      },
       retry: (sources) => this.#retry(sources),
       saveQuestion: () => this.results.saveQuestion(),
     });

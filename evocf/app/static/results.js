@@ -10,6 +10,7 @@ const NO_ADVICE_WITH_GAPS =
   "Advice leaves missing values and special codes as they are, and so found nothing. The " +
   "answers below may replace them.";
 
+const rowAndTarget = (fields) => JSON.stringify(only(fields, (name) => !isLimit(name)));
 const paragraphs = (lines, className = "") => lines.map((line) => make("p", className, line));
 const panel = (id, title, ...content) =>
   make("div", { className: "panel obstacles", id }, make("h3", "", title), ...content);
@@ -17,6 +18,8 @@ const panel = (id, title, ...content) =>
 export class Results {
   /** What the server calls the answers that are shown, by the request that gave them. */
   ids = { search: "", advice: "" };
+  /** What stood side by side, by the row and target that it answers. Limits may change under it. */
+  #compared = new Map();
   #view = new AnswerView((row) => [
     this.#carryOn(this.result.edits[row.valid ? "valid" : "missed"][row.index]),
   ]);
@@ -62,7 +65,8 @@ export class Results {
 
   #setStale(isStale) {
     byId("answer").classList.toggle("stale", isStale);
-    for (const file of ["report", "table", "question"]) byId(`save-${file}`).disabled = isStale;
+    for (const file of ["report", "question"]) byId(`save-${file}`).disabled = isStale;
+    byId("save-table").disabled = isStale || !this.result.data.counterfactuals.length;
   }
 
   #progress(words, share) {
@@ -74,8 +78,7 @@ export class Results {
 
   #showResult(result) {
     const { fields } = this.question;
-    const rowAndTarget = (all) => only(all, (name) => !isLimit(name));
-    const onlyLimitsDiffer = areEqual(rowAndTarget(fields), rowAndTarget(this.fields ?? {}));
+    if (this.fields) this.#compared.set(rowAndTarget(this.fields), this.#view.state.compared);
     Object.assign(this, { result, fields });
     this.ids.search = result.id;
     const found = result.data.counterfactuals.length;
@@ -102,7 +105,7 @@ export class Results {
       ]),
     );
     byId("notes").closest("footer").hidden = false;
-    this.#view.show(result.data, { keepsCompared: onlyLimitsDiffer });
+    this.#view.show(result.data, this.#compared.get(rowAndTarget(fields)));
     this.#setStale(false);
     this.#progress("Working out advice …", null);
   }

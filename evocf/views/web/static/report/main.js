@@ -26,6 +26,7 @@ function setUpFilters(view) {
     const { length } = view.state.shown;
     byId("count").textContent = `${length} of ${data.counterfactuals.length} counterfactuals fit`;
     byId("nothing").hidden = length > 0;
+    byId("download").disabled = !length;
   };
   // Where the limits have no room beside the answer, they are folded, so that it shows at once.
   byId("limits").open = matchMedia("(min-width: 64rem)").matches;

@@ -53,9 +53,8 @@ export class AnswerView {
     this.colours = JSON.parse(document.body.dataset.colours);
   }
 
-  /** With `keepsCompared`, the rows that stand side by side stay, since only limits changed. */
-  show(data, { keepsCompared = false } = {}) {
-    const earlier = keepsCompared ? this.state.compared : [];
+  /** `earlier` are rows of another answer for this row and target, which stay side by side. */
+  show(data, earlier = []) {
     this.state = { data: unpacked(data), colours: this.colours, chosen: null, compared: [] };
     this.state.compared = carriedOver(earlier, this.state.data);
     const found = data.counterfactuals.length > 0;

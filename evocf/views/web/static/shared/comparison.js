@@ -25,14 +25,19 @@ function featureLines(rows) {
   });
 }
 
-function measureLines(rows, { measures, labels, now }) {
+/** Those that read as the best, unless all do. An earlier row may have had other costs. */
+function bestOf(rows, key, axes) {
+  const axis = key === "output0" ? "prediction" : key;
+  const current = axes[axis] ? rows.filter((row) => !row.isEarlier) : [];
+  const [best] = current.toSorted((a, b) => axes[axis].sign * (a.values[axis] - b.values[axis]));
+  const alike = current.filter((row) => row.texts[key] === best.texts[key]);
+  return alike.length < current.length ? alike : [];
+}
+
+function measureLines(rows, { measures, labels, now, axes }) {
   return measures.map((key) => {
-    // An earlier row may have been measured with other costs.
-    const values = rows.filter((row) => !row.isEarlier).map((row) => row.values[key]);
-    const isBest = (value) => value === Math.min(...values) && value < Math.max(...values);
-    const cells = rows.map((row) =>
-      make("td", !row.isEarlier && isBest(row.values[key]) ? "best" : "", row.texts[key]),
-    );
+    const best = bestOf(rows, key, axes);
+    const cells = rows.map((row) => make("td", best.includes(row) ? "best" : "", row.texts[key]));
     return lineOf(labels[key], "measure", [make("td", "", now[key]), ...cells]);
   });
 }
