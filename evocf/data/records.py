@@ -245,6 +245,11 @@ class Spacing:
         """Few records lie nearer than this to another. A row that does is only more of a copy."""
         return float(np.quantile(self._nearest, _NEARER_THAN_THE_FLOOR))
 
+    @property
+    def usual(self) -> tuple[float, float]:
+        """From the floor to the distance that as few records exceed."""
+        return self.floor, float(np.quantile(self._nearest, 1 - _NEARER_THAN_THE_FLOOR))
+
     def share_nearer(self, distances: Floats) -> Floats:
         """For each distance, the share of records that lie nearer than it to another record."""
         return np.searchsorted(self._nearest, distances * (1 - _TIE)) / len(self._nearest)

@@ -23,7 +23,7 @@ from evocf.views.labels import number_text, percent
 from evocf.views.web import pages
 from evocf.views.web.heading import PageHeading
 
-_INCHES = (7.6, 4.2)
+_INCHES = (7.6, 4.8)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from evocf.views.plots import style
+from evocf.views.plots.badges import Badges
 
 _MARKERS = "os^Dv"  # so that the curves differ without colour too
 
@@ -27,8 +28,9 @@ def draw_plans(title: str, plans: pd.DataFrame, picks: Mapping[int, str], ax: Ax
         # A plan also serves every lower coverage.
         (line,) = ax.step(own["coverage"], own["distance"], where="pre", color=colour, **look)
         keys.append((line, f"{size} action{'s' * (size != 1)}"))
+    badges = Badges(ax, plans[["coverage", "distance"]])
     for place, pick in enumerate(picks):
-        style.badge(ax, place, plans["coverage"][pick], plans["distance"][pick])
+        badges.pick(place, plans["coverage"][pick], plans["distance"][pick])
     style.scale(ax, "y", plans["distance"].to_numpy())
     ax.set_xlim(0, 1.03)
     ax.margins(y=0.1)
@@ -36,6 +38,6 @@ def draw_plans(title: str, plans: pd.DataFrame, picks: Mapping[int, str], ax: Ax
     ax.set_xlabel("Coverage: the share of rows that reach the target", **style.TEXT)
     scale = " (log scale)" * (ax.get_yscale() == "log")
     ax.set_ylabel(f"Mean distance of the rows covered{scale}", **style.TEXT)
-    style.legend(ax, [*keys, *style.pick_keys(picks.values())], loc="best")
+    style.legend_below(ax, keys, 0.45, style.pick_keys(picks.values()))
     style.title(ax, title)
     return ax

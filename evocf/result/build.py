@@ -47,6 +47,7 @@ def build_result(outcome: Outcome, settings: Settings) -> Task[Result]:
         question.following.broken(evaluations.X[entries]),
     )
     row_unusual, unusual = _unusual(problem, entries)
+    spacing = None if question.records is None else question.records.spacing
     return Result(
         status=status,
         notes=(*_on_relations(outcome), *notes_on(question.decoder, question.records, *doubts)),
@@ -78,6 +79,7 @@ def build_result(outcome: Outcome, settings: Settings) -> Task[Result]:
         row=without_others(question.decoder.row, settings.personal),
         row_objectives=_row_objectives(outcome),
         row_unusual=row_unusual,
+        usual_implausibility=spacing.usual if spacing else (),
         recomputed=tuple(question.decoder.stale().items()),
         prediction=checks.plain(evaluations.prediction[0]),
         accepted=bool(evaluations.gap[0] <= question.target.tolerance),

@@ -71,6 +71,7 @@ class ResultData:
     row_unusual: float = math.nan
     notes: tuple[str, ...] = ()
     reached: tuple[Reached, ...] = ()
+    usual_implausibility: tuple[float, ...] = ()
     n_relations: int = 0
     followers: tuple[Names, ...] = ()
     broken: tuple[tuple[str, ...], ...] = ()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evocf import checks
-from evocf.arrays import Floats, Ints
+from evocf.arrays import Bools, Floats, Ints
 from evocf.problem.objectives import OBJECTIVES
 from evocf.result.data import ResultData, own_objectives
 from evocf.spec.target import direction_of, is_open
@@ -17,6 +17,9 @@ from evocf.spec.target import direction_of, is_open
 LOWER, HIGHER = 1, -1
 # Less of a bend than this is the search's noise along a straight line. A right angle has 1.
 LEAST_BEND = 0.05
+# Of the best gain in an open target. The least change of all mostly gains next to nothing.
+LEAST_GAIN = 0.1
+MOST_STAIRCASES = 3  # beside the frontier; more could not be told apart
 
 
 class Frontier(NamedTuple):
@@ -45,17 +48,43 @@ class Frontier(NamedTuple):
         return [step for step in steps if step in (steps[0], self.knee, steps[-1])]
 
 
-def frontier_of(result: ResultData, x: str, y: str) -> Frontier:
+def frontier_of(result: ResultData, x: str, y: str, among: Bools | None = None) -> Frontier:
     """Empty where no frontier can be told, as on an axis that has no better end."""
     signs = [better_end(result, name) for name in (x, y)]
     if None in signs or x == y or result.objectives.empty:
         return Frontier(x, y, np.empty(0, np.intp), np.empty(0, np.intp), None)
     points = result.objectives[[x, y]].to_numpy(float) * np.array(signs)
-    rows = np.flatnonzero(moocore.is_nondominated(points, keep_weakly=True))
+    rows = np.arange(len(points)) if among is None else np.flatnonzero(among)
+    rows = rows[moocore.is_nondominated(points[rows], keep_weakly=True)]
     rows = rows[np.lexsort((result.objectives.index[rows], points[rows, 0]))]
     steps = rows[np.unique(points[rows, 0], return_index=True)[1]]
     knee = _knee(points[steps])
     return Frontier(x, y, rows, steps, None if knee is None else int(steps[knee]))
+
+
+def frontiers_of_few_changes(result: ResultData, whole: Frontier) -> dict[int, Ints]:
+    """`{k: steps}` among the rows of at most `k` changes, for the least `k` that add a step."""
+    if "n_changed" in (whole.x, whole.y) or not len(whole.steps):
+        return {}
+    counts, found = result.objectives["n_changed"].to_numpy(), dict[int, Ints]()
+    for most in np.unique(counts[counts < counts[whole.steps].max()]).tolist():
+        steps = frontier_of(result, whole.x, whole.y, counts <= most).steps
+        if counts[steps].max() == most:
+            found[most] = steps
+        if len(found) == MOST_STAIRCASES:
+            break
+    return found
+
+
+def worthwhile(result: ResultData, frontier: Frontier) -> Frontier:
+    """Of an open target against distance, without the first steps, which gain too little."""
+    now = row_values(result).get("prediction")
+    is_reach = is_open(result.target) and (frontier.x, frontier.y) == ("distance", "prediction")
+    if not is_reach or now is None or not len(frontier.steps):
+        return frontier
+    gains = abs(result.objectives["prediction"].to_numpy(float)[frontier.steps] - now)
+    is_kept = (gains >= LEAST_GAIN * gains[-1]) | (frontier.steps == frontier.knee)
+    return frontier._replace(steps=frontier.steps[is_kept.argmax() :])
 
 
 def _knee(steps: Floats) -> int | None:

@@ -7,9 +7,10 @@ import numpy as np
 
 from evocf import checks
 from evocf.arrays import Floats, Ints
+from evocf.problem.archive import minimal
 from evocf.problem.objectives import OBJECTIVES, distance_unit, effort, rounded
 from evocf.result.data import Encoded, Names, ResultData, breaks, own_objectives
-from evocf.result.frontier import axes_of, frontier_of, spread_out
+from evocf.result.frontier import axes_of, frontier_of, spread_out, worthwhile
 from evocf.spec.target import is_open
 
 Ranking = str | Mapping[str, float] | None
@@ -55,6 +56,12 @@ def strategy_leaders(result: ResultData, encoded: Encoded) -> Ints:
     return leaders[np.argsort(efforts(result, encoded)[leaders], kind="stable")]
 
 
+def minimal_leaders(result: ResultData, encoded: Encoded) -> Ints:
+    """The `strategy_leaders` of which no other is a part."""
+    leaders = strategy_leaders(result, encoded)
+    return leaders[minimal(encoded.changed[leaders])] if len(leaders) else leaders
+
+
 def needed_by_strategy(result: ResultData, encoded: Encoded) -> dict[Names, Names | None]:
     """The needed features of each strategy's nearest row. Picks know those of the whole result."""
     if result.picked_from:
@@ -88,6 +95,11 @@ def reliance(result: ResultData, encoded: Encoded) -> Reliance:
     )
 
 
+def counts_strategies(result: ResultData) -> bool:
+    """Whether views tell of minimal strategies. Among picks or along a frontier, they do not."""
+    return result.status == "found" and not (result.ranked or picks_follow_the_frontier(result))
+
+
 def picks_follow_the_frontier(result: ResultData) -> bool:
     return bool(result.frontier_axes) or is_open(result.target)
 
@@ -98,7 +110,8 @@ def pick_positions(result: ResultData) -> Ints:
     Effort leaves the user's own objectives out, so the best row on each of those is added.
     """
     if picks_follow_the_frontier(result):
-        return np.array(frontier_of(result, *axes_of(result)).ends_and_knee, np.intp)
+        frontier = worthwhile(result, frontier_of(result, *axes_of(result)))
+        return np.array(frontier.ends_and_knee, np.intp)
     picks = _different_strategies(result, N_PICKS).tolist()
     for name in own_objectives(result):
         values = result.objectives[name].to_numpy()
@@ -110,7 +123,7 @@ def pick_positions(result: ResultData) -> Ints:
 def best_positions(result: ResultData, k: int, by: Ranking) -> Ints:
     checks.whole("k", k, 1)
     if by is None and is_open(result.target):
-        frontier = frontier_of(result, *axes_of(result))
+        frontier = worthwhile(result, frontier_of(result, *axes_of(result)))
         return np.array(spread_out(result, frontier, k), np.intp)
     if by is None:
         return _different_strategies(result, k)

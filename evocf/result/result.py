@@ -105,6 +105,9 @@ class Result(ResultData):
         The explained row's own value of each objective that it has one for. None in older files.
     unusual_shares : tuple of float
         The values of `unusual`, by a row's index.
+    usual_implausibility : tuple of float
+        Nine in ten records lie between these two distances from their nearest neighbour. Empty
+        without data, and in older files.
     row_unusual : float
         As `unusual`, for the explained row.
     accepted : bool or None
@@ -124,7 +127,7 @@ class Result(ResultData):
             different ones. Rows with no needless change come first, and rows that were not
             checked for one last; then it prefers rows that share no feature with an earlier
             pick. It never picks one that only adds to an earlier pick. For an open target, it
-            picks the frontier's knee, its best outcome, its least cost and then its other steps.
+            picks the frontier's knee, its best outcome, its small step and then its other steps.
         """
         return self._select(best_positions(self, k, by), ranked=True)
 

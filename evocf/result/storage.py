@@ -75,6 +75,7 @@ CODECS = {
     ),
     "frontier_axes": ITEMS,
     "unusual_shares": ITEMS,
+    "usual_implausibility": ITEMS,
     "blockers": ITEMS,
     "untested": ITEMS,
     "notes": ITEMS,
@@ -144,6 +145,9 @@ def _check_trade_offs(result: ResultData) -> None:
         positions_by_rising_x(result, *axes_of(result))
     if not all(map(checks.is_number, (result.row_objectives or {}).values())):
         raise ValueError("an objective of the row is not a number")
+    usual = result.usual_implausibility
+    if len(usual) not in (0, 2) or not all(0 <= end < np.inf for end in usual):
+        raise ValueError("the usual implausibility is not a range")
     if any(share < 0 or share > 1 for share in (*result.unusual_shares, result.row_unusual)):
         raise ValueError("a share of unusual is not between 0 and 1")
 

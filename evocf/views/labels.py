@@ -1,5 +1,6 @@
 """How all views shorten names, round objectives and shares, and choose a scale."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
@@ -10,11 +11,18 @@ _DIGITS, _MOST_DIGITS = 3, 12  # objectives are kept to 12
 
 
 def short(text: str, width: int = 28) -> str:
-    """`text` cut in the middle, since long names often differ only at their ends."""
+    """`text` cut in the middle, since long names often differ only at their ends.
+
+    The cut falls between words, unless that would lose more than half of either part.
+    """
     if len(text) <= width:
         return text
-    tail = width // 3
-    return f"{text[: width - tail - 1]}…{text[-tail:]}"
+    n_tail = width // 3
+    n_head, first = width - n_tail - 1, len(text) - n_tail
+    breaks = [match.start() for match in re.finditer(r"[\s_]", text)]
+    end = max((at for at in breaks if n_head / 2 <= at < n_head), default=n_head - 1)
+    start = min((at for at in breaks if first <= at <= first + n_tail / 2), default=first)
+    return f"{text[: end + 1]}…{text[start:]}"
 
 
 def number_text(value: float, digits: int = _DIGITS) -> str:

@@ -52,7 +52,7 @@ def test_every_plot_draws_every_kind_of_result(name):
 
 def test_front_shows_each_row_and_numbers_the_picks(ax):
     result = result_of("found")
-    result.plot(ax=ax)
+    result.plot(ax=ax, near_misses=True)
     axes = ["distance", "implausibility"]
     steps = result.frontier(*axes).objectives.drop_duplicates(axes)
     for gid, rows in (
@@ -104,9 +104,12 @@ def test_steps_that_are_unlike_the_data_are_hollow(ax):
     assert "Unlike the data" in texts(ax.get_legend())
 
 
-def test_a_long_title_keeps_the_rows_prediction(ax):
-    result = replace(result_of("found"), target=TARGET.named("a very long outcome " * 30))
-    assert " ".join(result.plot(ax=ax).get_title("left").split()).endswith("prediction is -2.")
+def test_a_long_target_leaves_the_title_and_is_stated_under_it(ax):
+    outcome = "a very long outcome " * 6 + "indeed"
+    replace(result_of("found"), target=TARGET.named(outcome)).plot(ax=ax)
+    assert "to reach the target" in ax.get_title("left")
+    assert len(ax.get_title("left").splitlines()) <= 2
+    assert any(f"The target is {outcome}. Now, the prediction is -2." in text for text in texts(ax))
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from evocf.result import frontier, ranking, tables
-from evocf.result.data import Encoded, Names, ResultData, too_unusual
-from evocf.result.text import captions, remarks, sentences, tradeoffs
-from evocf.result.text.values import amount_text, feature_text, present_text, target_text
+from evocf.result.data import Encoded, Names, ResultData, followers_of, too_unusual
+from evocf.result.text import captions, remarks, scales, sentences, tradeoffs
+from evocf.result.text.roles import pick_roles
+from evocf.result.text.values import amount_text, feature_text, present_text
 from evocf.spec.features import levels_of, range_of
 from evocf.views.palette import PICKS
 
@@ -32,7 +33,12 @@ class Plots:
         self._result, self._picks = result, picks
 
     def __call__(
-        self, x: str | None = None, y: str | None = None, *, ax: "Axes | None" = None
+        self,
+        x: str | None = None,
+        y: str | None = None,
+        *,
+        near_misses: bool = False,
+        ax: "Axes | None" = None,
     ) -> "Axes":
         """The frontier on two axes as a staircase, with its knee, the picks and the explained row.
 
@@ -43,28 +49,30 @@ class Plots:
             implausibility, n_changed without data, and gap if nothing was found. An open target
             has the prediction as `y`, and your first objective as `x`. A result of `frontier`
             keeps its own axes.
+        near_misses : bool
+            Whether to draw them even though counterfactuals were found.
         """
         from evocf.views.plots.front import draw_front
 
-        return draw_front(self._front(), *frontier.axes_of(self._result, x, y), ax)
+        return draw_front(self._front(near_misses), *frontier.axes_of(self._result, x, y), ax)
 
-    def pairs(self, *, figure: "Figure | None" = None) -> "Figure":
+    def pairs(self, *, near_misses: bool = False, figure: "Figure | None" = None) -> "Figure":
         """The front in every pair of objectives."""
         from evocf.views.plots.front import draw_pairs
 
-        return draw_pairs(self._front(), figure)
+        return draw_pairs(self._front(near_misses), figure)
 
-    def parallel(self, *, ax: "Axes | None" = None) -> "Axes":
+    def parallel(self, *, near_misses: bool = False, ax: "Axes | None" = None) -> "Axes":
         """One line per row across all objectives, each scaled to its own range."""
         from evocf.views.plots.front import draw_parallel
 
-        return draw_parallel(self._front(), ax)
+        return draw_parallel(self._front(near_misses), ax)
 
     def changes(self, *, ax: "Axes | None" = None) -> "Axes":
         """What each pick changes, from what to what; if there is none, the closest miss."""
         from evocf.views.plots.changes import draw_changes
 
-        title = self._title(f"What to change to reach {target_text(self._result.target)}")
+        title = self._title(f"What to change to reach {sentences.brief_target(self._result)[0]}")
         return draw_changes(title, _panels(self._picks), ax)
 
     def importance(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -72,7 +80,7 @@ class Plots:
         from evocf.views.plots.changes import draw_importance
 
         shares = tables.importance(self._result)
-        target = target_text(self._result.target)
+        target, _ = sentences.brief_target(self._result)
         title = self._title(f"What the strategies to reach {target} rely on")
         if unchecked := remarks.unchecked_strategies(self._result, Encoded(self._result)):
             title += f" (unknown for {unchecked})"
@@ -92,23 +100,37 @@ class Plots:
         return draw_progress(describe(result), result.history, figure)
 
     def _title(self, if_found: str) -> str:
-        return if_found if self._result.status == "found" else sentences.headline(self._result)
-
-    def _front(self) -> "Front":
-        from evocf.views.plots.front import Front
-
         result = self._result
+        return if_found if result.status == "found" else sentences.headline(result, brief=True)
+
+    def _front(self, near_misses: bool) -> "Front":
+        from evocf.views.plots.front import Band, Front
+
+        result, usual = self._result, self._result.usual_implausibility
+        shows_misses = near_misses or result.status != "found"
         return Front(
-            title=sentences.headline(result),
+            title=sentences.headline(result, brief=True),
+            target=sentences.brief_target(result)[1],
             points=result.objectives,
-            misses=result.near_miss_objectives,
+            misses=result.near_miss_objectives.iloc[: None if shows_misses else 0],
             unusual=pd.Series(too_unusual(result), result.objectives.index),
             row=frontier.row_values(result),
             picks=captions.pick_labels(self._picks),
+            minimal=self._other_minimal_strategies(),
+            roles=pick_roles(result, self._picks),
+            unit=scales.unit_of_distance(result, self._picks),
+            band=Band(usual[0], usual[1], scales.usual_implausibility(result)) if usual else None,
             labels=captions.labels(result),
             objectives=frontier.plotted_objectives(result),
             staircase=self._staircase,
         )
+
+    def _other_minimal_strategies(self) -> list[int]:
+        result = self._result
+        if not ranking.counts_strategies(result):
+            return []
+        leaders = result.objectives.index[ranking.minimal_leaders(result, Encoded(result))]
+        return leaders.difference(self._picks.objectives.index).tolist()
 
     def _staircase(self, x: str, y: str) -> "Staircase":
         from evocf.views.plots.front import Staircase
@@ -121,6 +143,10 @@ class Plots:
             knee=None if found.knee is None else index[found.knee],
             worse=(x_sign, y_sign),
             caption=tradeoffs.summary(result, found),
+            fewer={
+                captions.few_changes(most): index[steps].tolist()
+                for most, steps in frontier.frontiers_of_few_changes(result, found).items()
+            },
         )
 
 
@@ -137,6 +163,9 @@ def _panels(picks: ResultData) -> "list[Panel]":
         name = f"Pick {place + 1}" if found else "Closest miss"
         heading = f"{name}:  {captions.effect_text(picks, predictions[index])}"
         moves = [_move(encoded, place, c, needed[place]) for c in (*changes, *effects[place])]
+        matching = followers_of(picks, index) if found else ()
+        for line, change in enumerate(changes):
+            moves[line] = moves[line]._replace(matches=change.feature in matching)
         panels.append(Panel(heading, moves, found))
     return panels
 

@@ -43,6 +43,7 @@ _FRONTIER = (
     "The counterfactuals that no other one beats on both axes of the plot. Among them, a gain on "
     "one axis costs something on the other."
 )
+_STRATEGY = "A set of features to change. It is minimal if no part of it was found to be enough."
 _KNEE = "Where the frontier bends most. After it, further gains come dearer."
 _UNUSUAL = (
     "Further from every record than over 99% of the records are from their nearest. The data says "
@@ -59,6 +60,11 @@ def labels(result: ResultData) -> dict[str, str]:
         "gap": "Gap to the target",
         "prediction": ", ".join(output_labels(result)),
     } | {name: short(printable(name), _LABEL_WIDTH) for name in own_objectives(result)}
+
+
+def few_changes(most: int) -> str:
+    """The name of the frontier of the rows with at most so many changes."""
+    return "1 change" if most == 1 else f"≤ {most} changes"
 
 
 def search_text(result: ResultData) -> str:
@@ -160,6 +166,7 @@ def _marks(result: ResultData) -> Iterator[tuple[str, str]]:
         yield "Follows", _FOLLOWS
     if len(result.counterfactuals):
         yield "Counterfactual", "The row with some changes, with which it reaches the target."
+        yield "Strategy", _STRATEGY
         yield "Frontier", _FRONTIER
         yield "Knee", _KNEE
         yield from terms_on_needs(result)

@@ -22,6 +22,7 @@ from evocf.spec.target import (
     parts_of,
     wanted_classes,
 )
+from evocf.views.labels import number_text
 
 _DIGITS_OF_A_CHANCE, _DIGITS_BELOW_ONE, _DIGITS_FROM_ONE = (3, 4), (3, 4, 5, 6), (6, 7, 8)
 
@@ -67,9 +68,11 @@ class Output:
     @property
     def name(self) -> str:
         """Such as "P('good')", "the prediction" or "the prediction for 'price'"."""
-        if self.is_label_with_probability and self.target.outcome:
-            return printable(f"P({self.target.outcome})")
         if self.is_label_with_probability or self.target.kind == "probability":
+            # A name such as "a chance of 70%" is that of the bound, and not of the class.
+            outcome, has_bound = self.target.outcome, self.target.kind == "probability"
+            if outcome and not (has_bound and any(map(str.isdigit, outcome))):
+                return printable(f"P({outcome})")
             return printable(f"P({classes_text(self.target)})") + self.whose
         return "the prediction" + self.whose
 
@@ -140,7 +143,9 @@ class Output:
 
     def gap_text(self, gap: float) -> str:
         """Empty where it would mislead: a label's is to the leading class, a part's is scaled."""
-        return "" if self.is_part or self.target.kind == "label" else f", a gap of {gap:.3g}"
+        if self.is_part or self.target.kind == "label":
+            return ""
+        return f", a gap of {number_text(gap)}"
 
     @property
     def gap_meaning(self) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from evocf.files.text import printable
@@ -21,11 +20,12 @@ from evocf.result.data import (
     own_objectives,
     too_unusual,
 )
-from evocf.result.frontier import axes_of, frontier_of, row_values
-from evocf.result.ranking import needed_by_row
+from evocf.result.frontier import row_values
+from evocf.result.ranking import minimal_leaders, needed_by_row
 from evocf.result.tables import Change, changes_by_row, effects_by_row
 from evocf.result.text.changes import condition, match
 from evocf.result.text.outputs import outputs_of
+from evocf.result.text.roles import pick_roles
 from evocf.result.text.values import feature_text, target_text
 from evocf.spec.schema import Schema
 from evocf.spec.target import direction_of, improved_output, is_open
@@ -35,6 +35,7 @@ T = TypeVar("T")
 _Line = Mapping[Hashable, Any]  # of the objectives
 
 _MOST_CHANGES_DISPLAYED = 30
+_LONGEST_IN_A_HEADING = 60
 _UNCHECKED = (
     "It is unknown whether every change is needed. Only each strategy's nearest counterfactual is "
     "checked, as far as the search's budget reaches."
@@ -139,22 +140,13 @@ def numbered_picks(result: ResultData, picks: ResultData) -> list[str]:
     """A line for each pick. That of the best one on an objective of the user's own says so."""
     lines = what_ifs(picks, for_display=True).tolist()
     if is_open(result.target):
-        lines = [f"{role}{line}" for role, line in zip(_roles(result, picks), lines, strict=True)]
+        roles = pick_roles(result, picks)
+        lines = [f"{role}. " * bool(role) + line for role, line in zip(roles, lines, strict=True)]
     elif lines and not result.ranked:
         for name in own_objectives(result):
             lowest = picks.objectives[name].to_numpy().argmin()
             lines[lowest] += f" This has the lowest {printable(name)}."
     return [f"{place}. {line}" for place, line in enumerate(lines, start=1)]
-
-
-def _roles(result: ResultData, picks: ResultData) -> list[str]:
-    """For an open target, what each pick is on the frontier. Those of `best` have no role."""
-    if result.ranked or picks.objectives.empty:
-        return [""] * len(picks.objectives)
-    frontier = frontier_of(result, *axes_of(result))
-    cheapest = "Least change" if frontier.x == "distance" else f"Lowest {printable(frontier.x)}"
-    roles = {frontier.steps[0]: cheapest, frontier.knee: "Knee", frontier.steps[-1]: "Best found"}
-    return [f"{roles[step]}. " for step in frontier.ends_and_knee]
 
 
 def _own_value(name: str, value: float, now: Mapping[str, float]) -> str:
@@ -207,10 +199,19 @@ def terms_on_needs(result: ResultData) -> list[tuple[str, str]]:
     return [("Not needed", needless), ("Unchecked", _UNCHECKED)]
 
 
-def headline(result: ResultData) -> str:
+def brief_target(result: ResultData) -> tuple[str, str]:
+    """The target for a heading and, if it is too long for one, a sentence that states it."""
+    target = target_text(result.target)
+    if len(target) <= _LONGEST_IN_A_HEADING:
+        return target, ""
+    return "the target", f"The target is {target}."
+
+
+def headline(result: ResultData, *, brief: bool = False) -> str:
+    """`brief` is for a view that states a long target elsewhere."""
     if result.status == "failed":
         return printable(f"This row could not be explained. {result.error}")
-    target, now = target_text(result.target), now_text(result)
+    target, now = brief_target(result)[0] if brief else target_text(result.target), now_text(result)
     if result.status == "already_met":
         return f"The row already reaches {target}: {now}."
     if result.status == "found":
@@ -244,5 +245,6 @@ def _found(result: ResultData, target: str) -> str:
         limit = "up" if direction_of(result.target) > 0 else "down"
         reach = f"{limit} to {outputs_of(result)[0].text(best)}"
         return f"{counted(rows, 'counterfactual')} to reach {target}, {reach}"
-    strategies = counted(len(np.unique(Encoded(result).changed, axis=0)), "strategy", "strategies")
-    return f"{strategies} to reach {target}, in {counted(rows, 'counterfactual')}"
+    count = len(minimal_leaders(result, Encoded(result)))
+    strategies = counted(count, "minimal strategy", "minimal strategies")
+    return f"{strategies} to reach {target}, and {counted(rows, 'counterfactual')} in all"

@@ -3,18 +3,21 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
+
 from evocf.files.text import printable
 from evocf.problem.objectives import OBJECTIVES
 from evocf.result.data import Encoded, ResultData, is_a_selection, too_unusual
 from evocf.result.frontier import HIGHER, Frontier, axes_of, better_end, frontier_of, spread_out
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.sentences import counted, features_listed
-from evocf.views.labels import number_text, number_texts
+from evocf.views.labels import number_text, number_texts, percent
 
 _Values = Mapping[Hashable, Any]  # one row's objectives
 
 _MOST_STEPS = 8  # a frontier of two amounts has hundreds, each too small to matter
 _MOST_FEATURES = 4
+NEGLIGIBLE = 0.001  # of an axis, from one end of the frontier to the other
 
 
 def summary(result: ResultData, frontier: Frontier) -> str:
@@ -83,23 +86,33 @@ def _places(result: ResultData, name: str, values: list[float]) -> list[str]:
 
 def _step(result: ResultData, frontier: Frontier, before: _Values, after: _Values) -> str:
     """Such as "one more change saves 11 in cost"."""
-    x, y = frontier.x, frontier.y
-    price, gain = abs(after[x] - before[x]), abs(after[y] - before[y])
-    verb = _gain(result, y, gain, is_plural=x == "n_changed" and price > 1)
+    x, y, ends = frontier.x, frontier.y, result.objectives.iloc[frontier.steps[[0, -1]]]
+    price, gain = (
+        amount if amount >= NEGLIGIBLE * np.ptp(ends[name].to_numpy(float)) else 0
+        for name in (x, y)
+        for amount in [abs(after[name] - before[name])]
+    )
+    verb = _gain(result, y, gain, before[y], is_plural=x == "n_changed" and price > 1)
     return f"{_price(result, x, price)} {verb}"
 
 
 def _price(result: ResultData, name: str, amount: float) -> str:
     if name == "n_changed":
         return "one more change" if amount == 1 else f"{amount:,.0f} more changes"
+    if not amount:
+        return f"giving up next to nothing in {axis_name(result, name)}"
     verb = "giving up" if name == "prediction" else "another"
     return f"{verb} {number_text(amount)} in {axis_name(result, name)}"
 
 
-def _gain(result: ResultData, name: str, amount: float, *, is_plural: bool) -> str:
+def _gain(result: ResultData, name: str, amount: float, start: float, *, is_plural: bool) -> str:
     ending, spoken = "" if is_plural else "s", axis_name(result, name)
+    if not amount:
+        return f"gain{ending} next to nothing in {spoken}"
     if name == "n_changed":
         return f"save{ending} {counted(int(amount), 'change')}"
+    if name == "implausibility":  # whose amounts mean little to a reader
+        return f"lower{ending} {spoken} by {percent(amount / start)}"
     if name == "prediction":
         verb = "raise" if better_end(result, name) == HIGHER else "lower"
         return f"{verb}{ending} {spoken} by {number_text(amount)}"

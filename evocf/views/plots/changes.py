@@ -29,6 +29,7 @@ class Move(NamedTuple):
     needed: bool | None  # None where it is unknown
     ordered: bool = True  # whether the change has a direction, which an arrow would claim
     follows: bool = False  # whether it is an effect of the others
+    matches: bool = False  # whether it is there to keep a relation with another
 
 
 class Panel(NamedTuple):
@@ -46,11 +47,11 @@ def draw_changes(title: str, panels: Sequence[Panel], ax: Axes | None) -> Axes:
     for place, panel in enumerate(panels):
         colour = PICKS[place] if panel.valid else MUTED
         look = dict[str, Any](style.TEXT, color=colour, fontweight="bold")
-        ax.text(0, y + 0.1, short(panel.heading, 60), va="center", **look)
+        ax.text(0, y + 0.1, short(panel.heading, 75), va="center", **look)
         for line, move in enumerate(panel.moves, start=1):
             _arrow(ax, y + line, move, MUTED if move.follows else colour)
             moves[y + line] = move
-            notes.append("  (follows)" if move.follows else _NOTES[move.needed] * panel.valid)
+            notes.append(_note(move, panel))
         y += len(panel.moves) + 1.3
     ax.set(xlim=(-0.02, 1.02), ylim=(y - 0.6, -0.5))
     style.name_ticks(ax.yaxis, moves, [move.feature for move in moves.values()])
@@ -66,8 +67,14 @@ def draw_changes(title: str, panels: Sequence[Panel], ax: Axes | None) -> Axes:
     return ax
 
 
+def _note(move: Move, panel: Panel) -> str:
+    if move.follows:
+        return "  (follows)"
+    return "  (to match)" if move.matches else _NOTES[move.needed] * panel.valid
+
+
 def _from_to(move: Move, note: str) -> str:
-    return f"{short(move.old, 20)} → {short(move.new, 20)}{note}"
+    return f"{short(move.old, 24)} → {short(move.new, 24)}{note}"
 
 
 def _arrow(ax: Axes, y: float, move: Move, colour: str) -> None:

@@ -8,23 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, to_rgba
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
 
-from evocf.views.labels import has_long_tail, number_text
-from evocf.views.palette import BLUE, GREY, INK, MUTED, ORANGE, PICKS, SKY
+from evocf.views.labels import has_long_tail, number_text, short
+from evocf.views.palette import BAND, BLUE, GREY, INK, MUTED, ORANGE, PICKS, SKY
 from evocf.views.plots import style
+from evocf.views.plots.badges import Badges
 
 _MANY_STEPS = 30  # from here on, smaller markers keep the staircase in sight
 _MANY_POINTS = 50  # and from here on, the other rows are smaller and paler
 # On these axes the explained row is at 0, which needs no line.
 _COUNTED_FROM_THE_ROW = ("distance", "n_changed")
 _ROW_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 4)), "alpha": 0.6}
-
-
+_NAMED_AT = (0.95, 0.79, 0.63)  # of the way along the points
+_ROLE_WIDTH = 72
 _MOST_UPRIGHT = 4  # more names would run into each other
 
 
@@ -37,12 +38,23 @@ class Staircase(NamedTuple):
         From the best `x` to the best `y`.
     worse
         For `x` and for `y`: 1 if higher values are worse, and -1 if lower ones are.
+    fewer
+        `{label: steps}` for the frontiers of the rows with few changes, the fewest first.
     """
 
     steps: list[int]
     knee: int | None
     worse: tuple[int, int]
     caption: str
+    fewer: dict[str, list[int]]
+
+
+class Band(NamedTuple):
+    """The implausibilities that are usual among the records."""
+
+    low: float
+    high: float
+    label: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +63,22 @@ class Front:
 
     Attributes
     ----------
+    target
+        A sentence that states it, if it is too long for the title.
     points, misses
-        The objectives of the valid rows and of the near misses.
+        The objectives of the valid rows and of the near misses to draw.
     unusual
         Which of the `points` are unlike the data.
     row
         The explained row's value in each column for which it is known.
     picks
         `{index in points: label}`, best first.
+    minimal
+        The nearest row of each minimal strategy that is no pick.
+    roles
+        What each pick is best at.
+    unit
+        What a distance amounts to.
     labels
         `{column: axis label}`.
     objectives
@@ -68,11 +88,16 @@ class Front:
     """
 
     title: str
+    target: str
     points: pd.DataFrame
     misses: pd.DataFrame
     unusual: "pd.Series[bool]"
     row: dict[str, float]
     picks: dict[int, str]
+    minimal: list[int]
+    roles: list[str]
+    unit: str
+    band: Band | None
     labels: dict[str, str]
     objectives: list[str]
     staircase: Callable[[str, str], Staircase]
@@ -86,21 +111,29 @@ class Front:
 
 
 def draw_front(front: Front, x: str, y: str, ax: Axes | None) -> Axes:
-    ax = style.axes_for(ax, 9, 6.5)
+    ax = style.axes_for(ax, 9, 7.2)
     if front.is_empty:
         return style.say(ax, front.title)
     stairs = front.staircase(x, y)
-    colours = None if "n_changed" in (x, y) else _colours_by_changes(front, stairs)
-    keys = _draw_panel(ax, front, x, y, stairs, colours)
-    if stairs.knee is not None:
-        _name_knee(ax, front.points[x][stairs.knee], front.points[y][stairs.knee], stairs.worse)
+    keys, badges = _draw_panel(ax, front, x, y, stairs)
+    if stairs.knee is not None and stairs.knee not in front.picks:
+        badges.name("Knee", front.points[x][stairs.knee], front.points[y][stairs.knee])
+    keys[1:1] = _draw_fewer(ax, front.points[[x, y]].astype(float), stairs, badges)
     ax.set_xlabel(_label(front, x), **style.TEXT)
     ax.set_ylabel(_label(front, y), **style.TEXT)
-    if colours is not None:
-        style.colour_bar(ax, colours, front.labels["n_changed"], whole=True)
-    style.legend_below(ax, [*keys, *style.pick_keys(front.picks.values())], 0.45)
-    style.title(ax, front.title, stairs.caption)
+    has_unit = bool(front.unit) and "distance" in (x, y)
+    if has_unit:
+        style.hint_below(ax, f"In distance, {front.unit}.")
+    style.legend_below(ax, keys, 0.45 + 0.2 * has_unit, _pick_keys(front))
+    style.title(ax, front.title, stairs.caption, preface=front.target)
     return ax
+
+
+def _pick_keys(front: Front) -> list[style.Key]:
+    return style.pick_keys(
+        label + f"\n    {short(role, _ROLE_WIDTH)}" * bool(role)
+        for label, role in zip(front.picks.values(), front.roles, strict=False)
+    )
 
 
 def draw_pairs(front: Front, figure: Figure | None) -> Figure:
@@ -113,7 +146,7 @@ def draw_pairs(front: Front, figure: Figure | None) -> Figure:
     grid, keys = figure.add_gridspec(side, max(side, 2)), dict[str, style.Key]()
     for (column, x), (row, y) in combinations(enumerate(names), 2):
         ax = style.dress(figure.add_subplot(grid[row - 1, column]))
-        drawn = _draw_panel(ax, front, x, y, front.staircase(x, y), None)
+        drawn, _ = _draw_panel(ax, front, x, y, front.staircase(x, y))
         keys |= {text: (handle, text) for handle, text in drawn}
         ax.set_xlabel(_label(front, x) if row == side else "", **style.TEXT)
         ax.set_ylabel(front.labels[y] if column == 0 else "", **style.TEXT)
@@ -129,59 +162,50 @@ def _label(front: Front, name: str) -> str:
     return front.labels[name] + " (log scale)" * front.is_log(name)
 
 
-def _colours_by_changes(front: Front, stairs: Staircase) -> ScalarMappable | None:
-    counts = front.points.loc[stairs.steps, "n_changed"]
-    if counts.nunique() < 2:
-        return None
-    low, high = counts.min(), counts.max()
-    shades = style.COLOURS.resampled(int(high - low) + 1)
-    return ScalarMappable(Normalize(low - 0.5, high + 0.5), shades)
-
-
 def _draw_panel(
-    ax: Axes, front: Front, x: str, y: str, stairs: Staircase, colours: ScalarMappable | None
-) -> list[style.Key]:
-    """Draws all marks, and gives the legend's key to each kind but the picks."""
+    ax: Axes, front: Front, x: str, y: str, stairs: Staircase
+) -> tuple[list[style.Key], Badges]:
+    """Draws all marks, and gives the legend's key to each kind but the picks.
+
+    No limit is set, so that the axes grow to hold what a user adds.
+    """
     points = front.points[[x, y]].astype(float)
     _scale(ax, "x", front, x)
     _scale(ax, "y", front, y)
     keys = [
-        *_draw_steps(ax, front, points, stairs, colours),
+        *_draw_steps(ax, front, points, stairs),
         *_draw_others(ax, points.drop(stairs.steps), recede=bool(stairs.steps)),
+        *_draw_minimal(ax, points.loc[front.minimal]),
         *_draw_misses(ax, front.misses[[x, y]].astype(float)),
         *_draw_row(ax, front, x, y),
+        *_draw_band(ax, front.band, x, y),
     ]
+    badges = Badges(ax, points)
     for place, index in enumerate(front.picks):
-        style.badge(ax, place, points[x][index], points[y][index], towards=stairs.worse)
-    ax.margins(0.08, 0.12)
-    if stairs.steps:
-        _draw_staircase(ax, points.loc[stairs.steps], stairs.worse)
-    return keys
+        badges.pick(place, points[x][index], points[y][index])
+    ax.margins(0.06, 0.1)
+    return keys, badges
 
 
-def _draw_steps(
-    ax: Axes, front: Front, points: pd.DataFrame, stairs: Staircase, colours: ScalarMappable | None
-) -> list[style.Key]:
+def _draw_steps(ax: Axes, front: Front, points: pd.DataFrame, stairs: Staircase) -> list[style.Key]:
     if not stairs.steps:
         return []
-    shades = np.tile(to_rgba(BLUE), (len(stairs.steps), 1))
-    if colours is not None:
-        shades = colours.to_rgba(front.points.loc[stairs.steps, "n_changed"].to_numpy(float))
     is_unusual = front.unusual[stairs.steps].to_numpy()
     xs, ys = points.loc[stairs.steps].to_numpy().T
+    ax.plot(xs, ys, drawstyle="steps-post", color=BLUE, linewidth=2, zorder=3, gid="staircase")
     ax.scatter(
         xs,
         ys,
         s=16 if len(stairs.steps) >= _MANY_STEPS else 46,
-        facecolors=np.where(is_unusual[:, None], to_rgba("white"), shades),
-        edgecolors=shades.tolist(),
+        facecolors=np.where(is_unusual[:, None], to_rgba("white"), to_rgba(BLUE)),
+        edgecolors=BLUE,
         linewidths=1.1,
         zorder=4,
         gid="frontier",
     )
     if len(stairs.steps) >= _MANY_STEPS:  # close rings would cover each other's white
         ax.scatter(xs[is_unusual], ys[is_unusual], s=8, color="white", linewidths=0, zorder=4.1)
-    line = Line2D([], [], color=BLUE, linewidth=1.8, marker="o", markersize=5)
+    line = Line2D([], [], color=BLUE, linewidth=2, marker="o", markersize=5)
     keys: list[style.Key] = [(line, "Frontier: none is better on both axes")]
     if stairs.knee is not None:
         knee, fill = points.loc[stairs.knee], "white" if front.unusual[stairs.knee] else INK
@@ -192,15 +216,46 @@ def _draw_steps(
     return keys
 
 
-def _draw_staircase(ax: Axes, steps: pd.DataFrame, worse: tuple[int, int]) -> None:
-    """Joins the steps, and shades all that they beat, up to the edges of the plot."""
-    xs, ys = steps.to_numpy().T
-    ax.plot(xs, ys, drawstyle="steps-post", color=BLUE, linewidth=1.8, zorder=3, gid="staircase")
-    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # or the shade would widen them
-    worst_x = max(ax.get_xlim()) if worse[0] > 0 else min(ax.get_xlim())
-    worst_y = max(ax.get_ylim()) if worse[1] > 0 else min(ax.get_ylim())
-    look: dict[str, Any] = {"color": BLUE, "alpha": 0.06, "linewidth": 0, "zorder": 1}
-    ax.fill_between([*xs, worst_x], [*ys, ys[-1]], worst_y, step="post", **look)
+def _draw_fewer(
+    ax: Axes, points: pd.DataFrame, stairs: Staircase, badges: Badges
+) -> list[style.Key]:
+    """Each runs on to the worst `x`, since no more can be had there with so few changes."""
+    sign, scale = stairs.worse[0], ax.xaxis.get_transform()
+    start, end = sign * (sign * points.iloc[:, 0]).agg(["min", "max"])
+    # Each name has a stretch of its own, so that those of close lines do not collide.
+    places = scale.inverted().transform(np.interp(_NAMED_AT, (0, 1), scale.transform([start, end])))
+    look: dict[str, Any] = {"color": SKY, "linewidth": 1.2, "marker": "o", "markersize": 3.5}
+    for place, (label, steps) in zip(places, stairs.fewer.items(), strict=False):
+        xs, ys = points.loc[steps].to_numpy().T
+        stair: dict[str, Any] = {"drawstyle": "steps-post", "markevery": slice(len(steps))}
+        ax.plot([*xs, end], [*ys, ys[-1]], zorder=2.8, gid=label, **stair, **look)
+        passed = np.flatnonzero(sign * xs <= sign * place)
+        spot = (place, ys[passed[-1]]) if len(passed) else ((xs[-1] + end) / 2, ys[-1])
+        badges.on_a_line(label, *spot, BLUE)
+    return [(Line2D([], [], **look), "The same, with few changes")] * bool(stairs.fewer)
+
+
+def _draw_minimal(ax: Axes, points: pd.DataFrame) -> list[style.Key]:
+    if points.empty:
+        return []
+    xs, ys = points.to_numpy().T
+    ax.scatter(xs, ys, 30, MUTED, marker="s", linewidths=0, zorder=2.9, gid="minimal")
+    return [style.marker_key("Another minimal strategy, at its nearest", "s", MUTED, markersize=5)]
+
+
+def _draw_band(ax: Axes, band: Band | None, x: str, y: str) -> list[style.Key]:
+    """The axes reach to its upper edge, to show whether the rows lie beyond it."""
+    if band is None or "implausibility" not in (x, y):
+        return []
+    look: dict[str, Any] = {"color": BAND, "linewidth": 0, "zorder": 0.2, "gid": "band"}
+    width, lies_across = band.high - band.low, y == "implausibility"
+    if lies_across:
+        patch = Rectangle((0, band.low), 1, width, transform=ax.get_yaxis_transform(), **look)
+    else:
+        patch = Rectangle((band.low, 0), width, 1, transform=ax.get_xaxis_transform(), **look)
+    ax.add_artist(patch)
+    ax.update_datalim([(band.high, band.high)], updatex=not lies_across, updatey=lies_across)
+    return [(Patch(color=BAND), band.label)]
 
 
 def _draw_others(ax: Axes, points: pd.DataFrame, *, recede: bool) -> list[style.Key]:
@@ -235,21 +290,6 @@ def _draw_row(ax: Axes, front: Front, x: str, y: str) -> list[style.Key]:
         ax.plot(placed[x], placed[y], "*", color=INK, gid="row", **look)
         keys = [style.marker_key("The row as it is", "*", INK, markersize=10)]
     return keys
-
-
-def _name_knee(ax: Axes, x: float, y: float, worse: tuple[int, int]) -> None:
-    """On the better side of the frontier, where no valid row lies."""
-    ax.annotate(
-        "Knee",
-        (x, y),
-        xytext=(-9 * worse[0], -9 * worse[1]),
-        textcoords="offset points",
-        ha="right" if worse[0] > 0 else "left",
-        va="top" if worse[1] > 0 else "bottom",
-        fontweight="bold",
-        zorder=6,
-        **style.TEXT,
-    )
 
 
 def _scale(ax: Axes, side: str, front: Front, name: str) -> None:
@@ -291,7 +331,7 @@ def draw_parallel(front: Front, ax: Axes | None) -> Axes:
     ax.grid(False)
     ax.spines[:].set_visible(False)
     style.legend_below(ax, keys, 1.1 if tilt else 0.3)
-    style.title(ax, front.title)
+    style.title(ax, front.title, preface=front.target)
     return ax
 
 

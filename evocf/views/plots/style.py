@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -28,11 +29,8 @@ SMALL: dict[str, Any] = TEXT | {"color": MUTED, "fontsize": 8.5}
 TITLE: dict[str, Any] = TEXT | {"fontsize": 11.5, "fontweight": "bold"}
 TILTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
 
-_MOST_LINES = 3
+_TITLE_LINES, _TEXT_LINES = 2, 4
 _LINE_HEIGHT = 12  # of TEXT, in points
-# Each in another direction, so that the badges of close picks do not cover each other.
-# None points to the lower left, where a front names its knee.
-_BADGE_OFFSETS = ((-15, 17), (7, 23), (24, 5), (16, 18), (-4, 25), (22, -11))
 
 Key = tuple[Artist, str]
 
@@ -59,27 +57,41 @@ def dress(ax: Axes) -> Axes:
     return ax
 
 
-def _wrapped(text: str, inches: float, per_inch: float) -> str:
-    """A text that is too long loses its middle: a headline ends with the row's prediction."""
+def _wrapped(text: str, inches: float, per_inch: float, most: int = _TEXT_LINES) -> str:
+    """At most `most` lines. A longer text loses its middle: its end often holds the figures."""
     width = max(20, int(inches * per_inch))
-    return textwrap.fill(short(text, _MOST_LINES * width), width)
+    cuts = (textwrap.wrap(short(text, room), width) for room in range(most * width, 0, -4))
+    return "\n".join(next(lines for lines in cuts if len(lines) <= most))
 
 
-def title(ax: Axes, text: str, caption: str = "") -> None:
-    """The `caption` stands under the title, in smaller type."""
-    inches = ax.bbox.width / ax.figure.dpi
-    caption, pad = _wrapped(caption, inches, 14), 10.0
-    if caption:
+def title(ax: Axes, text: str, caption: str = "", *, preface: str = "") -> None:
+    """Under it, in smaller type: the `preface`, a sentence that does not fit, and the `caption`."""
+    inches, pad = ax.bbox.width / ax.figure.dpi, 10.0
+    first, stop, rest = text.rpartition(". ")
+    if stop and (preface or "…" in _wrapped(text, inches, 10.5, _TITLE_LINES)):
+        text, preface = f"{first}.", f"{preface} {rest}".strip()
+        stop = ""
+    if caption := "\n".join(_wrapped(each, inches, 14.5) for each in (preface, caption) if each):
         ax.annotate(
             caption, (0, 1), (0, pad), "axes fraction", "offset points", va="bottom", **TEXT
         )
         pad += _LINE_HEIGHT * (len(caption.splitlines()) + 0.6)
-    ax.set_title(_wrapped(text, inches, 10.5), loc="left", pad=pad, **TITLE)
+    lines = _wrapped(text, inches, 10.5, _TITLE_LINES)
+    if stop and lines.count("\n") == 1 and max(len(first) + 1, len(rest)) <= inches * 10.5:
+        lines = f"{first}.\n{rest}"
+    ax.set_title(lines, loc="left", pad=pad, **TITLE)
 
 
 def figure_title(figure: Figure, text: str) -> None:
     inches = figure.bbox.width / figure.dpi
-    figure.suptitle(_wrapped(text, inches, 10), x=0.01, ha="left", **TITLE)
+    figure.suptitle(_wrapped(text, inches, 10, _TITLE_LINES), x=0.01, ha="left", **TITLE)
+
+
+def hint_below(ax: Axes, text: str) -> None:
+    """A remark under the label of the horizontal axis."""
+    text = _wrapped(text, ax.bbox.width / ax.figure.dpi, 16, 1)
+    look = SMALL | {"ha": "center", "va": "top"}
+    ax.annotate(text, (0.5, 0), (0, -34), "axes fraction", "offset points", **look)
 
 
 def say(ax: Axes, text: str) -> Axes:
@@ -118,25 +130,9 @@ def log_scale(ax: Axes, side: str, values: Floats) -> None:
 
 
 def _tick_text(value: float) -> str:
-    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value + 0.0:.8g}"
-
-
-def badge(ax: Axes, place: int, x: float, y: float, towards: tuple[int, int] = (1, 1)) -> None:
-    """Rings the point of the pick at `place`, counted from 0, and numbers it on one side."""
-    colour, (right, up) = PICKS[place], _BADGE_OFFSETS[place]
-    ax.scatter([x], [y], s=190, facecolors="none", edgecolors=colour, linewidths=1.8, zorder=5)
-    ax.annotate(
-        str(place + 1),
-        (x, y),
-        xytext=(right * towards[0], up * towards[1]),
-        textcoords="offset points",
-        ha="center",
-        va="center",
-        bbox={"boxstyle": "circle,pad=0.28", "facecolor": colour, "edgecolor": "white"},
-        arrowprops={"arrowstyle": "-", "color": colour, "shrinkA": 0, "shrinkB": 7},
-        zorder=6,
-        **dict[str, Any](TEXT, color="white", fontweight="bold"),
-    )
+    if abs(value) >= 10_000:
+        return f"{value:,.12g}"
+    return np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
 
 
 def marker_key(text: str, marker: str, colour: str, **look: Any) -> Key:
@@ -160,15 +156,19 @@ def legend(ax: Axes, keys: Sequence[Key], **place: Any) -> None:
         text.set(color=INK, parse_math=False)
 
 
-def legend_below(ax: Axes, keys: Sequence[Key], inches: float) -> None:
+def legend_below(ax: Axes, keys: Sequence[Key], inches: float, left: Sequence[Key] = ()) -> None:
+    """In two columns. With `left`, those keys have the first one to themselves."""
+    if left and keys:
+        blanks: list[Key] = [(Line2D([], [], linestyle="none"), "")] * abs(len(left) - len(keys))
+        left, keys = ([*left, *blanks], keys) if len(left) < len(keys) else (left, [*keys, *blanks])
     lowered = ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": lowered}
-    legend(ax, keys, ncols=2, frameon=False, **place)
+    legend(ax, [*left, *keys], ncols=2, frameon=False, **place)
 
 
 def colour_bar(ax: Axes, colours: ScalarMappable, label: str, *, whole: bool = False) -> Colorbar:
     bar = ax.figure.colorbar(colours, ax=ax, fraction=0.035, pad=0.02, aspect=28)
-    bar.set_label(short(label, 44), **TEXT)
+    bar.set_label(short(label, 60), **TEXT)
     bar.ax.spines[:].set_visible(False)
     bar.ax.tick_params(length=0, labelcolor=MUTED, labelsize=8.5)
     number_ticks(bar.ax.yaxis, whole=whole)

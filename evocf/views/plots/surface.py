@@ -15,6 +15,7 @@ from evocf.arrays import Bools, Floats
 from evocf.views.labels import short
 from evocf.views.palette import INK, MUTED, RAMP
 from evocf.views.plots import style
+from evocf.views.plots.badges import Badges
 
 _HATCH: dict[str, Any] = {"hatch": "///", "facecolor": "none", "edgecolor": "#5f6b7a55"}
 
@@ -119,8 +120,9 @@ def _points(ax: Axes, surface: Surface) -> list[style.Key]:
             look: dict[str, Any] = {"linewidths": 0.8, "zorder": 3 + in_plane, "clip_on": False}
             ax.scatter(shown["x"], shown["y"], 22 + 20 * in_plane, fill, edgecolors=edge, **look)
             keys.append(style.marker_key(text, "o", edge, markerfacecolor=fill))
+    badges = Badges(ax, points[["x", "y"]])
     for place, index in enumerate(surface.picks):
-        style.badge(ax, place, points["x"][index], points["y"][index])
+        badges.pick(place, points["x"][index], points["y"][index])
     return keys[::-1]
 
 

@@ -1,0 +1,57 @@
+"""What a distance and an implausibility amount to, in words that are safe to print."""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+
+from evocf.problem.objectives import build_metric
+from evocf.result.data import Encoded, ResultData
+from evocf.result.text.rounding import to_digits
+from evocf.result.text.sentences import joined
+from evocf.result.text.values import difference_text, feature_text
+from evocf.spec.constraints import Constraints
+from evocf.spec.schema import Layout, Schema
+from evocf.views.labels import number_text
+
+_EXAMPLES = 2
+
+
+def amounts_that_cost(
+    cost: float, names: Iterable[Hashable], schema: Schema, distance: str, limits: Constraints
+) -> list[str]:
+    """Such as "income by €400", for each number among `names` whose change has a cost."""
+    layout = Layout(schema)
+    metric = build_metric(layout, distance, limits.costs)
+    rates = dict(zip(layout.features, metric.per_unit * metric.numeric, strict=True))
+    sizes = {name: to_digits(cost / rates[name], 2) for name in names if rates[name] > 0}
+    return [
+        f"{feature_text(schema, name)} by {difference_text(schema, name, size)}"
+        for name, size in sizes.items()
+    ]
+
+
+def unit_of_distance(result: ResultData, picks: ResultData) -> str:
+    """Such as "changing income by €400 or debt by €90 counts 1", from the picks' changes."""
+    shown = Encoded(picks, missed=result.status != "found")
+    names = list(dict.fromkeys(name for each in shown.changed_features() for name in each))
+    if not names:
+        return ""
+    measures = picks.objectives if result.status == "found" else picks.near_miss_objectives
+    least, unit = measures["distance"].min(), 1.0
+    if result.distance != "mad" and least > 0:  # under the others, 1 may be far off the scale
+        unit = 10.0 ** math.floor(math.log10(least))
+    amounts = amounts_that_cost(unit, names, result.schema, result.distance, result.constraints)
+    if amounts:
+        return f"changing {joined(amounts[:_EXAMPLES], 'or')} counts {number_text(unit)}"
+    if isinstance(result.constraints.costs.get(names[0]), Mapping):  # each level has its own
+        return ""
+    metric = build_metric(shown.layout, result.distance, result.constraints.costs)
+    cost = metric.per_switch[shown.names.index(names[0])]
+    return f"changing {feature_text(result.schema, names[0])} counts {number_text(cost)}"
+
+
+def usual_implausibility(result: ResultData) -> str:
+    """Empty without data, and for an older file."""
+    if not result.usual_implausibility:
+        return ""
+    low, high = (number_text(end, 2) for end in result.usual_implausibility)
+    return f"9 in 10 real records: {low}" + f" to {high}" * (low != high)
