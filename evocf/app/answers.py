@@ -11,6 +11,8 @@ from evocf.app.form import limits
 from evocf.app.form.fields import Fields, text_of
 from evocf.app.form.target import layout_for
 from evocf.data.encoding import Decoder
+from evocf.data.records import Records
+from evocf.problem.following import relations_under
 from evocf.result.data import Encoded, is_accepted_but_breaks_a_constraint
 from evocf.result.display import cards
 from evocf.result.result import Result
@@ -18,10 +20,12 @@ from evocf.result.tables import changes_by_row, effects_by_row
 from evocf.result.text import remarks, sentences
 from evocf.result.text.captions import CAVEAT, glossary
 from evocf.result.text.notes import note_lines
+from evocf.result.text.relations import breaks_by_row, quoted
 from evocf.result.text.values import target_text
 from evocf.spec.constraints import Clause, Constraints
 from evocf.spec.schema import Layout
 
+_MOST_RELATIONS = 5  # to name in a note
 # A result's sentences speak to a caller in Python, who has read the manual. The page's reader
 # has only its controls. Longer phrases stand before their parts.
 _IN_THE_PAGES_WORDS = {
@@ -38,12 +42,12 @@ _IN_THE_PAGES_WORDS = {
 }
 
 
-def of_result(result: Result) -> dict[str, Any]:
+def of_result(result: Result, records: Records | None = None) -> dict[str, Any]:
     why_not = [*remarks.next_step(result), *remarks.why_not(result, with_blockers=False)]
     broken = limits.broken(Decoder(Layout(result.schema), result.row), result.constraints)
     liftable = partial(limits.liftable, result.schema, result.constraints)
     return {
-        "questionNotes": note_lines(result.notes),
+        "questionNotes": note_lines([*result.notes, *_on_the_rows_relations(result, records)]),
         "headline": _headline(result),
         "status": result.status,
         **layout_for(result.target),
@@ -58,6 +62,19 @@ def of_result(result: Result) -> dict[str, Any]:
         "notes": [*map(_for_the_page, remarks.on_the_answer(result)), CAVEAT],
         "glossary": glossary(result),
     }
+
+
+def _on_the_rows_relations(result: Result, records: Records | None) -> list[str]:
+    """A value that is typed alone easily makes a row that could not exist."""
+    if not (relations := relations_under(result.constraints, records)):
+        return []
+    encoded = Encoded(result)
+    (texts,) = breaks_by_row(encoded.layout, relations, relations.broken(encoded.origin[None]))
+    if not texts:
+        return []
+    which, them = ("a relation", "it") if len(texts) == 1 else (f"{len(texts)} relations", "them")
+    named = sentences.listed(texts, quoted, _MOST_RELATIONS)
+    return [f"This row breaks {which} of the data, so its answers need not keep {them}: {named}."]
 
 
 def _headline(result: Result) -> str:

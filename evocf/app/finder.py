@@ -102,7 +102,7 @@ class Finder:
 
     def _decide(self, position: int, target: Target) -> Task[dict[str, Any]]:
         row = self._setup.rows.iloc[[position]]
-        return (yield from decide(self._setup.question(row, target, Constraints())))
+        return (yield from decide(self._setup.question(row, target, Constraints(relations=False))))
 
     def _text(self, name: Hashable, position: int) -> str:
         schema, row = self._setup.schema, self._setup.rows.iloc[[position]]

@@ -69,7 +69,8 @@ class Service:
         def describe(result: Result, asked: TypedQuestion) -> Message:
             # The page holds the file, so that it outlives the server.
             toml = export.toml(self._setup, asked, result.stop_reason)
-            return answers.of_result(result) | {"file": {"name": export.FILE_NAME, "text": toml}}
+            file = {"name": export.FILE_NAME, "text": toml}
+            return answers.of_result(result, self._setup.settings.records) | {"file": file}
 
         return self._answer("result", self._setup.explain, describe, fields)
 

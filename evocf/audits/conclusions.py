@@ -21,6 +21,9 @@ _MOST_OF_CONCERN = 10  # the same, where they differ or their rows failed
 _MOST_LEFT_OUT = 20
 
 
+NONE_KEEPS = "No answer was found that keeps the data's relations"
+
+
 class Statement(NamedTuple):
     """A `claim` is set in bold. Either part may be empty."""
 
@@ -271,13 +274,19 @@ def outcomes(figures: ReportFigures) -> str:
     """What became of the rows without an answer, and what is doubtful in any."""
     totals, notes = figures.totals, figures.summary.lines["notes"]
     impossible, apart = totals["proven_impossible"], totals[BREAKS_CONSTRAINT]
-    noted = sum(any(not note.startswith((DISAGREES, RAISED)) for note in each) for each in notes)
-    raised = sum(any(note.startswith(RAISED) for note in each) for each in notes)
+    others = DISAGREES, RAISED, NONE_KEEPS
+    noted = sum(any(not note.startswith(others) for note in each) for each in notes)
+    raised, breaking = (
+        sum(any(note.startswith(start) for note in each) for each in notes)
+        for start in (RAISED, NONE_KEEPS)
+    )
     parts = {
         "{} needed no change.": totals["already_met"],
         "{} reached the target but broke a constraint, which is no lack of recourse.": apart,
         "For {}, it is proven that no allowed change works.": impossible,
         "For {}, no answer was found, though one may exist.": totals["not_found"] - impossible,
+        "For {}, every answer breaks a relation of the data, and so may not be possible. Such an "
+        "answer still counts as found.": breaking,
         "There is a doubtful value in {}, such as an unknown level or a number out of range; the "
         "summary's notes name each.": noted,
         "For {}, the model raised an error on some candidates, which count as not valid.": raised,

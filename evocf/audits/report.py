@@ -83,9 +83,20 @@ def _question_lines(figures: ReportFigures) -> dict[str, str]:
     causes = " ".join(remarks.on_the_causes(question.schema, question.graph, ()))
     return {
         "Target": wanted,
+        "Relations": _on_relations(question.n_relations),
         "Cost": DISTANCES[question.distance],
         "Search": f"{printable(method['name'])}, with {effort}; seed {question.seed}.",
     } | ({"Causes": causes} if causes else {})
+
+
+def _on_relations(count: int) -> str:
+    if not count:
+        return "None were used, so an answer may combine values that no real row could."
+    return (
+        f"{counted(count, 'relation')} of the data {'was' if count == 1 else 'were'} used. A "
+        "relation is something that nearly every record keeps, such as a sum, and answers that "
+        "keep it are preferred. It describes the data, with its biases, and shows no cause."
+    )
 
 
 def _group_lines(figures: ReportFigures) -> list[dict[str, Any]]:

@@ -132,6 +132,13 @@ class _Toggle(_Once, argparse.BooleanOptionalAction):
         super().__call__(parser, namespace, not flag.startswith("--no-"), flag)
 
 
+class _Subset(_Once):
+    """`--flag` gives True, `--flag A B` the list, and `--no-flag` False."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: Any = None) -> None:
+        super().__call__(parser, namespace, values or not flag.startswith("--no-"), flag)
+
+
 class _Entry(argparse.Action):
     """Adds `--flag NAME VALUE...` to a table, in the form that TOML gives it."""
 
@@ -267,6 +274,8 @@ def _add_explain(parser: argparse.ArgumentParser, **more: Sequence[Key]) -> None
     rule = "a function rule(candidates, row) that every answer must keep; it is code, as a model is"
     _add(parser, Key("rule", "MODULE:FUNCTION", rule, shape="list"))
     _add(parser, Key("config", "FILE", "a TOML file with any of the options below", Path))
+    listing = "only print the data's relations, with their labels; it needs no row or target"
+    _add(parser, Key("list_relations", "", listing, bool, "switch"))
     for title, keys in {**SECTIONS, **more}.items():
         group = parser.add_argument_group(title)
         for key in keys:
@@ -291,8 +300,12 @@ def _add(parser: Any, key: Key) -> None:
         "pair": {**typed, "metavar": operands, "nargs": 2},
         "switch": {"action": "store_true"},
         "toggle": {"action": _Toggle},
+        "subset": {**typed, "metavar": key.operands, "nargs": "*", "action": _Subset},
         "table": {"metavar": operands, "nargs": count, "action": _Entry, "key": key},
     }
     if key.name == "cost":
         shapes["table"] = {"metavar": ("COLUMN", "[LEVEL] FACTOR"), "nargs": "+", "action": _Cost}
     parser.add_argument(key.flag, help=key.help, **{"action": _Once} | shapes[key.shape])
+    if key.shape == "subset":
+        off = key.flag.replace("--", "--no-")
+        parser.add_argument(off, dest=key.name, help="use none of them", nargs=0, action=_Subset)

@@ -93,6 +93,9 @@ def _shaped(key: Key, value: Any, folder: Path) -> Any:
         return _table(key.name, value)
     if key.shape in ("one", "some", "switch", "toggle"):
         return _scalar(key, value, folder)
+    if key.shape == "subset" and not isinstance(value, list):
+        checks.instance(key.name, value, bool, "true, false or a list of labels")
+        return value
     items = checks.sequence(key.name, [value] if isinstance(value, str) else value)
     if key.shape == "pair" and len(items) != 2:
         raise ValueError(f"{key.name} must be [low, high], not {value!r}.")

@@ -10,6 +10,7 @@ from evocf.cli.arguments import parse
 from evocf.cli.commands.demo import demo
 from evocf.cli.commands.explain import advise, explain
 from evocf.cli.commands.plan import plan
+from evocf.cli.commands.relations import list_relations
 from evocf.cli.commands.report import report
 from evocf.cli.commands.serve import serve
 from evocf.cli.models import LoadError
@@ -52,6 +53,7 @@ _IN_FLAGS = {
     r"(?<![^ ])at_least(=|(?= ))": "--at-least",
     r"Categorical\(levels, ordered=True\)": "categorical, with levels and ordered, in --config",
     r"\bEvolution\(\)": "--method evolution",
+    r"\bExplainer\.relations\b": "the table of --list-relations",
     r"\bfeatures=": "the features of --config",
     r"The model takes \d+ columns, and the data has \d+\.": r"\g<0> --drop leaves columns out.",
 }
@@ -67,7 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ValueError as error:
         return _fail(error, in_full=False)
     try:
-        return _COMMANDS[flags["command"]](flags)
+        command = list_relations if "list_relations" in flags else _COMMANDS[flags["command"]]
+        return command(flags)
     except KeyboardInterrupt as interruption:
         tell(" ".join(["evocf: interrupted.", *getattr(interruption, "__notes__", [])]))
         return _INTERRUPTED

@@ -75,10 +75,7 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Co
 
     models = [each.value for each in loaded]
     files = InputFiles(options, models)
-    with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
-        explainer, data = _explainer(options, models, files)
-    for warning in caught:
-        tell(f"evocf: note: {warning.message}")
+    explainer, data = explainer_from(options, models, files)
     schema = explainer.schema
     all_rows, groups = files.rows(schema) if "rows" in options else (data, None)
     rows = _row(all_rows, options, schema) if "row" in options else all_rows
@@ -91,10 +88,20 @@ def prepare(options: Options, check_outputs: Callable[[list[Path]], None]) -> Co
     return CommandInputs(explainer, all_rows, rows, groups, question, loaded, rules, files.notes)
 
 
-def _explainer(
+def explainer_from(
     options: Options, models: list[Any], files: InputFiles
 ) -> tuple[Explainer, pd.DataFrame]:
     """The explainer and its data, which is empty if features are only declared."""
+    with warnings.catch_warnings(record=True, action="default", category=UserWarning) as caught:
+        built = _explainer(options, models, files)
+    for warning in caught:
+        tell(f"evocf: note: {warning.message}")
+    return built
+
+
+def _explainer(
+    options: Options, models: list[Any], files: InputFiles
+) -> tuple[Explainer, pd.DataFrame]:
     features = options.get("features", {})
     if isinstance(features, Path):
         features = Schema.load(require_file(features))

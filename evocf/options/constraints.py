@@ -69,7 +69,21 @@ CONSTRAINTS = (
         int,
         boxes=(Box("max_changed", "Most features to change", "any", typed.count),),
     ),
-    Key("exclude_records", "", "leave out answers that equal a row of the data", bool, "switch"),
+    Key(
+        "relations",
+        "LABEL",
+        "keep the data's relations (the default), or only those that --list-relations labels so",
+        int,
+        "subset",
+    ),
+    Key(
+        "exclude_records",
+        "",
+        "whether to leave out answers that equal a row of the data (default: yes, unless the "
+        "needed changes make them equal)",
+        bool,
+        "toggle",
+    ),
 )
 
 

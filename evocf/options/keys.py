@@ -31,7 +31,8 @@ class Key:
         The type of each value. `object` stands for one of the model's classes.
     shape
         "some" is one value, or a list if several are given. A toggle is a switch that also has a
-        `--no-` flag. A table has an entry per feature.
+        `--no-` flag. A subset is a toggle that may list values, to be on for only those. A table
+        has an entry per feature.
     boxes
         One for a value, or two for the ends of an interval.
     """
@@ -40,7 +41,7 @@ class Key:
     operands: str
     help: str
     kind: type = str
-    shape: Literal["one", "some", "list", "pair", "switch", "toggle", "table"] = "one"
+    shape: Literal["one", "some", "list", "pair", "switch", "toggle", "subset", "table"] = "one"
     choices: tuple[str, ...] | None = None
     boxes: tuple[Box, ...] = ()
 

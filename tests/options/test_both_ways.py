@@ -35,7 +35,8 @@ LIMITS = Constraints(
     max_changed=0,
     costs={"income": 0.5, "home": {"own": 3}},
     fill_missing=False,
-    exclude_records=True,
+    relations=[1, 0],
+    exclude_records=False,
 )
 
 

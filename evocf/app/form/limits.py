@@ -24,6 +24,7 @@ from evocf.options import typed
 from evocf.options.constraints import CONSTRAINTS, constraint_options, constraints_from
 from evocf.options.keys import Options
 from evocf.problem.axis import build_axis
+from evocf.result.text.relations import relation_text
 from evocf.result.text.sentences import counted, joined
 from evocf.result.text.values import clause_text, difference_text, feature_text
 from evocf.spec.constraints import Clause, Constraints, clauses, is_held
@@ -33,14 +34,18 @@ from evocf.spec.schema import Layout, Schema
 _TABLES = [key for key in CONSTRAINTS if key.shape == "table"]
 _OVERALL = [key for key in CONSTRAINTS if key.shape != "table" and key.boxes]
 _DIRECTIONS = {"increase_only": "up", "decrease_only": "down"}
-_FILLING = {True: "yes", False: "no"}
+_TOGGLES = [key.name for key in CONSTRAINTS if key.shape == "toggle"]
+_TOGGLED = {None: "", True: "yes", False: "no"}
+_NO_RELATION = "none"  # since a blank keeps them all
 
 # Only these can rule out the row's own value.
 _ON_THE_VALUE = ("bounds", "allowed")
 
 
-def controls() -> dict[str, Any]:
+def controls(setup: PageSetup) -> dict[str, Any]:
+    layout, records = setup.settings.layout, setup.settings.records
     return {
+        "relations": [relation_text(layout, each) for each in records.relations] if records else [],
         "ofFeature": [box for key in _TABLES for box in box_controls(key)],
         "overall": [box for key in _OVERALL for box in box_controls(key)],
     }
@@ -55,10 +60,9 @@ def limitable(schema: Schema) -> list[tuple[int, Hashable, Feature]]:
 def fields_of(schema: Schema, limits: Constraints) -> Fields:
     """Without the blank ones."""
     options = constraint_options(limits)
-    fields = {
-        "fill_missing": "" if limits.fill_missing is None else _FILLING[limits.fill_missing],
-        "exclude_records": ON if limits.exclude_records else "",
-    }
+    fields = {name: _TOGGLED[options.get(name)] for name in _TOGGLES}
+    if limits.relations is not True:
+        fields["relations"] = " ".join(map(str, limits.relations or [_NO_RELATION]))
     for key in _OVERALL:
         if key.name in options:
             fields |= box_fields(key, options[key.name])
@@ -98,10 +102,9 @@ def liftable(schema: Schema, limits: Constraints, clause: Clause) -> dict[str, A
 def read(reader: FieldReader, setup: PageSetup) -> Constraints:
     """Raises the reader's errors, also those of the fields that were read before."""
     options: Options = {key.name: reader.boxes(key) for key in _OVERALL}
-    options["fill_missing"] = {text: fills for fills, text in _FILLING.items()}.get(
-        reader["fill_missing"]
-    )
-    options["exclude_records"] = bool(reader["exclude_records"])
+    by_text = {text: value for value, text in _TOGGLED.items()}
+    options |= {name: by_text.get(reader[name]) for name in _TOGGLES}
+    options["relations"] = reader.optional("relations", _ticked_relations)
     for j, name, feature in limitable(setup.schema):
         for kind in _lists_naming(reader, j):
             options.setdefault(kind, []).append(name)
@@ -138,6 +141,10 @@ def _table_entries(reader: FieldReader, j: int, levels: tuple[Any, ...]) -> Opti
         if entry is not None:
             entries[key.name] = entry
     return entries
+
+
+def _ticked_relations(text: str) -> bool | list[int]:
+    return False if text == _NO_RELATION else list(map(typed.count, text.split()))
 
 
 def _ticked_levels(levels: tuple[Any, ...], text: str) -> list[Any]:

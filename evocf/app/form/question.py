@@ -32,7 +32,7 @@ class Form:
         return {
             "features": row.controls(setup),
             "targets": target.controls(setup.judge),
-            "limits": limits.controls(),
+            "limits": limits.controls(setup),
             "rules": list(map(printable, rule_names(first))),
             "nRows": len(setup.rows),
             "offersRows": setup.row is None and len(setup.rows) > 0,
@@ -53,7 +53,7 @@ class Form:
         """The row and the target alone, so that a bad limit does not hide the decision."""
         typed, wanted = self._row_and_target(reader := FieldReader(fields))
         reader.check()
-        rules = Constraints(rules=self._setup.settings.constraints.rules)
+        rules = Constraints(rules=self._setup.settings.constraints.rules, relations=False)
         return self._setup.question(typed.cells, wanted, rules).without_effects()
 
     def read(self, fields: Fields) -> TypedQuestion:

@@ -1,9 +1,10 @@
 // The question's side of the page: keeps its controls and the question in step.
 
 import { byId, counted, make } from "../../views/web/static/shared/dom.js";
-import { choice, complaint, labelled, textBox, textOf, tickBox, write } from "./controls.js";
+import { choice, complaint, labelled, textBox, textOf, write } from "./controls.js";
 import { Feature } from "./feature.js";
 import { isLimit, only } from "./question.js";
+import { RelationTicks } from "./relations.js";
 import { TargetPart } from "./target.js";
 
 const FEW_FEATURES = 10;
@@ -12,15 +13,21 @@ const FILLING = [
   ["yes", "yes"],
   ["no", "no"],
 ];
+const RECORDS = [
+  ["", "only if needed"],
+  ["yes", "never"],
+  ["no", "freely"],
+];
 
-function overallControls({ features, hasData, limits, rules }) {
+function overallControls({ features, hasData, limits, rules }, relations) {
   const controls = [
     ...limits.overall.map(({ field, words, hint }) =>
       labelled(words, textBox(field, { placeholder: hint })),
     ),
     features.some((feature) => feature.mayBeMissing) &&
       labelled("Fill in missing values", choice("fill_missing", FILLING)),
-    hasData && tickBox("exclude_records", "Leave out answers that equal a real record"),
+    hasData && labelled("Answer with a real record", choice("exclude_records", RECORDS)),
+    relations.element,
     rules.length > 0 && make("p", "hint wide", `These rules always hold: ${rules.join(", ")}.`),
   ];
   return make("div", "group pairs", ...controls, complaint("overall"));
@@ -45,7 +52,8 @@ export class Form {
     );
     this.targetParts = layout.targets.map((part, place) => new TargetPart(part, place));
     byId("targets").append(...this.targetParts.map((part) => part.element));
-    byId("overall").append(overallControls(layout));
+    this.relations = new RelationTicks(layout.limits.relations, question);
+    byId("overall").append(overallControls(layout, this.relations));
     byId("features").append(...this.features.map((feature) => feature.element));
     byId("without-effects").hidden = !layout.features.some((feature) => feature.isEffect);
     byId("find-feature").hidden = this.features.length <= FEW_FEATURES;
@@ -55,7 +63,7 @@ export class Form {
       .filter((feature) => feature.limits)
       .map(({ place }) => [`locked.${place}`, "on"]);
     byId("lock-all").onclick = () => question.edit(Object.fromEntries(locks));
-    byId("clear-limits").onclick = () => question.setLimits({});
+    byId("clear-limits").onclick = () => question.liftAll();
     byId("first-limits").onclick = () => question.setLimits(only(layout.fields, isLimit));
     this.#element.addEventListener("built", () => this.show());
     this.#element.onchange = () => question.endTyping(); // a box was left, or a slider let go
@@ -74,6 +82,7 @@ export class Form {
       write(control, question.text(control.name));
     for (const part of this.targetParts) part.show(question);
     for (const feature of this.features) feature.show();
+    this.relations.show();
     byId("overall-words").textContent = this.#limitsInWords() || "none";
   }
 
@@ -89,7 +98,8 @@ export class Form {
       locked.length && `${counted(locked.length, "feature")} locked`,
       most && `at most ${most} changed`,
       question.text("fill_missing") === "no" && "no filling in",
-      question.text("exclude_records") && "no real records",
+      { yes: "no real records", no: "real records allowed" }[question.text("exclude_records")],
+      this.relations.words(),
       this.nRules && counted(this.nRules, "rule"),
     ];
     return words.filter(Boolean).join(", ");

@@ -6,9 +6,13 @@ const MS_BETWEEN_EDITS = 1000; // after such a pause, more typing is undone on i
 export const isValue = (name) => name === "source" || name.startsWith("value.");
 export const isLimit = (name) => !isValue(name) && !name.startsWith("target.");
 
+/** Whether a field can stand in an answer's way. Lifting any other would only tighten it. */
+export const canBlock = (name, text) =>
+  isLimit(name) && name !== "relations" && !(name === "exclude_records" && text === "no");
+
 /** Without the blank ones, and in one order, so that equal questions read alike. */
 export function only(fields, isKept = () => true) {
-  const kept = Object.entries(fields).filter(([name, text]) => text !== "" && isKept(name));
+  const kept = Object.entries(fields).filter(([name, text]) => text !== "" && isKept(name, text));
   return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
@@ -70,6 +74,10 @@ export class Question {
 
   setLimits(limits) {
     this.#become({ fields: only({ ...only(this.fields, (name) => !isLimit(name)), ...limits }) });
+  }
+
+  liftAll() {
+    this.#become({ fields: only(this.fields, (name, text) => !canBlock(name, text)) });
   }
 
   /** `original` is the row as the data has it. */

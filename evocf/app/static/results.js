@@ -3,7 +3,7 @@
 
 import { AnswerView } from "../../views/web/static/shared/answer.js";
 import { button, byId, counted, make, saveFile } from "../../views/web/static/shared/dom.js";
-import { areEqual, isLimit, only } from "./question.js";
+import { areEqual, canBlock, isLimit, only } from "./question.js";
 
 const NO_ADVICE = "The search for advice found nothing. The answers below do reach the target.";
 const NO_ADVICE_WITH_GAPS =
@@ -120,7 +120,7 @@ export class Results {
   }
 
   #blockers({ status, blockers }) {
-    const hasLimits = !areEqual(only(this.fields, isLimit), {});
+    const hasLimits = !areEqual(only(this.fields, canBlock), {});
     if (status !== "not_found" || !(blockers.length || hasLimits)) return [];
     const which = blockers.length > 1 ? "any one of these limits" : "this limit";
     const content = blockers.length
@@ -130,7 +130,7 @@ export class Results {
         ]
       : [
           make("p", "", "No single limit was found whose lifting gives an answer. One may exist."),
-          this.#action("Lift all limits", () => this.question.setLimits({}), "primary"),
+          this.#action("Lift all limits", () => this.question.liftAll(), "primary"),
         ];
     return [panel("blockers", "What stands in the way", ...content)];
   }
