@@ -8,6 +8,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
@@ -22,6 +23,8 @@ Predict: TypeAlias = Callable[[pd.DataFrame], Array]
 # A call cannot be interrupted, so each is sized to take this share of the limit.
 _SHARE_OF_A_BATCH = 0.05
 _GROWTH = 4  # of a batch, while its rows add next to nothing to the time of a call
+# Of the limit. Up to here, all that was asked can be asked again four times.
+_UNHURRIED = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +151,20 @@ class Deadline:
     def has_passed(self) -> bool:
         return time.monotonic() > self._end
 
+    @property
+    def spent(self) -> float:
+        """The share of the limit that has gone by."""
+        return 1 - (self._end - time.monotonic()) / self._seconds if self.is_set else 0.0
+
+    @property
+    def is_near(self) -> bool:
+        """Until it is, nothing need be done to have an answer in time."""
+        return self.spent > _UNHURRIED
+
+    def fits_one_call(self, rows: int) -> bool:
+        """Whether the model is known to be quick enough for so many at once."""
+        return rows <= self._batch_size("model")
+
     def sooner(self, seconds: float) -> "Deadline":
         """One that ends after `seconds`, or with this one."""
         return Deadline(max(1e-9, min(seconds, self._end - time.monotonic())))
@@ -161,20 +178,29 @@ class Deadline:
 
         The time of a call is how long the caller takes before it asks for the next slice.
         """
-        start, (most, quickest) = 0, self._paces.get(of, (1, math.inf))
+        start = 0
         while start < size:
             self.check()
-            began, rows = time.monotonic(), min(most if self.is_set else size, size - start)
-            yield slice(start, start + rows)
+            rows = int(min(self._batch_size(of), size - start))
+            with self.timing(rows, of):
+                yield slice(start, start + rows)
             start += rows
-            took = max(time.monotonic() - began, 1e-6)
-            quickest = min(quickest, took)
-            # Where even the smallest call is slow, smaller batches would only mean more calls.
-            allowed = max(_SHARE_OF_A_BATCH * self._seconds, 2 * quickest)
-            if rows == most or took > allowed:
-                growth = _GROWTH if took < 1.25 * quickest else 0
-                most = max(1, int(min(rows * max(allowed / took, growth), 1e9)))
-            self._paces[of] = most, quickest
+
+    @contextmanager
+    def timing(self, rows: int, of: Hashable = "model") -> Iterator[None]:
+        """Sizes the next batch by how long this call of `rows` takes."""
+        began, (most, quickest) = time.monotonic(), self._paces.get(of, (1, math.inf))
+        yield
+        took = max(time.monotonic() - began, 1e-6)
+        quickest = min(quickest, took)
+        # Where even the smallest call is slow, smaller batches would only mean more calls.
+        allowed = max(_SHARE_OF_A_BATCH * self._seconds, 2 * quickest)
+        growth = _GROWTH if took < 1.25 * quickest else 0
+        fitting = max(1, int(min(rows * max(allowed / took, growth), 1e9)))
+        self._paces[of] = fitting if took > allowed else max(most, fitting), quickest
+
+    def _batch_size(self, of: Hashable) -> float:
+        return self._paces.get(of, (1,))[0] if self.is_set else math.inf
 
     def paced(self, function: Callable[[Floats], Array], X: Floats) -> Array:
         """`function(X)`, in batches. One row is always asked, so the question's own is judged."""

@@ -118,8 +118,11 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
     def start(self, own: Judgement | None = None) -> Task[Judgement]:
         """Predict the question's own row, unless that is done or its judgement is given."""
         if self._own is None:
-            self._own = own or (yield from self.question.read_own())
-            self.evaluations.revise(0, self._own)
+            if own is None:
+                with self.question.deadline.timing(1):
+                    own = yield from self.question.read_own()
+            self._own = own
+            self.evaluations.revise(0, own)
         return self._own
 
     def submit(self, rows: Floats, *, exact: bool = False) -> Task[None]:
@@ -131,18 +134,32 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         rows = rows[self.evaluations.unseen(rows)]
         rows = rows[self.question.admits(rows)][: self.remaining]
         for batch in self.question.deadline.batches(len(rows)):
+            if self.question.deadline.is_near:  # no time may be left for this at the end
+                yield from self.confirm_labels(np.arange(1, len(self.evaluations)))
+                self.question.judge.always_ask_labels()
             self._record(rows[batch], (yield from self.question.read(rows[batch], exact=exact)))
+
+    def confirm_labels(self, entries: Ints) -> Task[bool]:
+        """Whether `predict` agrees with the probabilities on `entries`.
+
+        If not, all rows are read again with it, and so is every later row.
+        """
+        question, evaluations = self.question, self.evaluations
+        if not question.judge.infers_labels or not len(entries):
+            return True
+        wins = yield from question.confirm(evaluations.X[entries])
+        if (wins == (evaluations.gap[entries] == 0)).all():
+            return True
+        question.judge.always_ask_labels()
+        evaluations.revise(0, (yield from question.read(evaluations.X)))
+        self._archive, self._archived = Archive(evaluations), len(evaluations)
+        return False
 
     def settle_for_fewest_broken(self) -> None:
         """From now on, if no valid row keeps every relation, those that break fewest will do."""
         if self.evaluations.insists:
             self.evaluations.insists = False
             self._archive, self._archived = Archive(self.evaluations), len(self.evaluations)
-
-    def revise(self, judgement: Judgement) -> None:
-        """Replace the judgements of all entries."""
-        self.evaluations.revise(0, judgement)
-        self._archive, self._archived = Archive(self.evaluations), len(self.evaluations)
 
     def find(self, X: Floats) -> tuple[Floats, Ints]:
         """The row and the entry of each solution, predicted where new; -1 where it may not be."""

@@ -49,8 +49,9 @@ def find_blockers(problem: CounterfactualProblem, rng: Generator) -> Task[Blocke
     budget = min(_MOST_ROWS, problem.remaining // max(1, len(clauses)))
     trials = _Trials(problem, own, budget)
     tasks = list(map(trials.is_blocker, clauses, rng.spawn(len(clauses))))
-    # Under a time limit, it is better to finish some than to begin all.
-    turns = [[task] for task in tasks] if problem.question.deadline.is_set else [tasks]
+    # Where time is short, it is better to finish some than to begin all.
+    has_time = problem.question.deadline.fits_one_call(budget * len(clauses))
+    turns = [tasks] if has_time else [[task] for task in tasks]
     ends = []
     for turn in turns:
         ends += yield from together(turn)

@@ -23,7 +23,7 @@ class ThresholdCheck:
         self._problem, self._checked_width = problem, np.inf
 
     def confirm(self) -> Task[bool]:
-        """As `confirm_labels`, whenever new rows make that interval far narrower."""
+        """As `problem.confirm_labels`, whenever new rows make that interval far narrower."""
         problem, signal = self._problem, self._problem.evaluations.signal
         if not problem.question.judge.infers_labels or self._checked_width < _NARROW:
             return True
@@ -34,23 +34,7 @@ class ThresholdCheck:
             return True
         self._checked_width = width
         nearest = [side.argmin() for side in distances]
-        return (yield from confirm_labels(problem, np.append(problem.archive.entries, nearest)))
-
-
-def confirm_labels(problem: CounterfactualProblem, entries: Ints) -> Task[bool]:
-    """Whether `predict` agrees with the probabilities on `entries`.
-
-    If not, all rows are read again with it, and so is every later row.
-    """
-    question, evaluations = problem.question, problem.evaluations
-    if not question.judge.infers_labels or not len(entries):
-        return True
-    wins = yield from question.confirm(evaluations.X[entries])
-    if (wins == (evaluations.gap[entries] == 0)).all():
-        return True
-    question.judge.always_ask_labels()
-    problem.revise((yield from question.read(evaluations.X)))
-    return False
+        return (yield from problem.confirm_labels(np.append(problem.archive.entries, nearest)))
 
 
 def confirm_edges(problem: CounterfactualProblem, entries: Ints) -> Task[bool]:

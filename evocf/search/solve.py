@@ -16,7 +16,7 @@ from evocf.problem.archive import Archive, near_misses, nearest_first
 from evocf.problem.problem import CounterfactualProblem
 from evocf.problem.question import Question
 from evocf.search.blockers import Blockers, find_blockers
-from evocf.search.confirming import EDGE_CHECKS, confirm_edges, confirm_labels
+from evocf.search.confirming import EDGE_CHECKS, confirm_edges
 from evocf.search.method import History, Method
 from evocf.search.needed import copies_among, find_followers, find_needed
 
@@ -86,8 +86,6 @@ def solve(
     question, history, rng = problem.question, History(), np.random.default_rng(seed)
     check(method, question)
     problem.budget = method.max_evaluations - EDGE_CHECKS
-    if question.deadline.is_set:  # there may be no time left to confirm the labels
-        question.judge.always_ask_labels()
     own = yield from problem.start()
     if question.is_met(own):
         return Outcome(problem, History("already_met"))
@@ -140,7 +138,7 @@ def conclude(
         if not len(entries):  # "not found" speaks of every row that was tried
             relied_on = searched[np.isfinite(evaluations.gap[searched])]
         # A check that fails corrects the evaluations, so the answer is chosen again.
-        labels_hold = yield from confirm_labels(problem, relied_on)
+        labels_hold = yield from problem.confirm_labels(relied_on)
         if labels_hold and (yield from confirm_edges(problem, entries)):
             break
     blockers = Blockers(untested=() if len(entries) else tuple(problem.question.space.clauses))

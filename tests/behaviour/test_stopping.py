@@ -91,6 +91,28 @@ def test_labels_are_right_although_no_time_is_left_to_confirm_them(clock):
     assert_valid(result, model)
 
 
+@pytest.mark.parametrize("limits", [{}, {"immutable": ["a", "b", "c"]}])
+def test_a_limit_that_is_far_off_asks_the_model_nothing_more(clock, limits):
+    def calls(seconds):
+        sizes = []
+
+        def shares(rows):
+            sizes.append(len(rows))
+            return 1 - total(rows) / 3000, total(rows) / 3000
+
+        model = Classifier([0, 1], slow(clock, shares, call=0.001, row=1e-5))
+        explain(model, DATA, ROW, Target.label(1), method=Evolution(time_limit=seconds), **limits)
+        return sizes
+
+    assert calls(600) == calls(None)
+
+
+def test_many_constraints_are_not_all_lifted_at_once_on_a_slow_model(clock):
+    model = slow(clock, lambda rows: 0 * total(rows), row=0.001)
+    explain(model, DATA, ROW, HIGH, method=Evolution(time_limit=0.3), immutable=list("abcd"))
+    assert clock.now < 0.33
+
+
 @pytest.mark.parametrize(
     ("limits", "reason"), [({}, "max_evaluations"), ({"immutable": ["d"]}, "generations")]
 )
