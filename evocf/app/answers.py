@@ -80,7 +80,7 @@ def _on_the_rows_relations(result: Result, records: Records | None) -> list[str]
 def _headline(result: Result) -> str:
     if is_accepted_but_breaks_a_constraint(result):
         return f"The row already reaches {target_text(result.target)}, but breaks a limit."
-    return _for_the_page(sentences.headline(result))
+    return _for_the_page(sentences.headline(result, brief=True))
 
 
 def _for_the_page(sentence: str) -> str:

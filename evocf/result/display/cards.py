@@ -6,8 +6,16 @@ from typing import Any, NamedTuple, TypeVar
 import pandas as pd
 
 from evocf.result import frontier, ranking, storage, tables
-from evocf.result.data import Encoded, Names, ResultData, followers_of, own_objectives, too_unusual
-from evocf.result.text import captions, sentences, tradeoffs
+from evocf.result.data import (
+    Encoded,
+    Names,
+    ResultData,
+    breaks,
+    followers_of,
+    own_objectives,
+    too_unusual,
+)
+from evocf.result.text import captions, roles, scales, sentences, tradeoffs
 from evocf.result.text.values import amount_text, feature_text, present_text
 from evocf.views.labels import has_long_tail, number_text
 
@@ -25,6 +33,7 @@ class ChangeText(NamedTuple):
     direction: str
     needed: bool | None
     follows: bool
+    matches: bool
 
 
 def objective_keys(result: ResultData) -> dict[str, str]:
@@ -64,21 +73,23 @@ def counterfactuals(result: ResultData) -> list[Card]:
     encoded = Encoded(result)
     needed = ranking.needed_by_row(result, encoded)
     cards = _cards(result, encoded, result.objectives, needed)
-    for card, is_record, is_unusual, is_unchecked in zip(
+    for card, is_record, is_unusual, broken, is_unchecked in zip(
         cards,
         result.matches_record.tolist(),
         too_unusual(result).tolist(),
+        breaks(result),
         ranking.unchecked(result, needed),
         strict=True,
     ):
         card |= {"isRecord": is_record, "isUnusual": is_unusual, "unchecked": is_unchecked}
+        card["breaks"] = bool(broken)
     return [card | {"valid": True} for card in cards]
 
 
 def near_misses(result: ResultData) -> list[Card]:
     encoded = Encoded(result, missed=True)
     cards = _cards(result, encoded, result.near_miss_objectives, [None] * len(encoded.rows))
-    flags = dict.fromkeys(("valid", "isRecord", "isUnusual", "unchecked"), False)
+    flags = dict.fromkeys(("valid", "isRecord", "isUnusual", "breaks", "unchecked"), False)
     return [card | flags for card in cards]
 
 
@@ -95,8 +106,9 @@ def _cards(
         change: tables.Change, is_needed: bool | None, follows: bool = False, matches: bool = False
     ) -> ChangeText:
         old = present_text(result.schema, change.feature, change.old, change.new)
-        new = amount_text(result.schema, change.feature, change.new) + " (to match)" * matches
-        return ChangeText(position[change.feature], old, new, change.direction, is_needed, follows)
+        new = amount_text(result.schema, change.feature, change.new)
+        flags = is_needed, follows, matches
+        return ChangeText(position[change.feature], old, new, change.direction, *flags)
 
     changes, lines = tables.changes_by_row(result, encoded), objectives.to_dict("records")
     effects = tables.effects_by_row(result, encoded)
@@ -135,7 +147,12 @@ def script_data(result: ResultData) -> dict[str, Any]:
         strict=True,
     ):
         card |= {"sentence": sentence, "effort": effort, "needRank": need_rank}
+    for position in (
+        ranking.minimal_leaders(result, encoded) if ranking.counts_strategies(result) else ()
+    ):
+        found[position]["isMinimal"] = True
     changes: dict[ChangeText, int] = {}
+    usual = {"ends": result.usual_implausibility, "label": scales.usual_implausibility(result)}
     for card in (*found, *misses):
         card["changes"] = numbered(card["changes"], changes)
     keys, labels = axis_keys(result), measures(result)
@@ -154,7 +171,16 @@ def script_data(result: ResultData) -> dict[str, Any]:
         "measures": list(labels),
         "axes": {key: _axis(result, name) for name, key in keys.items()} if changes else {},
         "defaultAxes": [keys[name] for name in frontier.axes_of(result)],
+        "unit": scales.unit_of_distance(result),
+        "usual": usual if result.usual_implausibility else None,
         "leastBend": frontier.LEAST_BEND,
+        "leastGain": frontier.LEAST_GAIN
+        * (
+            result.target.kind in ("highest", "lowest")
+            and frontier.axes_of(result) == ("distance", "prediction")
+        ),
+        "mostStaircases": frontier.MOST_STAIRCASES,
+        "negligible": tradeoffs.NEGLIGIBLE,
     }
 
 
@@ -164,6 +190,7 @@ def _axis(result: ResultData, name: str) -> dict[str, Any]:
     return {
         "label": captions.labels(result)[name],
         "spoken": tradeoffs.axis_name(result, name),
+        "best": roles.best_on(result, name),
         "sign": frontier.better_end(result, name),
         "row": frontier.row_values(result).get(name),
         "isLog": name == "distance" and has_long_tail(*values),

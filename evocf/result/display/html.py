@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from evocf.files.text import csv_cells, printable
-from evocf.result import tables
+from evocf.result import frontier, tables
 from evocf.result.data import Encoded, ResultData
 from evocf.result.display import cards
 from evocf.result.text import captions, remarks, sentences, tradeoffs
@@ -17,18 +17,20 @@ _MISSES_SHOWN = 3
 _REMARKS = {
     "unchecked": "It is unknown whether every change of {} is needed.",
     "isRecord": "{} equals a record in the data.",
+    "breaks": "{} breaks a relation that nearly every record keeps.",
     "isUnusual": "{} is unlike the data, so the model is less to be trusted there.",
 }
 
 
 def report(result: ResultData, picks: ResultData) -> str:
     data, target = cards.script_data(result), target_text(result.target)
-    objectives, keys = result.objectives, cards.objective_keys(result)
+    brief, long_target = sentences.brief_target(result)
     seed = "" if result.stop_reason == "external" else f", seed {result.seed}"
     page = {
-        "title": f"What would it take to reach {target}?",
+        "title": f"What would it take to reach {brief}?",
+        "long_target": long_target,
         "question_notes": note_lines(result.notes),
-        "headline": sentences.headline(result),
+        "headline": sentences.headline(result, brief=True),
         "verdict": [
             *remarks.next_step(result),
             *remarks.why_not(result),
@@ -38,7 +40,7 @@ def report(result: ResultData, picks: ResultData) -> str:
         "steps": tradeoffs.steps(result),
         # Where a trade-off was asked for, the plot is the answer.
         "chart_first": bool(data["ownObjectives"] or data["picksFollowFrontier"]),
-        "sliders": [key for name, key in keys.items() if objectives[name].nunique() > 1],
+        "sliders": _sliders(result),
         "row": _row(result),
         "target": ": ".join(dict.fromkeys([target, stated_text(result.target)])),
         "constraints": captions.constraint_lines(result.schema, result.constraints),
@@ -47,6 +49,13 @@ def report(result: ResultData, picks: ResultData) -> str:
         "search": f"{printable(captions.search_text(result))}{seed}.",
     }
     return pages.report(page, _with_csv(data, result))
+
+
+def _sliders(result: ResultData) -> list[str]:
+    """The keys of the objectives that vary and, where it is traded off, of the prediction."""
+    outcome = {"prediction": "prediction"} if frontier.weighs_the_prediction(result) else {}
+    keys = outcome | cards.objective_keys(result)
+    return [key for name, key in keys.items() if result.objectives[name].nunique() > 1]
 
 
 def _with_csv(data: dict[str, Any], result: ResultData) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def pick_roles(result: ResultData, picks: ResultData) -> list[str]:
     ]
 
 
-def _best_on(result: ResultData, axis: str) -> str:
+def best_on(result: ResultData, axis: str) -> str:
     """What the row is called that is best on an axis."""
     if axis in own_objectives(result):
         return f"Lowest {printable(axis)}"
@@ -44,9 +44,9 @@ def _best_on(result: ResultData, axis: str) -> str:
 def _along_the_frontier(result: ResultData, positions: list[int]) -> list[str]:
     found = frontier.frontier_of(result, *frontier.axes_of(result))
     roles = {
-        found.steps[0]: _best_on(result, found.x),
+        found.steps[0]: best_on(result, found.x),
         found.knee: "Knee",
-        found.steps[-1]: _best_on(result, found.y),
+        found.steps[-1]: best_on(result, found.y),
     }
     return [roles.get(pick, "Small step") for pick in positions]
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 
 from evocf.problem.objectives import build_metric
 from evocf.result.data import Encoded, ResultData
+from evocf.result.ranking import pick_positions
 from evocf.result.text.rounding import to_digits
 from evocf.result.text.sentences import joined
 from evocf.result.text.values import difference_text, feature_text
@@ -29,13 +30,25 @@ def amounts_that_cost(
     ]
 
 
-def unit_of_distance(result: ResultData, picks: ResultData) -> str:
-    """Such as "changing income by €400 or debt by €90 counts 1", from the picks' changes."""
-    shown = Encoded(picks, missed=result.status != "found")
-    names = list(dict.fromkeys(name for each in shown.changed_features() for name in each))
+def unit_of_distance(result: ResultData, *_: ResultData) -> str:
+    """Such as "In distance, changing income by €400 counts 1." Empty where no row is shown."""
+    words = _unit(result)
+    return words and f"In distance, {words}."
+
+
+def _unit(result: ResultData) -> str:
+    """Worked out on what the picks change, or else the near misses."""
+    is_found = result.status == "found"
+    shown = Encoded(result, missed=not is_found)
+    if shown.rows.empty:
+        return ""
+    changed = shown.changed
+    if is_found and not result.ranked:
+        changed = changed[pick_positions(result)]
+    names = list(dict.fromkeys(shown.names[j] for j in changed.nonzero()[1]))
     if not names:
         return ""
-    measures = picks.objectives if result.status == "found" else picks.near_miss_objectives
+    measures = result.objectives if is_found else result.near_miss_objectives
     least, unit = measures["distance"].min(), 1.0
     if result.distance != "mad" and least > 0:  # under the others, 1 may be far off the scale
         unit = 10.0 ** math.floor(math.log10(least))
@@ -54,4 +67,4 @@ def usual_implausibility(result: ResultData) -> str:
     if not result.usual_implausibility:
         return ""
     low, high = (number_text(end, 2) for end in result.usual_implausibility)
-    return f"9 in 10 real records: {low}" + f" to {high}" * (low != high)
+    return f"Where 9 in 10 real records lie: {low}" + f" to {high}" * (low != high)

@@ -50,7 +50,7 @@ class Badges(Artist):
         """This one stays on its point, and the others keep clear of it."""
         paper = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.9}
         look = style.SMALL | {"color": colour, "ha": "center", "va": "center", "bbox": paper}
-        self._ax.annotate(text, (x, y), zorder=2.85, in_layout=False, **look)
+        self._ax.annotate(text, (x, y), zorder=4.3, in_layout=False, **look)
         self._fixed.append((x, y, *_size(text)))
 
     def _add(
@@ -88,7 +88,7 @@ class Badges(Artist):
             is_outside = ((centres - size < low) | (centres + size > high)).any(axis=1)
             clashes = is_outside + _covered(centres, taken, sizes + size)
             covered = _covered(centres, marks, np.add(size, 3))
-            best = (_CLASH * clashes + covered + np.hypot(*_OFFSETS.T) / 8).argmin()
+            best = (_CLASH * clashes + 3 * covered + np.hypot(*_OFFSETS.T) / 8).argmin()
             label.xyann = tuple(_OFFSETS[best])
             taken, sizes = np.vstack([taken, centres[best]]), np.vstack([sizes, size])
 

@@ -24,7 +24,7 @@ _MANY_POINTS = 50  # and from here on, the other rows are smaller and paler
 # On these axes the explained row is at 0, which needs no line.
 _COUNTED_FROM_THE_ROW = ("distance", "n_changed")
 _ROW_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 4)), "alpha": 0.6}
-_NAMED_AT = (0.95, 0.79, 0.63)  # of the way along the points
+_NAMED_AT = (0.62, 0.78, 0.94)  # of the way along the points
 _ROLE_WIDTH = 72
 _MOST_UPRIGHT = 4  # more names would run into each other
 
@@ -78,7 +78,7 @@ class Front:
     roles
         What each pick is best at.
     unit
-        What a distance amounts to.
+        A sentence on what a distance amounts to.
     labels
         `{column: axis label}`.
     objectives
@@ -123,7 +123,7 @@ def draw_front(front: Front, x: str, y: str, ax: Axes | None) -> Axes:
     ax.set_ylabel(_label(front, y), **style.TEXT)
     has_unit = bool(front.unit) and "distance" in (x, y)
     if has_unit:
-        style.hint_below(ax, f"In distance, {front.unit}.")
+        style.hint_below(ax, front.unit)
     style.legend_below(ax, keys, 0.45 + 0.2 * has_unit, _pick_keys(front))
     style.title(ax, front.title, stairs.caption, preface=front.target)
     return ax

@@ -19,12 +19,13 @@ function csvOf(rows, { header, usual, cells }) {
 
 function setUpFilters(view) {
   const { data } = view.state;
-  const controls = [new Ticks(data), ...setUpSliders(data.counterfactuals)];
+  const controls = [new Ticks(data), ...setUpSliders(data)];
   const apply = () => {
     const tests = controls.map((control) => control.read());
     view.limit((row) => tests.every((fits) => fits(row)));
     const { length } = view.state.shown;
     byId("count").textContent = `${length} of ${data.counterfactuals.length} counterfactuals fit`;
+    byId("limited").hidden = !length || length === data.counterfactuals.length;
     byId("nothing").hidden = length > 0;
     byId("download").disabled = !length;
   };

@@ -5,11 +5,12 @@ import { Chart } from "./chart.js";
 import { carriedOver, drawComparison } from "./comparison.js";
 import { button, byId, steadily } from "./dom.js";
 import { picksOf, strategiesOf } from "./picks.js";
+import { rolesOf } from "./roles.js";
 import { Table } from "./table.js";
 
 /** The data holds each change once, and a row names its own by number. */
 function unpacked(data) {
-  const all = data.changes.map(([feature, old, to, way, needed, follows]) => {
+  const all = data.changes.map(([feature, old, to, way, needed, follows, matches]) => {
     const name = data.features[feature];
     return {
       feature,
@@ -20,6 +21,7 @@ function unpacked(data) {
       isOrdered: way in data.arrows,
       needed,
       follows,
+      matches,
     };
   });
   const unpack = (row) => {
@@ -75,6 +77,7 @@ export class AnswerView {
     state.shown = state.data.counterfactuals.filter(fits);
     state.misses = state.data.misses.filter(fits);
     state.picks = picksOf(state.shown, state.data).slice(0, this.colours.picks.length);
+    state.roles = rolesOf(state.picks, state.shown, state.data);
     if (state.chosen && !fits(state.chosen)) state.chosen = null;
     this.#draw();
   }

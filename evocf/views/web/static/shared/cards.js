@@ -11,17 +11,19 @@ export function nameOf(row) {
   return row.valid ? `No. ${row.index}` : `Miss ${row.index}`;
 }
 
-const flag = (kind, text) => make("span", `flag ${kind}`, text);
+export const flag = (kind, text) => make("span", `flag ${kind}`, text);
 
 export const flagsOfRow = (row) => [
   row.isRecord && flag("record", "a real record"),
   row.isUnusual && flag("unusual", "unlike the data"),
+  row.breaks && flag("breaks", "breaks a relation"),
   row.unchecked && flag("unchecked", "unchecked"),
 ];
 
 export const flagsOfChange = (change) => [
   change.needed === false && flag("needless", "not needed"),
   change.follows && flag("follows", "follows"),
+  change.matches && flag("follows", "to match"),
 ];
 
 export function fromTo(change) {
@@ -73,8 +75,10 @@ export function card(row, state, buttons) {
   const { labels, measures } = state.data;
   const measure = (key) =>
     make("div", "", make("dt", "", labels[key]), make("dd", "", row.texts[key]));
+  const role = state.roles[state.picks.indexOf(row)];
   const parts = [
     make("h3", "", ...titleOf(row, state), ...flagsOfRow(row)),
+    role && make("p", "role", role),
     ...moveLines(row),
     make(
       "p",

@@ -1,17 +1,17 @@
 // The plot of the front: its axes, its legend and its caption, and what a pointer does in it.
 
+import { offsetsOf } from "./badges.js";
 import { byId, make } from "./dom.js";
-import { frontierOf, summaryOf } from "./frontier.js";
-import { inert, marksOf, placesRow, shadedCounts } from "./marks.js";
+import { frontierOf, frontiersOfFewChanges, summaryOf } from "./frontier.js";
+import { endsOf, inert, marksOf, nameOfFew, placesRow } from "./marks.js";
 
 const PRINT_SIZE = { width: 640, height: 380 };
-const BADGE_OFFSETS = [
-  [-22, -26],
-  [4, -32],
-  [36, -12],
-  [22, -30],
-  [2, -34],
-  [0, 34],
+const MARGIN = { r: 10, t: 6, b: 45 };
+const PADDING = 0.06; // about what plotly adds at each end of an axis
+const NAMED_AT = [0.5, 0.71, 0.92]; // each staircase's name has a stretch of its own
+const [BADGE_SIZE, NAME_SIZE] = [
+  [25, 12],
+  [36, 9],
 ];
 const CONFIG = {
   displayModeBar: false,
@@ -26,6 +26,7 @@ const KEYS = [
   ["Frontier", "frontier"],
   ["Knee", "knee"],
   ["Unlike the data", "unusual"],
+  ["Minimal", "minimal", "Another minimal strategy"],
   ["Other counterfactuals", "other"],
   ["Near miss", "miss"],
   ["The row as it is", "now"],
@@ -42,6 +43,7 @@ export class Chart {
   constructor(onChoose) {
     this.onChoose = onChoose;
     for (const menu of this.#menus) menu.onchange = () => this.#chooseAxes();
+    byId("with-misses").onchange = () => this.draw(this.state);
   }
 
   forgetZoom() {
@@ -53,7 +55,11 @@ export class Chart {
     const { data, shown } = state;
     const keepsAxes = this.#chosenAxes?.every((key) => key in data.axes);
     const axisKeys = keepsAxes ? this.#chosenAxes : data.defaultAxes;
-    this.state = { ...state, axisKeys, frontier: frontierOf(shown, axisKeys, data) };
+    const frontier = frontierOf(shown, axisKeys, data);
+    const fewer = frontiersOfFewChanges(shown, frontier, axisKeys, data);
+    const showsMisses =
+      byId("with-misses").checked || !data.counterfactuals.length || state.chosen?.valid === false;
+    this.state = { ...state, axisKeys, frontier, fewer, showsMisses };
     this.axes = axisKeys.map((key) => data.axes[key]);
     this.marks = marksOf(this.state);
     this.#describe();
@@ -81,21 +87,22 @@ export class Chart {
     }
     byId("trade-off").textContent = summaryOf(frontier, axisKeys, data);
     byId("legend").replaceChildren(...this.#keys());
+    byId("unit").textContent = axisKeys.includes("distance") ? data.unit : "";
+    byId("with-misses").parentElement.hidden = !data.counterfactuals.length || !data.misses.length;
   }
 
   #keys() {
-    const { colours, data } = this.state;
+    const { data, fewer } = this.state;
+    const key = (kind, text) => make("li", "", make("i", `key-${kind}`), text);
     const isDrawn = (name) => this.marks.some(({ trace }) => trace.name === name && trace.visible);
-    const keys = KEYS.filter(([name]) => isDrawn(name)).map(([name, kind]) =>
-      make("li", "", make("i", `key-${kind}`), name),
+    const keys = KEYS.filter(([name]) => isDrawn(name)).map(([name, kind, text]) =>
+      key(kind, text ?? name),
     );
+    if (fewer.length) keys.splice(1, 0, key("fewer", "The same, with few changes"));
     if (!isDrawn("The row as it is") && this.#rowLines().length)
-      keys.push(make("li", "", make("i", "key-now-line"), "The row as it is"));
-    const counts = shadedCounts(this.state);
-    if (!counts) return keys;
-    const ramp = make("i", "key-ramp");
-    ramp.style.background = `linear-gradient(to right, ${colours.ramp})`;
-    return [...keys, make("li", "", `${data.labels.n_changed}: ${counts[0]}`, ramp, counts[1])];
+      keys.push(key("now-line", "The row as it is"));
+    if (this.#band().length) keys.push(key("band", data.usual.label));
+    return keys;
   }
 
   #listen() {
@@ -124,27 +131,32 @@ export class Chart {
     const { xaxis, yaxis } = this.element.layout;
     const isInside = ({ range: [low, high] }, value) => low <= value && value <= high;
     const isSeen = ({ x, y }) => isInside(xaxis, x) && isInside(yaxis, y);
-    const places = [...this.state.shown, ...this.state.misses].map((row) => this.#placeOf(row));
+    const places = this.#drawnRows().map((row) => this.#placeOf(row));
     this.zoomOut.hidden = Boolean(xaxis.autorange && yaxis.autorange);
     if (!this.zoomOut.hidden && !places.some(isSeen)) this.#showAll();
   }
 
+  #drawnRows() {
+    return this.marks.find(({ trace }) => trace.name === "Near miss").rows.concat(this.state.shown);
+  }
+
   /** Ranges and annotations count in powers of ten on a log scale. */
+  #scaled(value, side) {
+    return this.axes[side].isLog ? Math.log10(value) : value;
+  }
+
   #placeOf(row) {
-    const [x, y] = this.state.axisKeys.map((key, side) =>
-      this.axes[side].isLog ? Math.log10(row.values[key]) : row.values[key],
-    );
+    const [x, y] = this.state.axisKeys.map((key, side) => this.#scaled(row.values[key], side));
     return { x, y };
   }
 
   #layout() {
-    const { colours, picks, frontier, axisKeys } = this.state;
-    const badges = picks.map((row, place) => this.#badge(row, place));
+    const { colours, axisKeys } = this.state;
     return {
       xaxis: this.#axis(axisKeys[0]),
       yaxis: this.#axis(axisKeys[1]),
-      annotations: frontier.knee ? [this.#kneeName(), ...badges] : badges,
-      shapes: this.#rowLines(),
+      annotations: this.#labels(),
+      shapes: [...this.#band(), ...this.#rowLines()],
       font: { family: "system-ui, sans-serif", color: colours.muted },
       hoverlabel: {
         bgcolor: "white",
@@ -154,7 +166,7 @@ export class Chart {
       },
       showlegend: false,
       // Fixed, since plotly would draw everything again for each margin that it widens.
-      margin: { autoexpand: false, l: this.#leftMargin(), r: 10, t: 6, b: 45 },
+      margin: { autoexpand: false, l: this.#leftMargin(), ...MARGIN },
       hovermode: "closest",
       // A finger must be able to scroll past the plot.
       dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
@@ -162,9 +174,40 @@ export class Chart {
     };
   }
 
-  /** The rows of the annotations, in their order. */
+  /** The rows of the annotations, in their order. A staircase's name has none. */
   #named() {
-    return [this.state.frontier.knee, ...this.state.picks].filter(Boolean);
+    const { fewer, frontier, picks } = this.state;
+    const knee = frontier.knee && !picks.includes(frontier.knee) ? [frontier.knee] : [];
+    return [...fewer.map(() => null), ...knee, ...picks];
+  }
+
+  #labels() {
+    const names = this.state.fewer.map((each, place) => this.#nameOfStaircase(each, place));
+    const rows = this.#named().filter(Boolean);
+    const { room, pixels } = this.#geometry();
+    const offsets = offsetsOf(
+      rows.map((row) => ({ at: pixels(this.#placeOf(row)), size: BADGE_SIZE })),
+      names.map((name) => ({ at: pixels(name), size: NAME_SIZE })),
+      this.#drawnRows().map((row) => pixels(this.#placeOf(row))),
+      room,
+    );
+    return [...names, ...rows.map((row, place) => this.#badge(row, offsets[place]))];
+  }
+
+  /** Where plotly will put a place, near enough. Asking it would take a second drawing. */
+  #geometry() {
+    const { axisKeys } = this.state;
+    const { clientWidth, clientHeight } = this.element;
+    const room = [clientWidth - this.#leftMargin() - MARGIN.r, clientHeight - MARGIN.t - MARGIN.b];
+    const [across, up] = ["x", "y"].map((name, side) => {
+      const drawn = this.marks.flatMap(({ trace }) => (trace.visible === false ? [] : trace[name]));
+      const band = axisKeys[side] === "implausibility" ? this.#aroundTheBand() : [];
+      const row = placesRow(this.axes[side]) ? [this.axes[side].row] : [];
+      const all = [...drawn, ...band, ...row].map((value) => this.#scaled(value, side));
+      const [low, high] = [Math.min(...all), Math.max(...all)];
+      return (at) => (low < high ? PADDING + ((1 - 2 * PADDING) * (at - low)) / (high - low) : 0.5);
+    });
+    return { room, pixels: ({ x, y }) => [room[0] * across(x), room[1] * (1 - up(y))] };
   }
 
   #leftMargin() {
@@ -180,6 +223,7 @@ export class Chart {
     const logScale = { type: "log", dtick: "D2", minorloglabels: "complete" };
     const scale = {
       gap: { rangemode: "tozero" },
+      implausibility: { autorangeoptions: { include: this.#aroundTheBand() } },
       n_changed: { tickformat: "d", dtick: this.#countStep() },
     };
     return {
@@ -216,28 +260,54 @@ export class Chart {
     return lines.filter((_, side) => hasLine(side)).map((line) => ({ ...line, ...look }));
   }
 
-  /** On the better side of the frontier, where no valid row lies. */
-  #kneeName() {
-    const [across, up] = this.axes;
+  /** Without room above it, the band would look like the plot's background. */
+  #aroundTheBand() {
+    const { usual } = this.state.data;
+    return usual ? [usual.ends[0], (1 + PADDING) * usual.ends[1]] : [];
+  }
+
+  /** The implausibilities that are usual among the records. */
+  #band() {
+    const { colours, data, axisKeys } = this.state;
+    if (!data.usual || !axisKeys.includes("implausibility")) return [];
+    const [low, high] = data.usual.ends;
+    const place =
+      axisKeys[0] === "implausibility"
+        ? { x0: low, x1: high, yref: "paper", y0: 0, y1: 1 }
+        : { y0: low, y1: high, xref: "paper", x0: 0, x1: 1 };
+    return [
+      { ...place, type: "rect", layer: "below", fillcolor: colours.band, line: { width: 0 } },
+    ];
+  }
+
+  #nameOfStaircase({ most, steps }, place) {
+    const { colours, data, axisKeys } = this.state;
+    const [start, end] = endsOf(axisKeys[0], data).map((value) => this.#scaled(value, 0));
+    const x = start + NAMED_AT[place] * (end - start);
+    const places = steps.map((row) => this.#placeOf(row));
+    const passed = places.findLast((step) => this.axes[0].sign * (x - step.x) >= 0);
+    const last = places.at(-1);
     return {
-      ...this.#placeOf(this.state.frontier.knee),
-      text: "<b>Knee</b>",
-      font: { color: this.state.colours.ink },
+      ...(passed ? { x, y: passed.y } : { x: (last.x + end) / 2, y: last.y }),
+      text: nameOfFew(most),
+      font: { color: colours.blue, size: 11 },
+      bgcolor: "#ffffffe0",
       showarrow: false,
-      captureevents: true,
-      xshift: -26 * across.sign,
-      yshift: -15 * up.sign,
     };
   }
 
-  #badge(row, place) {
-    const [ax, ay] = BADGE_OFFSETS[place];
-    const colour = this.state.colours.picks[place];
+  /** That of a pick, or else the knee's name. */
+  #badge(row, [ax, ay]) {
+    const { colours, picks } = this.state;
+    const place = picks.indexOf(row);
+    const colour = colours.picks[place] ?? colours.ink;
+    const look =
+      place < 0
+        ? { text: "<b>Knee</b>", font: { color: colour } }
+        : { text: `<b>Pick ${place + 1}</b>`, font: { color: "white", size: 11 }, bgcolor: colour };
     return {
       ...this.#placeOf(row),
-      text: `<b>Pick ${place + 1}</b>`,
-      font: { color: "white", size: 11 },
-      bgcolor: colour,
+      ...look,
       arrowcolor: colour,
       arrowhead: 0,
       arrowwidth: 1.2,

@@ -23,13 +23,44 @@ export function frontierOf(rows, [x, y], { axes, leastBend }) {
 export const endsAndKnee = ({ steps, knee }) =>
   steps.filter((row) => [steps[0], knee, steps.at(-1)].includes(row));
 
+/** `{most, steps}` among the rows of at most so many changes, for the least counts that add a step. */
+export function frontiersOfFewChanges(rows, whole, axisKeys, data) {
+  if (axisKeys.includes("n_changed")) return [];
+  const countOf = (row) => row.values.n_changed;
+  const limit = Math.max(...whole.steps.map(countOf));
+  const found = [];
+  for (const most of [...new Set(rows.map(countOf))].sort((a, b) => a - b)) {
+    if (most >= limit || found.length === data.mostStaircases) break;
+    const { steps } = frontierOf(
+      rows.filter((row) => countOf(row) <= most),
+      axisKeys,
+      data,
+    );
+    if (steps.some((row) => countOf(row) === most)) found.push({ most, steps });
+  }
+  return found;
+}
+
+/** Of an open target against distance, without the first steps, which gain too little. */
+export function worthwhile({ steps, knee }, { axes, leastGain }) {
+  if (!leastGain) return { steps, knee };
+  const gain = (row) => Math.abs(row.values.prediction - axes.prediction.row);
+  const isKept = (row) => gain(row) >= leastGain * gain(steps.at(-1)) || row === knee;
+  return { steps: steps.slice(steps.findIndex(isKept)), knee };
+}
+
 /** What the frontier buys up to its knee, and after it. */
-export function summaryOf(frontier, [x, y], { axes }) {
+export function summaryOf(frontier, [x, y], { axes, negligible }) {
   const stops = endsAndKnee(frontier);
+  const between = (a, b, key) => Math.abs(b.values[key] - a.values[key]);
   const step = (before, after) => {
-    const [price, gain] = [x, y].map((key) => Math.abs(after.values[key] - before.values[key]));
+    const [price, gain] = [x, y].map((key) => {
+      const amount = between(before, after, key);
+      return amount >= negligible * between(stops[0], stops.at(-1), key) ? amount : 0;
+    });
     const ending = x === "n_changed" && price > 1 ? "" : "s";
-    return `${priceText(x, axes[x], price)} ${gainText(y, axes[y], gain, ending)}`;
+    const gained = gainText(y, axes[y], gain, before.values[y], ending);
+    return `${priceText(x, axes[x], price)} ${gained}`;
   };
   if (!stops.length) return "";
   if (stops.length === 1) return "There is no trade-off: one counterfactual is best on both axes.";
@@ -43,12 +74,21 @@ function amountText(amount) {
   return amount.toLocaleString("en", digits);
 }
 
+function percentText(share) {
+  const whole = Math.round(100 * share);
+  if (whole === 0) return "<1%";
+  return whole === 100 && share < 1 ? ">99%" : `${whole}%`;
+}
+
 function priceText(key, { spoken }, amount) {
   if (key === "n_changed") return amount === 1 ? "one more change" : `${amount} more changes`;
+  if (!amount) return `giving up next to nothing in ${spoken}`;
   return `${key === "prediction" ? "giving up" : "another"} ${amountText(amount)} in ${spoken}`;
 }
 
-function gainText(key, { spoken, sign }, amount, ending) {
+function gainText(key, { spoken, sign }, amount, start, ending) {
+  if (!amount) return `gain${ending} next to nothing in ${spoken}`;
+  if (key === "implausibility") return `lower${ending} ${spoken} by ${percentText(amount / start)}`;
   if (key === "n_changed") return `save${ending} ${counted(amount, "change")}`;
   if (key !== "prediction") return `save${ending} ${amountText(amount)} in ${spoken}`;
   return `${sign < 0 ? "raise" : "lower"}${ending} ${spoken} by ${amountText(amount)}`;

@@ -21,19 +21,17 @@ function hoverText(row, { labels, measures }, axisKeys) {
   return [title, ...lines, ...(more ? [`and ${more} more`] : [])].map(inert).join("<br>");
 }
 
-/** The range of the counts of changes that the frontier's colours stand for, or null. */
-export function shadedCounts({ frontier, axisKeys }) {
-  const counts = frontier.steps.map((row) => row.values.n_changed);
-  const [least, most] = [Math.min(...counts), Math.max(...counts)];
-  return least < most && !axisKeys.includes("n_changed") ? [least, most] : null;
-}
-
-/** From the back to the front. Of markers that overlap, plotly gives the pointer to the smallest. */
+/**
+ * From the back to the front. Of markers that overlap, plotly gives the pointer to the smallest.
+ * So the small dots take it through unseen, larger ones, and lose it to the frontier.
+ */
 export function marksOf(state) {
   const { colours, data, shown, misses, picks, chosen, frontier, axisKeys } = state;
   const kept = new Set([...shown, ...misses]);
-  const ruledOut = [...data.counterfactuals, ...data.misses].filter((row) => !kept.has(row));
+  const all = [...data.counterfactuals, ...(state.showsMisses ? data.misses : [])];
+  const ruledOut = all.filter((row) => !kept.has(row));
   const others = shown.filter((row) => !frontier.steps.includes(row));
+  const minimal = shown.filter((row) => row.isMinimal && !picks.includes(row));
   const unusual = frontier.steps.filter((row) => row.isUnusual);
   const stepSize = frontier.steps.length < MANY_STEPS ? 10 : 7;
   const pale = others.length < MANY_ROWS ? { size: 8 } : { size: 6, opacity: 0.45 };
@@ -50,18 +48,20 @@ export function marksOf(state) {
     return { rows, trace: { mode: "markers", name, marker, ...points, ...rest } };
   };
   return [
-    beatenArea(state),
     // Rows that are ruled out stay as shadows, so that the axes hold still.
     mark("Ruled out", ruledOut, { color: colours.faint, size: 6, opacity: 0.6 }, backdrop),
-    mark("Other counterfactuals", others, { color: colours.grey, ...pale }),
-    mark("Frontier", frontier.steps, { size: stepSize, ...shades(state) }, stairs),
+    mark("Other counterfactuals", others, { color: colours.grey, ...pale }, backdrop),
+    ...state.fewer.map((each) => fewChanges(each, state)),
+    mark("Minimal", minimal, { symbol: "square", color: colours.muted, size: 7 }, backdrop),
+    mark("Aims", others, { size: 12, opacity: 0, color: colours.grey }),
+    mark("Frontier", frontier.steps, { size: stepSize, color: colours.blue }, stairs),
     mark("Knee", frontier.knee ? [frontier.knee] : [], diamond, backdrop),
     mark("Unlike the data", unusual, { color: "white", size: stepSize - 3 }, backdrop),
     // They lie at the target's edge, as most valid rows do, and so are drawn over those.
-    mark("Near miss", misses, cross),
+    mark("Near miss", state.showsMisses ? misses : [], cross),
     rowStar(state),
     mark("Picks", picks, ring(colours.picks, 19), backdrop),
-    mark("Centres", [...picks.toReversed(), frontier.knee].filter(Boolean), {
+    mark("Centres", [...frontier.steps, ...picks.toReversed(), frontier.knee].filter(Boolean), {
       size: 1,
       opacity: 0,
     }),
@@ -69,26 +69,28 @@ export function marksOf(state) {
   ];
 }
 
-function shades(state) {
-  const { colours, frontier } = state;
-  if (!shadedCounts(state)) return { color: colours.blue };
-  return {
-    color: frontier.steps.map((row) => row.values.n_changed),
-    colorscale: colours.ramp.map((colour, place) => [place / (colours.ramp.length - 1), colour]),
-    line: { width: 0 },
-  };
+/** The best and the worst value on an axis, among all counterfactuals. */
+export function endsOf(key, { axes, counterfactuals }) {
+  const values = counterfactuals.map((row) => row.values[key]);
+  const ends = [Math.min(...values), Math.max(...values)];
+  return axes[key].sign > 0 ? ends : ends.reverse();
 }
 
-/** All that the frontier beats, as far as any counterfactual reaches. */
-function beatenArea({ colours, data, frontier: { steps }, axisKeys }) {
-  const [x, y] = axisKeys.map((key) => {
-    const { sign } = data.axes[key];
-    const worst = sign * Math.max(...data.counterfactuals.map((row) => sign * row.values[key]));
-    return [...steps.map((row) => row.values[key]), worst];
-  });
-  const outline = { x: [...x, x[0]], y: [...y, y.at(-1)], line: { shape: "hv" } };
-  const look = { mode: "none", fill: "toself", fillcolor: `${colours.blue}10`, hoverinfo: "skip" };
-  return { rows: [], trace: { name: "Beaten", visible: steps.length > 0, ...outline, ...look } };
+export const nameOfFew = (most) => (most === 1 ? "1 change" : `≤ ${most} changes`);
+
+/** It runs on to the worst x, since no more can be had there with so few changes. */
+function fewChanges({ most, steps }, { colours, data, axisKeys }) {
+  const [x, y] = axisKeys.map((key) => steps.map((row) => row.values[key]));
+  const trace = {
+    name: nameOfFew(most),
+    x: [...x, endsOf(axisKeys[0], data)[1]],
+    y: [...y, y.at(-1)],
+    mode: "lines+markers",
+    line: { shape: "hv", color: colours.sky, width: 1.5 },
+    marker: { size: [...steps.map(() => 5), 0], opacity: 1, line: { width: 0 } },
+    hoverinfo: "skip",
+  };
+  return { rows: [], trace };
 }
 
 /** Its distance is 0, which a log scale cannot place. */

@@ -1,6 +1,6 @@
 // The rule of evocf/result/ranking.py, for the rows that the reader's limits leave.
 
-import { endsAndKnee, frontierOf } from "./frontier.js";
+import { endsAndKnee, frontierOf, worthwhile } from "./frontier.js";
 
 const N_PICKS = 3;
 
@@ -49,7 +49,8 @@ function differentStrategies(rows) {
 
 export function picksOf(rows, data) {
   if (data.ranked) return rows; // in the order that `best` gave them
-  if (data.picksFollowFrontier) return endsAndKnee(frontierOf(rows, data.defaultAxes, data));
+  if (data.picksFollowFrontier)
+    return endsAndKnee(worthwhile(frontierOf(rows, data.defaultAxes, data), data));
   const picks = differentStrategies(rows);
   for (const key of data.ownObjectives) {
     const [lowest] = rows.toSorted((a, b) => a.values[key] - b.values[key] || a.effort - b.effort);

@@ -1,6 +1,6 @@
 // A table of rows. A line opens in place, so that the reader stays where they are.
 
-import { direction, flagsOfRow, fromTo, movesOf, nameOf, tinted } from "./cards.js";
+import { direction, flag, flagsOfRow, fromTo, movesOf, nameOf, tinted } from "./cards.js";
 import { button, byId, make, steadily } from "./dom.js";
 import { furthestOf, sharedChanges } from "./picks.js";
 
@@ -64,7 +64,8 @@ export class Table {
 
     const moves = variants ? sharedChanges(variants).map(direction) : movesOf(row).map(fromTo);
     const more = moves.splice(CHANGES_PER_LINE).length;
-    const what = make("td", "what", ...moves, more > 0 && `and ${more} more`, ...flagsOfRow(row));
+    const flags = [variants && row.isMinimal && flag("minimal", "minimal"), ...flagsOfRow(row)];
+    const what = make("td", "what", ...moves, more > 0 && `and ${more} more`, ...flags);
 
     const texts = [
       ...(variants ? figuresOf(variants, state.data) : []),
