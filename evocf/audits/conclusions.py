@@ -9,11 +9,9 @@ from evocf.audits.contrasts import CLOSE_COSTS, CLOSE_SHARES, Contrast, by_conce
 from evocf.audits.figures import ReportFigures
 from evocf.audits.values import measure_words, quoted
 from evocf.batches.summary import BREAKS_CONSTRAINT
-from evocf.problem.objectives import build_metric
 from evocf.result.text.notes import DISAGREES, RAISED, tell_of_disagreement
+from evocf.result.text.scales import amounts_that_cost
 from evocf.result.text.sentences import counted, joined, listed
-from evocf.result.text.values import difference_text, feature_text
-from evocf.spec.schema import Layout
 from evocf.views.labels import number_text, percent
 
 _MOST_IN_CONCLUSION = 3  # groups in a sentence; the rest are counted
@@ -134,14 +132,9 @@ def _on_all_rows(figures: ReportFigures) -> Iterator[str]:
 
 def _unit_of_cost(figures: ReportFigures) -> str:
     """What a cost of 1 buys of the numbers that change most."""
-    schema, layout = figures.summary.schema, Layout(figures.summary.schema)
-    metric = build_metric(layout, figures.question.distance, figures.question.constraints.costs)
-    sizes = dict(zip(layout.features, 1 / metric.per_unit, strict=True))
+    schema, question = figures.summary.schema, figures.question
     names = dict.fromkeys(c.feature for c in figures.common_changes if c.direction != "to")
-    examples = [
-        f"{feature_text(schema, n)} by {difference_text(schema, n, float(f'{sizes[n]:.2g}'))}"
-        for n in list(names)[:3]
-    ]
+    examples = amounts_that_cost(1, names, schema, question.distance, question.constraints)[:3]
     return f"It costs 1 to change {joined(examples, 'or')}." if examples else ""
 
 

@@ -8,6 +8,7 @@ from evocf.audits import values
 from evocf.audits.contrasts import Contrast, Measure
 from evocf.audits.figures import ReportFigures
 from evocf.audits.intervals import Estimate
+from evocf.result.text.sentences import counted
 
 _MOST_STRATUM_LINES = 24  # of one measure; more would fill pages, so only the pooled ones show
 _LINES_OF_A_PAGE = 20  # a longer table may break between its measures in print
@@ -83,7 +84,9 @@ def _block(measure: Measure, lines: list[Table], group: str = "") -> Table:
 
 def _figure(measure: Measure, estimate: Estimate, rows: int) -> Table:
     write = values.measure_words(measure).value
-    return {"value": write(estimate.value), "interval": values.span(estimate, write), "rows": rows}
+    # A share is one of its rows, and a cost is not: "1.09 of 5" would read as a score.
+    base = f"({counted(rows, 'row')})" if measure.kind == "distance" else f"of {rows:,}"
+    return {"value": write(estimate.value), "interval": values.span(estimate, write), "rows": base}
 
 
 def _line(name: str, contrast: Contrast, drawn: Sequence[Contrast]) -> Table:

@@ -16,7 +16,7 @@ from evocf.plans.contents import PlanContents
 from evocf.plans.plan import Plan
 from evocf.plans.plot import draw_plans
 from evocf.result.text.captions import CAVEAT, DISTANCES, constraint_lines
-from evocf.result.text.notes import DISAGREES, tell_of_disagreement
+from evocf.result.text.notes import DISAGREES, RAISED, note_lines, tell_of_disagreement
 from evocf.result.text.sentences import counted, listed
 from evocf.result.text.values import target_text
 from evocf.views.labels import number_text, percent
@@ -88,11 +88,9 @@ class PlansPage:
     def _values(self, groups: Groups) -> dict[str, Any]:
         contents, plans = self.contents, [self._plan(pick) for pick in self._shown]
         by_group = self._by_group(groups) if plans and groups.table.columns.size else None
-        is_random = tell_of_disagreement(contents.notes)
         return {
             "conclusion": self._conclusion(by_group["least_covered"] if by_group else ""),
-            # The other notes quote a row's values.
-            "warning": f"{DISAGREES}, so no plan here can be relied on." * is_random,
+            "warnings": _warnings(contents.notes),
             "plans": plans,
             "fewest": self.fewest,
             "hides_some": len(self._front) < len(self.objectives) or any(p["rare"] for p in plans),
@@ -166,3 +164,16 @@ class PlansPage:
             draw_plans("", self._front, labels, figure.add_subplot())
 
         return picture_bytes(draw, "png", _INCHES, dpi=220)
+
+
+def _warnings(notes: tuple[str, ...]) -> list[str]:
+    """Only the note on the model's errors is sure to quote no row, so the others are summed up."""
+    lines = [f"{DISAGREES}, so no plan here can be relied on."] * tell_of_disagreement(notes)
+    lines += note_lines(note for note in notes if note.startswith(RAISED))
+    if others := sum(not note.startswith((DISAGREES, RAISED)) for note in notes):
+        lines.append(
+            "Note: Some values are doubtful, such as an unknown level, a number outside its range "
+            f"or a likely code. Printed in Python, the plans have {counted(others, 'note')} on "
+            "this, left out here so that no row is quoted."
+        )
+    return lines

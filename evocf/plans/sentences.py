@@ -102,9 +102,8 @@ def title(contents: PlanContents) -> str:
 
 def caption(objectives: Any) -> str:
     actions = counted(int(objectives["n_actions"]), "action")
-    return (
-        f"{percent(objectives['coverage'])} with {actions}, distance {objectives['distance']:.3g}"
-    )
+    distance = number_text(objectives["distance"])
+    return f"{percent(objectives['coverage'])} with {actions}, distance {distance}"
 
 
 def plan(contents: PlanContents, lines: pd.DataFrame, assignment: pd.DataFrame) -> list[str]:
@@ -173,7 +172,7 @@ def _on_codes(contents: PlanContents) -> Iterator[str]:
 
 def _outcome(covered: int, rows: int, distance: float) -> str:
     share = f"{covered:,} of {counted(rows, 'row')} ({percent(covered / rows)})"
-    return f"{share}, at a mean distance of {distance:.3g}" if covered else share
+    return f"{share}, at a mean distance of {number_text(distance)}" if covered else share
 
 
 def action(contents: PlanContents, lines: pd.DataFrame, *, discreet: bool = False) -> str:

@@ -96,12 +96,14 @@ def test_advice_keeps_clear_of_failures(model):
     assert "ZeroDivisionError" not in advice.letter()
 
 
-def test_a_plan_covers_no_row_on_which_the_model_fails():
+def test_a_plan_covers_no_row_on_which_the_model_fails(tmp_path):
     model = failing(lambda rows: rows.x == 10, lambda rows: rows.x >= 10)
     rows = pd.DataFrame({"x": [9, 8]})
     plans = Explainer(model, features=LINE).explain_group(rows, TRUE, max_actions=1)
     assert "Raise x by 3. (2 rows)" in repr(plans.best(1))
     assert counted(plans.notes[0]) == 1
+    plans.save(page := tmp_path / "plans.html")
+    assert "The model raised an error on 1 candidate" in page.read_text(encoding="utf-8")
 
 
 def test_the_surface_is_drawn_around_failures():

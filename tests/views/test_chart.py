@@ -94,6 +94,7 @@ def test_a_log_scale_gives_the_row_a_line_in_place_of_its_star(open_report):
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_the_legend_is_whole_and_near_misses_lie_on_top(open_report, viewport):
     page = open_report(result_of("priced"), viewport=viewport)
+    page.get_by_role("switch", name="Show near misses").check()
     keys = page.locator("#legend li")
     assert {"Frontier", "Knee", "Near miss", "The row as it is"} <= {*keys.all_inner_texts()}
     chart = page.locator("#chart").bounding_box()

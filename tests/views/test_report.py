@@ -231,6 +231,8 @@ def test_near_misses_follow_the_ticks_and_open_from_the_plot(open_report):
     result = result_of("found")
     far = result.near_miss_objectives.assign(distance=9.0 + result.near_misses.index)
     page = open_report(replace(result, near_miss_objectives=far))
+    assert not trace(page, "Near miss")["visible"]
+    page.get_by_role("switch", name="Show near misses").check()
     page.mouse.click(*centre_of_rightmost_point(page), delay=50)
     expect(page.locator("#detail")).to_contain_text("does not reach the target")
     page.get_by_role("checkbox", name="income").check()

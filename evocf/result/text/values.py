@@ -8,6 +8,8 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from evocf import checks
 from evocf.data import dtypes
 from evocf.files.text import printable
@@ -17,6 +19,7 @@ from evocf.spec.schema import Schema
 from evocf.spec.target import Target, outcome_words, stated_words
 
 _SHORT_DIGITS = 6
+_LEAST_WITHOUT_EXPONENT = 1e-7  # nobody could count more zeros
 _EXACT_DIGITS = 15  # all that a float is sure to hold
 _LEAST_IN_CENTS = 10  # a smaller amount may be a price, such as €1.459 a litre
 # The regular plural that opens a unit: "months", "hours a week". Not "ms", "inches" or "Celsius".
@@ -31,6 +34,8 @@ def value_text(value: Any) -> str:
         value = int(value)
     if checks.is_number(value) and abs(value) >= 10_000:  # so that a year keeps its look
         return f"{value:,}"
+    if isinstance(value, float) and abs(value) >= _LEAST_WITHOUT_EXPONENT:
+        return np.format_float_positional(value)
     return printable(repr(value) if isinstance(value, str) else value)
 
 
