@@ -9,6 +9,7 @@ from pymoo.core.population import Population
 
 from evocf.arrays import Floats, Ints
 from evocf.models.calls import run
+from evocf.nsga2.joint_target import JointTargetMating
 from evocf.nsga2.mating import ScreenedMating
 from evocf.nsga2.open_target import OpenTargetBudget, OpenTargetMating, outcome_hypervolumes
 from evocf.nsga2.repair import ConstraintRepair
@@ -35,7 +36,8 @@ class Scheme(NamedTuple):
 def scheme_for(target: Target) -> Scheme:
     if is_open(target):  # any one change that helps reaches it, so none is told apart as needed
         return Scheme(OpenTargetBudget, OpenTargetMating, outcome_hypervolumes, seeks_needed=False)
-    return Scheme(Budget, ScreenedMating, hypervolumes, seeks_needed=True)
+    mating = JointTargetMating if len(target.parts) > 1 else ScreenedMating
+    return Scheme(Budget, mating, hypervolumes, seeks_needed=True)
 
 
 class SurrogateNSGA2(NSGA2):  # type: ignore[misc]

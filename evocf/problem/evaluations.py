@@ -34,7 +34,7 @@ class Evaluations:
         How many relations a row breaks.
     insists
         Whether only rows that keep every relation are `eligible`, even if there is none.
-    prediction, signal, on_edge
+    prediction, signal, on_edge, part_gaps, part_signals
         As in a `Judgement`.
     valid
         Whether a row reaches the target. The question's own row never is.
@@ -52,6 +52,8 @@ class Evaluations:
     prediction: Array
     signal: Floats
     on_edge: Bools
+    part_gaps: Floats
+    part_signals: Floats
     valid: Bools
     strategy: Ints
     neighbour: Ints
@@ -136,6 +138,8 @@ class Evaluations:
             valid=judgement.gap <= self._question.target.tolerance,
         )
         self.valid[0] = False
+        if judgement.part_gaps.size:
+            self._write(start, part_gaps=judgement.part_gaps, part_signals=judgement.part_signals)
 
     def share_rows_of(self, other: "Evaluations") -> None:
         """Take the rows and outputs of `other`, without a copy. The caller sets `F` and `valid`."""

@@ -167,10 +167,14 @@ class Surrogate:
             self.error = float(errors[entries > 0].mean())
         self.error = self.error or _FIRST_ERROR * float(self.score.std())
 
+    def _observed(self) -> tuple[Floats, Floats, Floats]:
+        """Each entry's signal and gap, and the band of signals that are valid."""
+        signal, gap = self._evaluations.signal, self._evaluations.gap
+        return signal, gap, self.question.judge.band_as_seen(signal, gap, self._evaluations.valid)
+
     def _measure_scores(self) -> None:
-        evaluations = self._evaluations
-        signal, known = evaluations.signal, np.isfinite(evaluations.gap)
-        band = self.question.judge.band_as_seen(signal, evaluations.gap, evaluations.valid)
+        signal, gap, band = self._observed()
+        known = np.isfinite(gap)
         seen = signal[known]
         if ((seen >= 0) & (seen <= 1)).all() and (seen % 1).any():
             # An exact 0 or 1 counts as just beyond the most extreme probability that was seen.

@@ -108,8 +108,8 @@ def test_a_limit_that_is_far_off_asks_the_model_nothing_more(clock, limits):
 
 
 def test_many_constraints_are_not_all_lifted_at_once_on_a_slow_model(clock):
-    model = slow(clock, lambda rows: 0 * total(rows), row=0.001)
-    explain(model, DATA, ROW, HIGH, method=Evolution(time_limit=0.3), immutable=list("abcd"))
+    model, data = slow(clock, total, row=0.001), table(**{f"x{n}": (0, 9) for n in range(40)})
+    explain(model, data, data[:1], HIGH, method=Evolution(time_limit=0.3), mutable=[])
     assert clock.now < 0.33
 
 
