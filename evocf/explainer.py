@@ -236,11 +236,12 @@ class Explainer:
         Parameters
         ----------
         k : int
-            The most options. They change different features, and the easiest comes first.
+            The most options. The simplest comes first, and one keeps the margin if any can. With
+            `k=1`, that is the only one.
         margin : float, optional
-            How far inside the target each option's row must lie, in the units of the output. The
+            How far inside the target a safe option's row lies, in the units of the output. The
             default grows with the model's spread and roughness, and must also hold on average
-            around the row. If it costs much, the last option is a modest one with less.
+            around the row. An option with less is marked as `modest`.
         reasons : int
             The most reasons to give for why the row misses the target. They need the data.
         method : Evolution, Wachter or Exact, optional
@@ -253,7 +254,7 @@ class Explainer:
         >>> explainer = evocf.Explainer(lambda rows: rows["n"] > 6.4, features={"n": visits})
         >>> advice = explainer.advise({"n": 3}, evocf.Target.label(True).named("a discount"))
         >>> print(advice)
-        The details that we hold do not lead to a discount.
+        The answer is no: the details that we hold do not lead to a discount.
         <BLANKLINE>
         With everything else the same, this would lead to a discount:
         1. Raise weekly visits from 3 to 7 or more.

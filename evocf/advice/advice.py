@@ -35,13 +35,13 @@ class Advice(AdviceData):
     steps : DataFrame
         One line per option and feature: `option`, `feature`, `old`, `new`, `low` and `high`.
         `new` is the value to aim for. `low` and `high` enclose it, and are NaN for a category.
-        With causes, the steps are the actions; `rows` also holds their effects. It
-        likewise holds the cells that move with a step to keep the data's relations.
+        With causes, the steps are the actions; `rows` also holds their effects, and the cells
+        that move with a step to keep the data's relations.
     options : DataFrame
         Per option: the `prediction`, `distance` and `n_changed` of its row; its `margin`, how far
         that lies inside the target; how many points of its ranges were `checked`; and whether
-        they are `proven` to hold throughout. The last may be `modest`: it asks for much less than
-        the others, and has only the margin that this allows.
+        they are `proven` to hold throughout. An option is `modest` if it keeps less than the
+        margin, as the first often does.
     margin : float
         The margin that was asked for, or the default for this model.
     given_up : tuple of str
@@ -176,6 +176,11 @@ class Advice(AdviceData):
     def __repr__(self) -> str:
         notes = "\n".join(note_lines(self.notes))
         return f"{notes}\n\n{self.letter()}" if notes else self.letter()
+
+    def _repr_html_(self) -> str:
+        from evocf.advice import templates
+
+        return templates.as_fragment(letter.compose(self, details=False), note_lines(self.notes))
 
 
 class AdviceList(Batch[Advice]):

@@ -12,6 +12,7 @@ from evocf.advice.advice import Advice
 from evocf.advice.data import OPTION_COLUMNS, STEP_DTYPES, Histogram, changes_of
 from evocf.advice.reasons import MAX_REASONS
 from evocf.advice.search.advising import MAX_OPTIONS, AdviceOutcome, Adviser
+from evocf.advice.search.ranges import OptionRanges
 from evocf.arrays import Floats
 from evocf.data.tables import Row
 from evocf.models.calls import Task
@@ -66,11 +67,14 @@ def _build_advice(found: AdviceOutcome, result: Result) -> Advice:
         return _without_options(result, found.margin)
     question, result = found.outcome.problem.question, replace(result, ranked=True)
     positions, lines = {name: j for j, name in enumerate(question.layout.features)}, []
+    open_steps = []
     for number, name, old, new in changes_of(result):
         j, option, ends = positions[name], options[number], [np.nan, np.nan]
         if question.layout.numeric[j]:
             storage = question.space.axes[j].storage
             ends = sorted(as_read(storage, row[j]) for row in (option.aim, option.far))
+            if found.open_ends is not None and _is_open(option, j, found.open_ends):
+                open_steps.append(len(lines))
         lines.append((number, name, old, new, *ends))
     steps = pd.DataFrame(lines, columns=list(STEP_DTYPES), dtype=object).astype(STEP_DTYPES)
     table = result.objectives.assign(
@@ -86,7 +90,13 @@ def _build_advice(found: AdviceOutcome, result: Result) -> Advice:
         given_up=found.given_up,
         _result=result,
         _histograms=_histograms(question, list(dict.fromkeys(steps["feature"]))),
+        _open_steps=tuple(open_steps),
     )
+
+
+def _is_open(option: OptionRanges, j: int, open_ends: Floats) -> bool:
+    aim, far, (low, high) = option.aim[j], option.far[j], open_ends[:, j]
+    return bool((far < aim and far <= low) or (far > aim and far >= high))
 
 
 def failure(settings: Settings, error: Exception, target: Target) -> Advice:

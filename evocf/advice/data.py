@@ -48,6 +48,7 @@ class AdviceData:
 
     `_result` holds the question, and the rows to aim for or why there are none. `_histograms`
     holds one for each feature of a step, if there is data. `_reasons` holds the lines of `reasons`.
+    `_open_steps` are the lines of `steps` whose range stops short of somebody's extreme value.
     """
 
     steps: pd.DataFrame
@@ -57,6 +58,7 @@ class AdviceData:
     _result: Result
     _histograms: dict[Hashable, Histogram] = field(default_factory=dict)
     _reasons: tuple[tuple[Hashable, Any, Any, float], ...] = ()
+    _open_steps: tuple[int, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, options=legacy.with_modest(state["options"]))
@@ -90,6 +92,7 @@ def dump_advice(advice: AdviceData) -> Json:
 
 def load_advice(kind: type[A], stored: Json) -> A:
     """The saved advice. It is checked here, once, so that whatever reads it may trust it."""
+    stored = {"open_steps": dump_value(())} | stored  # older files have none
     named = {each.name: stored[each.name.lstrip("_")] for each in fields(kind)}
     advice = load_fields(kind, named, _CODECS)
     _check_columns(advice.steps, stored["steps"], STEP_DTYPES)
@@ -119,6 +122,8 @@ def _check_steps(advice: AdviceData) -> None:
     steps, changes = advice.steps, list(changes_of(advice._result))
     if list(steps) != list(STEP_DTYPES) or len(steps) != len(changes):
         raise ValueError("the steps and the rows do not match")
+    if not {*advice._open_steps} <= {*steps["low"].dropna().index}:
+        raise ValueError("an open range belongs to no step")
     for (*step, low, high), change in zip(steps.itertuples(index=False), changes, strict=True):
         if not all(map(_is_same, step, change)):
             raise ValueError("the steps and the rows do not match")
@@ -141,8 +146,8 @@ def _check_options(advice: AdviceData) -> None:
             raise ValueError(f"an option's {name} is not that of its row")
     if not ((options["margin"] > -math.inf) & (options["checked"] > 0)).all():
         raise ValueError("an option lacks its margin, or the points that were checked")
-    if options["modest"].iloc[:-1].any():
-        raise ValueError("an option other than the last is modest")
+    if advice.margin == 0 and options["modest"].any():
+        raise ValueError("an option is modest, though there is no margin to keep")
 
 
 def _check_reasons(advice: AdviceData) -> None:

@@ -18,7 +18,7 @@ from evocf.spec.features import range_of
 
 _MOST_LISTED = 12  # as many as a number with few values has
 _MOST_LISTED_IF_EVEN = 5  # more read better as a range in steps
-_DIGITS_OF_AN_END = 2  # in full, the end of the data's range is somebody's record
+_DIGITS_OF_AN_END = 2  # in older advice, a range may end on somebody's record
 
 
 class StepGoal(NamedTuple):
@@ -29,7 +29,7 @@ class StepGoal(NamedTuple):
     words
         Such as "between €1,000 and €1,600".
     open_end
-        For "or more" and "or less": the end beyond which nothing was tried.
+        The end beyond which nothing was tried, unless it is the model that ends the range.
     stride
         How far apart the values were tried, if a reader would take them to lie closer.
     """
@@ -55,15 +55,13 @@ def steps_with_axes(advice: AdviceData) -> list[tuple[Any, Axis]]:
 
 def _goal(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
     """A limit of the search is no condition of the target, so it must not read as one."""
-    goal = _values(advice, step, axis)
-    if (
-        math.isnan(step.low)
-        or goal.open_end is not None
-        or not _ends_at_a_limit(advice, step, axis)
-    ):
-        return goal
-    beyond = "more" if _rises(advice._result, step) else "less"
-    return goal._replace(words=f"{goal.words} ({beyond} was not considered)")
+    if math.isnan(step.low):
+        return StepGoal(amount_text(advice._result.schema, step.feature, step.new, quoted=True))
+    is_open = step.Index in advice._open_steps or _ends_at_a_limit(advice, step, axis)
+    goal = _values(advice, step, axis, is_open=is_open)
+    if is_open and goal.open_end is None:
+        return goal._replace(open_end=step.high if _rises(advice._result, step) else step.low)
+    return goal
 
 
 def _rises(result: ResultData, step: Any) -> bool:
@@ -87,7 +85,7 @@ def _ends_at_a_limit(advice: AdviceData, step: Any, axis: Axis) -> bool:
     return bool(sign * end >= sign * last)
 
 
-def _values(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
+def _values(advice: AdviceData, step: Any, axis: Axis, *, is_open: bool) -> StepGoal:
     result, name = advice._result, step.feature
     if not step.low < step.high:
         return StepGoal(amount_text(result.schema, name, step.new, quoted=True))
@@ -99,9 +97,10 @@ def _values(advice: AdviceData, step: Any, axis: Axis) -> StepGoal:
             if len(values) <= _MOST_LISTED_IF_EVEN:
                 return StepGoal(_listed(result, name, values))
             spacing = float(f"{gaps[0]:.12g}")  # free of float dust
-            span, steps = _span(result, step), difference_text(result.schema, name, spacing)
+            span = _span(result, step, is_open=False)
+            steps = difference_text(result.schema, name, spacing)
             return span._replace(words=f"{span.words} in steps of {steps}")
-    span = _span(result, step)
+    span = _span(result, step, is_open=is_open)
     skipped = (as_read(axis.storage, code) for code in axis.skipped)
     if codes := [value_text(code) for code in skipped if step.low < code < step.high]:
         span = span._replace(words=f"{span.words} (but not exactly {joined(codes, 'or')})")
@@ -134,21 +133,22 @@ def _listed(result: ResultData, name: Hashable, values: list[float]) -> str:
     return f"between {ends} among the permitted values"
 
 
-def _span(result: ResultData, step: Any) -> StepGoal:
+def _span(result: ResultData, step: Any, *, is_open: bool) -> StepGoal:
     schema, name, rises = result.schema, step.feature, _rises(result, step)
     low = to_cents(schema, name, step.low, ROUND_CEILING)
     high = to_cents(schema, name, step.high, ROUND_FLOOR)
     if not low < high or name in result.constraints.steps:  # steps count from the very number
         low, high = step.low, step.high
-    if not _is_open(result, step, rises):
+    start, end = (low, high) if rises else (high, low)
+    if _ends_with_the_feature(result, step, rises):
+        short = to_digits(end, _DIGITS_OF_AN_END, ROUND_FLOOR if rises else ROUND_CEILING)
+        end = short if low <= short <= high else end
+    elif not is_open:
         return StepGoal(f"between {amounts_text(schema, name, [low, high], 'and')}")
-    end = high if rises else low
-    short = to_digits(end, _DIGITS_OF_AN_END, ROUND_FLOOR if rises else ROUND_CEILING)
-    words = f"{amount_text(schema, name, low if rises else high)} or {'more' if rises else 'less'}"
-    return StepGoal(words, short if low <= short <= high else end)
+    return StepGoal(f"{amount_text(schema, name, start)} or {'more' if rises else 'less'}", end)
 
 
-def _is_open(result: ResultData, step: Any, rises: bool) -> bool:
+def _ends_with_the_feature(result: ResultData, step: Any, rises: bool) -> bool:
     """Whether the far end is the feature's own, and no constraint names values beyond it."""
     if step.feature in result.constraints.allowed:
         return False

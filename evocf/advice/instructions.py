@@ -1,6 +1,6 @@
 """Each option in words: what to do, and what follows from it."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
 from evocf import checks
@@ -17,18 +17,49 @@ from evocf.spec.features import Derived, Numeric, is_special, levels_of
 from evocf.spec.schema import Schema, of_kind
 from evocf.spec.target import wanted_classes
 
-_MODEST = "This asks for less, but leaves less to spare if anything else changes."
 _DIGITS_OF_A_DERIVED_VALUE = 3
 
 
 def option_texts(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     result, texts = advice._result, []
+    by_option = [[step for step, _ in steps if step.option == n] for n in advice.options.index]
     for number, (effects, derived) in enumerate(consequences(result)):
         own = [(step, goal) for step, goal in steps if step.option == number]
         text = _option(result.schema, own, effects, derived)
-        text += _class_reached(result, [step for step, _ in own], number)
-        texts.append(f"{text} {_MODEST}" if advice.options["modest"][number] else text)
+        text += _class_reached(result, by_option[number], number)
+        texts.append(text + _comparison(advice, by_option, number))
     return texts
+
+
+def option_numbers(positions: Iterable[int]) -> str:
+    return sentences.joined([str(position + 1) for position in positions], "or")
+
+
+def _comparison(advice: AdviceData, by_option: list[list[Any]], number: int) -> str:
+    """What an option offers over the others, where the reader could not tell."""
+    margins, modest = advice.options["margin"], advice.options["modest"]
+    others, less_safe = margins.index.drop(number), margins < margins[number]
+    if parts := [other for other in others if _contains(by_option[number], by_option[other])]:
+        purpose = ": the rest leaves more to spare if anything else changes"
+        return f" Option {option_numbers(parts)} would be enough{purpose * all(less_safe[parts])}."
+    safest = margins.idxmax() if modest.all() else modest.idxmin()
+    if number != safest or not len(beaten := margins.index[less_safe & modest]):
+        return ""
+    return f" This leaves more to spare than option {option_numbers(beaten)}."
+
+
+def _contains(steps: list[Any], part: list[Any]) -> bool:
+    """Whether whoever takes the `steps` has also taken those of `part`."""
+    aims = {step.feature: step.new for step in steps}
+    return all(
+        step.feature in aims
+        and (aims[step.feature] == step.new or _lies_within(step, aims[step.feature]))
+        for step in part
+    )
+
+
+def _lies_within(step: Any, value: Any) -> bool:
+    return bool(step.low < step.high and step.low <= value <= step.high)
 
 
 def consequences(result: ResultData) -> Iterator[tuple[list[Change], list[Change]]]:

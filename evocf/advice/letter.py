@@ -10,9 +10,9 @@ import pandas as pd
 
 from evocf import checks
 from evocf.advice.amounts import may_be_rounded, typical_amount
-from evocf.advice.data import AdviceData
+from evocf.advice.data import AdviceData, runs_upwards
 from evocf.advice.goals import StepGoal, goals
-from evocf.advice.instructions import consequences, option_texts
+from evocf.advice.instructions import consequences, option_numbers, option_texts
 from evocf.data import dtypes
 from evocf.files.text import printable
 from evocf.result.data import ResultData, breaks, is_accepted_but_breaks_a_constraint, too_unusual
@@ -32,16 +32,12 @@ from evocf.spec.schema import Schema
 from evocf.spec.target import decision_words
 
 _GIVEN_UP = {
-    "margin": "This advice is close to the limit, so a small change in how decisions are made "
-    "could undo it.",
     "room": "There is little or no room around these values, so they must be met closely.",
     "round": "No round values would do.",
     "trend": "A change here works in this case, although it usually has the opposite effect.",
 }
 # Where the time ran out, a quality may be missing only because it was not sought.
 _NOT_CHECKED = {
-    "margin": "This advice may be close to the limit, so that a small change in how decisions are "
-    "made could undo it.",
     "room": "Other values nearby may not work, so these must be met closely.",
     "round": "Rounder values may work too.",
     "trend": "A change here works in this case, but may not usually help.",
@@ -88,7 +84,7 @@ def compose(advice: AdviceData, details: bool) -> Letter:
         status=result.status,
         outcome=_outcome(result),
         decision=_decision(result),
-        reasons=[_reason(result.schema, *reason[:3]) for reason in advice._reasons],
+        reasons=[_reason(advice, *reason[:3]) for reason in advice._reasons],
         opening=_opening(advice),
         options=options,
         modest=advice.options["modest"].tolist(),
@@ -133,11 +129,12 @@ def _decision(result: ResultData) -> str:
             f"Things as they are already lead to {outcome}, but are outside the limits that were "
             "set."
         )
-    return f"The details that we hold do not lead to {outcome}."
+    return f"The answer is no: the details that we hold do not lead to {outcome}."
 
 
-def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedReason:
+def _reason(advice: AdviceData, name: Hashable, value: Any, typical: Any) -> StatedReason:
     """It states facts. Which way a value would have to go is for the options to say."""
+    schema = advice._result.schema
     feature, declared = changes.spoken_name(schema, name), schema.features[name]
     own = _value_on_record(schema, name, value)
     if typical is pd.NA or isinstance(declared, Fixed):  # older advice holds a cell of a fixed one
@@ -148,8 +145,18 @@ def _reason(schema: Schema, name: Hashable, value: Any, typical: Any) -> StatedR
         usual = _typical_text(schema, name, typical, value)
         compares = usual.removeprefix("about ") != own
         compares &= len(levels_of(declared)) <= _MOST_LEVELS_TO_COMPARE
+        compares &= not _is_led_away(advice, name, typical)
     beside = f" (typically {usual})" if compares else ""
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
+
+
+def _is_led_away(advice: AdviceData, name: Hashable, typical: Any) -> bool:
+    """Whether an option takes a number away from the typical one, which would read as at odds."""
+    return checks.is_number(typical) and any(
+        (step.new - step.old) * (float(typical) - step.old) < 0
+        for step in advice.steps.dropna().itertuples()
+        if step.feature == name
+    )
 
 
 def _typical_text(schema: Schema, name: Hashable, typical: Any, value: Any) -> str:
@@ -199,11 +206,11 @@ def _outcome(result: ResultData) -> str:
 
 def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     result = advice._result
-    if result.stop_reason == "time_limit":
-        lines = ["The time allowed ran out, so there may be easier options."]
-        lines += [_NOT_CHECKED[quality] for quality in advice.given_up]
-    else:
-        lines = [_GIVEN_UP[quality] for quality in advice.given_up]
+    is_late = result.stop_reason == "time_limit"
+    lines = ["The time allowed ran out, so there may be easier options."] * is_late
+    lines += _on_modest_options(advice)
+    words = _NOT_CHECKED if is_late else _GIVEN_UP
+    lines += [words[quality] for quality in advice.given_up if quality in words]
     lines += _on_unusual_options(result)
     lines += [
         sentences.breaking("This" if len(advice.options) == 1 else f"Option {number}", texts)
@@ -211,7 +218,7 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
         if texts
     ]
     if advice.steps["option"].duplicated().any():
-        lines.append("An option works only if all of its changes are made.")
+        lines.append("An option counts as a whole: a part of it may not be enough.")
     if result.graph:
         lines.append(
             "What follows from a change rests on assumptions about how these things affect each "
@@ -232,22 +239,31 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
     ]
 
 
+def _on_modest_options(advice: AdviceData) -> list[str]:
+    modest = advice.options["modest"] | ("margin" in advice.given_up)
+    if not modest.any():
+        return []
+    which = "this advice" if modest.all() else f"option {option_numbers(modest.index[modest])}"
+    return [f"A small change in other details, or in how decisions are made, could undo {which}."]
+
+
 def _on_unusual_options(result: ResultData) -> list[str]:
     is_unusual = too_unusual(result).tolist()
-    numbers = [str(number) for number, flag in enumerate(is_unusual, start=1) if flag]
-    if not numbers:
+    if not any(is_unusual):
         return []
-    which = "This" if len(is_unusual) == 1 else f"Option {joined(numbers, 'or')}"
+    numbers = option_numbers(position for position, flag in enumerate(is_unusual) if flag)
+    which = "This" if len(is_unusual) == 1 else f"Option {numbers}"
     return [f"{which} would make a case unlike those on record, so the outcome is less certain."]
 
 
 def _open_ends(schema: Schema, steps: list[tuple[Any, StepGoal]]) -> list[str]:
     ends = []
     for step, goal in steps:
-        goes_without_saying = goal.open_end == 0 and step.low == 0  # "or less" stops at 0
-        if goal.open_end is not None and not goes_without_saying:
-            name = changes.spoken_name(schema, step.feature)
-            side = "above" if step.high > step.new else "below"
+        if goal.open_end is None:
+            continue
+        rises = runs_upwards(schema.features[step.feature], step.old, step.new)
+        if rises or goal.open_end != 0:  # that "or less" stops at 0 goes without saying
+            name, side = changes.spoken_name(schema, step.feature), "above" if rises else "below"
             ends.append(f"{name} {side} {amount_text(schema, step.feature, goal.open_end)}")
     return list(dict.fromkeys(ends))
 

@@ -19,6 +19,7 @@ from evocf.views.plots import style
 
 _MOST_STEPS = 6  # of one option
 _MOST_LEVELS = 8
+_MOST_TICKS, _DIGITS_PER_PANEL = 5, 28
 
 
 class StepPanel(NamedTuple):
@@ -109,6 +110,8 @@ def _draw_panel(ax: Axes, panel: StepPanel, colour: str) -> None:
         )
     else:
         style.number_ticks(ax.xaxis, whole=not (seen[np.isfinite(seen)] % 0.5).any())
+        digits = len(f"{max(abs(left), abs(right)):,.0f}")  # matplotlib allows for three
+        ax.locator_params(axis="x", nbins=max(2, min(_MOST_TICKS, _DIGITS_PER_PANEL // digits)))
     ax.set_title(
         textwrap.fill(panel.title, 44, max_lines=2, placeholder=" …"), loc="left", **style.TEXT
     )

@@ -240,6 +240,11 @@ def as_page(
     return LetterTemplate.built_in("-of-text.html").fill(_BARE, {"text": filled})
 
 
+def as_fragment(letter: Letter, notes: list[str]) -> str:
+    """For a notebook, whose own styles stay as they are."""
+    return LetterTemplate.built_in("-in-notebook.html").fill(letter, {"notes": notes})
+
+
 def require_plain(template: LetterTemplate | None) -> None:
     if template is not None and template.is_html:
         raise ValueError("An HTML template cannot be saved as .txt. Save it as .html.")

@@ -1,6 +1,8 @@
 """The letter, the picture and the file."""
 
+import re
 from decimal import Decimal
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+import evocf
 from evocf import Categorical, Derived, Numeric, Target
 from tests.advice.support import advise
 from tests.behaviour.support import table
@@ -33,14 +36,14 @@ def advice():
 
 def test_the_letter_uses_the_persons_words(advice):
     assert str(advice).splitlines()[:8] == [
-        "The details that we hold do not lead to approval.",
+        "The answer is no: the details that we hold do not lead to approval.",
         "",
         "With everything else the same, any one of these would lead to approval:",
         "1. Raise monthly income from €800 to between €1,000 and €1,600, and change job from "
         "temporary to <b>$5 & $6\\x1b.",
         "2. Lower loan term from 48 months to 24 months or less.",
         "",
-        "An option works only if all of its changes are made.",
+        "An option counts as a whole: a part of it may not be enough.",
         "We did not consider loan term below 6 months.",
     ]
 
@@ -51,11 +54,11 @@ def test_details_come_only_when_asked_for(advice):
         assert word in advice.letter(details=True)
 
 
-def test_a_range_that_a_constraint_ends_is_not_open():
+def test_a_range_that_a_constraint_ends_says_so_once():
     limited = advise(
         approves, None, ROW, features=FEATURES, mutable=["loan_term"], within={"loan_term": 30}
     )
-    assert "to between 18 and 24 months (less was not considered)." in str(limited)
+    assert "to 24 months or less.\n\nWe did not consider loan term below 18 months." in str(limited)
 
 
 def test_the_page_is_small_and_has_no_script_and_no_markup_of_the_users(advice, tmp_path):
@@ -79,12 +82,45 @@ def test_the_picture_marks_the_row_and_the_range_on_the_data():
     assert {text.get_text(): text.get_position()[0] for text in ax.texts} == {"now": 48, "aim": 24}
     histogram, span = ax.patches
     assert histogram.get_data().values.sum() > 0.95
-    assert (span.get_x(), span.get_width()) == (6, 18)
+    assert (span.get_x(), span.get_width()) == (7, 17)  # few records have the least term
 
 
-def test_the_end_of_an_open_range_is_not_quoted_in_full():
-    advice = advise(lambda r: r.pay > 900, table(pay=(0, 338_603)), {"pay": 5})
-    assert "did not consider pay above 330,000." in str(advice)
+@pytest.mark.parametrize("limits", [{}, {"steps": {"pay": 1}}, {"margin": 1e9}])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_no_range_and_no_aim_is_one_persons_extreme_value(limits, sign, tmp_path):
+    data = pd.DataFrame({"pay": [1237, *range(3000, 300_000, 1000), 338_603]})
+    target = Target.between(sign * 150_000 + 9000, np.inf)
+    advise(lambda r: sign * r.pay, data, {"pay": 150_000}, target, **limits).save(
+        tmp_path / "advice.json"
+    )
+    advice = evocf.load(tmp_path / "advice.json")
+    assert advice.steps[["new", "low", "high"]].stack().between(1300, 338_000).all()
+    assert not re.search("1,?237|338", advice.letter())
+    assert f"did not consider pay {'above' if sign > 0 else 'below'}" in advice.letter()
+
+
+def test_a_reason_holds_up_no_typical_value_that_an_option_leads_away_from():
+    data = pd.DataFrame({"age": [20] * 20 + [32] * 20 + [50] * 60})
+    asked = lambda r: r.age != 32, data, {"age": 32}
+    assert "- Age: 32\n" in str(advise(*asked))
+    assert "- Age: 32 (typically 50)\n" in str(advise(*asked, increase_only=["age"]))
+
+
+def test_a_notebook_shows_the_letter_without_the_users_markup_or_styles_of_its_own(advice):
+    shown = advice._repr_html_()
+    assert "<li>Lower loan term from 48 months to 24 months or less.</li>" in shown
+    assert "to &lt;b&gt;$5 &amp; $6" in shown
+    assert "<style" not in shown
+
+
+def test_the_tick_labels_of_large_amounts_do_not_collide():
+    data = table(a=(0, 1_800_000), b=(0, 1_800_000), c=(0, 180_000))
+    model = lambda r: (r.a > 9e5) & (r.b > 9e5) & (r.c > 9e4)  # noqa: E731
+    figure = advise(model, data, dict.fromkeys("abc", 5), reasons=0).plot(figure=Figure((10, 3)))
+    figure.draw_without_rendering()
+    for ax in figure.axes:
+        boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+        assert all(left.x1 + 4 < right.x0 for left, right in pairwise(boxes))
 
 
 def test_a_range_that_stops_beyond_the_data_is_not_open():
@@ -100,19 +136,19 @@ def test_a_range_that_stops_beyond_the_data_is_not_open():
         ({"allowed": {"inc_m": [800, 5200, 4100, 6000]}}, "€4,100, €5,200 or €6,000."),
         (
             {"allowed": {"inc_m": range(0, 5300, 200)}},
-            "between €4,000 and €5,200 in steps of €200 (more was not considered).",
+            "between €4,000 and €5,200 in steps of €200.",
         ),
         ({"allowed": {"inc_m": [800, *(n * n for n in range(64, 78))]}}, "between €4,096 and €5,9"),
         (
             {"allowed": {"inc_m": [800, 4300, 4500, 5700]}, "steps": {"inc_m": 700}},
-            "€4,300 or €5,700 (more was not considered).",
+            "€4,300 or €5,700.",
         ),
     ],
 )
 def test_a_range_with_gaps_does_not_promise_the_values_in_them(limits, goal):
     advice = advise(lambda r: r.inc_m >= 4000, None, ROW, features=FEATURES, **limits)
     assert f"from €800 to {goal}" in str(advice)
-    assert "did not consider" not in str(advice)
+    assert ("did not consider" in str(advice)) == ("allowed" in limits and "6,000" not in goal)
     assert ("considered monthly income in steps of €700." in str(advice)) == (
         [*limits] == ["steps"]
     )
@@ -200,7 +236,7 @@ def test_the_letter_gives_the_decision_then_the_reasons_then_the_options():
     data = pd.concat([data, data])  # nothing is typical of three records
     advice = advise(approves, data, ROW | {"job": "p"}, APPROVAL, features=FEATURES)
     assert advice.letter().splitlines()[:6] == [
-        "The details that we hold do not lead to approval.",
+        "The answer is no: the details that we hold do not lead to approval.",
         "",
         "The main reasons, compared with cases that do lead to approval:",
         "- Monthly income: €800 (typically about €1,200)",
@@ -210,11 +246,14 @@ def test_the_letter_gives_the_decision_then_the_reasons_then_the_options():
 
 
 @pytest.mark.parametrize("limits", [{"within": {"n": 12}}, {"bounds": {"n": (0, 13)}}])
-@pytest.mark.parametrize(("highest", "remark"), [(60, " (more was not considered)"), (11, "")])
-def test_a_limit_of_the_search_does_not_read_as_a_condition(limits, highest, remark):
+@pytest.mark.parametrize(
+    ("highest", "goal"), [(60, "9 months or more"), (11, "between 9 and 11 months")]
+)
+def test_a_limit_of_the_search_does_not_read_as_a_condition(limits, highest, goal):
     features = {"n": Numeric(0, 60, decimals=0, mad=4, label="time in work", unit="months")}
     advice = advise(lambda r: r.n.between(9, highest), None, {"n": 1}, features=features, **limits)
-    assert f"from 1 month to between 9 and {min(highest, 13)} months{remark}.\n" in str(advice)
+    assert f"from 1 month to {goal}.\n" in str(advice)
+    assert ("did not consider time in work above 13 months." in str(advice)) == (highest > 13)
 
 
 def test_a_reason_does_not_hold_up_one_of_many_levels_as_typical():
@@ -226,7 +265,7 @@ def test_money_is_written_in_cents_and_only_inside_its_range():
     features = {"rent": Numeric(0, 900, decimals=3, mad=100, unit="$")}
     asked = lambda r: r.rent < 410, None, {"rent": 448.117}
     advice = advise(*asked, features=features, within={"rent": 200.005})
-    assert "from $448.12 to between $248.12 and $400 (less" in str(advice)
+    assert "from $448.12 to $400 or less.\n\nWe did not consider rent below $248.12." in str(advice)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def test_the_default_margin_is_wider_for_a_rough_model_and_a_bump_does_not_meet_
     features = {"debt": Numeric(mad=250)}
     asked = (bump, DATA, ROW, at_least(4000))
     assert list(ranges(advise(*asked, features=features, margin=300))[0]) == ["debt"]
-    assert "income" in ranges(advise(*asked, features=features))[0]
+    assert "income" in ranges(advise(*asked, features=features, k=1))[0]
 
 
 def test_a_step_against_the_models_trend_is_taken_only_if_nothing_else_works():
@@ -170,7 +170,7 @@ def test_a_threshold_of_the_models_own_is_the_boundary():
         return 1 - rows.income / 6000, rows.income / 6000
 
     model = Classifier([0, 1], shares, decide=lambda p: (p[:, 1] > 0.8).astype(int))
-    advice = advise(model, DATA, ROW, Target.label(1), margin=0.05)
+    advice = advise(model, DATA, ROW, Target.label(1), margin=0.05, k=1)
     assert_holds(advice, model, Target.label(1))
     assert 5100 <= advice.rows["income"].item() <= 5200
 
@@ -206,7 +206,7 @@ def test_exact_finds_a_sliver_that_sampling_misses_and_proves_the_rest():
     asked = (model, data, {"pay": 0})
     sampled = advise(*asked, features={"pay": Numeric(mad=40_000)})
     exact = advise(*asked, features={"pay": Numeric(mad=40_000)}, method=Exact())
-    assert (sampled.steps["high"].item(), sampled.options["proven"].item()) == (1e6, False)
+    assert (sampled.steps["high"].item(), sampled.options["proven"].item()) == (900_000, False)
     assert (exact.steps["high"].item(), exact.options["proven"].item()) == (700_000, True)
 
 

@@ -26,7 +26,6 @@ def numbers_in(text):
 
 def values_meant(goal, checked_to, unit, permitted):
     """All that a reader may take `goal` to allow, where values are written in `unit`s."""
-    goal = re.sub(r" \((more|less) was not considered\)$", "", goal)
     goal, _, steps = goal.partition(" in steps of ")
     step, named = numbers_in(steps)[0] if steps else unit, numbers_in(goal)
     if goal.endswith("among the permitted values"):
@@ -54,7 +53,7 @@ def options_in(letter, problem):
         for names, stride in re.findall(rf"(.*?) in steps of ({NUMBER})", remark)
         for name in re.findall(r"\b[ab]\b", names)
     }
-    for option in re.findall(r"^\d+\. (.*?)\.(?: This asks for less.*)?$", letter, re.MULTILINE):
+    for option in re.findall(r"^\d+\. (.*?)\.$", letter, re.MULTILINE):
         meant = {}
         for instruction in re.split(r", and (?=raise|lower)", option):
             name, goal = re.fullmatch(rf"\w+ (\w) from {NUMBER} to (.*)", instruction).groups()
@@ -62,7 +61,7 @@ def options_in(letter, problem):
             unit = strides.get(name, feature.unit)
             meant[name] = values_meant(goal, ends.get(name), unit, feature.permitted)
             if limit := feature.is_cut_short(meant[name]):
-                assert "not considered" in goal or name in ends, f"{letter}\nhides {limit}"
+                assert name in ends, f"{letter}\nhides {limit}"
         yield meant
 
 
@@ -133,6 +132,7 @@ def test_every_value_that_the_words_cover_reaches_the_target(kind):
         data = pd.DataFrame({name: feature.column for name, feature in problem.items()})
         row = {name: float(feature.own) for name, feature in problem.items()}
         features = {name: feature.declared for name, feature in problem.items()}
+        limits["relations"] = False  # the two columns repeat in step
         letter = str(advise(model, data, row, features=features, method=QUICK, **limits))
         for meant in options_in(letter, problem):
             cells = pd.DataFrame(itertools.product(*map(floats, meant.values())), columns=[*meant])

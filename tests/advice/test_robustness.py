@@ -26,7 +26,9 @@ def test_each_option_gets_the_share_of_its_ranges_that_still_holds(tmp_path):
     assert evocf.Explainer(old_model, DATA).robustness(advice).tolist() == [1, 1, 1]
     shares = evocf.Explainer(new_model, DATA).robustness(advice, samples=2000)
     by_feature = dict(zip(advice.steps["feature"], shares, strict=True))
-    assert by_feature == pytest.approx({"pay": 10 / 50, "term": 2 / 3, "job": 0}, abs=0.03)
+    top = advice.steps["high"].max()
+    pay = (top - 89) / (top - 49)
+    assert by_feature == pytest.approx({"pay": pay, "term": 2 / 3, "job": 0}, abs=0.03)
 
 
 def test_advice_without_options_has_no_shares():

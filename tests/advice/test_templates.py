@@ -47,7 +47,7 @@ def test_a_copy_of_the_built_in_template_gives_the_built_in_letter(advice, templ
     source = (Path(evocf.__file__).parent / "advice" / "letter.txt").read_text()
     fields = {"our_reference": "A-7"}
     assert advice.letter(template=template(source), fields=fields) == advice.letter(fields=fields)
-    assert advice.letter(fields=fields).startswith("Our reference: A-7\n\nThe details")
+    assert advice.letter(fields=fields).startswith("Our reference: A-7\n\nThe answer")
 
 
 @pytest.mark.parametrize("name", [None, "ours.txt", "ours.html", "ours.html.j2"])

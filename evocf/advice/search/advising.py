@@ -7,15 +7,10 @@ from itertools import compress
 import numpy as np
 
 from evocf.advice.reasons import Reason, find_reasons
-from evocf.advice.search.attempt import (
-    SHARE_PER_SEARCH,
-    Attempt,
-    OptionRanges,
-    Shortlist,
-    easiest_first,
-)
-from evocf.advice.search.modest import modest_option
-from evocf.advice.search.requirements import NO_QUALITIES, Grid, Qualities, Requirements, in_turn
+from evocf.advice.search.attempt import Attempt, Shortlist, easiest_first
+from evocf.advice.search.grid import Grid
+from evocf.advice.search.ranges import OptionRanges
+from evocf.advice.search.requirements import IN_TURN, NO_QUALITIES, Qualities, Requirements
 from evocf.advice.search.survey import Survey
 from evocf.arrays import Floats
 from evocf.data.encoding import differs
@@ -30,7 +25,7 @@ from evocf.search.solve import Outcome, check, solve
 MAX_OPTIONS = 20
 # A round grid is small, and each promising row takes about ten predictions.
 DEFAULT_METHOD = Evolution(max_evaluations=2000, generations=8)
-_SHARE_FOR_REASONS = 0.15  # of a time limit
+_SHARE_FOR_REASONS, _TIME_FOR_A_FALLBACK = 0.15, 0.3  # of a time limit
 _SHARE_FOR_A_FALLBACK = 0.1  # of the evaluations; the very first valid row is seldom a near one
 
 
@@ -38,7 +33,8 @@ _SHARE_FOR_A_FALLBACK = 0.1  # of the evaluations; the very first valid row is s
 class AdviceOutcome:
     """The `outcome` has the options' aims as its entries, or tells why there are none.
 
-    `depths` tell how far inside the target each aim lies, and `modest` which of them is that.
+    `depths` tell how far inside the target each aim lies, and `modest` which of them lack the
+    whole margin. `open_ends` has, per feature, the values from which on a range counts as open.
     """
 
     outcome: Outcome
@@ -46,6 +42,7 @@ class AdviceOutcome:
     options: list[OptionRanges] = field(default_factory=list)
     depths: list[float] = field(default_factory=list)
     modest: list[bool] = field(default_factory=list)
+    open_ends: Floats | None = None
     given_up: tuple[str, ...] = ()
     reasons: list[Reason] = field(default_factory=list)
 
@@ -81,7 +78,7 @@ class Adviser:
         # The best that is known so far, and the qualities that it is known to have.
         self._options: list[OptionRanges] = []
         self._qualities = NO_QUALITIES
-        self._modest: OptionRanges | None = None
+        self._open_ends: Floats | None = None
         self._reasons: list[Reason] = []
 
     def advise(self) -> Task[AdviceOutcome]:
@@ -123,9 +120,8 @@ class Adviser:
         yield from survey.take()
         if self._has_default_margin:
             self._margin = survey.margin
-        for qualities, on_seen in in_turn(self._margin):
+        for qualities, on_seen in IN_TURN:
             if (yield from self._attempt(survey, qualities, on_seen)):
-                yield from self._add_modest(survey, qualities, on_seen)
                 return
             self._plain = self._plain or (yield from self._solve_plainly())
             if not len(self._plain.entries):  # so giving up more cannot help
@@ -139,7 +135,7 @@ class Adviser:
     def _test_of_fallback(self) -> Callable[[], bool]:
         """Tells whether the plain search has a valid row, and has had its share of the budget."""
         method, evaluations = self._plain_method, self._problem.evaluations
-        share = self._question.deadline.sooner(SHARE_PER_SEARCH * (method.time_limit or np.inf))
+        share = self._question.deadline.sooner(_TIME_FOR_A_FALLBACK * (method.time_limit or np.inf))
         enough = _SHARE_FOR_A_FALLBACK * method.max_evaluations
 
         def has_fallback() -> bool:
@@ -149,18 +145,20 @@ class Adviser:
         return has_fallback
 
     def _new_attempt(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Attempt:
-        margin = self._margin * qualities.margin
+        grid = Grid(self._question, rounded=qualities.round, on_seen=on_seen)
+        self._open_ends = np.where(grid.hidden, grid.ends, np.nan)
         requirements = Requirements(
             self._question,
             survey,
-            Grid(self._question, rounded=qualities.round, on_seen=on_seen),
-            margin=margin,
+            grid,
+            margin=self._margin,
             room=qualities.room,
             trend=qualities.trend,
-            smooth=self._has_default_margin and margin > 0,
+            smooth=self._has_default_margin,
             tolerated=self._tolerated,
         )
-        return Attempt(requirements, self._method, self._problem.neighbours, self._prove, self._rng)
+        neighbours = self._problem.neighbours
+        return Attempt(requirements, self._method, neighbours, self._prove, self._rng, self._k)
 
     @property
     def _tolerated(self) -> int:
@@ -177,27 +175,16 @@ class Adviser:
         attempt = self._new_attempt(survey, qualities, on_seen)
         kept = qualities._replace(round=qualities.round and on_seen)
         try:
-            yield from attempt.run(self._starts(), self._k)
+            yield from attempt.run(self._starts())
         except OutOfTime:
             attempt.was_cut_short = True
         self._was_cut_short |= attempt.was_cut_short
-        if options := attempt.options(self._k):
+        if options := attempt.options():
             self._options, self._qualities = options, kept
             return True
         self._fall_back_on(attempt.aims, kept._replace(room=False, trend=False))
         self._question.deadline.check()
         return False
-
-    def _add_modest(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Task[None]:
-        """It is the last of the `k`, but never the only one: the reader is to have the choice."""
-        if self._k == 1 or not self._margin * qualities.margin > 0:
-            return
-        attempt = self._new_attempt(survey, qualities._replace(margin=0), on_seen)
-        safe = np.array([option.aim for option in self._options])
-        self._modest = yield from modest_option(attempt, safe, self._starts())
-        self._was_cut_short |= attempt.was_cut_short
-        if self._modest is not None:
-            self._options = [*self._options[: self._k - 1], self._modest]
 
     def _fall_back_on(self, aims: Floats, qualities: Qualities) -> None:
         """Until ranges have held, an option is a valid row alone."""
@@ -219,14 +206,16 @@ class Adviser:
         if not is_valid.any():
             return self._without_options()
         history = History("time_limit" if self._was_cut_short else "converged")
-        qualities = self._qualities if self._margin != 0 else self._qualities._replace(margin=1.0)
+        options = list(compress(self._options, is_valid))
+        modest = [not option.margin >= self._margin for option in options]  # it may be unknown
         return AdviceOutcome(
             Outcome(problem, history, entries[is_valid], followers=differs(aims, steps)[is_valid]),
             self._margin,
-            options=list(compress(self._options, is_valid)),
+            options=options,
             depths=survey.depth(problem.evaluations.signal[entries[is_valid]]).tolist(),
-            modest=[option is self._modest for option in compress(self._options, is_valid)],
-            given_up=qualities.given_up,
+            modest=modest,
+            open_ends=self._open_ends,
+            given_up=self._qualities._replace(margin=not all(modest)).given_up,
         )
 
     def _without_options(self) -> AdviceOutcome:

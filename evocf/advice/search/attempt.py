@@ -1,105 +1,35 @@
-"""One attempt at options: it searches for rows, picks among them, and widens their ranges."""
+"""One attempt at options: the simplest ways to the target, and one that keeps the margin."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
-from evocf.advice.search.requirements import WITHIN_RANGE, AdviceQuestion, Requirements
+from evocf.advice.search.grid import Limits
+from evocf.advice.search.margin import extended, needs_every_step, safest_first
+from evocf.advice.search.ranges import OptionRanges, widen
+from evocf.advice.search.requirements import AdviceQuestion, Requirements
 from evocf.advice.search.survey import NewValue
 from evocf.arrays import Bools, Floats
-from evocf.data.encoding import differs
 from evocf.models.calls import Task, each
 from evocf.problem.objectives import Neighbours
 from evocf.problem.problem import CounterfactualProblem
 from evocf.problem.question import Question
-from evocf.problem.space import Space
 from evocf.search.method import Method, ProveBox
 from evocf.search.solve import Outcome, solve
-
-_POINTS = 600  # per round; a failing share of 0.5% then shows 19 times in 20
-_MOST_ENUMERATED = 2000
-_MOST_ROUNDS = 12
-_AT_AN_END = 0.3  # of the cells: an additive model is worst in a corner
 
 # An alternative is worth a line only if people are like that, and if it can be kept in mind.
 _RARE, _LEAST_ROWS = 0.05, 100
 _MOST_CHANGES = 3
 
-SHARE_PER_SEARCH = 0.3  # of a time limit, which leaves time to try the ranges
+SHARE_PER_SEARCH = 0.2  # of a time limit, which leaves time for a second one and for the ranges
 _MOST_SEARCHES = 3  # each without the steps that went against the trend
 _MOST_PICKS = 8  # rounds of picking options and trying their ranges
-
-
-class OptionRanges(NamedTuple):
-    """The ranges run from `aim` to `far`, which are equal in every other cell."""
-
-    aim: Floats
-    far: Floats
-    checked: int
-    proven: bool
-
-
-def widen(
-    requirements: Requirements, aim: Floats, rng: Generator, prove: ProveBox | None = None
-) -> Task[OptionRanges | None]:
-    """From the widest ranges, cut off each point that fails. None if too little room is left."""
-    grid, checked = requirements.grid, 0
-    if differs(requirements.with_followers(aim[None]), aim).any():
-        prove = None  # a box holds no cell that follows
-    directions, least = grid.directions(aim[None])[0], requirements.least_ends(aim[None])[0]
-    ends = np.array([(axis.low, axis.high) for axis in grid.round]).T
-    far = np.select([directions < 0, directions > 0], list(ends), aim)
-    for round_number in range(_MOST_ROUNDS):
-        far = least if round_number == _MOST_ROUNDS - 1 else far
-        X, proven = _points(requirements, aim, far, rng)
-        depths = yield from requirements.depths(X, aim[None], exact=True)
-        checked, failed = checked + len(X), X[depths < WITHIN_RANGE * requirements.margin]
-        if not len(failed) and prove is not None and not proven:
-            verdict = yield from prove(X, np.minimum(aim, far), np.maximum(aim, far))
-            proven, failed = (
-                (verdict, failed) if isinstance(verdict, bool) else (False, verdict[None])
-            )
-        if not len(failed):
-            return OptionRanges(aim, far, checked, proven)
-        excess = np.nan_to_num(directions * (failed - least)) / requirements.question.layout.mad
-        if (excess <= 0).all(axis=1).any():
-            return None
-        # A point that is too far in one range alone shows which range to cut.
-        clear = (excess > 0).sum(axis=1) == 1
-        failed, excess = (failed[clear], excess[clear]) if clear.any() else (failed, excess)
-        for j in np.unique(excess.argmax(axis=1)):
-            first = (directions[j] * failed[excess.argmax(axis=1) == j, j]).min() * directions[j]
-            inside = np.nextafter(first, -directions[j] * np.inf)
-            far = far.copy()
-            far[j] = grid.beyond(j, np.array([inside]), -directions[[j]])[0]
-    return None
-
-
-def _points(
-    requirements: Requirements, aim: Floats, far: Floats, rng: Generator
-) -> tuple[Floats, bool]:
-    """Rows within the ranges, and whether they are all that there are."""
-    question, ranged = requirements.question, np.flatnonzero(abs(far - aim) > 0)
-    low, high = np.minimum(aim, far), np.maximum(aim, far)
-    axes = [requirements.grid.fine[j].between(low[j], high[j]) for j in ranged]
-    if np.prod([axis.size for axis in axes]) <= _MOST_ENUMERATED:
-        values = [grid.ravel() for grid in np.meshgrid(*(axis.values() for axis in axes))]
-        X = np.tile(aim, (len(values[0]) if values else 1, 1))
-        X[:, ranged] = np.transpose(values)
-        return X, True
-    shape = _POINTS, len(ranged)
-    # Half of the points crowd towards the aim, where the data is and people will end up.
-    shares = rng.random(shape) ** rng.choice([1, 4], (_POINTS, 1))
-    shares = np.where(rng.random(shape) < _AT_AN_END * (len(ranged) > 1), shares > 0.6, shares)
-    alone = np.eye(len(ranged))[rng.integers(len(ranged), size=_POINTS // 4)]
-    shares = np.vstack(
-        [np.eye(len(ranged)), 0 * alone[:1], shares, alone * rng.random(alone.shape)]
-    )
-    X = np.tile(aim, (len(shares), 1))
-    X[:, ranged] += shares * (far - aim)[ranged]
-    fine = Space(question.decoder, question.constraints, requirements.grid.fine)
-    return np.unique(np.where(np.isnan(X), X, fine.repair(X).clip(low, high)), axis=0), False
+_MOST_TRIES = 4  # of aims that lie further on, for one option
+_FEWEST_SOUGHT = 3  # options, since any of them may be the one that keeps the margin
+_DRASTIC_EFFORT = 1  # a drastic step weighs as much as one more change
+_MOST_NEAR_MISSES = 200  # of the margin, among which a safer option is sought
+_WORTH_AN_OPTION = 0.2  # of the margin; for less, nobody is asked to do more
 
 
 def easiest_first(outcome: Outcome) -> Floats:
@@ -120,28 +50,26 @@ def easiest_first(outcome: Outcome) -> Floats:
 class Shortlist:
     """Rows to aim for, easiest first. A row that is struck off is no longer `open`."""
 
-    def __init__(self, question: Question, X: Floats) -> None:
+    def __init__(self, question: Question, X: Floats, drastic: Bools | bool = False) -> None:
         self.X, self.open = X, np.ones(len(X), bool)
         self._changed = question.space.changed(X)
+        self._moved = question.space.changed(question.with_followers(X))
         # The changes that not every row needs.
         self._optional = self._changed & ~self._changed.all(axis=0)
-        self._rare = np.asarray((_is_rare(question, X) & self._optional).any(axis=1))
+        unlikely = (_is_rare(question, X) | drastic) & self._optional
+        self._unlikely = np.asarray(unlikely.any(axis=1))
 
     def picks(self, k: int, among: Bools | None = None) -> list[int]:
         """The first `k` that share no feature, but those that every row changes."""
         left, picks = np.flatnonzero(self.open if among is None else among), list[int]()
-        sizes = self._changed.sum(axis=1)
+        sizes = self._moved.sum(axis=1)
         while len(left) and len(picks) < k:
             picks.append(pick := int(left[0]))
-            adds_to_it = self._changed[left][:, self._changed[pick]].all(axis=1)
+            adds_to_it = self._moved[left][:, self._moved[pick]].all(axis=1)
             overlaps = (self._optional[left] & self._optional[pick]).any(axis=1)
             too_long = sizes[left] > max(_MOST_CHANGES, sizes[picks[0]])
-            left = left[~(adds_to_it | overlaps | too_long | self._rare[left])]
+            left = left[~(adds_to_it | overlaps | too_long | self._unlikely[left])]
         return picks
-
-    def steps(self, picks: list[int]) -> list[tuple[int, float]]:
-        rows, features = np.nonzero(self._changed[picks])
-        return list(zip(features.tolist(), self.X[picks][rows, features].tolist(), strict=True))
 
 
 def _is_rare(question: Question, X: Floats) -> Bools:
@@ -157,10 +85,13 @@ def _is_rare(question: Question, X: Floats) -> Bools:
 class Attempt:
     """Filled in as it goes, so that what it found is there whenever the time runs out.
 
+    The *simple* options have only the steps that the target needs. Each goes on towards the margin
+    as far as is moderate. If none gets there, a search for the margin adds a *safe* option.
+
     Attributes
     ----------
     aims
-        The rows that the searches found, easiest first. Their ranges have not been tried.
+        The rows that reach the target, easiest first. Their ranges have not been tried.
     was_cut_short
         Whether a search ran out of its share of the time.
     """
@@ -172,74 +103,156 @@ class Attempt:
         neighbours: Neighbours | None,
         prove: ProveBox | None,
         rng: Generator,
+        k: int,
     ) -> None:
-        self.requirements, self._question = requirements, requirements.question
+        self._requirements, self._question = requirements, requirements.question
         self._method, self._neighbours, self._prove, self._rng = method, neighbours, prove, rng
+        self._k, self._sought = k, max(k, _FEWEST_SOUGHT) if requirements.margin else k
         self.aims: Floats = np.empty((0, len(self._question.space.origin)))
         self.was_cut_short = False
-        self._held: dict[int, OptionRanges] = {}  # by position in the aims
+        self._shortlist = Shortlist(self._question, self.aims)
+        self._simple: dict[int, OptionRanges] = {}  # by position in the aims
+        self._safe: list[OptionRanges] = []
+        self._banned = set[NewValue]()  # the steps that went against the trend
 
-    def run(self, starts: Floats, k: int) -> Task[None]:
-        yield from self.search(starts)
-        yield from self._try_ranges(Shortlist(self._question, self.aims), k)
+    def run(self, starts: Floats) -> Task[None]:
+        requirements, margin = self._requirements, self._requirements.margin
+        self.aims = easiest_first((yield from self._search(0.0, starts)))
+        yield from self._find_simple()
+        if not margin or not (picks := self._picks()):
+            return
+        # A margin that the user stated is a demand like the target, and may take drastic changes.
+        moderate = requirements.grid.moderate(self.aims[picks[0]])
+        for limits in [moderate] if requirements.smooth else [moderate, None]:
+            if self._most_kept() < margin:
+                yield from self._find_safe(starts, limits)
+        yield from self._keep_first_easiest(picks[0])
 
-    def search(self, starts: Floats) -> Task[None]:
-        """Finds the `aims`."""
-        banned = set[NewValue]()
+    def options(self) -> list[OptionRanges]:
+        """Easiest first. The safest is among them, and so is the simplest if there is a place."""
+        found = [*(self._simple[pick] for pick in self._picks()), *self._safe]
+        if not found:
+            return []
+        efforts, places = self._efforts(found), range(len(found))
+        safest = min(places, key=lambda place: (-found[place].margin, efforts[place]))
+        chosen = list(dict.fromkeys([safest, *places]))[: self._k]
+        return [found[place] for place in sorted(chosen, key=lambda p: (efforts[p], p))]
+
+    def _picks(self) -> list[int]:
+        has_held = np.isin(np.arange(len(self._shortlist.X)), list(self._simple))
+        return self._shortlist.picks(self._sought, among=has_held)
+
+    def _efforts(self, options: list[OptionRanges]) -> Floats:
+        return self._requirements.efforts(np.array([option.aim for option in options]))
+
+    def _most_kept(self) -> float:
+        return max(option.margin for option in self.options())
+
+    def _search(self, margin: float, starts: Floats, limits: Limits | None = None) -> Task[Outcome]:
+        """For rows that keep `margin`. It is repeated while the easiest goes against the trend."""
+        requirements = replace(self._requirements, margin=margin)
         for _ in range(_MOST_SEARCHES):
-            self.aims = starts = yield from self._search(starts, banned)
-            shortlist = Shortlist(self._question, self.aims)
-            against = yield from self._against_trend(shortlist, shortlist.picks(1))
-            if not against:
+            self._question.deadline.check()
+            question = AdviceQuestion(requirements, self._banned, limits)
+            if (limit := self._method.time_limit) is not None:
+                question.deadline = question.deadline.sooner(SHARE_PER_SEARCH * limit)
+            problem = CounterfactualProblem(question, self._neighbours)
+            outcome = yield from solve(
+                problem, self._method, self._rng, starts, seeks_blockers=False
+            )
+            self.was_cut_short |= outcome.history.stop_reason == "time_limit"
+            starts = easiest_first(outcome)
+            self.aims = self.aims if margin else starts
+            if not (yield from self._goes_against_trend(starts[:1])).any():
                 break
-            banned |= against
+        return outcome
 
-    def first_to_hold(self, aims: Floats) -> Task[OptionRanges | None]:
-        """The first of these aims that makes an option. They replace those of the search."""
-        self.aims, self._held = aims, {}
-        yield from self._try_ranges(Shortlist(self._question, aims), 1)
-        return next(iter(self._held.values()), None)
+    def _goes_against_trend(self, X: Floats) -> Task[Bools]:
+        rows, features = np.nonzero(self._question.space.changed(X) & self._requirements.trend)
+        steps = list(zip(features.tolist(), X[rows, features].tolist(), strict=True))
+        self._banned |= yield from self._requirements.survey.against_trend(steps)
+        return self._has_banned_step(X)
 
-    def options(self, k: int) -> list[OptionRanges]:
-        """The easiest aims on different features whose ranges held."""
-        has_held = np.isin(np.arange(len(self.aims)), list(self._held))
-        picks = Shortlist(self._question, self.aims).picks(k, among=has_held)
-        return [self._held[pick] for pick in picks]
+    def _has_banned_step(self, X: Floats) -> Bools:
+        has_step = [X[:, feature] == value for feature, value in self._banned]
+        return np.any([np.zeros(len(X), bool), *has_step], axis=0)
 
-    def _search(self, starts: Floats, banned: set[NewValue]) -> Task[Floats]:
-        self._question.deadline.check()
-        question = AdviceQuestion(self.requirements, banned)
-        if (limit := self._method.time_limit) is not None:
-            question.deadline = question.deadline.sooner(SHARE_PER_SEARCH * limit)
-        problem = CounterfactualProblem(question, self._neighbours)
-        outcome = yield from solve(problem, self._method, self._rng, starts, seeks_blockers=False)
-        self.was_cut_short |= outcome.history.stop_reason == "time_limit"
-        return easiest_first(outcome)
-
-    def _against_trend(self, shortlist: Shortlist, picks: list[int]) -> Task[set[NewValue]]:
-        steps = shortlist.steps(picks) if self.requirements.trend else []
-        return self.requirements.survey.against_trend(steps)
-
-    def _try_ranges(self, shortlist: Shortlist, k: int) -> Task[None]:
+    def _find_simple(self) -> Task[None]:
+        requirements = self._requirements
+        drastic = requirements.grid.is_drastic(self.aims) & (requirements.margin > 0)
+        if drastic.any():
+            efforts = requirements.efforts(self.aims) + _DRASTIC_EFFORT * drastic.any(axis=1)
+            order = np.argsort(efforts, kind="stable")
+            self.aims, drastic = self.aims[order], drastic[order]
+        self._shortlist = Shortlist(self._question, self.aims, drastic)
         for _ in range(_MOST_PICKS):
-            new = [pick for pick in shortlist.picks(k) if pick not in self._held]
+            new = [pick for pick in self._shortlist.picks(self._sought) if pick not in self._simple]
             if not new:
                 break
-            if self._question.deadline.is_set:
-                # One at a time, since one option that is done is worth more than three half done.
-                for pick in new:
-                    yield from self._try(shortlist, [pick])
-            else:
-                yield from self._try(shortlist, new)
+            # Under a deadline, one option that is done is worth more than three half done.
+            for picks in [[pick] for pick in new] if self._question.deadline.is_set else [new]:
+                yield from self._try(picks)
 
-    def _try(self, shortlist: Shortlist, picks: list[int]) -> Task[None]:
+    def _try(self, picks: list[int]) -> Task[None]:
         """Each of the `picks` becomes an option, or is struck off. They share model calls."""
-        for feature, value in (yield from self._against_trend(shortlist, picks)):
-            shortlist.open &= self.aims[:, feature] != value
-        picks = [pick for pick in picks if shortlist.open[pick]]
-        tasks = [widen(self.requirements, self.aims[p], self._rng, self._prove) for p in picks]
-        for pick, ranges in zip(picks, (yield from each(tasks)), strict=True):
-            if ranges is None:
-                shortlist.open[pick] = False
+        is_open = self._shortlist.open
+        yield from self._goes_against_trend(self.aims[picks])
+        is_open &= ~self._has_banned_step(self.aims)
+        picks = [pick for pick in picks if is_open[pick]]
+        options = yield from each([self._towards_margin(self.aims[pick]) for pick in picks])
+        for pick, option in zip(picks, options, strict=True):
+            if option is None:
+                is_open[pick] = False
             else:
-                self._held[pick] = ranges
+                self._simple[pick] = option
+
+    def _towards_margin(self, aim: Floats, below: float = np.inf) -> Task[OptionRanges | None]:
+        """An option on the features of `aim`, whose effort stays `below` a limit if it can."""
+        requirements = self._requirements
+        if requirements.margin:
+            X = extended(requirements, aim)
+            X = X[requirements.efforts(X) < below]
+            X = X[(yield from needs_every_step(requirements, X))]
+            if option := (yield from self._safest_of(X)):
+                return option
+        return (yield from widen(replace(requirements, margin=0.0), aim, self._rng, self._prove))
+
+    def _safest_of(self, X: Floats, least: float = 0.0) -> Task[OptionRanges | None]:
+        """The best aim whose ranges hold, among those that keep at `least` so much margin."""
+        tries = 0
+        for aim, margin in (yield from safest_first(self._requirements, X)):
+            if margin < least or tries == _MOST_TRIES or self._has_banned_step(aim[None])[0]:
+                continue
+            tries += 1
+            if not (yield from self._goes_against_trend(aim[None]))[0]:
+                requirements = replace(self._requirements, margin=margin)
+                if option := (yield from widen(requirements, aim, self._rng, self._prove)):
+                    return option
+        return None
+
+    def _find_safe(self, starts: Floats, limits: Limits | None) -> Task[None]:
+        """If no row keeps the whole margin, one of few changes that keeps much more will do."""
+        margin, known = self._requirements.margin, [o.aim for o in self._simple.values()]
+        outcome = yield from self._search(margin, np.vstack([*known, self.aims, starts]), limits)
+        if not len(X := easiest_first(outcome)):
+            tried = outcome.problem.evaluations
+            most = max(_MOST_CHANGES, self._question.space.changed(known[0]).sum())
+            short = np.flatnonzero((tried.n_changed > 0) & (tried.n_changed <= most))
+            X = tried.X[short[np.argsort(tried.gap[short], kind="stable")[:_MOST_NEAR_MISSES]]]
+        least = min(margin, self._most_kept() + _WORTH_AN_OPTION * margin)
+        if option := (yield from self._safest_of(X, least)):
+            self._safe = [option]
+
+    def _keep_first_easiest(self, first: int) -> Task[None]:
+        """The simplest option gives back margin, if it has grown harder than a longer one."""
+        own, space = self._simple[first], self._question.space
+        options = self.options()
+        rows = self._requirements.with_followers(np.array([own.aim, *(o.aim for o in options)]))
+        size, *sizes = space.changed(rows).sum(axis=1)
+        longer = [option for option, n in zip(options, sizes, strict=True) if n > size]
+        effort, *efforts = self._efforts([own, *longer])
+        if self._k > 1 and (below := min(efforts, default=np.inf)) < effort:
+            is_the_safe_one = own.margin == self._most_kept()
+            if option := (yield from self._towards_margin(self.aims[first], below)):
+                self._simple[first] = option
+                self._safe = [own] if is_the_safe_one else self._safe

@@ -32,7 +32,7 @@ CONSTRAINTS = Constraints(
     immutable=["age"],
     increase_only=["income", "savings", "contract"],
     decrease_only=["debt", "loan"],
-    within={"income": "25%", "loan": "50%"},
+    within={"income": "25%"},
     allowed={"months": [12, 24, 36, 48, 60]},
     steps={"income": 500, "debt": 100, "savings": 100, "loan": 100},
 )
