@@ -18,6 +18,10 @@ from evocf.models.fitted.wrappers import is_a, steps_of
 _OUTLIER, _INLIER = -1, 1  # the labels of scikit-learn's outlier detectors
 # Where a wrapper keeps the estimator whose `decision_function` it hands on.
 _DECIDERS = ("best_estimator_", "final_estimator_", "estimator_")
+_WRAP_A_NETWORK = (
+    "A PyTorch network takes tensors, and evocf gives it a table. Wrap it, as the manual shows "
+    "under Models and data."
+)
 NEEDS_SEVERAL_OUTPUTS = (
     "Target.all needs one model with several outputs, or models with names, as in "
     "Explainer({'risk': model, 'price': other}, data). A classifier's outputs go by position."
@@ -128,11 +132,19 @@ class Model:
         for start in range(0, len(rows), self.max_batch):
             yield rows.iloc[start : start + self.max_batch].reset_index(drop=True)
 
+    def _raw(self, rows: pd.DataFrame) -> Any:
+        try:
+            return self._predict(self.input(rows))
+        except Exception as error:
+            if hasattr(self._predict, "forward") and hasattr(self._predict, "state_dict"):
+                error.add_note(_WRAP_A_NETWORK)
+            raise
+
     def _predict_batch(self, rows: pd.DataFrame) -> Array:
-        return _one_per_row(self._predict(self.input(rows)), len(rows))
+        return _one_per_row(self._raw(rows), len(rows))
 
     def _outputs_batch(self, rows: pd.DataFrame) -> pd.DataFrame:
-        raw = self._predict(self.input(rows))
+        raw = self._raw(rows)
         output = raw if isinstance(raw, pd.DataFrame) else _as_array(raw)
         if output.ndim not in (1, 2) or len(output) != len(rows) or 0 in output.shape[1:]:
             raise ValueError(
@@ -188,7 +200,7 @@ class _SingleLabel(Model):
         self.classes, self.margin_labels, self._position = [0, 1], [], position
 
     def _predict_batch(self, rows: pd.DataFrame) -> Array:
-        return self._column(self._predict(self.input(rows)), len(rows))
+        return self._column(self._raw(rows), len(rows))
 
     def _probabilities_batch(self, rows: pd.DataFrame) -> Array:
         chance = self._column(self.given.predict_proba(self.input(rows)), len(rows))
