@@ -13,13 +13,14 @@ from evocf.data.encoding import UNKNOWN_LEVEL
 from evocf.data.tables import Row, Table, as_table, require_columns, table_cells
 from evocf.models.calls import Task
 from evocf.problem.axis import NumberLimits, as_read, course_of
-from evocf.problem.effects import EquationDecoder
+from evocf.problem.effects import EquationDecoder, keeps_bounds
 from evocf.problem.objectives import Neighbours, rounded
 from evocf.problem.question import Question, as_objective, as_verdicts
 from evocf.result.text.relations import breaks_by_row
 from evocf.search.settings import Settings
+from evocf.search.unusual import BestOnRecord, best_on_record, records_to_predict, unusual_shares
 from evocf.spec.constraints import rule_names
-from evocf.spec.features import Fixed, Numeric
+from evocf.spec.features import Derived, Fixed, Numeric
 from evocf.spec.schema import of_kind
 from evocf.spec.target import Target
 
@@ -48,10 +49,11 @@ def evaluate(settings: Settings, row: Row, target: Target, candidates: Table) ->
     own = yield from question.read_own()
     records = question.records
     neighbours = Neighbours(question, records.around(question.space.origin)) if records else None
-    parts = []
+    count = records_to_predict(question, settings.method.max_evaluations)
+    best, parts = (yield from best_on_record(question, count)), []
     for start in range(0, max(1, len(table)), _ROWS_AT_ONCE):
         rows = whole.iloc[start : start + _ROWS_AT_ONCE] if len(table) else question.decoder.row
-        parts.append((yield from _scores(question, neighbours, rows)))
+        parts.append((yield from _scores(question, neighbours, best, rows)))
     scores = pd.concat([part for part, _ in parts]).iloc[: len(table)].set_axis(table.index)
     signal = np.concatenate([signals for _, signals in parts])[: len(table)]
     known = np.append(own.signal, signal[np.isfinite(signal)])
@@ -69,7 +71,7 @@ def _repeated(question: Question, columns: list[Hashable], count: int) -> pd.Dat
 
 
 def _scores(
-    question: Question, neighbours: Neighbours | None, rows: pd.DataFrame
+    question: Question, neighbours: Neighbours | None, best: BestOnRecord, rows: pd.DataFrame
 ) -> Task[tuple[pd.DataFrame, Floats]]:
     """Their lines of the table, and the model's signals."""
     layout, origin = question.layout, question.space.origin
@@ -80,11 +82,9 @@ def _scores(
     # Unlike the search's own rows, these may have lost a value.
     changed = (origin != X) & ~(np.isnan(X) & np.isnan(origin))
     terms = question.metric.terms(np.arange(X.shape[1]), origin, X)
-    implausibility = unusual = np.full(len(X), np.nan)
-    if neighbours is not None and question.records is not None:
+    implausibility = np.full(len(X), np.nan)
+    if neighbours is not None:
         implausibility = rounded(neighbours.nearest_to_any(X))
-        if spacing := question.records.spacing:
-            unusual = spacing.share_nearer(implausibility)
     reaches = judgement.gap <= question.target.tolerance
     known = np.where((X == UNKNOWN_LEVEL) & ~layout.numeric, np.nan, X)
     following = question.following
@@ -99,7 +99,7 @@ def _scores(
             name: as_objective(name, objective, frame, question.row)
             for name, objective in question.objectives.items()
         },
-        "unusual": unusual,
+        "unusual": unusual_shares(question, X, implausibility, judgement.signal, best),
         "breaks": pd.Series(
             breaks_by_row(layout, following.relations, following.broken(known)), dtype=object
         ),
@@ -118,6 +118,8 @@ def _keeps_constraints(question: Question, X: Floats, changed: Bools, frame: pd.
     for name in of_kind(question.layout.schema, Fixed):
         (own,) = question.decoder.row[name].tolist()
         kept &= [_is_same(cell, own) for cell in frame[name].tolist()]
+    for name in of_kind(question.layout.schema, Derived):
+        kept &= keeps_bounds(name, frame[name], limits)
     if limits.exclude_records and question.records is not None:
         kept &= ~question.records.contain(X)
     for name, rule in zip(rule_names(limits), limits.rules, strict=True):

@@ -14,6 +14,7 @@ from evocf.batches.groups import Groups, groups_of
 from evocf.files.atomic import PathLike
 from evocf.files.writers import save_as
 from evocf.result.result import Result
+from evocf.result.tables import has_consequences
 from evocf.views.web.heading import PageHeading
 
 if TYPE_CHECKING:
@@ -75,13 +76,13 @@ class Audit(Batch[Result]):
 
         One line per `feature` and `direction`: "up" or "down" by a median `shift` in the feature's
         own units, or "to" a `level`. A missing number that is filled has "to" and no level. So
-        many `rows` make that change, a `share` of those with an answer. With causes, `role` is
-        "action" or "effect".
+        many `rows` make that change, a `share` of those with an answer. With causes or derived
+        features, `role` is "action" or "effect".
         """
         groups, question = self._groups(by), self._summary.question
         lines = tallies.typical_changes(self._summary, groups)
         table = tallies.as_table(tallies.TypicalChange, lines, groups)
-        return table if question and question.graph else table.drop(columns="role")
+        return table if question and has_consequences(question) else table.drop(columns="role")
 
     def blockers(self, by: Any = None) -> pd.DataFrame:
         """Per group, each `constraint` whose lifting alone gave some rows an answer.

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evocf import checks
 from evocf.batches.groups import Groups
 from evocf.batches.summary import Summary
 from evocf.result.tables import Change
-from evocf.spec.features import Numeric
+from evocf.spec.features import Derived, Numeric
 from evocf.spec.schema import Schema
 
 
@@ -50,7 +51,10 @@ def _typical(schema: Schema, picks: list[list[Change]], role: str) -> list[Typic
     """Rises and falls are kept apart, since their joint median might be a change that none made."""
     shifts = defaultdict(list)
     for feature, old, new, direction in (change for pick in picks for change in pick):
-        is_number = isinstance(schema.features[feature], Numeric)
+        kind = schema.features[feature]
+        is_number = isinstance(kind, Numeric) or (
+            isinstance(kind, Derived) and checks.is_number(new)
+        )
         shift = float(new) - float(old) if is_number and direction != "to" else math.nan
         shifts[feature, direction if is_number else "to", None if is_number else new].append(shift)
     return [

@@ -17,7 +17,7 @@ from evocf.result.data import (
     own_objectives,
 )
 from evocf.result.result import Result
-from evocf.result.tables import Change, changes_by_row, effects_by_row
+from evocf.result.tables import Change, changes_by_row, consequences_by_row
 from evocf.spec.constraints import clauses
 from evocf.spec.schema import Schema
 from evocf.spec.target import Target
@@ -168,7 +168,7 @@ def summary_line(result: Result) -> SummaryLine:
         met_but_breaks_constraint=is_accepted_but_breaks_a_constraint(result),
         notes=result.notes,
         actions=actions,
-        effects=next(iter(effects_by_row(pick, encoded)), []),
+        effects=next(iter(consequences_by_row(pick, encoded)), []),
         least=tuple(float(result.objectives[name].min()) for name in own_objectives(result)),
     )
 

@@ -157,7 +157,22 @@ def _complete(name: Hashable, feature: Feature, data: pd.DataFrame | None) -> Fe
         return _with_names(name, _complete_categorical(name, feature, _column(data, name)))
     if isinstance(feature, OneHot):
         return _with_names(name, _complete_one_hot(name, feature, data))
+    if isinstance(feature, Derived):
+        return _complete_derived(feature, _column(data, name).dropna())
     return feature
+
+
+def _complete_derived(feature: Derived, known: Column) -> Derived:
+    """A constant column may only hold the formula's place, so it sets no range."""
+    values = dtypes.as_floats(known) if dtypes.holds_numbers(known) else np.empty(0)
+    values = values[~np.isnan(values)]
+    if not len(values) or values.min() == values.max():
+        return feature
+    return replace(
+        feature,
+        low=float(values.min()) if feature.low is None else feature.low,
+        high=float(values.max()) if feature.high is None else feature.high,
+    )
 
 
 def _with_names(name: Hashable, feature: Categorical | OneHot) -> Feature:

@@ -17,6 +17,7 @@ from evocf.data.inference import DATE_OR_TIME, MIN_ROWS_FOR_TWO_VALUES
 from evocf.data.relations.checking import Relations
 from evocf.data.relations.finding import find_relations
 from evocf.data.special_codes import suspected_codes
+from evocf.data.tails import Tails
 from evocf.spec.features import Fixed, Numeric, range_of
 from evocf.spec.schema import Layout, of_kind
 
@@ -90,6 +91,10 @@ class Records:
     @cached_property
     def relations(self) -> Relations:
         return find_relations(self._layout, self.rows, self._effects)
+
+    @cached_property
+    def tails(self) -> Tails:
+        return Tails(self.rows, self._layout.numeric)
 
     @cached_property
     def few_values(self) -> list[Floats | None]:

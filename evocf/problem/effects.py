@@ -21,11 +21,12 @@ from evocf.data.dtypes import Column
 from evocf.data.encoding import Decoder, differs
 from evocf.data.equations import Equation, Regression
 from evocf.data.tables import Row, row_cells
-from evocf.problem.axis import Axis, as_read, build_axis
+from evocf.problem.axis import Axis, Ends, as_read, as_stored, bounds_of, build_axis
 from evocf.spec.constraints import Clause, Constraints
 from evocf.spec.features import Derived, Fixed, Numeric
 from evocf.spec.schema import Layout, Schema, of_kind
 
+DUST = 1e-12  # relative; what float noise adds to a formula's value
 _SHIFT_DECIMALS = 6  # of a step, so that float noise never decides which way a half is rounded
 
 
@@ -135,13 +136,29 @@ class EquationDecoder(Decoder):
             add(name)
         return rows[list(self.layout.schema.dtypes)]
 
-    def derivable(self, X: Floats) -> Bools:
-        """False where a derived value is lost, as by a division by zero, or outgrows its dtype."""
+    def derivable(self, X: Floats, limits: Constraints | None = None) -> Bools:
+        """False where a derived value is lost, as by a division by zero, or outgrows its dtype.
+
+        With `limits`, it must also keep its range and its bounds.
+        """
         rows, derivable = self.decode(X), np.ones(len(X), bool)
         for name in self._derived:
             derivable &= dtypes.fitting(rows[name], self.layout.schema.dtypes[name])
             derivable &= dtypes.is_known(rows[name]) | ~dtypes.is_known(self.row[name])
+            if limits is not None:
+                derivable &= keeps_bounds(name, rows[name], limits)
+                derivable &= self._keeps_range(name, rows[name], limits)
         return derivable
+
+    def _keeps_range(self, name: Hashable, column: Column, limits: Constraints) -> Bools:
+        """A row outside the range may stay where it is, or come nearer."""
+        if not (dtypes.holds_numbers(column) and dtypes.holds_numbers(self.row[name])):
+            return np.ones(len(column), bool)
+        values, own = dtypes.as_floats(column), dtypes.as_floats(self.row[name])
+        ends = derived_range(self.layout.schema, name, limits)
+        low, high = as_stored(dtypes.storage_of(column.dtype), ends)
+        low, high = np.fmin(low, own), np.fmax(high, own)
+        return np.asarray(~((values < low - DUST * abs(low)) | (values > high + DUST * abs(high))))
 
     @cached_property
     def _following(self) -> list[_Effect]:
@@ -212,6 +229,27 @@ class EquationDecoder(Decoder):
         # Between categories that differ only in their order, `astype` would do nothing.
         is_category = isinstance(column.dtype, pd.CategoricalDtype)
         return (column.astype(object) if is_category else column).astype(dtype)
+
+
+def derived_range(schema: Schema, name: Hashable, limits: Constraints) -> Ends:
+    """`bounds` replace its ends. One that lies past the other end lifts that end too."""
+    feature, (floor, ceiling) = of_kind(schema, Derived)[name], bounds_of(name, limits)
+    is_lifted = (
+        math.isfinite(floor) or feature.low is None or feature.low >= ceiling,
+        math.isfinite(ceiling) or feature.high is None or feature.high <= floor,
+    )
+    return floor if is_lifted[0] else feature.low, ceiling if is_lifted[1] else feature.high
+
+
+def keeps_bounds(name: Hashable, column: Column, limits: Constraints) -> Bools:
+    """Which values of a derived column lie within the `bounds` that are stated for it."""
+    if name not in limits.bounds:
+        return np.ones(len(column), bool)
+    if not dtypes.holds_numbers(column) and column.notna().any():
+        raise ValueError(f"bounds names {name!r}, whose formula gives no numbers. Use a rule.")
+    low, high = as_stored(dtypes.storage_of(column.dtype), bounds_of(name, limits))
+    values = dtypes.as_floats(column)
+    return (low <= values) & (values <= high)
 
 
 def _agrees(given: Any, computed: Any) -> bool:

@@ -16,7 +16,6 @@ from evocf.models.failures import error_text
 from evocf.nsga2.algorithm import scheme_for
 from evocf.problem.archive import non_dominated
 from evocf.problem.objectives import OBJECTIVE_DTYPES, OBJECTIVES
-from evocf.problem.problem import CounterfactualProblem
 from evocf.problem.question import Question
 from evocf.result.data import HISTORY_DTYPES, Names, Status
 from evocf.result.result import Result
@@ -24,6 +23,7 @@ from evocf.result.text.notes import notes_on
 from evocf.result.text.relations import breaks_by_row, on_broken
 from evocf.search.settings import Settings
 from evocf.search.solve import Outcome
+from evocf.search.unusual import unusual_shares
 from evocf.spec.target import Target
 
 
@@ -46,7 +46,7 @@ def build_result(outcome: Outcome, settings: Settings) -> Task[Result]:
         question.following.relations,
         question.following.broken(evaluations.X[entries]),
     )
-    row_unusual, unusual = _unusual(problem, entries)
+    row_unusual, unusual = _unusual(outcome)
     spacing = None if question.records is None else question.records.spacing
     return Result(
         status=status,
@@ -196,14 +196,15 @@ def _row_objectives(outcome: Outcome) -> dict[str, float]:
     return {name: value for name, value in values.items() if np.isfinite(value)}
 
 
-def _unusual(problem: CounterfactualProblem, entries: Ints) -> tuple[float, tuple[float, ...]]:
-    """Of the explained row, which is entry 0, and of `entries`."""
-    records = problem.question.records
-    if records is None or records.spacing is None:
+def _unusual(outcome: Outcome) -> tuple[float, tuple[float, ...]]:
+    """Of the explained row, which is entry 0, and of the counterfactuals."""
+    question, evaluations = outcome.problem.question, outcome.problem.evaluations
+    if question.records is None or question.records.spacing is None:
         return np.nan, ()
-    implausibility = problem.evaluations.implausibility
-    of_row, *of_entries = records.spacing.share_nearer(implausibility[[0, *entries]]).tolist()
-    return of_row, tuple(of_entries)
+    entries, implausibility = outcome.entries, evaluations.implausibility
+    X, signal = question.with_effects(evaluations.X[entries]), evaluations.signal[entries]
+    shares = unusual_shares(question, X, implausibility[entries], signal, outcome.on_record)
+    return question.records.spacing.share_nearer(implausibility[:1]).item(), tuple(shares.tolist())
 
 
 def _history(outcome: Outcome) -> pd.DataFrame:

@@ -50,6 +50,7 @@ class ResultData:
     matches_record: "pd.Series[bool]"
     needed: dict[int, Names] = field(default_factory=dict)
     ranked: bool = False
+    selected: bool = False
     blockers: tuple[str, ...] = ()
     error: str | None = None
     # A new field takes a plain default, which is what a result that was pickled before it finds.
@@ -117,8 +118,8 @@ def base_method(result: ResultData) -> str:
 
 
 def is_a_selection(result: ResultData) -> bool:
-    """Whether `best` or `frontier` may have left rows of the search's answer out."""
-    return result.ranked or bool(result.frontier_axes)
+    """Whether `best`, `frontier` or `select` may have left rows of the search's answer out."""
+    return result.ranked or result.selected or bool(result.frontier_axes)
 
 
 def unusual(result: ResultData) -> "pd.Series[float]":

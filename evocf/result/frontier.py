@@ -1,7 +1,8 @@
 """The trade-off between two objectives: which two to show, their frontier, and its knee."""
 
 import math
-from typing import NamedTuple
+from numbers import Integral
+from typing import Any, NamedTuple
 
 import moocore
 import numpy as np
@@ -10,13 +11,14 @@ import pandas as pd
 from evocf import checks
 from evocf.arrays import Bools, Floats, Ints
 from evocf.problem.objectives import OBJECTIVES
-from evocf.result.data import ResultData, own_objectives
-from evocf.spec.target import direction_of, is_open
+from evocf.result.data import ResultData, holds_chances, own_objectives
+from evocf.spec.target import direction_of, is_open, parts_of
 
 # Which end of an axis is better, as the factor that makes it one to minimise.
 LOWER, HIGHER = 1, -1
 # Less of a bend than this is the search's noise along a straight line. A right angle has 1.
 LEAST_BEND = 0.05
+_MOST_PARTS_PLOTTED = 3  # where all axes are drawn at once
 # Of the best gain in an open target. The least change of all mostly gains next to nothing.
 LEAST_GAIN = 0.1
 MOST_STAIRCASES = 3  # beside the frontier; more could not be told apart
@@ -53,7 +55,7 @@ def frontier_of(result: ResultData, x: str, y: str, among: Bools | None = None) 
     signs = [better_end(result, name) for name in (x, y)]
     if None in signs or x == y or result.objectives.empty:
         return Frontier(x, y, np.empty(0, np.intp), np.empty(0, np.intp), None)
-    points = result.objectives[[x, y]].to_numpy(float) * np.array(signs)
+    points = coordinates(result)[[x, y]].to_numpy(float) * np.array(signs)
     rows = np.arange(len(points)) if among is None else np.flatnonzero(among)
     rows = rows[moocore.is_nondominated(points[rows], keep_weakly=True)]
     rows = rows[np.lexsort((result.objectives.index[rows], points[rows, 0]))]
@@ -103,7 +105,7 @@ def spread_out(result: ResultData, frontier: Frontier, count: int) -> list[int]:
     taken = list(dict.fromkeys(knee + steps[-1:] + steps[:1]))
     if len(taken) == len(steps):
         return taken[:count]
-    points = result.objectives[[frontier.x, frontier.y]].to_numpy(float)[steps]
+    points = coordinates(result)[[frontier.x, frontier.y]].to_numpy(float)[steps]
     way = (abs(points - points[0]) / np.ptp(points, axis=0)).sum(axis=1)
     while len(taken) < min(count, len(steps)):
         is_taken = np.isin(steps, taken)
@@ -114,11 +116,43 @@ def spread_out(result: ResultData, frontier: Frontier, count: int) -> list[int]:
 
 def better_end(result: ResultData, name: str) -> int | None:
     """Objectives are minimised. The prediction has a better end only if the target has one."""
-    if name != "prediction":
-        return LOWER
-    if result.target.kind == "label" and not result.has_probability:
+    if (place := output_axes(result).get(name)) is None:
+        return None if name == "prediction" else LOWER
+    _, part = parts_of(result.target)[place]
+    if part.kind == "label" and not holds_chances(result)[place]:
         return None
-    return {1: HIGHER, -1: LOWER}.get(direction_of(result.target))
+    return {1: HIGHER, -1: LOWER}.get(direction_of(part))
+
+
+def output_axes(result: ResultData) -> dict[str, int]:
+    """The name of each output's axis, with its place among the target's parts.
+
+    Under `Target.all` that is its key, unless an objective has that name.
+    """
+    keys = [str(key) for key, _ in result.target.parts]
+    names = [f"prediction_{key}" if key in result.objectives else key for key in keys]
+    return {name: place for place, name in enumerate(names or ["prediction"])}
+
+
+def part_axes(result: ResultData) -> dict[str, int]:
+    """Those of `output_axes` that are parts of `Target.all`, and numbers."""
+    chances, parts = holds_chances(result), result.target.parts
+    return {
+        name: place
+        for name, place in output_axes(result).items()
+        if parts and result.status != "failed"
+        if chances[place] or parts[place][1].kind != "label"
+    }
+
+
+def coordinates(result: ResultData, *, missed: bool = False) -> pd.DataFrame:
+    """The objectives of the counterfactuals or the near misses, with a column for each part."""
+    table = result.near_miss_objectives if missed else result.objectives
+    parts = {
+        name: np.array([each[result.target.parts[place][0]] for each in table["prediction"]], float)
+        for name, place in part_axes(result).items()
+    }
+    return table.join(pd.DataFrame(parts, table.index)) if parts else table
 
 
 def shown_objectives(result: ResultData) -> list[str]:
@@ -135,12 +169,14 @@ def shown_objectives(result: ResultData) -> list[str]:
 
 
 def plotted_objectives(result: ResultData) -> list[str]:
-    """Those that are shown, and the prediction where it takes the gap's place."""
-    return shown_objectives(result) + ["prediction"] * is_open(result.target)
+    """Those that are shown, the prediction where it takes the gap's place, and a few parts."""
+    parts = list(part_axes(result))[:_MOST_PARTS_PLOTTED]
+    return shown_objectives(result) + ["prediction"] * is_open(result.target) + parts
 
 
-def axes_of(result: ResultData, x: str | None = None, y: str | None = None) -> tuple[str, str]:
+def axes_of(result: ResultData, x: Any = None, y: Any = None) -> tuple[str, str]:
     """`x` and `y` if they can be axes. For one that is not given, the question decides."""
+    x, y = (str(name) if isinstance(name, Integral) else name for name in (x, y))  # an output's
     if result.frontier_axes:
         across, up = result.frontier_axes
         for_x, for_y = [across, up], [up, across]
@@ -165,15 +201,20 @@ def weighs_the_prediction(result: ResultData) -> bool:
 
 
 def _check_axis(result: ResultData, argument: str, name: str) -> None:
-    known = (*OBJECTIVES, "prediction", *own_objectives(result))
+    known = (*OBJECTIVES, "prediction", *own_objectives(result), *output_axes(result))
     if name not in known:
-        raise checks.unknown(argument, name, "an objective", known)
+        raise checks.unknown(argument, name, "an objective", dict.fromkeys(known))
+    if result.target.parts and name in output_axes(result):
+        if result.status != "failed" and name not in part_axes(result):
+            raise ValueError(f"{argument} cannot be {name!r}: its model gives labels, not numbers.")
+        return
     values = _measured(result)[name]
     if name == "implausibility" and values.isna().any():
         raise ValueError(f"{argument} cannot be implausibility: it is unavailable without data.")
     if name == "prediction" and result.target.kind == "all":
         raise ValueError(
-            f"{argument} cannot be the prediction: under Target.all it has several parts."
+            f"{argument} cannot be the prediction: under Target.all it has several parts. Name "
+            f"one of them: {checks.listing(output_axes(result))}."
         )
     if len(values) and not pd.api.types.is_any_real_numeric_dtype(values):
         raise ValueError(
@@ -185,19 +226,23 @@ def positions_by_rising_x(result: ResultData, x: str, y: str) -> Ints:
     """The rows of `Result.frontier`."""
     if x == y:
         raise ValueError(f"x and y must be two objectives, but both are {x!r}.")
-    if None in (better_end(result, x), better_end(result, y)):
-        raise ValueError(
-            "The prediction has no frontier here: the target does not say whether a higher or a "
-            "lower one is better."
-        )
+    for name in (x, y):
+        if better_end(result, name) is None:
+            whose = "" if name == "prediction" else f" for {name!r}"
+            raise ValueError(
+                f"The prediction{whose} has no frontier here: the target does not say whether a "
+                "higher or a lower one is better. plot() takes it as an axis all the same."
+            )
     rows = frontier_of(result, x, y).rows
-    return rows[np.argsort(result.objectives[x].to_numpy(float)[rows], kind="stable")]
+    return rows[np.argsort(coordinates(result)[x].to_numpy(float)[rows], kind="stable")]
 
 
 def row_values(result: ResultData) -> dict[str, float]:
     """Where the explained row lies, on each axis for which that is known."""
     values = {"distance": 0, "n_changed": 0, "prediction": result.prediction}
     values |= result.row_objectives or {}
+    for name, place in part_axes(result).items():
+        values[name] = result.prediction[result.target.parts[place][0]]
     return {
         name: float(value)
         for name, value in values.items()

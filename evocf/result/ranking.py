@@ -9,7 +9,7 @@ from evocf import checks
 from evocf.arrays import Floats, Ints
 from evocf.problem.archive import minimal
 from evocf.problem.objectives import OBJECTIVES, distance_unit, effort, rounded
-from evocf.result.data import Encoded, Names, ResultData, breaks, own_objectives
+from evocf.result.data import Encoded, Names, ResultData, breaks, is_a_selection, own_objectives
 from evocf.result.frontier import axes_of, frontier_of, spread_out, worthwhile
 from evocf.spec.target import is_open
 
@@ -96,8 +96,8 @@ def reliance(result: ResultData, encoded: Encoded) -> Reliance:
 
 
 def counts_strategies(result: ResultData) -> bool:
-    """Whether views tell of minimal strategies. Among picks or along a frontier, they do not."""
-    return result.status == "found" and not (result.ranked or picks_follow_the_frontier(result))
+    """Whether views tell of minimal strategies. In a selection or along a curve, they do not."""
+    return result.status == "found" and not (is_a_selection(result) or is_open(result.target))
 
 
 def picks_follow_the_frontier(result: ResultData) -> bool:

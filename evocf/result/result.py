@@ -13,6 +13,7 @@ from evocf.result.data import Encoded, ResultData, breaks, is_a_selection, unusu
 from evocf.result.display.plots import Plots
 from evocf.result.frontier import axes_of, positions_by_rising_x
 from evocf.result.ranking import Ranking, best_positions, needed_by_strategy, pick_positions
+from evocf.result.selection import selected_positions
 from evocf.result.storage import result_dict
 from evocf.result.text import remarks, sentences, tradeoffs
 from evocf.result.text.notes import note_lines
@@ -81,11 +82,13 @@ class Result(ResultData):
         `hypervolume` (over its largest). For `Wachter`, per `restart` and value of λ.
     ranked : bool
         Whether the rows are picks of `best`, in their order.
+    selected : bool
+        Whether `select` left rows out.
     frontier_axes : tuple of str
         For a result of `frontier`, its `x` and `y`.
     picked_from : tuple
-        For picks or a frontier: each strategy of the whole result, with its needed features, or
-        None where those are unknown.
+        For picks, a frontier or a selection: each strategy of the whole result, with its needed
+        features, or None where those are unknown.
     recomputed : tuple
         Each derived column whose formula replaced another value in the row, with that value.
     effects, near_miss_effects : tuple
@@ -142,9 +145,27 @@ class Result(ResultData):
         x, y : {"distance", "n_changed", "implausibility", "gap", "prediction"} or your own
             By default, the axes of `plot()`. The prediction can be one if the target says which
             way is better: a class's probability, an interval with an open end, or an open target.
+            Under `Target.all`, each of its keys can be one in the same way.
         """
         axes = axes_of(self, x, y)
         return self._select(positions_by_rising_x(self, *axes), frontier_axes=axes)
+
+    def select(self, rows: Any) -> "Result":
+        """Some of the counterfactuals, as a result of their own. They keep their index and order.
+
+        Its picks, frontier, plots and report are of these rows alone. It is `proven` only if a
+        nearest row is among them.
+
+        Parameters
+        ----------
+        rows : mask or index labels
+            One bool per counterfactual, such as `result.unusual < 0.9`, or their labels. A mask
+            with an index is matched by it. Keeping no row raises `ValueError`.
+        """
+        positions = selected_positions(self.counterfactuals.index, rows)
+        if len(positions) == len(self.counterfactuals):
+            return self
+        return replace(self._select(positions, frontier_axes=self.frontier_axes), selected=True)
 
     def _select(
         self, positions: Ints, *, ranked: bool = False, frontier_axes: tuple[str, ...] = ()
@@ -169,7 +190,8 @@ class Result(ResultData):
         """One line per changed feature: `counterfactual`, `feature`, `old`, `new` and `needed`.
 
         `needed` is missing where it is unknown: only each strategy's best row is checked.
-        With causes, `role` is "action" or "effect". Actions come first; only they can be needed.
+        With causes or derived features, `role` is "action" or "effect". Actions come first; only
+        they can be needed.
         Where the data has relations, the `role` of a change that is there to keep one is "match".
         """
         return tables.changes(self)
@@ -213,8 +235,10 @@ class Result(ResultData):
         """For each counterfactual, the share of records that have a nearer neighbour than it has.
 
         That is, of the distinct records, those nearer to another record than it is to any: 0 for
-        a record, and 1 for a row more remote than all of them. Views warn above 0.99, unless the
-        explained row is as unusual. NaN without data, with one record, and in older files.
+        a record, and 1 for a row more remote than all of them. It is also 1 for a row that takes
+        several numbers to extremes that no record combines, or whose amount under an open target
+        is predicted to outdo the records'. Views warn above 0.99, unless the explained row is as
+        unusual. NaN without data, with one record, and in older files.
         """
         return unusual(self)
 

@@ -25,7 +25,7 @@ from evocf.result.data import (
 )
 from evocf.result.frontier import axes_of, positions_by_rising_x
 from evocf.result.ranking import needed_by_row
-from evocf.result.tables import Change, changes_by_row, effects_by_row
+from evocf.result.tables import Change, changes_by_row, consequences_by_row
 from evocf.result.text import sentences
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.values import target_text
@@ -288,7 +288,7 @@ def row_dicts(result: ResultData) -> list[Json]:
     for (index, line), made, followed, broken in zip(
         result.objectives.to_dict("index").items(),
         changes_by_row(result, encoded),
-        effects_by_row(result, encoded),
+        consequences_by_row(result, encoded),
         breaks(result),
         strict=True,
     ):

@@ -1,5 +1,6 @@
 """Tables that sum up a result: its changes, its strategies and the features they rely on."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any, NamedTuple, cast
@@ -7,11 +8,13 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
+from evocf import checks
 from evocf.arrays import Bools
 from evocf.data import dtypes
 from evocf.data.encoding import encode_feature
 from evocf.problem.archive import minimal
 from evocf.problem.axis import as_read
+from evocf.problem.effects import DUST
 from evocf.result.data import Encoded, Names, ResultData, followers_of, is_a_selection
 from evocf.result.frontier import better_end, weighs_the_prediction
 from evocf.result.ranking import (
@@ -21,7 +24,8 @@ from evocf.result.ranking import (
     reliance,
     strategy_leaders,
 )
-from evocf.spec.features import Feature, Numeric, OneHot, levels_of
+from evocf.spec.features import Derived, Feature, Numeric, OneHot, levels_of
+from evocf.spec.schema import of_kind
 
 
 class Change(NamedTuple):
@@ -38,6 +42,32 @@ def changes_by_row(result: ResultData, encoded: Encoded) -> list[list[Change]]:
 
 def effects_by_row(result: ResultData, encoded: Encoded) -> list[list[Change]]:
     return _by_row(result, encoded, encoded.followed)
+
+
+def consequences_by_row(result: ResultData, encoded: Encoded) -> list[list[Change]]:
+    """All that moves without being changed: the effects, and then the derived values."""
+    moves = effects_by_row(result, encoded)
+    for name, feature in of_kind(result.schema, Derived).items() if moves else ():
+        (old,) = cells(name, feature, result.row)
+        for own, new in zip(moves, cells(name, feature, encoded.rows), strict=True):
+            if direction := _direction(old, new):
+                own.append(Change(name, old, new, direction))
+    return moves
+
+
+def _direction(old: Any, new: Any) -> str:
+    """Empty for no change, or for the float noise that is left where two changes cancel."""
+    if dtypes.is_missing(old) or dtypes.is_missing(new):
+        return "" if dtypes.is_missing(old) and dtypes.is_missing(new) else "to"
+    if not (checks.is_number(old) and checks.is_number(new)):
+        return "" if np.all(old == new) else "to"
+    if old == new or (isinstance(new, float) and math.isclose(old, new, rel_tol=DUST)):
+        return ""
+    return "up" if new > old else "down"
+
+
+def has_consequences(result: ResultData) -> bool:
+    return bool(result.graph or of_kind(result.schema, Derived))
 
 
 def _by_row(result: ResultData, encoded: Encoded, moved: Bools) -> list[list[Change]]:
@@ -72,7 +102,7 @@ def changes(result: ResultData) -> pd.DataFrame:
     for index, own, effects, needed in zip(
         encoded.rows.index,
         changes_by_row(result, encoded),
-        effects_by_row(result, encoded),
+        consequences_by_row(result, encoded),
         needed_by_row(result, encoded),
         strict=True,
     ):
@@ -83,7 +113,7 @@ def changes(result: ResultData) -> pd.DataFrame:
         lines += [(index, *c[:3], None, "effect") for c in effects]
     columns = ["counterfactual", "feature", "old", "new", "needed", "role"]
     table = pd.DataFrame(lines, columns=columns, dtype=object)
-    table = table if result.graph or result.n_relations else table.drop(columns="role")
+    table = table if has_consequences(result) or result.n_relations else table.drop(columns="role")
     return table.astype({"counterfactual": "int64", "needed": "boolean"})
 
 

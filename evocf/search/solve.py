@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from evocf.search.blockers import Blockers, find_blockers
 from evocf.search.confirming import EDGE_CHECKS, confirm_edges
 from evocf.search.method import History, Method
 from evocf.search.needed import copies_among, find_followers, find_needed
+from evocf.search.unusual import BestOnRecord, best_on_record, records_to_predict
 
 MAX_CELLS = 200_000_000  # 1.6 GB of remembered rows
 _CONFIRMATIONS = 3  # each of the two checks can fail only once
@@ -46,10 +47,12 @@ class Outcome:
     needed_parts: dict[int, int] = field(default_factory=dict)
     blockers: Blockers = field(default_factory=Blockers)
     followers: Bools = field(default_factory=lambda: np.empty((0, 0), bool))
+    on_record: BestOnRecord = BestOnRecord()  # noqa: RUF009 (it is immutable)
 
     @property
     def evaluations(self) -> int:
-        return len(self.problem.evaluations) + self.blockers.evaluations
+        others = self.blockers.evaluations + self.on_record.evaluations
+        return len(self.problem.evaluations) + others
 
     @property
     def lower_bound(self) -> float:
@@ -89,6 +92,9 @@ def solve(
     own = yield from problem.start()
     if question.is_met(own):
         return Outcome(problem, History("already_met"))
+    wanted = records_to_predict(question, method.max_evaluations)
+    kept = wanted if wanted and np.isinf(question.space.size(problem.remaining)) else 0
+    problem.budget -= kept
     try:
         if starts is not None:
             yield from problem.submit(question.space.repair(starts))
@@ -98,6 +104,10 @@ def solve(
         history.stop_reason = "time_limit"
     searched = np.arange(len(problem.evaluations))
     outcome = yield from conclude(problem, history, searched, rng, seeks_blockers=seeks_blockers)
+    problem.budget += kept
+    if len(outcome.entries):
+        best = yield from best_on_record(question, min(wanted, problem.remaining))
+        outcome = replace(outcome, on_record=best)
     spent = outcome.evaluations + EDGE_CHECKS >= _SPENT * method.max_evaluations
     if history.stop_reason == "max_evaluations" and not spent:
         history.stop_reason = "generations"

@@ -54,7 +54,8 @@ class Constraints:
         leaves them out. `steps`, `costs` and `max_changed` apply to actions alone, and the other
         constraints to effects too.
     bounds : {name: (low, high)}
-        Replaces a number's search range; `None` keeps that end. A row outside is moved inside.
+        Replaces the range of a number, derived or not; `None` keeps that end. A row outside is
+        moved inside.
     allowed : {name: values}
         The only levels or numbers that a result may hold.
     within : {name: amount}
@@ -217,7 +218,7 @@ def check_names(constraints: Constraints, schema: Schema, effects: Container[Any
 
 def _misuse(kind: str, feature: Feature) -> str:
     if isinstance(feature, Derived):
-        return "is derived. Limit it with a rule."
+        return "" if kind == "bounds" else "is derived. Limit it with bounds or a rule."
     if isinstance(feature, Numeric) or kind == "immutable":
         return ""
     if isinstance(feature, Fixed):

@@ -87,11 +87,7 @@ class Numeric(Labelled):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for end in ("low", "high"):
-            if (value := getattr(self, end)) is not None:
-                object.__setattr__(self, end, checks.number(f"Numeric's {end}", value))
-        if self.low is not None and self.high is not None and self.low > self.high:
-            raise ValueError(f"Numeric's low, {self.low:g}, is above its high, {self.high:g}.")
+        _check_ends(self, infinite=False)
         if self.decimals is not None:
             checks.whole("Numeric's decimals", self.decimals, -100, 100)
         if self.mad is not None:
@@ -202,20 +198,37 @@ class Derived(Labelled):
     Parameters
     ----------
     compute : callable
-        From a DataFrame to one value per row. It may read derived columns that stand before
-        its own in the data.
+        From a DataFrame to one value per row. The frame lacks the column itself, and the derived
+        ones that stand after it in the data.
+    low, high : float, optional
+        No change may take a number out of this range. The default is that of the data's column,
+        and an infinite end sets no limit. `bounds` replace them for one question.
     label, unit : str, optional
         What readers see in place of the column's name, and beside each value.
     """
 
     compute: Callable[[pd.DataFrame], Any]
     _: KW_ONLY
+    low: float | None = None
+    high: float | None = None
     unit: str | None = None
+    _shown_if_stated = ("low", "high")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not callable(self.compute):
             raise TypeError(f"Derived needs a function of a DataFrame, not {self.compute!r}.")
+        _check_ends(self, infinite=True)
+
+
+def _check_ends(feature: Numeric | Derived, *, infinite: bool) -> None:
+    kind = kind_of(feature).capitalize()
+    for end in ("low", "high"):
+        if (value := getattr(feature, end)) is not None:
+            checked = checks.number(f"{kind}'s {end}", value, infinite=infinite)
+            object.__setattr__(feature, end, checked)
+    if feature.low is not None and feature.high is not None and feature.low > feature.high:
+        raise ValueError(f"{kind}'s low, {feature.low:g}, is above its high, {feature.high:g}.")
 
 
 @dataclass(frozen=True, repr=False)

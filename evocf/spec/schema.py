@@ -125,7 +125,9 @@ def dump_schema(schema: Schema) -> Json:
 
 def _dump(feature: Feature) -> Json:
     if isinstance(feature, Derived):
-        return {"function": name_of(feature.compute, "function"), **words_of(feature)}
+        ends = {"low": feature.low, "high": feature.high}
+        known = {key: dump_value(end) for key, end in ends.items() if end is not None}
+        return {"function": name_of(feature.compute, "function"), **known, **words_of(feature)}
     stored = dump_fields(feature, _CODECS)
     # Few features have these, so they are written only where they are stated.
     if isinstance(feature, Numeric) and feature.special is None:
@@ -150,7 +152,8 @@ def _load(stored: Json) -> Feature:
     kind = KINDS[stored["kind"]]
     if kind is Derived:
         function = load_fields(Named, {"name": stored["function"]}, {})
-        return Derived(function, label=stored.get("label"), unit=stored.get("unit"))
+        keys = ("low", "high", "label", "unit")
+        return Derived(function, **{key: load_value(stored.get(key)) for key in keys})
     feature: Feature = load_fields(kind, stored, _CODECS)
     if any(getattr(feature, key, "") is None for key in _LEARNED):
         raise ValueError(f"the feature {stored['name']!r} is incomplete")

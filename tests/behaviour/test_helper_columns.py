@@ -36,7 +36,7 @@ def assert_holds(rows):
 def test_the_helper_is_changed_and_the_model_never_gets_it(explainer, method):
     result = explainer.explain(ROW, TRUE, constraints=ONLY_DEBT, method=method)
     assert_holds(result.counterfactuals)
-    assert set(result.changes["feature"]) == {"debt"}
+    assert set(result.changes.query("role == 'action'")["feature"]) == {"debt"}
 
 
 def test_it_holds_in_the_other_verbs(explainer):

@@ -80,7 +80,7 @@ def test_a_derived_feature_is_recomputed_and_is_no_change_of_its_own():
     assert model.seen.each.equals(model.seen.price / model.seen.packs)
     assert model.seen.packs.min() > 0
     assert {frozenset({"price"}), frozenset({"packs"})} <= routes(result)
-    assert "each" not in set(result.changes["feature"])
+    assert set(result.changes.query("feature == 'each'")["role"]) == {"effect"}
 
 
 def test_derived_features_chain_and_keep_their_dtypes():

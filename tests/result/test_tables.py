@@ -65,7 +65,10 @@ def test_kept_gaps_unknown_levels_and_derived_columns_are_no_changes():
     row = {"n": 1, "twice": 2, "pay": np.nan, "city": "Jena"}
     features = {"twice": evocf.Derived(lambda rows: rows["n"] * 2)}
     result = found(lambda rows: rows["twice"] > 3, data, row, features=features)
-    assert result.best(1).changes["feature"].tolist() == ["n"]
+    assert result.best(1).changes[["feature", "role"]].to_numpy().tolist() == [
+        ["n", "action"],
+        ["twice", "effect"],
+    ]
 
 
 def test_importance_is_the_share_of_strategies_that_need_a_feature():

@@ -1,6 +1,6 @@
 """The constraints, and how they clash with the row or each other, in the page's words.
 
-Rules are code, so they have no field and always hold.
+Rules are code, so they have no field and always hold. So do the bounds of a derived feature.
 """
 
 from collections.abc import Container, Hashable, Mapping
@@ -20,6 +20,7 @@ from evocf.app.form.fields import (
 )
 from evocf.app.page_setup import PageSetup
 from evocf.data.encoding import Decoder
+from evocf.files.text import printable
 from evocf.options import typed
 from evocf.options.constraints import CONSTRAINTS, constraint_options, constraints_from
 from evocf.options.keys import Options
@@ -27,9 +28,9 @@ from evocf.problem.axis import build_axis
 from evocf.result.text.relations import relation_text
 from evocf.result.text.sentences import counted, joined
 from evocf.result.text.values import clause_text, difference_text, feature_text
-from evocf.spec.constraints import Clause, Constraints, clauses, is_held
-from evocf.spec.features import Feature, Numeric, levels_of
-from evocf.spec.schema import Layout, Schema
+from evocf.spec.constraints import Clause, Constraints, clauses, is_held, rule_names
+from evocf.spec.features import Derived, Feature, Numeric, levels_of
+from evocf.spec.schema import Layout, Schema, of_kind
 
 _TABLES = [key for key in CONSTRAINTS if key.shape == "table"]
 _OVERALL = [key for key in CONSTRAINTS if key.shape != "table" and key.boxes]
@@ -111,7 +112,22 @@ def read(reader: FieldReader, setup: PageSetup) -> Constraints:
         for kind, entry in _table_entries(reader, j, levels_of(feature)).items():
             options.setdefault(kind, {})[name] = entry
     reader.check()
-    return replace(constraints_from(options, setup.schema), rules=setup.settings.constraints.rules)
+    typed_in, fixed = constraints_from(options, setup.schema), without_fields(setup)
+    return replace(typed_in, bounds={**typed_in.bounds, **fixed.bounds}, rules=fixed.rules)
+
+
+def without_fields(setup: PageSetup) -> Constraints:
+    """The part of the first constraints that always holds."""
+    first, derived = setup.settings.constraints, of_kind(setup.schema, Derived)
+    bounds = {name: ends for name, ends in first.bounds.items() if name in derived}
+    return Constraints(bounds=bounds, rules=first.rules)
+
+
+def always_holding(setup: PageSetup) -> list[str]:
+    """`without_fields` in words. A rule has only its name."""
+    fixed = without_fields(setup)
+    bounds = [clause_text(setup.schema, fixed, each) for each in clauses(replace(fixed, rules=()))]
+    return [*map(printable, rule_names(fixed)), *bounds]
 
 
 def _lists_naming(reader: FieldReader, j: int) -> list[str]:
@@ -157,7 +173,7 @@ def broken(decoder: Decoder, limits: Constraints) -> list[Clause]:
     """The limits that the row's own values do not keep."""
     positions, found = list(decoder.layout.features), []
     for clause in clauses(limits):
-        if clause.kind in _ON_THE_VALUE:
+        if clause.kind in _ON_THE_VALUE and clause.feature in positions:
             name = clause.feature
             stated: dict[str, Any] = {clause.kind: {name: getattr(limits, clause.kind)[name]}}
             alone = Constraints(**stated)

@@ -6,10 +6,9 @@ from evocf.app.form import limits, row, target
 from evocf.app.form.fields import FieldReader, Fields
 from evocf.app.page_setup import PageSetup
 from evocf.data.encoding import Decoder
-from evocf.files.text import printable
 from evocf.problem.question import Question
 from evocf.result.text.sentences import conditions
-from evocf.spec.constraints import Constraints, rule_names
+from evocf.spec.constraints import Constraints
 from evocf.spec.schema import Layout
 from evocf.spec.target import Target
 
@@ -33,7 +32,7 @@ class Form:
             "features": row.controls(setup),
             "targets": target.controls(setup.judge),
             "limits": limits.controls(setup),
-            "rules": list(map(printable, rule_names(first))),
+            "rules": limits.always_holding(setup),
             "nRows": len(setup.rows),
             "offersRows": setup.row is None and len(setup.rows) > 0,
             "hasData": setup.settings.records is not None,

@@ -1,5 +1,6 @@
 """A result as plain values, with a *card* for each row. Pages and their scripts read these."""
 
+from collections.abc import Hashable
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +17,10 @@ from evocf.result.data import (
     too_unusual,
 )
 from evocf.result.text import captions, roles, scales, sentences, tradeoffs
-from evocf.result.text.values import amount_text, feature_text, present_text
+from evocf.result.text.changes import old_and_new
+from evocf.result.text.values import feature_text
+from evocf.spec.features import Derived
+from evocf.spec.schema import Layout, of_kind
 from evocf.views.labels import has_long_tail, number_text
 
 Card = dict[str, Any]
@@ -36,6 +40,11 @@ class ChangeText(NamedTuple):
     matches: bool
 
 
+def moving_features(result: ResultData) -> list[Hashable]:
+    """By their position in a `ChangeText`: those that can change, and then the derived ones."""
+    return [*Layout(result.schema).features, *of_kind(result.schema, Derived)]
+
+
 def objective_keys(result: ResultData) -> dict[str, str]:
     """Each objective's key in a card. A user's own name would not be safe as an id in a page."""
     own = {name: f"own{place}" for place, name in enumerate(own_objectives(result))}
@@ -47,6 +56,7 @@ def axis_keys(result: ResultData) -> dict[str, str]:
     keys = objective_keys(result)
     if frontier.better_end(result, "prediction") is not None:
         keys["prediction"] = "prediction"
+    keys |= {name: f"output{place}" for name, place in frontier.part_axes(result).items()}
     return {name: keys.get(name, name) for name in (*keys, *frontier.axes_of(result))}
 
 
@@ -72,7 +82,7 @@ def measures(result: ResultData) -> dict[str, str]:
 def counterfactuals(result: ResultData) -> list[Card]:
     encoded = Encoded(result)
     needed = ranking.needed_by_row(result, encoded)
-    cards = _cards(result, encoded, result.objectives, needed)
+    cards = _cards(result, encoded, frontier.coordinates(result), needed)
     for card, is_record, is_unusual, broken, is_unchecked in zip(
         cards,
         result.matches_record.tolist(),
@@ -88,7 +98,8 @@ def counterfactuals(result: ResultData) -> list[Card]:
 
 def near_misses(result: ResultData) -> list[Card]:
     encoded = Encoded(result, missed=True)
-    cards = _cards(result, encoded, result.near_miss_objectives, [None] * len(encoded.rows))
+    places = frontier.coordinates(result, missed=True)
+    cards = _cards(result, encoded, places, [None] * len(encoded.rows))
     flags = dict.fromkeys(("valid", "isRecord", "isUnusual", "breaks", "unchecked"), False)
     return [card | flags for card in cards]
 
@@ -99,19 +110,18 @@ def _cards(
     if encoded.rows.empty:
         return []
     keys, axes, cards = objective_keys(result), axis_keys(result), []
-    position = {name: j for j, name in enumerate(encoded.names)}
+    position = {name: j for j, name in enumerate(moving_features(result))}
 
     @cache  # rows have many changes in common
     def show(
         change: tables.Change, is_needed: bool | None, follows: bool = False, matches: bool = False
     ) -> ChangeText:
-        old = present_text(result.schema, change.feature, change.old, change.new)
-        new = amount_text(result.schema, change.feature, change.new)
+        old, new = old_and_new(result.schema, change, quoted=False)
         flags = is_needed, follows, matches
         return ChangeText(position[change.feature], old, new, change.direction, *flags)
 
     changes, lines = tables.changes_by_row(result, encoded), objectives.to_dict("records")
-    effects = tables.effects_by_row(result, encoded)
+    effects = tables.consequences_by_row(result, encoded)
     for index, own, followed, line, needed_here in zip(
         objectives.index.tolist(), changes, effects, lines, needed, strict=True
     ):
@@ -166,7 +176,7 @@ def script_data(result: ResultData) -> dict[str, Any]:
         "picksFollowFrontier": ranking.picks_follow_the_frontier(result),
         "showsReach": frontier.weighs_the_prediction(result),
         "ownObjectives": [keys[name] for name in own_objectives(result)],
-        "features": [feature_text(result.schema, name) for name in encoded.names],
+        "features": [feature_text(result.schema, name) for name in moving_features(result)],
         "labels": labels,
         "measures": list(labels),
         "axes": {key: _axis(result, name) for name, key in keys.items()} if changes else {},
@@ -185,15 +195,16 @@ def script_data(result: ResultData) -> dict[str, Any]:
 
 
 def _axis(result: ResultData, name: str) -> dict[str, Any]:
-    """`sign` makes it one to minimise, and `row` is the explained row's value, if it is known."""
-    values = result.objectives[name], result.near_miss_objectives[name]
+    """`sign` makes it one to minimise, if it has a better end. `row` is the explained row's."""
+    distances = result.objectives["distance"], result.near_miss_objectives["distance"]
     return {
         "label": captions.labels(result)[name],
         "spoken": tradeoffs.axis_name(result, name),
         "best": roles.best_on(result, name),
+        "isOutput": name in frontier.output_axes(result),
         "sign": frontier.better_end(result, name),
         "row": frontier.row_values(result).get(name),
-        "isLog": name == "distance" and has_long_tail(*values),
+        "isLog": name == "distance" and has_long_tail(*distances),
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from evocf.files.text import csv_cells, printable
 from evocf.result import frontier, tables
-from evocf.result.data import Encoded, ResultData
+from evocf.result.data import ResultData
 from evocf.result.display import cards
 from evocf.result.text import captions, remarks, sentences, tradeoffs
 from evocf.result.text.captions import CAVEAT, glossary
@@ -116,7 +116,7 @@ def notebook_table(result: ResultData, picks: ResultData) -> str:
 
 def _features(result: ResultData, shown: list[cards.Card]) -> list[tuple[str, str, list[Any]]]:
     """Each changed feature's name, its value now, and its change or None on each card."""
-    names = [feature_text(result.schema, name) for name in Encoded(result).names]
+    names = [feature_text(result.schema, name) for name in cards.moving_features(result)]
     changes = [{change.feature: change for change in card["changes"]} for card in shown]
     olds = {j: change.old for own in changes for j, change in own.items()}
     return [(names[j], old, [own.get(j) for own in changes]) for j, old in olds.items()]

@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from evocf import checks
 from evocf.result import frontier, ranking, tables
 from evocf.result.data import Encoded, Names, ResultData, followers_of, too_unusual
 from evocf.result.text import captions, remarks, scales, sentences, tradeoffs
+from evocf.result.text.changes import old_and_new
 from evocf.result.text.roles import pick_roles
 from evocf.result.text.values import amount_text, feature_text, present_text
-from evocf.spec.features import levels_of, range_of
+from evocf.spec.features import Derived, levels_of, range_of
+from evocf.spec.schema import of_kind
 from evocf.views.palette import PICKS
 
 if TYPE_CHECKING:
@@ -48,7 +51,7 @@ class Plots:
             The default `x` is distance. The default `y` is your first objective, else
             implausibility, n_changed without data, and gap if nothing was found. An open target
             has the prediction as `y`, and your first objective as `x`. A result of `frontier`
-            keeps its own axes.
+            keeps its own axes. Under `Target.all`, each of its keys is an axis too.
         near_misses : bool
             Whether to draw them even though counterfactuals were found.
         """
@@ -111,8 +114,8 @@ class Plots:
         return Front(
             title=sentences.headline(result, brief=True),
             target=sentences.brief_target(result)[1],
-            points=result.objectives,
-            misses=result.near_miss_objectives.iloc[: None if shows_misses else 0],
+            points=frontier.coordinates(result),
+            misses=frontier.coordinates(result, missed=True).iloc[: None if shows_misses else 0],
             unusual=pd.Series(too_unusual(result), result.objectives.index),
             row=frontier.row_values(result),
             picks=captions.pick_labels(self._picks),
@@ -157,7 +160,7 @@ def _panels(picks: ResultData) -> "list[Panel]":
     encoded = Encoded(picks, len(PICKS) if found else 1, missed=not found)
     predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
     needed = ranking.needed_by_row(picks, encoded) if found else [None]
-    effects, panels = tables.effects_by_row(picks, encoded), []
+    effects, panels = tables.consequences_by_row(picks, encoded), []
     for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
         index = encoded.rows.index[place]
         name = f"Pick {place + 1}" if found else "Closest miss"
@@ -170,9 +173,39 @@ def _panels(picks: ResultData) -> "list[Panel]":
     return panels
 
 
+def _derived_move(encoded: Encoded, change: tables.Change) -> "Move":
+    """What is no number has no range, so it goes from one end to the other."""
+    from evocf.views.plots.changes import Move
+
+    name, schema, places = change.feature, encoded.layout.schema, [0.0, 1.0]
+    feature, is_number = of_kind(schema, Derived)[name], change.direction != "to"
+    if is_number:
+        shown = tables.cells(name, feature, encoded.rows)
+        known = [feature.low, feature.high, change.old, *shown]
+        values = np.array(
+            [v for v in known if checks.is_number(v) and np.isfinite(float(v))], float
+        )
+        ends = np.array([change.old, change.new], float)
+        places = ((ends - values.min()) / (np.ptp(values) or 1)).clip(0, 1).tolist()
+    old, new = old_and_new(schema, change, quoted=False)
+    return Move(
+        feature=feature_text(schema, name),
+        old=old,
+        new=new,
+        start=places[0],
+        end=places[1],
+        n_levels=0 if is_number else 2,
+        needed=None,
+        ordered=is_number,
+        follows=True,
+    )
+
+
 def _move(encoded: Encoded, place: int, change: tables.Change, needed: Names | None) -> "Move":
     from evocf.views.plots.changes import Move
 
+    if change.feature not in encoded.names:
+        return _derived_move(encoded, change)
     j, feature = encoded.names.index(change.feature), encoded.layout.features[change.feature]
     own, n_levels = encoded.origin[j], len(levels_of(feature))
     own = np.nan if n_levels and own < 0 else own  # a level that the data lacks has no place

@@ -5,8 +5,8 @@ from typing import Any
 
 from evocf.files.text import printable
 from evocf.result.data import Encoded, ResultData, own_objectives, too_unusual
-from evocf.result.frontier import shown_objectives
-from evocf.result.tables import Change, changes_by_row
+from evocf.result.frontier import part_axes, shown_objectives
+from evocf.result.tables import Change, changes_by_row, has_consequences
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.sentences import counted, joined, terms_on_needs
 from evocf.result.text.values import amount_text, clause_text, feature_text, value_text
@@ -36,8 +36,8 @@ _IMPLAUSIBILITY = (
     "real record."
 )
 _FOLLOWS = (
-    "An effect of the other changes, by the stated graph. It takes no action, and counts neither "
-    "in the distance nor as a changed feature."
+    "An effect of the other changes, by a stated formula or graph. It takes no action, and counts "
+    "neither in the distance nor as a changed feature."
 )
 _FRONTIER = (
     "The counterfactuals that no other one beats on both axes of the plot. Among them, a gain on "
@@ -46,20 +46,26 @@ _FRONTIER = (
 _STRATEGY = "A set of features to change. It is minimal if no part of it was found to be enough."
 _KNEE = "Where the frontier bends most. After it, further gains come dearer."
 _UNUSUAL = (
-    "Further from every record than over 99% of the records are from their nearest. The data says "
+    "Further from every record than over 99% of the records are from their nearest; or extreme in "
+    "several numbers at once, as no record is; or predicted to outdo the records. The data says "
     "little about such a row, so the model's answer for it is less sure."
 )
 
 
 def labels(result: ResultData) -> dict[str, str]:
     """What the columns of `objectives` are called on an axis or over a table."""
-    return {
-        "distance": "Distance",
-        "n_changed": "Features changed",
-        "implausibility": "Implausibility",
-        "gap": "Gap to the target",
-        "prediction": ", ".join(output_labels(result)),
-    } | {name: short(printable(name), _LABEL_WIDTH) for name in own_objectives(result)}
+    outputs = output_labels(result)
+    return (
+        {name: outputs[place] for name, place in part_axes(result).items()}
+        | {
+            "distance": "Distance",
+            "n_changed": "Features changed",
+            "implausibility": "Implausibility",
+            "gap": "Gap to the target",
+            "prediction": ", ".join(outputs),
+        }
+        | {name: short(printable(name), _LABEL_WIDTH) for name in own_objectives(result)}
+    )
 
 
 def few_changes(most: int) -> str:
@@ -162,7 +168,7 @@ def _measures(result: ResultData) -> Iterator[tuple[str, str]]:
 
 
 def _marks(result: ResultData) -> Iterator[tuple[str, str]]:
-    if result.graph:
+    if has_consequences(result):
         yield "Follows", _FOLLOWS
     if len(result.counterfactuals):
         yield "Counterfactual", "The row with some changes, with which it reaches the target."

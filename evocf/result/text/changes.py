@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 
 from evocf.result.tables import Change
 from evocf.result.text.values import amount_text, feature_text, present_text
+from evocf.spec.features import Derived
 from evocf.spec.schema import Schema
 
 # By the directions of a `Change`.
@@ -22,9 +23,13 @@ def spoken_name(schema: Schema, name: Hashable) -> str:
     return f"column {named}" if named.isdigit() else named.replace("_", " ").strip() or named
 
 
-def old_and_new(schema: Schema, change: Change) -> tuple[str, str]:
-    old = present_text(schema, change.feature, change.old, change.new, quoted=True)
-    return old, amount_text(schema, change.feature, change.new, quoted=True)
+def old_and_new(schema: Schema, change: Change, *, quoted: bool = True) -> tuple[str, str]:
+    """A new value is given in full, unless it is derived: nobody has to meet that to the digit."""
+    name = change.feature
+    old = present_text(schema, name, change.old, change.new, quoted=quoted)
+    if isinstance(schema.features[name], Derived):
+        return old, present_text(schema, name, change.new, change.old, quoted=quoted)
+    return old, amount_text(schema, name, change.new, quoted=quoted)
 
 
 def condition(schema: Schema, change: Change) -> str:

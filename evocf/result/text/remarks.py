@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from evocf.files.text import printable
-from evocf.problem.axis import Axis, as_read
+from evocf.problem.axis import Axis, as_read, bounds_of
+from evocf.problem.effects import derived_range
 from evocf.result.data import (
     Encoded,
     Graph,
@@ -20,7 +21,7 @@ from evocf.result.data import (
     nearest_distance,
 )
 from evocf.result.ranking import needed_by_strategy, unchecked
-from evocf.result.tables import cells, changes_by_row, effects_by_row
+from evocf.result.tables import cells, changes_by_row, consequences_by_row
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.sentences import conditions, counted, features_listed, joined, listed
 from evocf.result.text.values import (
@@ -28,9 +29,10 @@ from evocf.result.text.values import (
     clause_text,
     difference_text,
     feature_text,
+    present_text,
     value_text,
 )
-from evocf.spec.features import Categorical, Fixed, Numeric, columns_of, levels_of
+from evocf.spec.features import Categorical, Derived, Fixed, Numeric, columns_of, levels_of
 from evocf.spec.schema import Schema, of_kind
 from evocf.spec.target import is_open
 
@@ -69,6 +71,7 @@ def why_not(result: ResultData, *, with_blockers: bool = True) -> list[str]:
         )
     if any(isinstance(result.schema.features[name], Numeric) for name, *_ in result.graph):
         lines.append("No action may take an effect out of its range, which bounds can widen.")
+    lines += _derived_ranges(result)
     if result.untested and not result.blockers_sought:
         lines.append("It was not asked which constraints stand in the way.")
     elif result.untested:
@@ -77,6 +80,23 @@ def why_not(result: ResultData, *, with_blockers: bool = True) -> list[str]:
             f"would help: {listed(result.untested, worded, _MOST_LISTED)}."
         )
     return lines
+
+
+def _derived_ranges(result: ResultData) -> Iterator[str]:
+    """They limit the search though no constraint states them."""
+    schema = result.schema
+    for name in of_kind(schema, Derived):
+        ends = derived_range(schema, name, result.constraints)
+        if ends != bounds_of(name, result.constraints):
+            span = [
+                f"{side} {present_text(schema, name, end)}"
+                for side, end in zip(("below", "above"), ends, strict=True)
+                if math.isfinite(end)
+            ]
+            yield (
+                f"No change may take {feature_text(schema, name)} {joined(span, 'or')}, a range "
+                "which bounds can widen."
+            )
 
 
 def next_step(result: ResultData) -> list[str]:
@@ -97,7 +117,7 @@ def _closest(result: ResultData) -> str:
     if not is_accepted and first.is_no_closer(result.prediction, prediction, gap):
         return first.no_progress
     closest = Encoded(result, 1, missed=True)
-    (changes,), (effects,) = changes_by_row(result, closest), effects_by_row(result, closest)
+    (changes,), (effects,) = changes_by_row(result, closest), consequences_by_row(result, closest)
     reached = joined([f"{o.name} would be {o.text(prediction)}" for o in outputs_of(result)])
     reached += first.gap_text(gap)
     return f"Closest: if {conditions(result.schema, changes, effects, _MOST_LISTED)}, {reached}."
@@ -200,6 +220,8 @@ def on_the_causes(schema: Schema, graph: Graph, stuck: Names) -> Iterator[str]:
 
 
 def _on_the_search(result: ResultData, encoded: Encoded) -> Iterator[str]:
+    if result.selected:
+        yield "This is of a selection only. The search found other counterfactuals too."
     if not result.ranked and (strategies := unchecked_strategies(result, encoded)):
         yield f"Which changes are needed is unknown for {strategies}."
     if result.objectives["implausibility"].isna().any():
@@ -222,7 +244,7 @@ def unchecked_strategies(result: ResultData, encoded: Encoded) -> str:
 def on_the_proof(result: ResultData) -> list[str]:
     """The proof, the bound or how to get one. The headline says if the target is impossible."""
     if is_open(result.target):  # its nearest row is of little interest
-        return [_EXACT_CURVE] if result.proven and result.status == "found" else []
+        return [_EXACT_CURVE] * (result.proven and result.status == "found" and not result.selected)
     if result.proven:
         return [_proven_nearest(result)] if result.status == "found" else []
     lines = [_bound(result)] if result.lower_bound > 0 else []

@@ -22,7 +22,7 @@ from evocf.result.data import (
 )
 from evocf.result.frontier import row_values
 from evocf.result.ranking import minimal_leaders, needed_by_row
-from evocf.result.tables import Change, changes_by_row, effects_by_row
+from evocf.result.tables import Change, changes_by_row, consequences_by_row
 from evocf.result.text.changes import condition, match
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.roles import pick_roles
@@ -106,7 +106,7 @@ def what_ifs(result: ResultData, *, for_display: bool = False) -> "pd.Series[str
         result.matches_record.tolist(),
         too_unusual(result).tolist(),
         changes_by_row(result, encoded),
-        effects_by_row(result, encoded),
+        consequences_by_row(result, encoded),
         needed_by_row(result, encoded),
         breaks(result),
         strict=True,
@@ -240,11 +240,14 @@ def _found(result: ResultData, target: str) -> str:
         )
     if result.ranked:
         return f"The best {'pick' if rows == 1 else counted(rows, 'pick')} to reach {target}"
+    some = counted(rows, "selected " * result.selected + "counterfactual")
     if is_open(result.target):
         best = result.objectives["prediction"].iloc[result.objectives["gap"].argmin()]
         limit = "up" if direction_of(result.target) > 0 else "down"
         reach = f"{limit} to {outputs_of(result)[0].text(best)}"
-        return f"{counted(rows, 'counterfactual')} to reach {target}, {reach}"
+        return f"{some} to reach {target}, {reach}"
+    if result.selected:  # whose strategies need not be minimal
+        return f"{some} to reach {target}"
     count = len(minimal_leaders(result, Encoded(result)))
     strategies = counted(count, "minimal strategy", "minimal strategies")
     return f"{strategies} to reach {target}, and {counted(rows, 'counterfactual')} in all"

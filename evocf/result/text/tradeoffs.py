@@ -7,8 +7,17 @@ import numpy as np
 
 from evocf.files.text import printable
 from evocf.problem.objectives import OBJECTIVES
-from evocf.result.data import Encoded, ResultData, is_a_selection, too_unusual
-from evocf.result.frontier import HIGHER, Frontier, axes_of, better_end, frontier_of, spread_out
+from evocf.result.data import Encoded, ResultData, too_unusual
+from evocf.result.frontier import (
+    HIGHER,
+    Frontier,
+    axes_of,
+    better_end,
+    coordinates,
+    frontier_of,
+    output_axes,
+    spread_out,
+)
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.sentences import counted, features_listed
 from evocf.views.labels import number_text, number_texts, percent
@@ -22,7 +31,7 @@ NEGLIGIBLE = 0.001  # of an axis, from one end of the frontier to the other
 
 def summary(result: ResultData, frontier: Frontier) -> str:
     """What the frontier buys up to its knee, and after it. Empty if there is no frontier."""
-    stops = result.objectives.iloc[frontier.ends_and_knee].to_dict("records")
+    stops = coordinates(result).iloc[frontier.ends_and_knee].to_dict("records")
     if not stops:
         return ""
     if len(stops) == 1:
@@ -36,7 +45,7 @@ def summary(result: ResultData, frontier: Frontier) -> str:
 def on_the_trade_off(result: ResultData) -> list[str]:
     """For an open target or own objectives: the gist of the frontier, and where to see it."""
     x, y = axes_of(result)
-    if is_a_selection(result) or y in OBJECTIVES:
+    if result.ranked or result.frontier_axes or y in OBJECTIVES:
         return []
     frontier = frontier_of(result, x, y)
     if len(frontier.steps) < 2:
@@ -52,7 +61,7 @@ def steps(result: ResultData) -> list[str]:
     frontier = frontier_of(result, *result.frontier_axes)
     spread = spread_out(result, frontier, _MOST_STEPS)
     shown = [step for step in frontier.steps.tolist() if step in spread]
-    rows = result.objectives.iloc[shown]
+    rows = coordinates(result).iloc[shown]
     values, features = rows.to_dict("records"), Encoded(result).changed_features()
     xs, ys = (_places(result, name, rows[name].tolist()) for name in result.frontier_axes)
     lines, is_unusual = [], too_unusual(result)
@@ -73,7 +82,8 @@ def steps(result: ResultData) -> list[str]:
 
 def axis_name(result: ResultData, name: str) -> str:
     """What an axis is called within a sentence."""
-    return outputs_of(result)[0].name if name == "prediction" else printable(name)
+    place = output_axes(result).get(name)
+    return printable(name) if place is None else outputs_of(result)[place].name
 
 
 def _places(result: ResultData, name: str, values: list[float]) -> list[str]:
@@ -86,7 +96,7 @@ def _places(result: ResultData, name: str, values: list[float]) -> list[str]:
 
 def _step(result: ResultData, frontier: Frontier, before: _Values, after: _Values) -> str:
     """Such as "one more change saves 11 in cost"."""
-    x, y, ends = frontier.x, frontier.y, result.objectives.iloc[frontier.steps[[0, -1]]]
+    x, y, ends = frontier.x, frontier.y, coordinates(result).iloc[frontier.steps[[0, -1]]]
     price, gain = (
         amount if amount >= NEGLIGIBLE * np.ptp(ends[name].to_numpy(float)) else 0
         for name in (x, y)
@@ -101,7 +111,7 @@ def _price(result: ResultData, name: str, amount: float) -> str:
         return "one more change" if amount == 1 else f"{amount:,.0f} more changes"
     if not amount:
         return f"giving up next to nothing in {axis_name(result, name)}"
-    verb = "giving up" if name == "prediction" else "another"
+    verb = "giving up" if name in output_axes(result) else "another"
     return f"{verb} {number_text(amount)} in {axis_name(result, name)}"
 
 
@@ -113,7 +123,7 @@ def _gain(result: ResultData, name: str, amount: float, start: float, *, is_plur
         return f"save{ending} {counted(int(amount), 'change')}"
     if name == "implausibility":  # whose amounts mean little to a reader
         return f"lower{ending} {spoken} by {percent(amount / start)}"
-    if name == "prediction":
+    if name in output_axes(result):
         verb = "raise" if better_end(result, name) == HIGHER else "lower"
         return f"{verb}{ending} {spoken} by {number_text(amount)}"
     return f"save{ending} {number_text(amount)} in {spoken}"

@@ -27,8 +27,8 @@ function featureLines(rows) {
 
 /** Those that read as the best, unless all do. An earlier row may have had other costs. */
 function bestOf(rows, key, axes) {
-  const axis = key === "output0" ? "prediction" : key;
-  const current = axes[axis] ? rows.filter((row) => !row.isEarlier) : [];
+  const axis = key === "output0" && "prediction" in axes ? "prediction" : key;
+  const current = axes[axis]?.sign ? rows.filter((row) => !row.isEarlier) : [];
   const [best] = current.toSorted((a, b) => axes[axis].sign * (a.values[axis] - b.values[axis]));
   const alike = current.filter((row) => row.texts[key] === best.texts[key]);
   return alike.length < current.length ? alike : [];

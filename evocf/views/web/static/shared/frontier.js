@@ -4,6 +4,7 @@ import { counted } from "./dom.js";
 
 /** The `steps` from the best x to the best y, and the `knee` among them or null. */
 export function frontierOf(rows, [x, y], { axes, leastBend }) {
+  if (!axes[x].sign || !axes[y].sign) return { steps: [], knee: null }; // no end is the better one
   const [across, up] = [x, y].map((key) => (row) => axes[key].sign * row.values[key]);
   const sorted = rows.toSorted(
     (a, b) => across(a) - across(b) || up(a) - up(b) || a.index - b.index,
@@ -80,16 +81,16 @@ function percentText(share) {
   return whole === 100 && share < 1 ? ">99%" : `${whole}%`;
 }
 
-function priceText(key, { spoken }, amount) {
+function priceText(key, { spoken, isOutput }, amount) {
   if (key === "n_changed") return amount === 1 ? "one more change" : `${amount} more changes`;
   if (!amount) return `giving up next to nothing in ${spoken}`;
-  return `${key === "prediction" ? "giving up" : "another"} ${amountText(amount)} in ${spoken}`;
+  return `${isOutput ? "giving up" : "another"} ${amountText(amount)} in ${spoken}`;
 }
 
-function gainText(key, { spoken, sign }, amount, start, ending) {
+function gainText(key, { spoken, sign, isOutput }, amount, start, ending) {
   if (!amount) return `gain${ending} next to nothing in ${spoken}`;
   if (key === "implausibility") return `lower${ending} ${spoken} by ${percentText(amount / start)}`;
   if (key === "n_changed") return `save${ending} ${counted(amount, "change")}`;
-  if (key !== "prediction") return `save${ending} ${amountText(amount)} in ${spoken}`;
+  if (!isOutput) return `save${ending} ${amountText(amount)} in ${spoken}`;
   return `${sign < 0 ? "raise" : "lower"}${ending} ${spoken} by ${amountText(amount)}`;
 }
