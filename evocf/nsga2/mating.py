@@ -13,6 +13,7 @@ from pymoo.core.mating import Mating
 from pymoo.core.population import Population
 from pymoo.core.repair import Repair
 
+from evocf.arrays import Floats, Ints
 from evocf.nsga2 import sources, variation
 from evocf.nsga2.repair import repaired
 from evocf.nsga2.sampling import sweep_values
@@ -57,6 +58,7 @@ SPARE: dict[Source, Shares] = {
     sources.far: Shares(2, 1, 1),
     sources.single_changes: Shares(0.2, 2, 2),
 }
+_FULL_ENOUGH = 0.5  # where the surrogate shows the way, blind rows are seldom worth their time
 PROJECTED = 0.55  # of the screened offspring; the others keep what the surrogate cannot foresee
 
 
@@ -102,13 +104,16 @@ class ScreenedMating(Mating):  # type: ignore[misc]
         project_to_boundary(breeding.surrogate, X, residuals, random_state)
         screened.X[rows] = X
 
+        # They are repaired together, since a repair takes much of its time whatever the size.
+        unscreened = bred(UNSCREENED)
+        offspring = Offspring.join([unscreened, screened])
+        usable = self._repair_in_place(offspring.X)
+
         # The unscreened rows go first, the best screened ones next, and spare ones fill the rest.
-        X = self._usable(bred(UNSCREENED)).X[:n_offsprings]
-        screened = breeding.screened(
-            self._usable(screened), breeding.surrogate, n_offsprings - len(X)
-        )
-        X = np.vstack([X, screened.X])
-        if len(X) < n_offsprings:
+        X = offspring.X[usable[usable < len(unscreened)]][:n_offsprings]
+        screened = offspring[usable[usable >= len(unscreened)]]
+        X = np.vstack([X, breeding.screened(screened, breeding.surrogate, n_offsprings - len(X)).X])
+        if len(X) < n_offsprings * (_FULL_ENOUGH if stage == "usual" else 1):
             X = np.vstack([X, random_state.permutation(self._usable(bred(SPARE)).X)])
         return population_of(problem.solutions(X[problem.evaluations.unseen(X)][:n_offsprings]))
 
@@ -127,9 +132,12 @@ class ScreenedMating(Mating):  # type: ignore[misc]
 
     def _usable(self, offspring: Offspring) -> Offspring:
         """Repaired, without the rows that are known or still break a constraint or relation."""
+        return offspring[self._repair_in_place(offspring.X)]
+
+    def _repair_in_place(self, X: Floats) -> Ints:
+        """Gives the positions of the rows that are then usable."""
         problem, rng = self._breeding.problem, self._breeding.rng
-        X = repaired(self.repair, problem, offspring.X, rng)
+        X[:] = repaired(self.repair, problem, X, rng)
         rows = problem.evaluations.unseen(X)
         rows = rows[problem.question.following.n_broken(X[rows]) <= problem.evaluations.tolerated]
-        rows = rows[problem.question.admits(X[rows])]
-        return Offspring(X[rows], offspring.parents[rows], offspring.neighbours[rows])
+        return rows[problem.question.admits(X[rows])]

@@ -186,7 +186,7 @@ class ChangeMutation(Mutation):  # type: ignore[misc]
     def _do(self, problem: Any, X: Floats, *, random_state: Generator, **kwargs: Any) -> Floats:
         entries = kwargs.get("parents")
         if entries is None:
-            entries = problem.evaluations.find(problem.rows(X)).clip(min=0)
+            entries = problem.look_up(X)[1].clip(min=0)
         mutated = mutate(problem, problem.unrepaired(X), entries, random_state)
         return np.asarray(problem.solutions(mutated))
 
@@ -211,7 +211,7 @@ def reproduce(
     places = {id(individual): place for place, individual in enumerate(pop.tolist())}
     picked = np.reshape([places[id(each)] for each in chosen.ravel().tolist()], chosen.shape).T
     solutions = variables_of(pop)
-    entries = problem.evaluations.find(problem.rows(solutions)).clip(min=0)  # -1 broke a rule
+    entries = problem.look_up(solutions)[1].clip(min=0)  # -1 broke a rule
     parents = np.resize(entries[picked], pairs * crossover.n_offsprings)
 
     if type(crossover) is MixedCrossover:

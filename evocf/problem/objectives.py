@@ -36,6 +36,7 @@ DISTANCES = ("mad", "manhattan", "gower")
 _SIGNIFICANT_DIGITS = 12  # a sum of 2,000 floats can be off in the 13th
 _CELLS_AT_ONCE = 150_000  # so that a block stays in the processor's cache
 _FIRST_LOOK = 96  # rows that give each candidate a first bound
+_WORTH_NARROWING = 0.7  # of the candidates; while more go on, the others are quicker left in
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +112,17 @@ def distances(question: Searched, X: Floats, changed: Bools) -> Floats:
 def gower_terms(question: Searched, A: Floats, B: Floats) -> Floats:
     """Each feature's Gower distance between paired rows. Missing is 1 from all but missing."""
     terms: Floats = abs(A - B)
-    terms /= np.where(question.space.numeric, question.layout.span, 0.5)
+    terms /= _gower_scales(question)
     np.minimum(terms, np.where(question.space.numeric, np.inf, 1), out=terms)
     unknown = np.isnan(terms)
     if unknown.any():
         terms[unknown] = (np.isnan(A) != np.isnan(B))[unknown]
     return terms
+
+
+def _gower_scales(question: Searched) -> Floats:
+    """The codes of two levels differ by a half at least, so on this scale by 1 at least."""
+    return np.where(question.space.numeric, question.layout.span, 0.5)
 
 
 def rounded(values: Floats) -> Floats:
@@ -164,17 +170,8 @@ class Neighbours:
 
     def nearest(self, X: Floats, changed: Bools) -> tuple[Ints, Floats]:
         """Each row's nearest data row, and its implausibility."""
-        question = self._question
-        best = self._best_among(X, changed, np.full(len(X), min(_FIRST_LOOK, len(self.rows))))
-        found = gower_terms(question, X, self.rows[best]).sum(axis=1)
-        moved = gower_terms(question, X, question.space.origin).sum(axis=1)
-        reach = np.searchsorted(self.base, found + moved)
-        further = (reach > _FIRST_LOOK) & (found > 0)
-        if further.any():
-            X, changed = X[further], changed[further]
-            best[further] = self._best_among(X, changed, reach[further])
-            found[further] = gower_terms(question, X, self.rows[best[further]]).sum(axis=1)
-        return best, found / X.shape[1]
+        best = self._scan(X, changed)
+        return best, gower_terms(self._question, X, self.rows[best]).sum(axis=1) / X.shape[1]
 
     def nearest_to_any(self, X: Floats) -> Floats:
         """The implausibility of rows that may lack a value that the question's row has."""
@@ -185,8 +182,8 @@ class Neighbours:
         found[lost] = [gower_terms(question, self.rows, x).mean(axis=1).min() for x in X[lost]]
         return found
 
-    def _best_among(self, X: Floats, changed: Bools, reach: Ints) -> Ints:
-        """Each row's nearest among at least the first `reach` data rows."""
+    def _scan(self, X: Floats, changed: Bools) -> Ints:
+        """Goes down the list a block at a time, for as long as a row may yet find a nearer one."""
         rows, features = np.nonzero(changed)
         # As complex numbers, (feature, value) pairs sort by feature and lose their repeats.
         cells = features + 1j * self._scaled(X)[rows, features]
@@ -194,18 +191,25 @@ class Neighbours:
         ones = np.ones(len(rows), np.float32)
         starts = np.searchsorted(rows, np.arange(len(X) + 1))
         uses = sparse.csr_array((ones, cell_of, starts), shape=(len(X), len(cells)))
+        moved = gower_terms(self._question, X, self._question.space.origin).sum(axis=1)
         best, least = np.zeros(len(X), np.intp), np.full(len(X), np.inf)
-        width = max(_FIRST_LOOK, _CELLS_AT_ONCE // max(len(X), len(cells), 1))
-        for start in range(0, reach.max(initial=0), width):
-            active = np.flatnonzero(reach > start)
-            block = slice(start, min(start + width, reach.max()))
-            used, needed = (uses, cells) if start == 0 else _narrowed(uses[active], cells)
-            totals = used @ self._corrections(needed, block)
+        active, block = np.arange(len(X)), slice(0, _FIRST_LOOK)
+        while block.start < block.stop:
+            totals = uses @ self._corrections(cells, block)
             totals += self.base[block].astype(np.float32)
             winner = totals.argmin(axis=1)
             total = totals[np.arange(len(active)), winner]
             better = total < least[active]
-            best[active[better]], least[active[better]] = start + winner[better], total[better]
+            best[active[better]], least[active[better]] = (
+                block.start + winner[better],
+                total[better],
+            )
+            reach = np.searchsorted(self.base, (least + moved)[active])
+            goes_on = reach > block.stop
+            if 0 < goes_on.sum() < _WORTH_NARROWING * len(active):
+                active, (uses, cells) = active[goes_on], _narrowed(uses[goes_on], cells)
+            width = max(_FIRST_LOOK, _CELLS_AT_ONCE // max(*uses.shape, 1))
+            block = slice(block.stop, min(block.stop + width, reach.max(initial=0)))
         return best
 
     def _corrections(self, cells: Array, block: slice) -> Array:
@@ -215,15 +219,14 @@ class Neighbours:
         terms -= cells.imag.astype(np.float32)[:, None]
         np.abs(terms, out=terms)
         numeric = self._question.space.numeric[features]
-        terms[~numeric] = terms[~numeric] != 0
-        gappy = numeric & self._has_missing[features]
-        if gappy.any():
+        np.minimum(terms, np.where(numeric, np.inf, 1).astype(np.float32)[:, None], out=terms)
+        if (gappy := self._has_missing[features]).any():
             terms[gappy] = np.nan_to_num(terms[gappy], nan=1)
         terms -= self._terms[features, block]
         return np.asarray(terms)
 
     def _scaled(self, X: Floats) -> Floats:
-        return (X - np.nan_to_num(self._question.space.origin)) / self._question.layout.span
+        return (X - np.nan_to_num(self._question.space.origin)) / _gower_scales(self._question)
 
 
 def _narrowed(uses: sparse.csr_array, cells: Array) -> tuple[sparse.csr_array, Array]:

@@ -77,19 +77,28 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
 
     def rows(self, X: Floats) -> Floats:
         """The encoded rows that solutions stand for. One that was predicted stands for itself."""
-        rows, question = self.within_limits(X), self.question
-        if question.following and len(new := np.flatnonzero(self.evaluations.find(rows) < 0)):
-            sizes = np.nan_to_num(abs(rows[new] - question.space.origin)) / question.space.width
-            rows[new] = question.without_idle(question.with_followers(rows[new], sizes))
-        return rows
+        return self.look_up(X)[0]
 
-    def within_limits(self, X: Floats) -> Floats:
-        """As `rows`, but nothing follows to keep a relation."""
+    def look_up(self, X: Floats) -> tuple[Floats, Ints]:
+        """The row and the entry of each solution; -1 where the row has not been predicted."""
         if X is None:
             raise ValueError("There is nothing to decode: pymoo found no feasible solution.")
         X = np.atleast_2d(np.asarray(X, float))
         if X.shape[1:] != (self.n_var,):
             raise ValueError(f"X must have {self.n_var} columns, not the shape {X.shape}.")
+        rows, question = self.unrepaired(X), self.question
+        entries = self.evaluations.find(rows)
+        if len(new := np.flatnonzero(entries <= 0)):  # the explained row may break a limit
+            rows[new] = self.within_limits(X[new])
+            entries[new] = self.evaluations.find(rows[new])
+        if question.following and len(new := np.flatnonzero(entries < 0)):
+            sizes = np.nan_to_num(abs(rows[new] - question.space.origin)) / question.space.width
+            rows[new] = question.without_idle(question.with_followers(rows[new], sizes))
+            entries[new] = self.evaluations.find(rows[new])
+        return rows, entries
+
+    def within_limits(self, X: Floats) -> Floats:
+        """As `rows`, but nothing follows to keep a relation."""
         return self.question.without_idle(self.question.space.repair(self.unrepaired(X)))
 
     def unrepaired(self, X: Floats) -> Floats:
@@ -163,8 +172,7 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
 
     def find(self, X: Floats) -> tuple[Floats, Ints]:
         """The row and the entry of each solution, predicted where new; -1 where it may not be."""
-        rows = self.rows(X)
-        entries = self.evaluations.find(rows)
+        rows, entries = self.look_up(X)
         if (entries == 0).any() or self.question.judge.needs_own:
             run(self.start())
         if (new := entries < 0).any():
@@ -201,12 +209,23 @@ class CounterfactualProblem(Problem):  # type: ignore[misc]
         return rounded(np.column_stack(costs)), neighbour
 
 
+class _QuickIndividual(Individual):  # type: ignore[misc]
+    """Quick to make, since the class holds the blank fields that pymoo gives to each individual."""
+
+    def __init__(self) -> None:
+        self.data: dict[str, Any] = {}
+        self.evaluated: set[str] = set()
+
+
+for _name, _blank in vars(Individual()).items():
+    setattr(_QuickIndividual, _name, _blank)
+
+
 def population_of(X: Floats) -> Population:
-    """As `Population.new(X=X)`, several times faster: it copies one blank individual."""
-    blank, individuals = vars(Individual()), np.empty(len(X), object)
+    """As `Population.new(X=X)`, many times faster."""
+    individuals = np.empty(len(X), object)
     for place, x in enumerate(X):
-        individuals[place] = individual = Individual.__new__(Individual)
-        vars(individual).update(blank, data={}, evaluated=set())
+        individuals[place] = individual = _QuickIndividual()
         individual.X = x
     return individuals.view(Population)
 

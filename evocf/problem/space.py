@@ -56,16 +56,13 @@ class Space:
         self.max_changed = int(self.movable.sum())
         if constraints.max_changed is not None:
             self.max_changed = min(self.max_changed, constraints.max_changed)
+        self.caps_changes = bool(self.max_changed < self.movable.sum())
         if self.forced.sum() > self.max_changed:
             names = [name for name, must in zip(layout.features, self.forced, strict=True) if must]
             raise ValueError(
                 f"max_changed is {self.max_changed}, but the row breaks the constraints on "
                 f"{checks.listing(names)}, and each of those must change."
             )
-
-    @property
-    def caps_changes(self) -> bool:
-        return bool(self.max_changed < self.movable.sum())
 
     def changed(self, X: Floats) -> Bools:
         return differs(X, self.origin)
@@ -79,9 +76,9 @@ class Space:
 
         A row with too many changes keeps those with the highest `keep`, or else the largest.
         """
-        rows, features = np.nonzero((self.changed(X) & self.movable) | self.forced)
+        cells = np.flatnonzero((self.changed(X) & self.movable) | self.forced)
         repaired = np.tile(self.origin, (len(X), 1))
-        repaired[rows, features] = self.nearest_values(features, X[rows, features])
+        repaired.put(cells, self.nearest_values(cells % X.shape[1], X.take(cells)))
         if self.caps_changes:
             if keep is None:
                 keep = np.nan_to_num(abs(repaired - self.origin), nan=0) / self.width

@@ -61,10 +61,9 @@ def fill_knapsacks(
 
     rows = np.flatnonzero(lacking > 0)
     for _ in range(_MOST_BUYS):
-        offers = np.ix_(rows, features)
-        is_new = ~changed[offers]
-        price = np.maximum(cost - paid[offers], 1e-3 * radius) + tolls[rows, None] * is_new
-        value = np.minimum((heights - held[offers]) * luck[rows], lacking[rows, None]) / price
+        is_new, has, spent = (each[rows].take(features, 1) for each in (~changed, held, paid))
+        price = np.maximum(cost - spent, 1e-3 * radius) + tolls[rows, None] * is_new
+        value = np.minimum((heights - has) * luck[rows], lacking[rows, None]) / price
         if space.caps_changes:
             value[is_new & (changed[rows].sum(axis=1) >= space.max_changed)[:, None]] = 0
         is_buying = value.max(axis=1) > 0
