@@ -66,7 +66,7 @@ def frontier_of(result: ResultData, x: str, y: str, among: Bools | None = None) 
 
 def frontiers_of_few_changes(result: ResultData, whole: Frontier) -> dict[int, Ints]:
     """`{k: steps}` among the rows of at most `k` changes, for the least `k` that add a step."""
-    if "n_changed" in (whole.x, whole.y) or not len(whole.steps):
+    if "n_changed" in (whole.x, whole.y) or not len(whole.steps) or lacks_beaten_rows(result):
         return {}
     counts, found = result.objectives["n_changed"].to_numpy(), dict[int, Ints]()
     for most in np.unique(counts[counts < counts[whole.steps].max()]).tolist():
@@ -76,6 +76,11 @@ def frontiers_of_few_changes(result: ResultData, whole: Frontier) -> dict[int, I
         if len(found) == MOST_STAIRCASES:
             break
     return found
+
+
+def lacks_beaten_rows(result: ResultData) -> bool:
+    """Whether `best` or `frontier` left out rows that may be the best of so few changes."""
+    return result.ranked or bool(result.frontier_axes)
 
 
 def worthwhile(result: ResultData, frontier: Frontier) -> Frontier:

@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from evocf.result.frontier import frontier_of
+from evocf.result.frontier import coordinates, frontier_of, frontiers_of_few_changes
 from evocf.result.text.tradeoffs import summary
 from tests.app.support import wide_case
 from tests.browsers import DESKTOP, PHONE
+from tests.result.test_output_axes import glass
 from tests.result.test_unusual import between_the_groups
 from tests.views.cases import result_of
 from tests.views.test_report import indices, only, picks, trace
@@ -20,7 +21,7 @@ def assert_draws_the_frontier(page, result, x, y):
     frontier = frontier_of(result, x, y)
     knee = [] if frontier.knee is None else [frontier.knee]
     for name, rows in (("Frontier", frontier.steps), ("Knee", knee)):
-        drawn, wanted = trace(page, name), result.objectives.iloc[rows]
+        drawn, wanted = trace(page, name), coordinates(result).iloc[rows]
         assert [drawn["x"], drawn["y"]] == [wanted[x].tolist(), wanted[y].tolist()]
     assert page.inner_text("#trade-off") == summary(result, frontier)
 
@@ -129,3 +130,23 @@ def test_a_long_list_of_features_tells_what_is_out_of_view(open_report):
     expect(page.locator("#no-tick")).to_be_visible()
     expect(page.locator("#listed")).to_have_text(f"0 of {count} features")
     expect(page.locator("#ticked")).to_have_text(f"1 ticked: {name}")
+
+
+def test_each_output_of_several_is_an_axis(open_report):
+    result = glass()
+    page = open_report(result)
+    page.select_option("#axis-y", label="Prediction for 'hardness'")
+    assert_draws_the_frontier(page, result, "distance", "hardness")
+    page.select_option("#axis-y", label="Prediction for 'tint'")  # which has no better end
+    assert page.inner_text("#trade-off") == ""
+    assert trace(page, "Other counterfactuals")["y"] == coordinates(result)["tint"].tolist()
+
+
+def test_a_frontier_alone_claims_no_best_row_of_few_changes(open_report):
+    whole = result_of("priced")
+    for result, is_drawn in ((whole, True), (whole.frontier(), False)):
+        assert (
+            bool(frontiers_of_few_changes(result, frontier_of(result, "distance", "price")))
+            == is_drawn
+        )
+        assert ("with few changes" in open_report(result).inner_text("#legend")) == is_drawn

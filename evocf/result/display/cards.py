@@ -189,7 +189,7 @@ def script_data(result: ResultData) -> dict[str, Any]:
             result.target.kind in ("highest", "lowest")
             and frontier.axes_of(result) == ("distance", "prediction")
         ),
-        "mostStaircases": frontier.MOST_STAIRCASES,
+        "mostStaircases": 0 if frontier.lacks_beaten_rows(result) else frontier.MOST_STAIRCASES,
         "negligible": tradeoffs.NEGLIGIBLE,
     }
 
