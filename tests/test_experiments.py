@@ -63,6 +63,11 @@ def test_one_curve_comes_near_a_search_for_each_outcome(tmp_path):
     assert curve["nearest"] < 1.1
 
 
+def test_a_surrogate_for_each_output_comes_near_the_optimum(tmp_path):
+    output = run("outputs.py --rows 1 --cases linear", tmp_path)
+    assert figures(output, "linear", "each output")["nearest"] < 1.05
+
+
 def test_a_folder_gives_the_summary_that_its_files_give(tmp_path):
     assert "The summaries are identical." in run("folders.py --rows 60", tmp_path)
 

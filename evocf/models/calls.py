@@ -137,7 +137,9 @@ class OutOfTime(Exception):
 class Deadline:
     """The time limit of one search, counted from now. None is no limit."""
 
-    def __init__(self, seconds: float | None = None) -> None:
+    def __init__(self, seconds: float | None = None, whole: "Deadline | None" = None) -> None:
+        """`whole` is one that this is a part of. It learns from this one's calls."""
+        self._whole = whole
         self.is_set, self._seconds = seconds is not None, seconds or math.inf
         self._end = time.monotonic() + self._seconds
         self._paces: dict[Hashable, tuple[int, float]] = {}  # next call's rows, least seconds
@@ -167,7 +169,7 @@ class Deadline:
 
     def sooner(self, seconds: float) -> "Deadline":
         """One that ends after `seconds`, or with this one."""
-        return Deadline(max(1e-9, min(seconds, self._end - time.monotonic())))
+        return Deadline(max(1e-9, min(seconds, self._end - time.monotonic())), self)
 
     def check(self) -> None:
         if self.has_passed:
@@ -189,9 +191,14 @@ class Deadline:
     @contextmanager
     def timing(self, rows: int, of: Hashable = "model") -> Iterator[None]:
         """Sizes the next batch by how long this call of `rows` takes."""
-        began, (most, quickest) = time.monotonic(), self._paces.get(of, (1, math.inf))
+        began = time.monotonic()
         yield
-        took = max(time.monotonic() - began, 1e-6)
+        self._learn(rows, max(time.monotonic() - began, 1e-6), of)
+
+    def _learn(self, rows: int, took: float, of: Hashable) -> None:
+        if self._whole is not None:
+            self._whole._learn(rows, took, of)
+        most, quickest = self._paces.get(of, (1, math.inf))
         quickest = min(quickest, took)
         # Where even the smallest call is slow, smaller batches would only mean more calls.
         allowed = max(_SHARE_OF_A_BATCH * self._seconds, 2 * quickest)

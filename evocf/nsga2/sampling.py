@@ -75,7 +75,9 @@ def sweep(space: Space, base: Floats, values: list[Floats], rng: Generator, size
 
     The features take turns, and each starts with its two ends, so a cut spares them all.
     """
-    shuffled = [np.r_[v[:1], v[1:][-1:], rng.permutation(v[1:-1])] for v in values]
+    shuffled = [
+        np.append(v[[0, -1]], rng.permutation(v[1:-1])) if len(v) > 2 else v for v in values
+    ]
     features = np.repeat(np.arange(len(values)), list(map(len, values)))
     order = np.argsort(places_in_group(features), kind="stable")[:size]
     X = one_cell_each(base, features[order], np.concatenate(shuffled)[order])

@@ -80,7 +80,7 @@ class Program:
         self._limits = [(sparse.csr_array(np.hstack([self._heights.T, misses])), low, high)]
         present = np.unique(features)
         may_be_missing = (np.isnan(space.origin) & ~space.forced)[present]
-        self._limit(present[:, None] == features, 1.0 - may_be_missing, np.ones(len(present)))
+        self._limit(present[:, None] == features, np.where(may_be_missing, 0.0, 1.0), np.ones(len(present)))
         self._limit(self._is_new[None], np.zeros(1), np.full(1, space.max_changed))
 
     def keep_relations(self) -> None:
@@ -96,7 +96,8 @@ class Program:
         space, features = self._surrogate.question.space, self._features
         matrices, low, high = zip(*self._limits, strict=True)
         limits = sparse.vstack(matrices), np.concatenate(low), np.concatenate(high)
-        row, most = self._start, np.full(len(self._costs), np.inf)
+        row: Floats = self._start
+        most = np.full(len(self._costs), np.inf)
         for _ in range(_SOLVES):
             if (solution := _minimise(self._costs, limits, most)) is None:
                 break

@@ -85,6 +85,15 @@ def test_a_limit_that_is_not_reached_costs_nothing_of_the_advice(clock):
     assert ranges(limited) == ranges(advise(*asked, margin=0.05))
 
 
+def test_a_limit_that_is_far_off_asks_about_no_more_rows(clock):
+    def seconds_taken(limit):
+        start, method = clock.now, Evolution(max_evaluations=1000, time_limit=limit)
+        advise(slow(clock, balance, row=1e-5), DATA, ROW, SOLVENT, method=method)
+        return clock.now - start
+
+    assert seconds_taken(600) == pytest.approx(seconds_taken(None))
+
+
 def test_without_any_valid_row_in_time_the_reason_is_given(clock):
     model = slow(clock, lambda rows: balance(rows) - 10_000, row=0.01)
     advice = advise(model, DATA, ROW, SOLVENT, method=Evolution(time_limit=10))

@@ -9,7 +9,8 @@ import pytest
 def clock(monkeypatch):
     """The time as evocf sees it, which only a test's own functions move."""
     clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    clock.time = lambda: time.time() + clock.now  # compared with pymoo's own start
+    began = time.time()  # pymoo notes the real time at its start
+    clock.time = lambda: began + clock.now
     for name, module in list(sys.modules.items()):
         if name.startswith("evocf.") and getattr(module, "time", None) is time:
             monkeypatch.setattr(module, "time", clock)

@@ -39,18 +39,18 @@ def test_the_gap_is_the_largest_part_in_units_of_the_rows_own():
     assert F[:, 0].tolist() == [0.25, 0.5, 0.5, 0]
 
 
-def test_outputs_that_pull_against_each_other_are_mostly_solved_near_the_linear_program():
+def test_outputs_that_pull_against_each_other_are_solved_near_the_linear_program():
     features = {j: Numeric(-10, 10, decimals=2, mad=1) for j in range(8)}
     least, ratios = np.array([4, 3000, 0.02]), []
     target = Target.all({k: Target.between(low, np.inf) for k, low in enumerate(least)})
-    for seed in range(5):
+    for seed in range(3):
         weights = np.random.default_rng(seed).normal(size=(8, 3)) * [1, 1000, 0.01]
         explainer = Explainer(lambda rows, w=weights: rows.to_numpy() @ w, features=features)
         result = explainer.explain(dict.fromkeys(features, 0), target)
         optimum = linprog(np.ones(16), np.c_[-weights.T, weights.T], -least, bounds=(0, 10)).fun
         assert (result.counterfactuals.to_numpy() @ weights >= least).all()
         ratios.append(result.objectives["distance"].min() / optimum)
-    assert np.median(ratios) < 1.05
+    assert max(ratios) < 1.02
 
 
 def test_a_classifier_and_a_regressor_each_get_their_own_target():

@@ -26,6 +26,7 @@ MAX_OPTIONS = 20
 # A round grid is small, and each promising row takes about ten predictions.
 DEFAULT_METHOD = Evolution(max_evaluations=2000, generations=8)
 _SHARE_FOR_REASONS, _TIME_FOR_A_FALLBACK = 0.15, 0.3  # of a time limit
+_SPENT_WITHOUT_A_FALLBACK = 0.05  # of a time limit
 _SHARE_FOR_A_FALLBACK = 0.1  # of the evaluations; the very first valid row is seldom a near one
 
 
@@ -51,7 +52,7 @@ class Adviser:
     """Advises one row. `margin` is None for the default, and `method` for the default too.
 
     The *plain* search is that of `explain`, which asks for no quality. It tells whether anything
-    reaches the target at all. Under a time limit it comes first, and gives rows to fall back on.
+    reaches the target at all. Where time is short it comes first, and gives rows to fall back on.
     """
 
     def __init__(
@@ -87,8 +88,9 @@ class Adviser:
             return AdviceOutcome(Outcome(self._problem, History("already_met")))
         survey = Survey(self._question, own, self._rng)
         try:
-            yield from self._find_fallback()
-            yield from self._find_reasons(own)
+            yield from self._find_fallback(rows=1)
+            yield from self._find_reasons(own)  # they also show how quick the model is
+            yield from self._find_fallback(rows=self._method.max_evaluations)
             yield from self._find_options(survey)
         except OutOfTime:
             self._was_cut_short = True
@@ -101,8 +103,11 @@ class Adviser:
             return AdviceOutcome(self._plain, self._margin)
         return self._without_options()
 
-    def _find_fallback(self) -> Task[None]:
-        if self._question.deadline.is_set:
+    def _find_fallback(self, rows: int) -> Task[None]:
+        """Only once the time limit might come before a step of so many `rows` ends."""
+        deadline = self._question.deadline
+        has_time = deadline.spent < _SPENT_WITHOUT_A_FALLBACK and deadline.fits_one_call(rows)
+        if self._plain is None and not has_time:
             self._plain = yield from self._solve_plainly(until=self._test_of_fallback())
             self._fall_back_on(easiest_first(self._plain), NO_QUALITIES)
 
@@ -121,6 +126,7 @@ class Adviser:
         if self._has_default_margin:
             self._margin = survey.margin
         for qualities, on_seen in IN_TURN:
+            yield from self._find_fallback(rows=self._method.max_evaluations)
             if (yield from self._attempt(survey, qualities, on_seen)):
                 return
             self._plain = self._plain or (yield from self._solve_plainly())

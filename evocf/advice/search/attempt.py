@@ -189,8 +189,8 @@ class Attempt:
             new = [pick for pick in self._shortlist.picks(self._sought) if pick not in self._simple]
             if not new:
                 break
-            # Under a deadline, one option that is done is worth more than three half done.
-            for picks in [[pick] for pick in new] if self._question.deadline.is_set else [new]:
+            # Near a deadline, one option that is done is worth more than three half done.
+            for picks in [[pick] for pick in new] if self._question.deadline.is_near else [new]:
                 yield from self._try(picks)
 
     def _try(self, picks: list[int]) -> Task[None]:
