@@ -49,6 +49,7 @@ def _result_of_own_run(
         checked = copy(problem)  # so that the user's problem does not remember the checks
         checked.evaluations = copy(problem.evaluations)
         checked.budget = len(problem.evaluations) + _FOR_CHECKS
-        history = History("external", chosen=Archive(problem.evaluations, searched).entries)
+        checked.settle_for_fewest_broken()
+        history = History("external", chosen=Archive(checked.evaluations, searched).entries)
         outcome = run(conclude(checked, history, searched, np.random.default_rng(0)))
     return replace(run(build_result(outcome, settings)), method={"name": "pymoo"})

@@ -147,3 +147,10 @@ def test_latency_is_measured_beside_the_quality_of_both_verbs(tmp_path):
         ratio = small["median ms"] / default["median ms"]
         assert small["time ratio"] == pytest.approx(ratio, abs=0.02)
         assert "p95 ms" in figures(table, "`time_limit=0.2`")
+
+
+def test_relations_leave_only_possible_picks(tmp_path):
+    output = run("relations.py --rows 2 --cases work-linear --widest 20 --longest 1000", tmp_path)
+    measured = figures(output, "work-linear")
+    assert measured["possible picks"] == 1 > measured["possible picks if stated"]
+    assert "| many rows | 1,000 × 10 |" in output

@@ -14,6 +14,7 @@ DEFAULT_EVALUATIONS = 6000  # about a second for a usual model
 MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look at the clock
 MAX_GENERATIONS = 1000
 KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
+_INSISTING = 1 / 3  # of the generations seek only rows that keep the relations
 _PATIENCE = 2  # generations
 # Less gain than this is within what seeds differ by. A budget above the default asks for more.
 _LEAST_GAIN_IN_VOLUME, _LEAST_GAIN_IN_NEARNESS = 0.008, 0.003
@@ -42,7 +43,7 @@ class Budget(Termination):  # type: ignore[misc]
         spare = self.evaluations * (1 - self._kept(problem)) - spent
         left = self._generations - algorithm.n_gen
         algorithm.n_offsprings = self.offspring = self._share(spare, left)
-        if left <= self._generations / 2:
+        if algorithm.n_gen >= _INSISTING * self._generations:
             problem.settle_for_fewest_broken()
         self._archives.append(problem.archive)
         if time.time() - algorithm.start_time > self._time_limit:

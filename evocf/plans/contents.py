@@ -12,7 +12,7 @@ from evocf.files.documents import Format, Json
 from evocf.files.fields import Codec, dump_fields, load_fields
 from evocf.files.values import dump_labelled, load_labelled
 from evocf.result import storage
-from evocf.result.data import Graph, parents_of
+from evocf.result.data import Graph, Names, parents_of
 from evocf.spec.constraints import Constraints, check_names
 from evocf.spec.features import Numeric, levels_of
 from evocf.spec.schema import Layout, Schema
@@ -48,6 +48,8 @@ class PlanContents:
         Per action and row, the distance; infinite where the action does not cover the row.
     sample
         How many rows the search looked at.
+    followers
+        Per action, the features that move with it, in some row, to keep the data's relations.
     """
 
     rows: pd.DataFrame
@@ -65,6 +67,7 @@ class PlanContents:
     seed: int
     breaking: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    followers: tuple[Names, ...] = ()
 
     @property
     def in_need(self) -> int:
@@ -108,6 +111,9 @@ def load_contents(stored: Json) -> PlanContents:
     features = Layout(contents.schema).features
     if not all(_fits(line, features.get(line.feature)) for line in pool.itertuples()):
         raise ValueError("an action does not fit its feature")
+    followers = contents.followers
+    if len(followers) not in (0, len(costs)) or not all({*f} <= {*features} for f in followers):
+        raise ValueError("the followers do not fit the actions")
     if met.shape != (len(contents.rows),) or any(each.shape != met.shape for each in costs):
         raise ValueError("the rows and their distances differ in number")
     if not {*contents.breaking} <= {*np.flatnonzero(met).tolist()}:

@@ -68,7 +68,10 @@ class Plan:
     @property
     def _lines(self) -> pd.DataFrame:
         pool = self._contents.pool
-        parts = [pool[pool["action"] == e].assign(action=n) for n, e in enumerate(self._entries)]
+        parts = [
+            pool[pool["action"] == entry].assign(action=number, entry=entry)
+            for number, entry in enumerate(self._entries)
+        ]
         return pd.concat(parts, ignore_index=True)
 
     def _offers(self) -> pd.DataFrame:

@@ -146,7 +146,9 @@ def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]
 
 def remarks(contents: PlanContents, widest: int) -> Iterator[str]:
     """`widest` is the most rows that a plan covers."""
-    rest = "everything else stays the same" + " apart from what follows" * bool(contents.graph)
+    rest = "everything else stays the same" + " apart from what follows" * bool(
+        contents.graph or contents.followers
+    )
     yield f"Each row takes its cheapest action that works, and {rest}."
     if contents.pool["shift"].notna().any():
         yield "A number that is missing, or already past an action's limit, stays as it is."
@@ -177,7 +179,13 @@ def _outcome(covered: int, rows: int, distance: float) -> str:
 
 def action(contents: PlanContents, lines: pd.DataFrame, *, discreet: bool = False) -> str:
     """A `discreet` one gives no end of a range that may be one person's value."""
-    return changes.sentence([_instruction(contents, line, discreet) for line in lines.itertuples()])
+    text = changes.sentence([_instruction(contents, line, discreet) for line in lines.itertuples()])
+    followers = contents.followers[lines["entry"].iloc[0]] if contents.followers else ()
+    if not followers:
+        return text
+    names = joined([changes.spoken_name(contents.schema, name) for name in followers])
+    moving = f"it has to, {names} moves" if len(followers) == 1 else f"they have to, {names} move"
+    return f"{text} Where {moving} with that."
 
 
 def _instruction(contents: PlanContents, line: Any, discreet: bool) -> str:

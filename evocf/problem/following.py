@@ -15,6 +15,8 @@ from evocf.spec.constraints import Constraints
 # permitted value in it that is nearest to the origin's, or NaN if there is none.
 NearestWithin = Callable[[Ints, Ints, Floats, Floats], Floats]
 
+# A category that so many conditions hang on, as add-ons do on a contract, leads and never follows.
+_CONDITIONS_OF_A_DECISION = 3
 _ROUNDS = 8  # each takes a chain of relations one link further
 
 
@@ -48,6 +50,7 @@ class Following:
     ) -> None:
         self.relations, self._origins, self._nearest_within = relations, origins, nearest_within
         self._metric, self._unit = metric, unit
+        self._is_decision = ~metric.numeric & (relations.n_conditions >= _CONDITIONS_OF_A_DECISION)
         self._binding = relations.binding(origins) if relations else np.empty((0, 1), bool)
 
     def __bool__(self) -> bool:
@@ -57,33 +60,39 @@ class Following:
         """Per relation and row."""
         if not self:
             return np.zeros((len(self.relations), len(X)), bool)
-        return self.relations.broken(X) & (
-            self._binding if whose is None else self._binding[:, whose]
-        )
+        return self.relations.broken(X) & self._binding_for(whose)
+
+    def _binding_for(self, whose: Ints | None) -> Bools:
+        return self._binding if len(self._origins) == 1 else self._binding[:, whose]
 
     def n_broken(self, X: Floats, whose: Ints | None = None) -> Ints:
         return np.asarray(self.broken(X, whose).sum(axis=0))
 
-    def follow(self, X: Floats, priority: Floats | int = 0, whose: Ints | None = None) -> Floats:
+    def follow(
+        self, X: Floats, priority: Floats | None = None, whose: Ints | None = None
+    ) -> Floats:
         """`X` with each broken relation mended by the member for which that costs least.
 
-        Of the members that `X` changes, those of the highest `priority` stay as they are. A row
+        Of the members that `X` changes, those of the highest `priority` stay as they are. Without
+        one, the changes are a person's steps: all stay, and no decision is taken for them. A row
         that cannot be mended still breaks a relation.
         """
         if not self:
             return X
         X, whose = X.copy(), np.zeros(len(X), np.intp) if whose is None else whose
-        priority = np.where(differs(X, self._origins[whose]), priority, -np.inf)
+        is_barred = self._is_decision & (priority is None)
+        changed = differs(X, self._origins[whose])
+        priority = np.where(changed, 0 if priority is None else priority, -np.inf)
         has_followed, active = np.zeros(X.shape, bool), np.arange(len(X))
-        binding = self._binding[self.relations.owners]
         for _ in range(_ROUNDS):
-            binds = binding if len(self._origins) == 1 else binding[:, whose[active]]
+            binds = self._binding_for(whose[active])[self.relations.owners]
             tests, rows = np.nonzero(self.relations.failed(X[active]) & binds)
             if not len(rows := active[rows]):
                 break
             ways = self.relations.ways(X, tests, rows)
             ranks = np.where(np.isnan(ways.low), -np.inf, priority[rows[:, None], ways.features])
-            ways.low[(ranks == ranks.max(axis=1, keepdims=True)) & (ranks > -np.inf)] = np.nan
+            is_held = (ranks == ranks.max(axis=1, keepdims=True)) & (ranks > -np.inf)
+            ways.low[is_held | is_barred[ways.features]] = np.nan
             rows, features, values = self._moves(X, has_followed, rows, whose[rows], ways)
             X[rows, features], priority[rows, features] = values, -np.inf
             has_followed[rows, features], active = True, np.unique(rows)
@@ -152,10 +161,12 @@ class Following:
         halved, cells = X[rows], (np.arange(len(rows)), features)
         share = np.where(self._metric.numeric[features], 0.5, 0)
         halved[cells] = origin[features] + share * (halved[cells] - origin[features])
-        labels, cases = np.nonzero(self.broken(halved) & ~self.broken(X)[:, rows])
+        is_called_for = self.broken(halved) & ~self.broken(X)[:, rows]
+        labels, cases = np.nonzero(is_called_for & ~self._is_decision[features])
         rows, features = rows[cases], features[cases]
         pairs = labels * len(X) + rows  # a relation and a row, as one number
         # Of equally strong changes, the first column leads.
+        strength = np.where(self._is_decision, np.inf, strength)
         ranks = np.argsort(np.argsort(-strength, axis=1, kind="stable"), axis=1)
         own, leading = ranks[rows, features], np.where(differs(X, origin), ranks, X.shape[1])
         members = self.relations.members[labels].toarray()

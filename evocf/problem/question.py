@@ -124,7 +124,7 @@ class Question:
         """Undoes each action that would have followed anyway, so equal rows have equal actions."""
         return self.decoder.follow(X).actions if self.decoder.effects else X
 
-    def with_followers(self, X: Floats, priority: Floats | int = 0) -> Floats:
+    def with_followers(self, X: Floats, priority: Floats | None = None) -> Floats:
         """As `Following.follow`. A row that would pass `max_changed` stays as it is."""
         followed = self.following.follow(X, priority)
         if followed is X or not self.space.caps_changes:

@@ -13,7 +13,7 @@ from sklearn.ensemble import (
     HistGradientBoostingRegressor,
     RandomForestClassifier,
 )
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
@@ -51,6 +51,7 @@ class Case:
     """`model` is fitted on `data` and `outcome`; `held_out` is new to it.
 
     The target is the class 1 or, where `at_least` is given, a regression's output from there up.
+    `laws` are expressions that every row which could exist makes true. No method is told of them.
     """
 
     data: pd.DataFrame
@@ -59,6 +60,7 @@ class Case:
     model: Pipeline
     constraints: evocf.Constraints = field(default_factory=evocf.Constraints)
     at_least: float | None = None
+    laws: tuple[str, ...] = ()
 
     @property
     def stock_model(self):
@@ -81,9 +83,13 @@ class Case:
         predicted = self.model.predict(rows)
         return predicted == 1 if self.at_least is None else predicted >= self.at_least
 
+    def possible(self, rows):
+        kept = [rows.eval(law, engine="python") for law in self.laws]
+        return np.all([np.ones(len(rows), bool), *kept], axis=0)
+
     def rows(self, count):
-        """The first held-out rows that miss the target, each as a one-row frame."""
-        missing = self.held_out[~self.reaches(self.held_out)][:count]
+        """The first held-out rows that keep the laws and miss the target, each as a frame."""
+        missing = self.held_out[~self.reaches(self.held_out) & self.possible(self.held_out)][:count]
         return [missing.iloc[[position]] for position in range(len(missing))]
 
 
@@ -109,6 +115,7 @@ def _pipeline(kind, data):
     boosting = {"categorical_features": list(range(len(categories))), "random_state": 0}
     estimator = {
         "linear": LogisticRegression(max_iter=1000),
+        "ridge": Ridge(),
         "forest": RandomForestClassifier(min_samples_leaf=3, random_state=0),
         "boosting": HistGradientBoostingClassifier(max_depth=4, **boosting),
         "ensemble": HistGradientBoostingClassifier(max_iter=50, **boosting),
@@ -188,6 +195,50 @@ CASES = {
     "attrition-network": lambda: fitted(*ATTRITION, "network"),
     "ames-regression": lambda: fitted(
         "modeldata/ames", "Sale_Price", None, "regression", at_least=200_000
+    ),
+}
+# The laws are model-labelled, from what the columns mean.
+LAWFUL_CASES = {
+    "calls-boosting": lambda: fitted(
+        "modeldata/mlc_churn",
+        "churn",
+        "no",
+        "boosting",
+        laws=(
+            "abs(total_day_charge - 0.17 * total_day_minutes) < 0.02",
+            "abs(total_eve_charge - 0.085 * total_eve_minutes) < 0.02",
+            "abs(total_night_charge - 0.045 * total_night_minutes) < 0.03",
+            "abs(total_intl_charge - 0.27 * total_intl_minutes) < 0.02",
+            "(voice_mail_plan == 'no') == (number_vmail_messages == 0)",
+        ),
+    ),
+    "work-linear": lambda: fitted(
+        _table("wooldridge/wage1").drop(columns="lwage"),
+        "wage",
+        None,
+        "ridge",
+        at_least=8,
+        laws=("expersq == exper ** 2", "tenursq == tenure ** 2"),
+    ),
+    "glass-forest": lambda: fitted(
+        "MASS/fgl",
+        "type",
+        "WinF",
+        "forest",
+        laws=("99 <= Na + Mg + Al + Si + K + Ca + Ba + Fe <= 101",),
+    ),
+    "batting-regression": lambda: fitted(
+        "ISLR/Hitters",
+        "Salary",
+        None,
+        "regression",
+        at_least=650,
+        laws=(
+            "HmRun <= Hits <= AtBat",
+            "CHmRun <= CHits <= CAtBat",
+            "AtBat <= CAtBat and Hits <= CHits and HmRun <= CHmRun",
+            "Runs <= CRuns and RBI <= CRBI and Walks <= CWalks",
+        ),
     ),
 }
 # Other tables and other kinds of model, for measuring the search's parts.

@@ -9,6 +9,8 @@ from scipy import sparse
 from evocf.arrays import Bools, Floats, Ints
 from evocf.data.relations.kinds import Condition, Exclusion, Formula, Relation
 
+_ROWS_AT_ONCE = 20_000  # bounds the temporary arrays
+
 
 class Ways(NamedTuple):
     """One line for each failed test: features, and for each the values that would pass it.
@@ -22,7 +24,17 @@ class Ways(NamedTuple):
 
 
 class Relations(Sequence[Relation]):
-    """Relations as arrays. A formula is one *test*, and a condition has one for each exclusion."""
+    """Relations as arrays. A formula is one *test*, and a condition has one for each exclusion.
+
+    Attributes
+    ----------
+    owners
+        The relation of each test.
+    members
+        Per relation and feature, whether it is one of its features.
+    n_conditions
+        Per feature, how many conditions it is in.
+    """
 
     def __init__(self, relations: Sequence[Relation], width: int) -> None:
         self._relations, self._width = tuple(relations), width
@@ -36,6 +48,8 @@ class Relations(Sequence[Relation]):
         self.owners = np.array([n for n, _ in (*formulas, *exclusions)], np.intp)
         self._tests_of = _indicator([[n] for n in self.owners], len(relations)).T.tocsr()
         self.members = _indicator([each.features for each in relations], width)
+        is_condition = np.array([isinstance(each, Condition) for each in relations], np.intp)
+        self.n_conditions: Ints = is_condition @ self.members
         self._relations_of = self.members.T.tocsr()
         self._formulas = _Formulas([formula for _, formula in formulas], width)
         self._exclusions = _Exclusions([exclusion for _, exclusion in exclusions])
@@ -57,7 +71,8 @@ class Relations(Sequence[Relation]):
 
     def binding(self, X: Floats) -> Bools:
         """Per relation and row: whether the row has all its values, and keeps it."""
-        return np.asarray(~(self.broken(X) | self.members @ np.isnan(X.T)))
+        blocks = np.array_split(X, 1 + len(X) // _ROWS_AT_ONCE)
+        return ~np.hstack([self.broken(rows) | self.members @ np.isnan(rows.T) for rows in blocks])
 
     def members_of(self, marked: Bools) -> Bools:
         """Per row and feature: whether it is in a relation that is `marked` for that row."""

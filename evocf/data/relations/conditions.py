@@ -1,5 +1,6 @@
 """Finds values that never occur together, from the table of counts of each pair of features."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, cast
@@ -12,10 +13,12 @@ from evocf.data.relations.kinds import Condition, Exclusion, Values
 from evocf.data.relations.sample import (
     BY_CHANCE_PER_EXCEPTION,
     FEW_VALUES,
+    MOST_FINDINGS,
     TELLING,
     Finding,
     Sample,
     rounded_to,
+    roundest,
 )
 
 _FEWEST_RECORDS = 8  # with a value; a rarer one may be a name, and shows little anyway
@@ -23,6 +26,7 @@ _EDGES = 32  # tried for a number's interval
 _MOST_LEVELS = 200
 _FEWEST_BY_CHANCE = 15  # records, for one level to be ruled out
 _CLIFF = 0.75  # of the records that chance would put just inside an edge
+_SPARE_RECORDS = 2
 _WAYS_OUT = 2  # for each of the two features
 
 
@@ -35,33 +39,48 @@ class _Bins(NamedTuple):
     is_level: Bools  # whether a condition may start from it
 
 
+class _Absence(NamedTuple):
+    """The bins of `feature` that the records with one value of another `never` have."""
+
+    where: Values
+    feature: int
+    never: Bools
+    counts: Floats
+    by_chance: float
+    risk: float
+
+
 def find_conditions(sample: Sample) -> list[Finding]:
     """One finding for each value of a feature and each other feature that it limits."""
     bins = {j: _binned(sample, j) for j in np.flatnonzero(sample.n_values > 1).tolist()}
     bins = {j: each for j, each in bins.items() if len(each.low) <= _MOST_LEVELS}
-    levels = {j: np.flatnonzero(each.is_level) for j, each in bins.items()}
-    first_name = _first_names(bins, levels)
+    first_names = _first_names(bins)
+    absences = (each for j in bins for each in _absences_in(sample, j, bins, first_names))
     findings = []
-    for b, subject in bins.items():
-        partners = [a for a in sample.partners(b).tolist() if len(levels.get(a, ()))]
-        if not partners:
-            continue
-        wheres = [(a, level) for a in partners for level in levels[a].tolist()]
-        counts, totals = _counts([bins[a] for a in partners], subject)
-        never, by_chance, risk = _absences(counts, totals, bool(sample.layout.numeric[b]))
-        for line in np.flatnonzero(by_chance).tolist():
-            a, level = wheres[line]
-            # What holds of two names for the same records is said of the first alone.
-            if first_name[a, level] not in (a, b):
-                continue
-            if not sample.layout.numeric[b] and (~never[line]).sum() > 1:
-                never[line] &= [
-                    first_name.get((b, k), b) in (a, b) for k in range(len(subject.low))
-                ]
-            where = Values(a, bins[a].low[level], bins[a].high[level])
-            if found := tuple(_exclusions(sample, where, b, subject, never[line], counts[line])):
-                findings.append(Finding(Condition((a, b), found), by_chance[line], risk[line]))
+    for absence in heapq.nlargest(MOST_FINDINGS, absences, key=lambda each: each.by_chance):
+        where, feature, never, counts, by_chance, risk = absence
+        if found := tuple(_exclusions(sample, where, feature, bins[feature], never, counts)):
+            findings.append(Finding(Condition((where.feature, feature), found), by_chance, risk))
     return _without_repeats(sample, findings)
+
+
+def _absences_in(
+    sample: Sample, b: int, bins: dict[int, _Bins], first_names: dict[int, Ints]
+) -> Iterator[_Absence]:
+    partners = [a for a in sample.partners(b).tolist() if a in bins and bins[a].is_level.any()]
+    if not partners:
+        return
+    levels = [(a, level) for a in partners for level in np.flatnonzero(bins[a].is_level).tolist()]
+    counts, totals = _counts([bins[a] for a in partners], bins[b])
+    nevers, by_chance, risk = _absent_bins(sample, b, counts, totals)
+    for line in np.flatnonzero(by_chance).tolist():
+        (a, level), never = levels[line], nevers[line]
+        # What holds of two names for the same records is said of the first alone.
+        if not sample.layout.numeric[b] and (~never).sum() > 1:
+            never = never & ((first_names[b] == a) | (first_names[b] == b))
+        if first_names[a][level] in (a, b):
+            where = Values(a, bins[a].low[level], bins[a].high[level])
+            yield _Absence(where, b, never, counts[line], by_chance[line], risk[line])
 
 
 def _without_repeats(sample: Sample, findings: list[Finding]) -> list[Finding]:
@@ -116,14 +135,14 @@ def _binned(sample: Sample, feature: int) -> _Bins:
     return _Bins(np.where(known, of_record, len(low)), low, high, is_level)
 
 
-def _first_names(bins: dict[int, _Bins], levels: dict[int, Ints]) -> dict[tuple[int, int], int]:
-    """For each level, the first feature with a level that marks the same records."""
+def _first_names(bins: dict[int, _Bins]) -> dict[int, Ints]:
+    """For each feature and bin, the first feature with a level that marks the same records."""
     first: dict[bytes, int] = {}
-    return {
-        (j, level): first.setdefault(np.packbits(bins[j].of_record == level).tobytes(), j)
-        for j in bins
-        for level in levels[j].tolist()
-    }
+    names = {j: np.full(len(each.low), j) for j, each in bins.items()}
+    for j, each in bins.items():
+        for level in np.flatnonzero(each.is_level):
+            names[j][level] = first.setdefault(np.packbits(each.of_record == level).tobytes(), j)
+    return names
 
 
 def _counts(partners: list[_Bins], subject: _Bins) -> tuple[Floats, Floats]:
@@ -138,14 +157,16 @@ def _counts(partners: list[_Bins], subject: _Bins) -> tuple[Floats, Floats]:
     return np.vstack(counts).astype(float), np.vstack(totals).astype(float)
 
 
-def _absences(counts: Floats, totals: Floats, is_number: bool) -> tuple[Bools, Floats, Floats]:
+def _absent_bins(
+    sample: Sample, feature: int, counts: Floats, totals: Floats
+) -> tuple[Bools, Floats, Floats]:
     """Per line of `counts`: the bins that it never has, and their `by_chance` and `risk`."""
     size, everyone = counts.sum(axis=1), totals.sum(axis=1).clip(min=1)
     expected = totals * (size / everyone)[:, None]
     # A value that leaves the other feature no choice is seldom an accident. Others get less doubt.
     is_pinned = (expected < BY_CHANCE_PER_EXCEPTION * counts).sum(axis=1) == 1
     worth = expected - BY_CHANCE_PER_EXCEPTION * np.where(is_pinned, 1, 2)[:, None] * counts
-    if is_number:
+    if sample.layout.numeric[feature]:
         below = _tail(counts, expected, worth)
         never = below | _tail(counts[:, ::-1], expected[:, ::-1], worth[:, ::-1])[:, ::-1]
         is_pinned &= (~never & (totals > 0)).sum(axis=1) == 1
@@ -156,7 +177,8 @@ def _absences(counts: Floats, totals: Floats, is_number: bool) -> tuple[Bools, F
     # The chance that so many records, drawn blindly, all avoid those bins is hypergeometric. Its
     # negative logarithm is about the number of records that chance would put there, or more.
     surprise = _log_orderings(everyone, size) - _log_orderings(others, size)
-    is_found = (surprise > TELLING) & (size >= _FEWEST_RECORDS)
+    least = np.where(is_pinned, max(sample.convincing, TELLING / 2), TELLING)
+    is_found = (surprise > least) & (size >= _FEWEST_RECORDS)
     return never, (expected * never).sum(axis=1) * is_found, np.where(is_pinned, 0.2, 0.6)
 
 
@@ -185,16 +207,37 @@ def _exclusions(
     """One for each run of bins that never occur."""
     possible = np.flatnonzero(~never)
     if sample.layout.numeric[feature]:
-        ways_out = [Values(feature, bins.low[possible[0]], bins.high[possible[-1]])]
+        rough = Values(feature, bins.low[possible[0]], bins.high[possible[-1]])
+        ways_out = [kept := _narrowed(sample, where, rough)]
+        below = Values(feature, -np.inf, np.nextafter(kept.low, -np.inf))
+        above = Values(feature, np.nextafter(kept.high, np.inf), np.inf)
+        runs = [run for run, is_out in ((below, never[0]), (above, never[-1])) if is_out]
     else:
         likeliest = possible[np.argsort(-counts[possible], kind="stable")[:_WAYS_OUT]]
-        ways_out = [
-            Values(feature, code, code) for code in bins.low[likeliest[counts[likeliest] > 0]]
-        ]
-    ends = np.flatnonzero(np.diff(never, prepend=False, append=False)).reshape(-1, 2)
-    for start, stop in ends.tolist():
-        values = Values(feature, bins.low[start], bins.high[stop - 1])
-        yield Exclusion(where, values, (*ways_out, *_instead(sample, where, values)))
+        ways_out = [Values(feature, code, code) for code in likeliest[counts[likeliest] > 0]]
+        ends = np.flatnonzero(np.diff(never, prepend=False, append=False)).reshape(-1, 2)
+        runs = [Values(feature, start, stop - 1) for start, stop in ends.tolist()]
+    for run in runs:
+        yield Exclusion(where, run, (*ways_out, *_instead(sample, where, run)))
+
+
+def _narrowed(sample: Sample, where: Values, rough: Values) -> Values:
+    """An interval between bins' edges, drawn in to round numbers just outside its records."""
+    column, is_here = sample.X[:, rough.feature], sample.X[:, where.feature] == where.low
+    own = column[is_here & (rough.low <= column) & (column <= rough.high)]
+    # So many records of the whole sample that chance would put a few of these among them.
+    spare = int(_SPARE_RECORDS * len(column) / len(own)) if np.ptp(own) else 0
+    low = _edge_below(column, own.min(), rough.low, spare)
+    return Values(rough.feature, low, -_edge_below(-column, -own.max(), -rough.high, spare))
+
+
+def _edge_below(column: Floats, least: float, rough: float, spare: int) -> float:
+    """The roundest number up to `least` that has at most `spare` records between them."""
+    if rough == -np.inf or not spare:
+        return least if rough > -np.inf else rough
+    lower = np.sort(column[column < least])[-1 - spare :]
+    floor = max(np.nextafter(lower[0], np.inf), rough) if len(lower) > spare else rough
+    return roundest(floor, least)
 
 
 def _instead(sample: Sample, where: Values, other: Values) -> list[Values]:

@@ -1,20 +1,22 @@
 """Finds a table's relations, and keeps as many as leave nearly all real records possible."""
 
+from typing import cast
+
 import numpy as np
 
 from evocf.arrays import Floats, Ints
 from evocf.data.relations.checking import Relations
 from evocf.data.relations.conditions import find_conditions
 from evocf.data.relations.formulas import find_formulas
-from evocf.data.relations.kinds import Condition, Formula, Relation
+from evocf.data.relations.kinds import Condition, Formula, Relation, is_plain
 from evocf.data.relations.orders import find_orders
-from evocf.data.relations.sample import Finding, Sample
+from evocf.data.relations.sample import MOST_FINDINGS, Finding, Sample
 from evocf.spec.schema import Layout
 
 FEWEST_RECORDS = 30
 _MOST_REFUSED = 0.03  # of new records, by all relations together
 _FEWEST_REFUSED = 3  # so that a small table may have an error or two
-_MOST_FINDINGS = 1000  # bounds the time of testing a row
+_COST_OF_AN_EXCEPTION = 1 / 3  # of a record, since one error often breaks several relations
 
 
 def find_relations(layout: Layout, records: Floats, unusable: Ints) -> Relations:
@@ -22,34 +24,43 @@ def find_relations(layout: Layout, records: Floats, unusable: Ints) -> Relations
     sample, width = Sample(layout, records, unusable), records.shape[1]
     if len(sample) < FEWEST_RECORDS:
         return Relations([], width)
-    formulas = find_formulas(sample)
+    formulas, orders = find_formulas(sample), find_orders(sample)
     # A sum or a product says all that there is to say about two of its members.
-    plain = [set(each.relation.features) for each in formulas if _is_plain(each.relation)]
-    findings = formulas + [
+    plain = [set(each.relation.features) for each in formulas if is_plain(each.relation)]
+    edges = {each.relation.features: round(cast(Formula, each.relation).high) for each in orders}
+    conditions = [each for each in find_conditions(sample) if not _is_ordered(each.relation, edges)]
+    pairs = [
         each
-        for each in (*find_orders(sample), *find_conditions(sample))
+        for each in (*orders, *conditions)
         if not any(members.issuperset(each.relation.features) for members in plain)
     ]
-    return Relations(_by_pairs(_most_telling(sample, findings)), width)
+    return Relations(_by_pairs(_most_telling(sample, formulas + pairs)), width)
 
 
-def _is_plain(relation: Relation) -> bool:
-    return isinstance(relation, Formula) and not any(weight % 1 for weight in relation.weights)
+def _is_ordered(condition: Relation, edges: dict[tuple[int, ...], int]) -> bool:
+    """Whether an order, a − b ≤ its edge, already rules out all that the condition does."""
+    return all(
+        any(
+            a.low - b.high > edges.get((a.feature, b.feature), np.inf)
+            for a, b in ((where, never), (never, where))
+        )
+        for where, never, _ in cast(Condition, condition).exclusions
+    )
 
 
 def _most_telling(sample: Sample, findings: list[Finding]) -> list[Relation]:
-    """Those that rule out most by chance for each real record that they may refuse."""
-    findings = sorted(findings, key=lambda each: -each.by_chance)[:_MOST_FINDINGS]
+    """Conditions last, and first those that rule out most for each real record that they cost."""
+    findings = sorted(findings, key=lambda each: -each.by_chance)[:MOST_FINDINGS]
     broken = Relations([each.relation for each in findings], sample.X.shape[1]).broken(sample.X)
-    worth = [
-        each.by_chance
-        / (0.1 + each.risk + rows.sum() / 3)
-        * (1 + 9 * (each.relation.kind != "condition"))
-        for each, rows in zip(findings, broken, strict=True)
-    ]
+
+    def precedence(place: int) -> tuple[bool, float]:
+        relation, by_chance, risk = findings[place]
+        cost = risk + _COST_OF_AN_EXCEPTION * broken[place].sum()
+        return isinstance(relation, Condition), cost / by_chance
+
     most = max(_FEWEST_REFUSED, _MOST_REFUSED * len(sample))
     taken, refused, risk = [], np.zeros(len(sample), bool), 0.0
-    for place in np.argsort(worth, kind="stable")[::-1]:
+    for place in sorted(range(len(findings)), key=precedence):
         if (refused | broken[place]).sum() + risk + findings[place].risk <= most:
             taken.append(findings[place].relation)
             refused, risk = refused | broken[place], risk + findings[place].risk

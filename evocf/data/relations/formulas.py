@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from evocf.arrays import Bools, Floats, Ints
-from evocf.data.relations.kinds import Formula
+from evocf.data.relations.kinds import Formula, is_plain
 from evocf.data.relations.sample import Finding, Sample, standardised
 
 _PROPOSED = 6  # members for a number; the fit then drops those that add little
@@ -24,8 +23,10 @@ _LEAST_GAIN = 1.5  # without a member, the squared residuals must grow by this f
 _TAIL = 0.01  # of the records at each end, which may be errors
 _WIDEST = 0.25  # the band, as a share of the span of the number itself
 _TIGHT = 0.01  # likewise, where only rounding keeps a formula from being exact
+_ROUNDING_REACH = 3  # in a product, rounding takes a small value far further than the others
 _SPARE = 0.1  # of the band, added at each end for new records
 _ROUNDING_COST = 1.25  # round weights may widen the band by this factor
+_MOST_WEIGHT = 3  # in a loose formula; a larger one is near a whole number by chance
 _LEAST_BY_CHANCE = 0.1  # of the records
 _LEAST_NEW = 0.25  # the sine of a formula's angle to those already taken
 _EXACT = 1e-6  # of a number's size: the precision of a float32, after a few sums
@@ -65,7 +66,9 @@ def find_formulas(sample: Sample) -> list[Finding]:
 
 def _independent(fits: list[_Fit]) -> list[_Fit]:
     def precedence(fit: _Fit) -> tuple[bool, int, float]:
-        return fit.looseness > _TIGHT, len(fit.finding.relation.features), fit.looseness
+        formula = fit.finding.relation
+        looseness = fit.looseness if is_plain(formula) else _ROUNDING_COST * fit.looseness + _EXACT
+        return fit.looseness > _TIGHT, len(formula.features), looseness
 
     taken: list[_Fit] = []
     basis = np.empty((0, len(fits[0].slope) if fits else 0))
@@ -78,51 +81,59 @@ def _independent(fits: list[_Fit]) -> list[_Fit]:
 
 
 def _short_proposals(sample: Sample) -> list[_Terms]:
-    """For each number: a sum, a product, and the logarithm of another."""
-    numbers = sample.numbers
-    values = sample.X[:, numbers]
+    """For each number: a sum, a product, and the logarithm of another. The likeliest first."""
+    numbers, values = sample.numbers, sample.X[:, sample.numbers]
     has_log = ((values < 0).mean(axis=0) < _TAIL) & ((values > 0).sum(axis=0) >= _FEWEST_RECORDS)
     positive = numbers[has_log & (sample.n_values[numbers] > 2)]
-    terms = _Terms(
-        np.append(numbers, positive), np.arange(len(numbers) + len(positive)) >= len(numbers)
-    )
-    correlations = _correlations(terms.of(sample.X))
-    plain, logs = np.flatnonzero(~terms.logged), np.flatnonzero(terms.logged)
-    proposals = []
-    for pool in (plain, logs):
-        within = correlations[np.ix_(pool, pool)]
-        for target in range(len(pool)):
-            unexplained, members = _forward_selection(within, target)
-            proposals.append((unexplained, pool[members]))
-    for target in plain.tolist() if len(logs) else ():
-        squares = correlations[target, logs] ** 2 * (terms.features[logs] != numbers[target])
-        proposals.append((1 - squares.max(), np.array([target, logs[squares.argmax()]])))
+    plain = _Terms(numbers, np.zeros(len(numbers), bool))
+    logs = _Terms(positive, np.ones(len(positive), bool))
+    proposals = [*_explained(sample, plain), *_explained(sample, logs)]
+    if len(positive):
+        squares = _correlations(values, logs.of(sample.X)) ** 2 * (numbers[:, None] != positive)
+        for number, line in zip(numbers, squares, strict=True):
+            pair = _Terms(np.array([number, positive[line.argmax()]]), np.array([False, True]))
+            proposals.append((1 - line.max(), pair))
     best = sorted(proposals, key=lambda each: each[0])[:_MOST_FITS]
-    promising = [members for left, members in best if left < 1 - _LEAST_EXPLAINED]
-    for target in dict.fromkeys(members[0] for members in promising):
-        pool = np.setdiff1d(logs if terms.logged[target] else plain, target)
-        pool = np.append(target, pool[np.argsort(-abs(correlations[target, pool]))[:_CLOSEST]])
-        columns = terms.at(pool).of(sample.X)
+    return [terms for left, terms in best if left < 1 - _LEAST_EXPLAINED]
+
+
+def _explained(sample: Sample, pool: _Terms) -> Iterator[tuple[float, _Terms]]:
+    """Each term with those that explain it best, and the share of its variance that they leave."""
+    columns, second_looks = pool.of(sample.X), _MOST_FITS
+    correlations = _correlations(columns, columns)
+    for target in range(len(pool.features)):
+        left, members = _forward_selection(correlations, target)
+        yield left, pool.at(members)
         # Correlations over different records disagree, so a number with gaps gets a second look.
-        if not (known := np.isfinite(columns[:, 0])).all() and known.sum() >= _FEWEST_RECORDS:
-            promising.append(pool[_forward_selection(_correlations(columns[known]), 0)[1]])
-    return [terms.at(members) for members in promising]
+        known = np.isfinite(columns[:, target])
+        if left < 1 - _LEAST_EXPLAINED and second_looks and not known.all():
+            closest = np.argsort(-abs(correlations[target]))[:_CLOSEST]
+            closest, second_looks = np.append(target, closest[closest != target]), second_looks - 1
+            part = columns[np.ix_(known, closest)]
+            left, members = _forward_selection(_correlations(part, part), 0)
+            yield left, pool.at(closest[members])
 
 
-def _correlations(columns: Floats) -> Floats:
-    """Each pair's, over the records that have both. Extreme values are cut back first."""
-    table = pd.DataFrame(np.where(np.isfinite(columns), columns, np.nan))
-    low, high = table.quantile([_TAIL / 2, 1 - _TAIL / 2]).to_numpy()
-    Z = standardised(table.to_numpy().clip(low, high)).astype(np.float32)
-    known, Z = (~np.isnan(Z)).astype(np.float32), np.nan_to_num(Z)
-    products = Z.T @ Z
-    if known.all():
-        return np.asarray(products / len(Z))
-    counts = (known.T @ known).clip(min=1)
-    means = Z.T @ known / counts
-    spreads = np.sqrt(((Z**2).T @ known / counts - means**2).clip(min=_EXACT))
-    correlations = (products / counts - means * means.T) / spreads / spreads.T
+def _correlations(first: Floats, second: Floats) -> Floats:
+    """Of each pair of their columns, over the records that have both."""
+    (A, in_a), (B, in_b) = _scores(first), _scores(second)
+    if in_a.all() and in_b.all():
+        return np.asarray(A.T @ B / len(A))
+    counts = (in_a.T @ in_b).clip(min=1)
+    mean_a, mean_b = A.T @ in_b / counts, in_a.T @ B / counts
+    variances = ((A**2).T @ in_b / counts - mean_a**2) * (in_a.T @ B**2 / counts - mean_b**2)
+    correlations = (A.T @ B / counts - mean_a * mean_b) / np.sqrt(variances.clip(min=_EXACT))
     return np.asarray(correlations * (counts >= _FEWEST_RECORDS))
+
+
+def _scores(columns: Floats) -> tuple[Floats, Floats]:
+    """Standard scores with their extremes cut back and 0 for a gap, and 1 where there is none."""
+    known = np.isfinite(columns)
+    columns, last = np.where(known, columns, np.nan), (known.sum(axis=0) - 1).clip(min=0)
+    tail = (_TAIL / 2 * last).astype(int)
+    low, high = np.take_along_axis(np.sort(columns, axis=0), np.array([tail, last - tail]), axis=0)
+    scores = np.nan_to_num(standardised(columns.clip(low, high)))
+    return scores.astype(np.float32), known.astype(np.float32)
 
 
 def _forward_selection(correlations: Floats, target: int) -> tuple[float, list[int]]:
@@ -171,10 +182,11 @@ def _fit(sample: Sample, terms: _Terms) -> _Fit | None:
         terms = terms.at(members)  # fewer members leave more records without a gap
     if terms.logged.any() and _has_lone_zeros(sample, terms, weights):
         return None
-    dust = _EXACT * float(abs(weights) @ np.median(abs(T), axis=0))
+    dust = _EXACT * float(abs(weights) @ _usual_sizes(T))
     width, span = _width(T @ weights), _width(T[:, 0])
     is_whole = _width(T @ np.rint(weights)) <= _ROUNDING_COST * width + dust
-    if is_whole and np.rint(weights).all():
+    is_simple = width <= _TIGHT * span or abs(weights).max() < _MOST_WEIGHT + 0.5
+    if is_whole and is_simple and np.rint(weights).all():
         weights = np.rint(weights)
     is_exact = width <= dust + _grid_slack(sample, terms, weights) and span > 0
     is_long_sum = (abs(weights) == 1).all() and not terms.logged.any()
@@ -182,7 +194,7 @@ def _fit(sample: Sample, terms: _Terms) -> _Fit | None:
     if not (is_exact or is_long_sum or is_short):
         return None
 
-    low, high, risk = _band(T @ weights, dust)
+    low, high, risk = _band(T @ weights, dust, _ROUNDING_REACH if width <= _TIGHT * span else 1)
     slack = dust + _grid_slack(sample, terms, weights)
     shuffled = T @ weights + np.roll(T[:, 0], 1) - T[:, 0]
     by_chance = ((shuffled < low - slack) | (shuffled > high + slack)).sum()
@@ -201,6 +213,11 @@ def _has_lone_zeros(sample: Sample, terms: _Terms, weights: Floats) -> bool:
     """Whether one side of a product is often 0 while the other is not."""
     with np.errstate(invalid="ignore"):
         return bool(np.isinf((terms.of(sample.X) * weights).sum(axis=1)).mean() > _TAIL)
+
+
+def _usual_sizes(T: Floats) -> Floats:
+    """Of each column's values but its zeros."""
+    return np.array([np.median(abs(column[column != 0])) if column.any() else 1 for column in T.T])
 
 
 def _regression(T: Floats) -> tuple[Floats, list[int]]:
@@ -237,10 +254,13 @@ def _core(values: Floats) -> tuple[float, float]:
     return float(ordered[tail]), float(ordered[-1 - tail])
 
 
-def _band(sums: Floats, dust: float) -> tuple[float, float, float]:
-    """The ends between which all `sums` but the errors lie, and the `risk` of those ends."""
+def _band(sums: Floats, dust: float, reach: float) -> tuple[float, float, float]:
+    """The ends between which all `sums` but the errors lie, and the `risk` of those ends.
+
+    An error lies more than `reach` times the width of the core from its middle.
+    """
     low, high = _core(sums)
-    near = sums[abs(sums - (low + high) / 2) <= high - low + dust]
+    near = sums[abs(sums - (low + high) / 2) <= reach * (high - low) + dust]
     ends, risk = np.quantile(near, [0.001, 0.999], method="nearest"), 0.0
     spare = _SPARE * (ends[1] - ends[0])
     for side, outwards in enumerate((-1, 1)):

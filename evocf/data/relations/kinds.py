@@ -45,3 +45,8 @@ class Condition:
 
 
 Relation = Formula | Condition
+
+
+def is_plain(relation: Relation) -> bool:
+    """Whether it is a sum or a product that can be written out: its weights are whole."""
+    return isinstance(relation, Formula) and not any(weight % 1 for weight in relation.weights)

@@ -1,5 +1,6 @@
 """The records in which relations are sought, and what all three kinds need to know of them."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,9 +18,10 @@ BY_CHANCE_PER_EXCEPTION = 30
 # Among columns that are merely correlated, rare pairs of values are often absent. So an absence
 # tells of a law only if chance would have put this many records there.
 TELLING = 40
-_MOST_RECORDS, _MOST_CELLS = 4000, 4_000_000
+_MOST_RECORDS, _MOST_CELLS = 4000, 2_000_000
+MOST_FINDINGS = 1000  # bounds the time of finding them, and of testing a row
 _MOST_PARTNERS = 100  # a table that is no wider has all its pairs tried
-_PARTNERS_IF_WIDE, _STANDARD_ERRORS = 20, 3.5
+_PARTNERS_IF_WIDE, _STANDARD_ERRORS = 10, 3.5
 _FALSE_FINDS = 0.001  # relations that a table of unrelated columns may be expected to give
 
 
@@ -76,14 +78,13 @@ class Sample:
 
     def partners(self, feature: int) -> Ints:
         """The features to try with this one: all, or on a wide table the most correlated."""
-        others: Ints = np.flatnonzero(self.n_values > 1)
-        others = others[others != feature]
+        others = np.flatnonzero((self.n_values > 1) & (np.arange(len(self.n_values)) != feature))
         if len(others) <= _MOST_PARTNERS:
             return others
         strength = abs(self._rank_correlations[feature, others])
         best = np.argsort(-strength, kind="stable")[:_PARTNERS_IF_WIDE]
         is_significant = strength[best] * np.sqrt(len(self)) > _STANDARD_ERRORS
-        return np.sort(others[best[is_significant]])
+        return np.sort(np.take(others, best[is_significant]))
 
     @cached_property
     def _rank_correlations(self) -> Floats:
@@ -104,3 +105,10 @@ def rounded_to(values: Floats | float, unit: Floats | float) -> Floats:
     """To the largest power of ten within `unit`, so that a text quotes no record's own cell."""
     scale = 10.0 ** -np.floor(np.log10(unit))
     return np.asarray(np.rint(values * scale) / scale)
+
+
+def roundest(low: float, high: float) -> float:
+    """The number from `low` to `high` that takes the fewest digits to write."""
+    size = math.ceil(math.log10(max(abs(low), abs(high), 1e-300)))
+    middles = (round(float(low + high) / 2, places - size) + 0.0 for places in range(-1, 17))
+    return next((middle for middle in middles if low <= middle <= high), high)

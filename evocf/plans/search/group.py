@@ -15,7 +15,8 @@ from evocf.models.judge import Judge
 from evocf.models.repeats import Disagreement
 from evocf.plans.search.shifts import STAY, shared_features
 from evocf.problem.effects import EquationDecoder
-from evocf.problem.objectives import build_metric
+from evocf.problem.following import Following, relations_under
+from evocf.problem.objectives import build_metric, distance_unit
 from evocf.problem.question import Question
 from evocf.problem.space import Space
 from evocf.spec.constraints import Constraints
@@ -48,6 +49,13 @@ class GroupQuestion:
         self.features = list(shared_features(decoder, constraints).values())
         axes = [feature.axis for feature in self.features]
         self.space = Space(decoder, constraints, axes, np.where(self.layout.numeric, 0, STAY))
+        relations, unit = (
+            relations_under(constraints, records),
+            distance_unit(self.layout, distance),
+        )
+        self.following = Following(
+            relations, decoder.origins, self.metric, unit, self._nearest_within
+        )
         self.disagreement: Disagreement | None = None
         self.failures = Failures()
         self._questions: dict[int, Question | None] = {}
@@ -111,11 +119,24 @@ class GroupQuestion:
         for block in self._blocks(rows, len(actions)) if len(actions) else ():
             whose = np.repeat(block, len(actions))
             X, allowed = self._moved(np.tile(actions, (len(block), 1)), whose)
+            X = self.following.follow(X, whose=whose)
+            allowed &= self.following.n_broken(X, whose) == 0
             distance, count = self._distances(X, whose)
             allowed &= (count > 0) & (count <= self.space.max_changed)
             valid = yield from self._are_valid(X, whose, allowed)
             parts.append(np.where(valid, distance, np.inf).reshape(len(block), -1))
         return np.vstack(parts).T.reshape(len(actions), len(rows))
+
+    def moved_by(self, action: Floats, rows: Ints) -> Floats:
+        """The `rows` after one action, before anything follows."""
+        return self._moved(np.tile(action, (len(rows), 1)), rows)[0]
+
+    def _nearest_within(self, features: Ints, rows: Ints, low: Floats, high: Floats) -> Floats:
+        values = np.empty(len(features))
+        for j in np.unique(features).tolist():
+            cells = features == j
+            values[cells] = self.features[j].nearest_within(rows[cells], low[cells], high[cells])
+        return values
 
     def _blocks(self, rows: Ints, copies: int) -> Iterator[Ints]:
         size = max(1, _CELLS_AT_ONCE // (copies * len(self.layout.schema.dtypes)))

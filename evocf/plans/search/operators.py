@@ -126,9 +126,14 @@ def own_actions(problem: PlanProblem, row: int, rng: Generator) -> Floats:
         run(own.start())
     except Exception:  # only a row that breaks a constraint gets here without a prediction
         return problem.actions[:0]
-    run(solve(own, _OWN_SEARCH, int(rng.integers(2**32)), seeks_blockers=False))
+    outcome = run(solve(own, _OWN_SEARCH, int(rng.integers(2**32)), seeks_blockers=False))
     group.disagreement = group.disagreement or question.repeats.disagreement
-    return group.actions_towards(position, own.evaluations.X[own.archive.minimal[:_OWN_STRATEGIES]])
+    entries = own.archive.minimal[:_OWN_STRATEGIES]
+    X = own.evaluations.X[entries]
+    # Each row has followers of its own, so an action leaves them out.
+    for entry, followers in zip(outcome.entries, outcome.followers, strict=True):
+        X[np.ix_(entries == entry, followers)] = question.space.origin[followers]
+    return group.actions_towards(position, X)
 
 
 def needy_row(problem: PlanProblem, rng: Generator) -> int:

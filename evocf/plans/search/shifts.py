@@ -20,6 +20,7 @@ from evocf.spec.constraints import Constraints
 from evocf.spec.features import Feature, Numeric, levels_of
 
 STAY = -1.0
+_DUST = 1e-9  # of a step
 _MOST_PAIRED = 300  # listed values whose differences are all shifts; of more, a spread sample
 _MOST_WRITTEN_DECIMALS = 9  # a number with more was computed, and has no exact sum to keep
 
@@ -95,6 +96,7 @@ class SharedNumber:
         if name in limits.steps:
             step, decimals = self._in_steps(name, limits.steps[name])
             grid = Axis(0, 0, True, step, decimals=decimals)
+        self._finest = limits.steps.get(name, 10.0**-declared)
         self.axis = self._shifts(name, grid, limits)
 
     def moved(self, shifts: Floats, rows: Ints) -> tuple[Floats, Bools]:
@@ -114,6 +116,15 @@ class SharedNumber:
         if self._choices is not None:
             allowed &= np.isin(new, self._choices)
         return np.where(stays, self._own[rows], new), np.where(stays, self.may_stay[rows], allowed)
+
+    def nearest_within(self, rows: Ints, low: Floats, high: Floats) -> Floats:
+        """For each of the `rows`, its nearest permitted value from `low` to `high`, or NaN."""
+        read = self._read[rows]
+        wanted = (read.clip(low, high) - read).clip(self.axis.low, self.axis.high)
+        steps = np.ceil(abs(wanted) / self._finest - _DUST).clip(min=wanted != 0)
+        shifts = np.round(np.sign(wanted) * steps * self._finest, max(self._decimals, 0))
+        values, allowed = self.moved(shifts, rows)
+        return np.where(allowed & (low <= values) & (values <= high), values, np.nan)
 
     def changes(self, shift: float, rows: Ints) -> Bools:
         """Which of the `rows` the shift does not leave as they are."""
@@ -193,6 +204,11 @@ class SharedLevel:
         stays = (levels == STAY) | (levels == own)
         allowed = self._allows[self._kind[rows], np.where(stays, -1, levels).astype(int)]
         return np.where(stays, own, levels), allowed
+
+    def nearest_within(self, rows: Ints, low: Floats, _: Floats) -> Floats:
+        """A way out of a condition is a single level."""
+        levels, allowed = self.moved(low, rows)
+        return np.where(allowed, levels, np.nan)
 
     def changes(self, level: float, rows: Ints) -> Bools:
         return np.asarray(self._own[rows] != level)

@@ -11,7 +11,8 @@ import pandas as pd
 from evocf.arrays import Bools, Floats
 from evocf.data.records import Records
 from evocf.data.relations.checking import Relations
-from evocf.data.relations.kinds import Condition, Formula, Relation, Values
+from evocf.data.relations.kinds import Condition, Formula, Relation, Values, is_plain
+from evocf.data.relations.sample import roundest
 from evocf.result.text.sentences import features_listed, joined, listed
 from evocf.result.text.values import amount_text, feature_text, value_text
 from evocf.spec.features import levels_of, range_of
@@ -19,6 +20,7 @@ from evocf.spec.schema import Layout
 
 _MOST_LISTED = 8
 _ROWS_AT_ONCE = 20_000
+_STEPS_OF_ROUNDING = 3  # by which a sum of rounded decimals may be off
 _TIGHT_PRODUCT = 0.002  # a band this narrow, in logarithms, holds only rounding
 
 
@@ -47,17 +49,22 @@ def breaks_by_row(layout: Layout, relations: Relations, broken: Bools) -> list[t
     return [tuple(map(text, np.flatnonzero(column).tolist())) for column in broken.T]
 
 
-def on_broken(layout: Layout, relations: Iterable[Relation], changed: Bools) -> str:
-    """Said first where no row keeps the relations. `changed` are the cells of the nearest."""
+def on_broken(
+    layout: Layout,
+    relations: Iterable[Relation],
+    changed: Bools,
+    breaking: str = "The nearest breaks",
+) -> str:
+    """Said first where no row keeps the relations. `changed` are the features that do move."""
     names, relations = list(layout.features), list(relations)
     texts = listed([relation_text(layout, each) for each in relations], quoted, _MOST_LISTED)
-    note = f"No answer was found that keeps the data's relations. The nearest breaks {texts}."
+    note = f"No answer was found that keeps the data's relations. {breaking} {texts}."
     unmoved = [[names[j] for j in each.features if not changed[j]] for each in relations]
     if not all(unmoved):
         return note
     either = (joined([feature_text(layout.schema, n) for n in each], "or") for each in unmoved)
     moving = ", and ".join(dict.fromkeys(either))
-    return f"{note} For its changes to fit, {moving} would have to move too."
+    return f"{note} For that to hold, {moving} would have to move too."
 
 
 def quoted(text: str) -> str:
@@ -89,7 +96,7 @@ def _offset(amount: float) -> str:
 
 def _formula(layout: Layout, formula: Formula) -> str:
     """Written out if it is a plain sum or product, with a member that stands alone on one side."""
-    if any(weight % 1 for weight in formula.weights) or len(set(formula.logged)) > 1:
+    if not is_plain(formula) or len(set(formula.logged)) > 1:
         first, *others = (_name(layout, j) for j in formula.features)
         partners = features_listed(layout.schema, others, len(others))
         return f"{feature_text(layout.schema, first)} goes with {partners}"
@@ -109,7 +116,7 @@ def _formula(layout: Layout, formula: Formula) -> str:
         return f"{_product(left)} is {factor}{_product(right)}"
     features = list(layout.features.values())
     step = max(10.0 ** -getattr(features[j], "decimals", 0) for j in formula.features)
-    ends = _ends(low, high, high - low < step)
+    ends = _ends(low, high, high - low < step * (1 if step >= 1 else _STEPS_OF_ROUNDING))
     if not right:
         return f"{_sum(left)} is {_span(ends)}"
     rest = _offset(ends[0]) if len(ends) == 1 else f", plus {_span(ends)}"
@@ -121,16 +128,17 @@ def _sum(terms: list[tuple[str, int]]) -> str:
 
 
 def _product(terms: list[tuple[str, int]]) -> str:
-    return " × ".join(name if power == 1 else f"{name}^{power}" for name, power in terms)
+    return " × ".join(
+        name if power == 1 else f"{name} to the power {power}" for name, power in terms
+    )
 
 
 def _ends(low: float, high: float, is_tight: bool) -> list[float]:
     """The shortest number in a tight band, or else the band's ends to two digits of its width."""
+    if is_tight:
+        return [roundest(low, high)]
     digits = 1 - math.floor(math.log10(high - low))
-    if not is_tight:
-        return [round(low, digits) + 0.0, round(high, digits) + 0.0]
-    middles = (round((low + high) / 2, places) + 0.0 for places in range(digits - 16, digits + 1))
-    return [next(middle for middle in middles if low <= middle <= high)]
+    return [round(low, digits) + 0.0, round(high, digits) + 0.0]
 
 
 def _span(ends: list[float]) -> str:
