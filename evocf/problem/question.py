@@ -55,7 +55,7 @@ class Question:
         The candidates on which a model raised. Under other constraints, they are counted anew.
     rules
         Tests of encoded rows that cost no model call: the user's rules, that effects keep
-        their limits, and that derived values exist.
+        their limits, and that derived values exist and keep theirs.
     rules_to_repair
         The rules that a candidate is repaired for, where it breaks one. They leave out the ranges
         of effects that no constraint limits: few answers lie at their ends, and repairing for
@@ -137,7 +137,7 @@ class Question:
         return X
 
     def derivable(self, X: Floats) -> Bools:
-        return self.decoder.derivable(self.with_effects(X))
+        return self.decoder.derivable(self.with_effects(X), self.constraints)
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
         """Asks the models about the rows, through `judge.read`. `repeats` may add a few rows."""

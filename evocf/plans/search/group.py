@@ -177,7 +177,7 @@ class GroupQuestion:
         if self._limits.rules or self._decoder.effects:
             X = self._one_by_one(X, rows, kept)
         elif of_kind(self.layout.schema, Derived) and kept.any():
-            kept[kept] = self._decoder.around(rows[kept]).derivable(X[kept])
+            kept[kept] = self._decoder.around(rows[kept]).derivable(X[kept], self._limits)
         return X, kept
 
     def _accepts(self, X: Floats, rows: Ints) -> Task[Bools]:
