@@ -12,6 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import evocf
 from evocf import Constraints, Target
+from evocf.result.text.sentences import headline
 from tests.app.support import DATA, DEBT, EXPLAINER, HOME, INCOME, ROW, TARGET, YEARS, score
 
 PYTHONS_WORDS = re.compile(r"[a-z]_[a-z]|\w=|immutable|bounds|grid|constraint|--|evocf\.")
@@ -35,7 +36,7 @@ def table(client, fields):
 
 def assert_answers_as(client, fields, result):
     assert result.status == "found"
-    assert client.ask("search", fields)["result"]["headline"] == repr(result).splitlines()[0]
+    assert client.ask("search", fields)["result"]["headline"] == headline(result, brief=True)
     shown = table(client, fields)
     assert shown[list(DATA)].to_dict("index") == result.counterfactuals.to_dict("index")
     assert shown["distance"].tolist() == pytest.approx(result.objectives["distance"].tolist())
@@ -351,4 +352,6 @@ def test_with_100000_rows_the_page_gets_no_more_than_with_60(serve):
         client = serve(evocf.Explainer(score, data))
         return len(str([client.ask("layout"), client.ask("find", client.fields({"query": "own"}))]))
 
-    assert loaded(DATA.sample(100_000, replace=True, random_state=0)) < 1.1 * loaded(DATA)
+    rng = np.random.default_rng(0)
+    large = pd.DataFrame({name: rng.choice(DATA[name], 100_000) for name in DATA})
+    assert loaded(large) < 1.1 * loaded(DATA)

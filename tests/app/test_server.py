@@ -24,7 +24,8 @@ from tests.app.support import DATA, EXPLAINER, INCOME, ROW, TARGET, Client, Gate
 from tests.browsers import PATIENCE
 
 # Too many rows to enumerate, so that a search takes many batches.
-FINE = DATA.assign(income=DATA["income"] + 0.001, debt=DATA["debt"] + 0.001)
+# Too fine to enumerate. One offset for all rows would only shift the grid.
+FINE = DATA.assign(**{name: DATA[name] + DATA.index / 1000 for name in ("income", "debt")})
 STUCK = """
 import time
 def score(rows):
