@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import TypeVar
 
 import pandas as pd
 
 from evocf.files import documents
 from evocf.files.documents import Format, Json, PathOrFile, name_of_file
+from evocf.files.fields import Codec
 from evocf.files.values import dump_labelled, load_labelled
 from evocf.result.result import Result
-from evocf.result.storage import dump_result, load_result
+from evocf.result.storage import CODECS, dump_result, load_result
 from evocf.search.settings import RECORDED
 
 A = TypeVar("A")
@@ -18,6 +20,7 @@ A = TypeVar("A")
 FORMAT = Format("evocf-audit-results", 1)
 # Stated once. A result repeats only those in which it differs, such as a target of its own.
 _QUESTION = (*RECORDED, "target")
+_FROZEN = ("schema", "constraints")  # so the results that are loaded can share them
 _ENVELOPE = 200  # bytes; more than the format's name, its version and the keys take
 
 
@@ -45,5 +48,13 @@ def load_audit(kind: Callable[[pd.DataFrame, list[Result]], A], stored: Json) ->
     rows = load_labelled(stored["rows"])
     if len(rows) != len(stored["results"]):
         raise ValueError("the rows and their results differ in number")
-    results = [load_result(Result, stored["question"] | own) for own in stored["results"]]
+    question = stored["question"]
+    shared = {key: _once(CODECS[key], question[key]) for key in _FROZEN if key in question}
+    results = [load_result(Result, question | own, CODECS | shared) for own in stored["results"]]
     return kind(rows, results)
+
+
+def _once(codec: Codec, usual: Json) -> Codec:
+    """`codec`, which reads `usual` only the first time."""
+    first = cache(partial(codec.load, usual))
+    return codec._replace(load=lambda stored: first() if stored is usual else codec.load(stored))

@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from functools import cache
 from importlib import import_module
 from typing import Any
 from uuid import UUID
@@ -16,6 +17,8 @@ import pandas as pd
 from evocf.files.documents import Json
 
 _MISSING = {"NA": pd.NA, "NaT": pd.NaT}
+_NESTED = (list, dict)
+_NATIVE = {np.dtype("int64"): int, np.dtype("float64"): float, np.dtype("bool"): bool}
 
 _DATEUTIL_FILE = re.compile(r"tzfile\('(?:.*zoneinfo/)?([\w+/-]+)'\)")
 _DATEUTIL_OFFSET = re.compile(r"tzoffset\((?:None|'(.*)'), (-?\d+)\)")
@@ -85,7 +88,7 @@ def plain_value(value: Any) -> Any:
 
 def load_value(stored: Any) -> Any:
     if isinstance(stored, list):
-        return [load_value(item) for item in stored]
+        return [load_value(item) if isinstance(item, _NESTED) else item for item in stored]
     if not isinstance(stored, dict):
         return stored
     ((tag, parts),) = stored.items()
@@ -160,8 +163,22 @@ def load_frame(stored: Json) -> pd.DataFrame:
     index = _load_column(stored["index"])
     if any(len(column["values"]) != len(index) for column in stored["columns"]):
         raise ValueError("a table's columns differ in length")
-    columns = {load_value(column["name"]): _load_column(column) for column in stored["columns"]}
-    return pd.DataFrame(columns, index=index.index).set_axis(pd.Index(index, dtype=index.dtype))
+    named, columns = cache(load_dtype), {}
+    for column in stored["columns"]:
+        dtype = (named if isinstance(column["dtype"], str) else load_dtype)(column["dtype"])
+        columns[load_value(column["name"])] = _cells(load_value(column["values"]), dtype)
+    frame = pd.DataFrame(columns, index=index.index)
+    frame.index = pd.Index(index, dtype=index.dtype)
+    return frame
+
+
+def _cells(values: list[Any], dtype: Any) -> Any:
+    """An audit has thousands of columns, and an array is built far faster than a Series."""
+    if isinstance(dtype, pd.api.extensions.ExtensionDtype):
+        return pd.array(values, dtype=dtype)
+    if dtype in _NATIVE and set(map(type, values)) <= {_NATIVE[dtype]}:
+        return np.array(values, dtype)
+    return pd.Series(values, dtype=dtype)  # it refuses a value that the dtype would alter
 
 
 def dump_labelled(frame: pd.DataFrame) -> Json:

@@ -88,9 +88,9 @@ def dump_result(result: ResultData) -> Json:
     return dump_fields(result, CODECS) | {"proven": result.proven}
 
 
-def load_result(kind: type[F], stored: Json) -> F:
+def load_result(kind: type[F], stored: Json, codecs: dict[str, Codec] = CODECS) -> F:
     """The saved result. It is checked here, once, so that whatever reads it may trust it."""
-    result = load_fields(kind, stored, CODECS)
+    result = load_fields(kind, stored, codecs)
     _check_tables(result)
     _check_own_objectives(result)
     _check_question(result)
@@ -211,9 +211,6 @@ def _check_relations(result: ResultData) -> None:
         index.isin(range(len(each))).all() for each in (result.followers, result.broken) if each
     ):
         raise ValueError("the followers or the breaks of a row are missing")
-    for row, changed in zip(index, Encoded(result).changed_features(), strict=True):
-        if (followers := {*followers_of(result, row)}) and not followers < {*changed}:
-            raise ValueError("a follower is not among a row's changes, or follows none")
     if not all(isinstance(text, str) for texts in result.broken for text in texts):
         raise ValueError("a relation that is broken has no text")
 
@@ -225,13 +222,17 @@ def _check_changes(result: ResultData) -> None:
         row in changed and {*names} <= {*changed[row]} for row, names in result.needed.items()
     ):
         raise ValueError("needed names an unknown row, or a feature that it does not change")
+    for row, names in changed.items():
+        if (followers := {*followers_of(result, row)}) and not followers < {*names}:
+            raise ValueError("a follower is not among a row's changes, or follows none")
     if not all(column in result.row for column, _ in result.recomputed):
         raise ValueError("recomputed names an unknown column")
     for features, needed in result.picked_from:
         if not {*(needed or ())} <= {*features} <= {*encoded.names}:
             raise ValueError("picked_from names an unknown feature")
     # These refuse cells that the schema cannot hold, and constraints that the row contradicts.
-    Encoded(result, missed=True).changed_features()
+    if len(result.near_misses):
+        Encoded(result, missed=True).changed_features()
     encoded.space()
 
 
