@@ -139,5 +139,7 @@ class ScreenedMating(Mating):  # type: ignore[misc]
         problem, rng = self._breeding.problem, self._breeding.rng
         X[:] = repaired(self.repair, problem, X, rng)
         rows = problem.evaluations.unseen(X)
-        rows = rows[problem.question.following.n_broken(X[rows]) <= problem.evaluations.tolerated]
+        if self._breeding.elites is not None:  # until then, a row that breaks one may have to do
+            n_broken = problem.question.following.n_broken(X[rows])
+            rows = rows[n_broken <= problem.evaluations.tolerated]
         return rows[problem.question.admits(X[rows])]

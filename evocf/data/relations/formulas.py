@@ -16,7 +16,7 @@ _PROPOSED = 6  # members for a number; the fit then drops those that add little
 _CLOSEST = 30  # the most correlated columns, for a second look
 _MOST_INEXACT = 4  # members beside the number itself; with more, a loose fit is no formula
 _LONGEST_SUM = 60
-_MOST_FITS = 300  # bounds the time on a wide table of correlated columns
+_MOST_FITS = 200  # bounds the time on a wide table of correlated columns
 _LEAST_EXPLAINED = 0.8  # of the variance, with the errors of the data still in
 _FITTED_SHARE, _REFITS = 0.95, 3
 _LEAST_GAIN = 1.5  # without a member, the squared residuals must grow by this factor
@@ -174,9 +174,11 @@ def _fit(sample: Sample, terms: _Terms) -> _Fit | None:
     for _ in range(len(terms.features)):
         T = terms.of(sample.X)
         T = T[np.isfinite(T).all(axis=1)]
-        if T.shape[1] < 2 or len(T) < _FEWEST_RECORDS + 2 * T.shape[1]:
+        if T.shape[1] < 2:
             return None
-        weights, members = _regression(T)
+        members = list(range(T.shape[1] - 1))  # the last was proposed as the least useful
+        if len(T) >= _FEWEST_RECORDS + 2 * T.shape[1]:
+            weights, members = _regression(T)
         if len(members) == T.shape[1]:
             break
         terms = terms.at(members)  # fewer members leave more records without a gap
