@@ -49,7 +49,7 @@ class JointJudge(Judge):
         self._keys, self._targets = keys, [part for _, part in target.parts]
         self._outputs = None if named else _Outputs(models[0], keys)
         self.models = [named[key] if named else models[0] for key in keys]
-        self.part_judges = [Judge([model], part, margins=False) for model, part in self.parts]
+        self.part_judges = [Judge([model], part, margins=bool(named)) for model, part in self.parts]
         self._scales = np.ones(len(keys))
         for judge in self.part_judges:
             judge.always_ask_labels()

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.optimize import linprog
 from scipy.special import expit
+from sklearn.svm import LinearSVC
 
 from evocf import Constraints, Explainer, Target
 from tests.behaviour.support import Classifier
@@ -61,6 +62,17 @@ def test_named_models_may_ask_for_labels_and_probabilities_too():
     result = Explainer(models, DATA).explain(DATA[:1], Target.all(dict(around(aims).parts) | parts))
     low, high = np.r_[aims - HALF, 99 * (label - 1), 2], np.r_[aims + HALF, 99 * label, 99]
     assert 1 <= result.objectives["distance"].min() / optimum(low, high) < 1.03
+
+
+def test_classifiers_without_probabilities_are_steered_by_their_margins():
+    models = {k: LinearSVC().fit(DATA, y > 0.5) for k, y in enumerate(linear(DATA).T)}
+    margins = {k: model.decision_function for k, model in models.items()}
+
+    def nearest(named, part):
+        result = Explainer(named, DATA).explain(DATA[:1], Target.all(dict.fromkeys(named, part)))
+        return result.objectives["distance"].min()
+
+    assert nearest(models, Target.label(True)) < 1.02 * nearest(margins, Target.between(0, np.inf))
 
 
 def test_levels_steps_and_missing_values():
