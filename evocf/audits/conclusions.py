@@ -10,6 +10,7 @@ from evocf.audits.figures import ReportFigures
 from evocf.audits.values import measure_words, quoted
 from evocf.batches.summary import BREAKS_CONSTRAINT
 from evocf.result.text.notes import DISAGREES, RAISED, tell_of_disagreement
+from evocf.result.text.relations import NONE_KEEPS
 from evocf.result.text.scales import amounts_that_cost
 from evocf.result.text.sentences import counted, joined, listed
 from evocf.views.labels import number_text, percent
@@ -17,9 +18,6 @@ from evocf.views.labels import number_text, percent
 _MOST_IN_CONCLUSION = 3  # groups in a sentence; the rest are counted
 _MOST_OF_CONCERN = 10  # the same, where they differ or their rows failed
 _MOST_LEFT_OUT = 20
-
-
-NONE_KEEPS = "No answer was found that keeps the data's relations"
 
 
 class Statement(NamedTuple):

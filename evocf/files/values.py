@@ -174,7 +174,7 @@ def load_frame(stored: Json) -> pd.DataFrame:
 
 def _cells(values: list[Any], dtype: Any) -> Any:
     """An audit has thousands of columns, and an array is built far faster than a Series."""
-    if isinstance(dtype, pd.api.extensions.ExtensionDtype):
+    if pd.api.types.is_extension_array_dtype(dtype):
         return pd.array(values, dtype=dtype)
     if dtype in _NATIVE and set(map(type, values)) <= {_NATIVE[dtype]}:
         return np.array(values, dtype)

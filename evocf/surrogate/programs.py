@@ -80,7 +80,9 @@ class Program:
         self._limits = [(sparse.csr_array(np.hstack([self._heights.T, misses])), low, high)]
         present = np.unique(features)
         may_be_missing = (np.isnan(space.origin) & ~space.forced)[present]
-        self._limit(present[:, None] == features, np.where(may_be_missing, 0.0, 1.0), np.ones(len(present)))
+        self._limit(
+            present[:, None] == features, np.where(may_be_missing, 0.0, 1.0), np.ones(len(present))
+        )
         self._limit(self._is_new[None], np.zeros(1), np.full(1, space.max_changed))
 
     def keep_relations(self) -> None:

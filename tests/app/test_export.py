@@ -120,7 +120,7 @@ def test_a_search_that_the_time_limit_ended_is_not_promised_again(serve):
         time.sleep(0.02)
         return score(rows)
 
-    explainer = evocf.Explainer(slow, DATA.assign(income=DATA["income"] + 0.001))
+    explainer = evocf.Explainer(slow, DATA.assign(income=DATA["income"] + DATA.index / 1000))
     client = serve(explainer, method=evocf.Evolution(time_limit=0.01))
     text = client.download("question", client.fields())
     assert text.startswith("# To ask this question again:")

@@ -262,7 +262,7 @@ def test_a_probability_to_reach_is_never_hidden_by_the_outcomes_name(serve):
 
 @pytest.mark.parametrize("method", [evocf.Evolution(max_evaluations=200), evocf.Exact()])
 def test_an_answers_sentences_use_none_of_pythons_words(serve, method):
-    data = DATA.drop(columns="home") + 0.001
+    data = DATA.drop(columns="home").add(DATA.index / 1000, axis=0)
     client = serve(evocf.Explainer(LinearRegression().fit(data, score(DATA)), data), method=method)
     locks = {f"locked.{place}": "on" for place in (INCOME, DEBT, YEARS)}
     for edits in ({}, locks, {"target.0.low": "99"}, {"value.0": "11", "high.0": "9"}):

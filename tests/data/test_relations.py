@@ -127,7 +127,10 @@ def test_a_power_and_a_logarithm():
     table = pd.DataFrame({"age": rng.integers(18, 70, 400), "wage": rng.lognormal(3, 1, 400)})
     table = table.assign(square=table["age"] ** 2, log=np.log(table["wage"]))
     assert sorted(texts(table)) == ["log goes with wage", "square is age to the power 2"]
-    assert refused(table, table[:2].assign(square=table["square"][:2] + np.arange(2))) == [False, True]
+    assert refused(table, table[:2].assign(square=table["square"][:2] + np.arange(2))) == [
+        False,
+        True,
+    ]
 
 
 def test_an_order_keeps_an_edge_on_which_many_records_lie():

@@ -63,7 +63,7 @@ def fields_of(schema: Schema, limits: Constraints) -> Fields:
     options = constraint_options(limits)
     fields = {name: _TOGGLED[options.get(name)] for name in _TOGGLES}
     if limits.relations is not True:
-        fields["relations"] = " ".join(map(str, limits.relations or [_NO_RELATION]))
+        fields["relations"] = " ".join(map(str, limits.relations or ())) or _NO_RELATION
     for key in _OVERALL:
         if key.name in options:
             fields |= box_fields(key, options[key.name])

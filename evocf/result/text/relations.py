@@ -18,6 +18,7 @@ from evocf.result.text.values import amount_text, feature_text, value_text
 from evocf.spec.features import levels_of, range_of
 from evocf.spec.schema import Layout
 
+NONE_KEEPS = "No answer was found that keeps the data's relations"
 _MOST_LISTED = 8
 _ROWS_AT_ONCE = 20_000
 _STEPS_OF_ROUNDING = 3  # by which a sum of rounded decimals may be off
@@ -58,7 +59,7 @@ def on_broken(
     """Said first where no row keeps the relations. `changed` are the features that do move."""
     names, relations = list(layout.features), list(relations)
     texts = listed([relation_text(layout, each) for each in relations], quoted, _MOST_LISTED)
-    note = f"No answer was found that keeps the data's relations. {breaking} {texts}."
+    note = f"{NONE_KEEPS}. {breaking} {texts}."
     unmoved = [[names[j] for j in each.features if not changed[j]] for each in relations]
     if not all(unmoved):
         return note
