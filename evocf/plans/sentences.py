@@ -12,7 +12,8 @@ from evocf.result.text import changes
 from evocf.result.text.remarks import on_the_causes
 from evocf.result.text.sentences import counted, joined
 from evocf.result.text.values import amount_text, difference_text, feature_text, target_text
-from evocf.spec.schema import Schema
+from evocf.spec.features import Derived
+from evocf.spec.schema import Schema, of_kind
 from evocf.views.labels import number_text, percent
 
 _MOST_GROUPS = 20
@@ -146,9 +147,9 @@ def by_group(schema: Schema, groups: Groups, summary: pd.DataFrame) -> list[str]
 
 def remarks(contents: PlanContents, widest: int) -> Iterator[str]:
     """`widest` is the most rows that a plan covers."""
-    rest = "everything else stays the same" + " apart from what follows" * bool(
-        contents.graph or contents.followers
-    )
+    derived = [feature_text(contents.schema, name) for name in of_kind(contents.schema, Derived)]
+    moving = [*derived, *["what follows"] * bool(contents.graph or contents.followers)]
+    rest = "everything else stays the same" + f" apart from {joined(moving)}" * bool(moving)
     yield f"Each row takes its cheapest action that works, and {rest}."
     if contents.pool["shift"].notna().any():
         yield "A number that is missing, or already past an action's limit, stays as it is."

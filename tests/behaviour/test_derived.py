@@ -9,6 +9,7 @@ import pytest
 import evocf
 from evocf import Constraints, Derived, Target
 from evocf.result.display.cards import script_data
+from tests.app.support import Client
 
 # Shares of 100. Sand lies from 70 to 90, though the others could leave it anything from 60 to 100.
 MIXES = pd.DataFrame({"lime": [0, 20, 10, 10, 5], "soda": [20, 0, 0, 20, 10]}).eval(
@@ -130,6 +131,26 @@ def test_plans_keep_it_too(bounds, status):
         explainer().explain_group(MIXES, Target.between(55, 99), constraints=limits).status
         == status
     )
+
+
+def test_plans_do_not_say_that_it_stays_the_same():
+    plans = explainer().explain_group(MIXES, Target.between(30, 99))
+    assert "everything else stays the same apart from sand." in repr(plans)
+
+
+def test_the_live_page_keeps_its_bounds_though_they_have_no_field():
+    limits = Constraints(bounds={"sand": (75, None)})
+    running = explainer().serve(
+        Target.highest(), row=ROW, constraints=limits, browser=False, block=False
+    )
+    try:
+        client = Client(running.address)
+        assert "sand stays at 75% or above" in str(client.ask("layout"))
+        answer = str(client.ask("search", client.fields()))
+    finally:
+        running.stop()
+    assert "sand were 75% instead" in answer
+    assert "sand were 74% instead" not in answer
 
 
 def test_advice_keeps_its_bounds_in_all_of_its_ranges():

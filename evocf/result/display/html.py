@@ -119,4 +119,6 @@ def _features(result: ResultData, shown: list[cards.Card]) -> list[tuple[str, st
     names = [feature_text(result.schema, name) for name in cards.moving_features(result)]
     changes = [{change.feature: change for change in card["changes"]} for card in shown]
     olds = {j: change.old for own in changes for j, change in own.items()}
-    return [(names[j], old, [own.get(j) for own in changes]) for j, old in olds.items()]
+    only_follow = {j for j in olds if all(own[j].follows for own in changes if j in own)}
+    order = sorted(olds, key=only_follow.__contains__)
+    return [(names[j], olds[j], [own.get(j) for own in changes]) for j in order]
