@@ -4,7 +4,7 @@ Repair keeps an action within its limits, but an effect must be tested.
 """
 
 import math
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -264,14 +264,20 @@ def _agrees(given: Any, computed: Any) -> bool:
 
 
 def action_axes(
-    decoder: Decoder, constraints: Constraints, effects: Container[Hashable]
+    decoder: Decoder,
+    constraints: Constraints,
+    effects: Container[Hashable],
+    known: Mapping[Hashable, Axis] | None = None,
 ) -> list[Axis]:
-    """The values that actions may set.
+    """The values that actions may set. Those that are `known` are not worked out again.
 
     An effect outside its limits may stay as it is, since it may come within them by following.
     """
     axes = []
     for position, name in enumerate(decoder.layout.features):
+        if known and name in known:
+            axes.append(known[name])
+            continue
         axis = build_axis(decoder, position, name, constraints)
         axis = axis.among(np.empty(0)) if name in constraints.indirect else axis
         axes.append(replace(axis, may_stay=True) if name in effects else axis)

@@ -1,8 +1,8 @@
 """One row, one target and its constraints, checked and ready to search."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self, TypeVar
 
@@ -16,6 +16,7 @@ from evocf.models.calls import Deadline, Task
 from evocf.models.failures import Failures
 from evocf.models.judge import Judge, Judgement
 from evocf.models.repeats import Repeats
+from evocf.problem.axis import Axis
 from evocf.problem.effects import EffectLimits, EquationDecoder, action_axes, is_limited
 from evocf.problem.following import Following, relations_under
 from evocf.problem.objectives import build_metric, distance_unit
@@ -71,10 +72,11 @@ class Question:
     deadline: Deadline = field(default_factory=Deadline)
     repeats: Repeats = field(default_factory=Repeats)
     failures: Failures = field(default_factory=Failures)
+    known_axes: InitVar[Mapping[Hashable, Axis] | None] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, known_axes: Mapping[Hashable, Axis] | None) -> None:
         self.layout, self.target = self.decoder.layout, self.judge.target
-        axes = action_axes(self.decoder, self.constraints, self.decoder.effects)
+        axes = action_axes(self.decoder, self.constraints, self.decoder.effects, known_axes)
         self.space = Space(self.decoder, self.constraints, axes)
         self.metric = build_metric(self.layout, self.distance, self.constraints.costs)
         self.unit = distance_unit(self.layout, self.distance)
@@ -100,10 +102,20 @@ class Question:
             if is_limited(effects, self.space.clauses):
                 self.rules_to_repair = self.rules
 
-    def under(self, constraints: Constraints) -> Self:
-        """The same target for the same row, with other constraints and no further objectives."""
-        judge, failures = copy(self.judge), Failures()
-        return replace(self, judge=judge, constraints=constraints, objectives={}, failures=failures)
+    def under(self, constraints: Constraints, only_for: Hashable = None) -> Self:
+        """The same target for the same row, with other constraints and no further objectives.
+
+        If they differ `only_for` one feature, the others keep their axes.
+        """
+        axes = zip(self.layout.features, self.space.axes, strict=True)
+        return replace(
+            self,
+            judge=copy(self.judge),
+            constraints=constraints,
+            objectives={},
+            failures=Failures(),
+            known_axes={name: axis for name, axis in axes if only_for not in (None, name)},
+        )
 
     def without_effects(self) -> Self:
         """For whole rows, such as the data's: nothing follows, and only the rules must hold."""

@@ -84,7 +84,7 @@ class _Trials:
         """Whether the target is reached by breaking `clause`; None if too few rows were left."""
         blocked = self._blocked.question
         blocked.deadline.check()
-        question = blocked.under(clause.lifted(blocked.constraints))
+        question = blocked.under(clause.lifted(blocked.constraints), only_for=clause.feature)
         if question.is_met(self._own):
             return True
         climb = Climb(question, self._blocked, self._budget, rng)
