@@ -156,8 +156,8 @@ class EquationDecoder(Decoder):
             return np.ones(len(column), bool)
         values, own = dtypes.as_floats(column), dtypes.as_floats(self.row[name])
         ends = derived_range(self.layout.schema, name, limits)
-        low, high = as_stored(dtypes.storage_of(column.dtype), ends)
-        low, high = np.fmin(low, own), np.fmax(high, own)
+        ends = as_stored(dtypes.storage_of(column.dtype), ends)
+        low, high = np.fmin(ends[0], own), np.fmax(ends[1], own)
         return np.asarray(~((values < low - DUST * abs(low)) | (values > high + DUST * abs(high))))
 
     @cached_property
