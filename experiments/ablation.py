@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +17,7 @@ from evocf.nsga2 import mating, sources, variation
 
 ALL_CASES = CASES | MORE_CASES | HARD_CASES
 FLAT = ("tree", "rules", "labels")  # how the names of flat cases end
-FIGURES = ["hypervolume", "nearest", "minimal"]
+FIGURES = ["hypervolume", "nearest", "minimal", "evaluations"]
 
 
 def without_source(table, source):
@@ -49,6 +50,7 @@ def change(whole, without):
     scores = compare({key: r.objectives[objectives].to_numpy(float) for key, r in results.items()})
     for key, result in results.items():
         scores[key]["minimal"] = result.strategies["minimal"].sum()
+        scores[key]["evaluations"] = result.evaluations
     # A difference of logarithms counts a doubling and a halving alike.
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = np.log(pd.DataFrame(scores).loc[FIGURES])
@@ -56,17 +58,16 @@ def change(whole, without):
 
 
 def measure(case, kind, chosen):
-    """Each part has seeds of its own, so a lucky run of the whole search sways only one line."""
+    """All parts are set against one run of the whole search, which halves the time."""
     explainer = evocf.Explainer(case.model, case.data)
-    for number, (part, without) in enumerate(switches(kind).items()):
-        seeds = range(number * chosen.seeds, (number + 1) * chosen.seeds)
-        for row in case.rows(chosen.rows) if part in chosen.parts else ():
-            ask = partial(explainer.explain, row, case.target, constraints=case.constraints)
-            for seed in seeds:
-                whole = ask(seed=seed)
-                with without():
-                    reduced = ask(seed=seed)
-                yield {"kind": kind, "switched_off": part, **change(whole, reduced)}
+    parts = {part: without for part, without in switches(kind).items() if part in chosen.parts}
+    for row, seed in product(case.rows(chosen.rows), range(chosen.seeds)):
+        ask = partial(explainer.explain, row, case.target, constraints=case.constraints, seed=seed)
+        whole = ask()
+        for part, without in parts.items():
+            with without():
+                reduced = ask()
+            yield {"kind": kind, "switched_off": part, **change(whole, reduced)}
 
 
 def summarise(records):

@@ -49,8 +49,8 @@ UNSCREENED: dict[Source, Shares] = {
 }
 # These compete for the rest of a generation.
 SCREENED: dict[Source, Shares] = {
-    sources.population: Shares(2, 1.4, 0.9),
-    sources.donors: Shares(0, 0.65, 0.5),
+    sources.population: Shares(2, 2.2, 0.9),
+    sources.donors: Shares(0, 0.9, 0.5),
     sources.cheapest: Shares(0, 0.5, 0.5),
 }
 # These fill a generation for which the others have too little that is new.

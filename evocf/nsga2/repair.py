@@ -12,8 +12,8 @@ from evocf.draws import log_uniform, pick, signs
 from evocf.nsga2.sampling import data_rows, random_rows, uniform_values
 from evocf.problem.problem import CounterfactualProblem
 
-# Together these keep one call of a rule near 10,000 rows.
-_TRIALS, _MOST_REPAIRED = 16, 600
+# Together these keep one call of a rule near 16,000 rows.
+_TRIALS, _MOST_REPAIRED = 16, 1000
 _PASSES = 3  # repairing for one rule may break another
 _FOLLOWING_IN_DOUBT = 0.5
 _EXAMPLES, _MOST_SEARCHES = 1000, 20  # an equality of whole numbers holds in few random rows

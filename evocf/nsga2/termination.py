@@ -16,8 +16,10 @@ MAX_GENERATIONS = 1000
 KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
 _INSISTING = 1 / 3  # of the generations seek only rows that keep the relations
 _PATIENCE = 2  # generations
-# Less gain than this is within what seeds differ by. A budget above the default asks for more.
-_LEAST_GAIN_IN_VOLUME, _LEAST_GAIN_IN_NEARNESS = 0.008, 0.003
+# After less gain than this, little is left to find. A budget above the default asks for more.
+_LEAST_GAIN_IN_NEARNESS = 0.02
+_LEAST_GAIN_IN_VOLUME = 0.03  # what comes later is mostly more typical variants of known rows
+_LEAST_GAIN_IN_WHOLE_VOLUME = 0.008  # with no floor on implausibility, those are wanted too
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
 # Rows that checking a strategy takes. With more features, the search has met fewer of its parts.
 _FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
@@ -71,7 +73,8 @@ class Budget(Termination):  # type: ignore[misc]
         volume = hypervolumes(evaluations, [then.front, now.front])[0]
         best = [np.sum(each[:_WATCHED_STRATEGIES]) for each in nearness]
         came_nearer = 1 - min(nearest[1] / nearest[0], best[0] / best[1])
-        gain = max((1 - volume) / _LEAST_GAIN_IN_VOLUME, came_nearer / _LEAST_GAIN_IN_NEARNESS)
+        least = _LEAST_GAIN_IN_VOLUME if problem.question.floor else _LEAST_GAIN_IN_WHOLE_VOLUME
+        gain = max((1 - volume) / least, came_nearer / _LEAST_GAIN_IN_NEARNESS)
         return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))
 
     def _kept(self, problem: CounterfactualProblem) -> float:

@@ -61,6 +61,15 @@ def test_a_nearer_second_strategy_is_progress():
     assert not budget.has_terminated()
 
 
+@pytest.mark.parametrize(("floor", "ends"), [(0, False), (0.1, True)])
+def test_a_slight_gain_in_volume_is_progress_only_where_the_whole_front_is_asked_for(floor, ends):
+    problem = summing(low=190, model=lambda rows: total(rows) + 50 * (rows["c"] > 0))
+    problem.question.floor = floor
+    # In two generations, these gain 1.5% in volume and come 1.3% nearer.
+    generations = [[[100, 100, 0], [100, b, 1], *MISSES] for b in range(49, 43, -1)]
+    assert run(problem, generations)[0].has_terminated() == ends
+
+
 def test_a_gain_in_one_of_the_users_objectives_is_progress():
     problem = summing(low=50, objectives={"loss": lambda rows, row: -rows["a"]})
     budget, _ = run(problem, [[[50, 0, 0], [a, 0, 0], *MISSES] for a in range(60, 68)])
