@@ -20,7 +20,7 @@ LOWER, HIGHER = 1, -1
 LEAST_BEND = 0.05
 _MOST_PARTS_PLOTTED = 3  # where all axes are drawn at once
 # Of the best gain in an open target. The least change of all mostly gains next to nothing.
-LEAST_GAIN = 0.1
+_LEAST_GAIN = 0.1
 MOST_STAIRCASES = 3  # beside the frontier; more could not be told apart
 
 
@@ -83,14 +83,18 @@ def lacks_beaten_rows(result: ResultData) -> bool:
     return result.ranked or bool(result.frontier_axes)
 
 
+def least_gain(result: ResultData) -> float:
+    """The share of the best gain that a pick must make: 0, but for an open target by distance."""
+    is_reach = is_open(result.target) and axes_of(result) == ("distance", "prediction")
+    return _LEAST_GAIN if is_reach and "prediction" in row_values(result) else 0
+
+
 def worthwhile(result: ResultData, frontier: Frontier) -> Frontier:
-    """Of an open target against distance, without the first steps, which gain too little."""
-    now = row_values(result).get("prediction")
-    is_reach = is_open(result.target) and (frontier.x, frontier.y) == ("distance", "prediction")
-    if not is_reach or now is None or not len(frontier.steps):
+    """The result's own `frontier`, without the first steps that gain too little to be picks."""
+    if not (share := least_gain(result)) or not len(frontier.steps):
         return frontier
-    gains = abs(result.objectives["prediction"].to_numpy(float)[frontier.steps] - now)
-    is_kept = (gains >= LEAST_GAIN * gains[-1]) | (frontier.steps == frontier.knee)
+    gains = abs(result.objectives["prediction"].to_numpy(float)[frontier.steps] - result.prediction)
+    is_kept = (gains >= share * gains[-1]) | (frontier.steps == frontier.knee)
     return frontier._replace(steps=frontier.steps[is_kept.argmax() :])
 
 

@@ -88,7 +88,7 @@ def test_printing_lists_the_picks():
         f"Now, the prediction is False.\n{first}\nProven nearest: no valid row on the search grid "
         "is nearer than counterfactual 0, at a distance of 3."
     )
-    assert str(result) == f"2 strategies to reach True, in 4 counterfactuals. {rest}"
+    assert str(result) == f"1 minimal strategy to reach True, and 4 counterfactuals in all. {rest}"
     assert str(result.best()) == f"The best pick to reach True. {rest}"
     lines = str(result.best(4, by="implausibility")).splitlines()
     assert lines[0].startswith("The best 4 picks")

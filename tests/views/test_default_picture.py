@@ -66,8 +66,7 @@ def test_the_headline_counts_the_minimal_strategies():
 
 def test_each_pick_is_told_what_it_is_best_at(ax):
     said = ["Nearest", "Nearest with 1 change", "Nearest with 1 change that does not change c"]
-    assert roles(three_ways())[:2] == said[:2]
-    assert roles(three_ways())[2] == said[2]
+    assert roles(three_ways()) == said
     assert "2 c ↑ Nearest with 1 change" in texts(three_ways().plot(ax=ax).get_legend())
     assert roles(result_of("priced"))[-1] == "Lowest price"
     assert set(roles(three_ways().best(2, by="n_changed"))) == {""}
@@ -222,7 +221,7 @@ def test_changes_to_match_and_rows_that_break_a_relation_are_marked(ax, open_rep
     marks = {"followers": (("b",), (), ()), "broken": ((), ("c is at most a",), ())}
     result = replace(three_ways(), **marks)
     assert "0 → 1 (to match)" in texts(result.plot.changes(ax=ax))
-    assert "Pick 2 breaks a relation" in result._repr_html_()
+    assert "Pick 3 breaks a relation" in result._repr_html_()
     assert "(to match)" in result._repr_html_()
     page = open_report(result)
     for place in ("#picks .card", "#rows tr", "#strategies tr"):

@@ -184,11 +184,7 @@ def script_data(result: ResultData) -> dict[str, Any]:
         "unit": scales.unit_of_distance(result),
         "usual": usual if result.usual_implausibility else None,
         "leastBend": frontier.LEAST_BEND,
-        "leastGain": frontier.LEAST_GAIN
-        * (
-            result.target.kind in ("highest", "lowest")
-            and frontier.axes_of(result) == ("distance", "prediction")
-        ),
+        "leastGain": frontier.least_gain(result),
         "mostStaircases": 0 if frontier.lacks_beaten_rows(result) else frontier.MOST_STAIRCASES,
         "negligible": tradeoffs.NEGLIGIBLE,
     }

@@ -121,7 +121,7 @@ class Plots:
             picks=captions.pick_labels(self._picks),
             minimal=self._other_minimal_strategies(),
             roles=pick_roles(result, self._picks),
-            unit=scales.unit_of_distance(result, self._picks),
+            unit=scales.unit_of_distance(result),
             band=Band(usual[0], usual[1], scales.usual_implausibility(result)) if usual else None,
             labels=captions.labels(result),
             objectives=frontier.plotted_objectives(result),

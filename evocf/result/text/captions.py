@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from evocf.files.text import printable
-from evocf.result.data import Encoded, ResultData, own_objectives, too_unusual
+from evocf.result.data import Encoded, ResultData, breaks, own_objectives, too_unusual
 from evocf.result.frontier import part_axes, shown_objectives
 from evocf.result.tables import Change, changes_by_row, has_consequences
 from evocf.result.text.outputs import outputs_of
@@ -35,9 +35,16 @@ _IMPLAUSIBILITY = (
     "How unlike the nearest row of the data the changed row is (their Gower distance). 0 is a "
     "real record."
 )
+_BAND = " The plot's band shows how far most records lie from their own nearest."
 _FOLLOWS = (
     "An effect of the other changes, by a stated formula or graph. It takes no action, and counts "
     "neither in the distance nor as a changed feature."
+)
+_TO_MATCH = (
+    "A change that keeps the row in line with a relation of the data. It counts as any other."
+)
+_BREAKS = (
+    "The row goes against something that nearly every record keeps, so it may not be possible."
 )
 _FRONTIER = (
     "The counterfactuals that no other one beats on both axes of the plot. Among them, a gain on "
@@ -160,7 +167,7 @@ def _measures(result: ResultData) -> Iterator[tuple[str, str]]:
     terms, shown = labels(result), shown_objectives(result)
     yield terms["distance"], DISTANCES[result.distance]
     if "implausibility" in shown:
-        yield terms["implausibility"], _IMPLAUSIBILITY
+        yield terms["implausibility"], _IMPLAUSIBILITY + _BAND * bool(result.usual_implausibility)
     for name in own_objectives(result):
         yield printable(name), "An objective that came with the question. Lower is better."
     if "gap" in shown:
@@ -178,5 +185,9 @@ def _marks(result: ResultData) -> Iterator[tuple[str, str]]:
         yield from terms_on_needs(result)
     if too_unusual(result).any():
         yield "Unlike the data", _UNUSUAL
+    if result.followers:
+        yield "To match", _TO_MATCH
+    if any(breaks(result)):
+        yield "Breaks a relation", _BREAKS
     if len(result.near_misses):
         yield "Near miss", "Changes that keep the limits, and fall short of the target."

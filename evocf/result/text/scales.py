@@ -30,7 +30,7 @@ def amounts_that_cost(
     ]
 
 
-def unit_of_distance(result: ResultData, *_: ResultData) -> str:
+def unit_of_distance(result: ResultData) -> str:
     """Such as "In distance, changing income by €400 counts 1." Empty where no row is shown."""
     words = _unit(result)
     return words and f"In distance, {words}."

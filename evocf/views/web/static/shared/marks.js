@@ -85,9 +85,8 @@ function fewChanges({ most, steps }, { colours, data, axisKeys }) {
     name: nameOfFew(most),
     x: [...x, endsOf(axisKeys[0], data)[1]],
     y: [...y, y.at(-1)],
-    mode: "lines+markers",
+    mode: "lines",
     line: { shape: "hv", color: colours.sky, width: 1.5 },
-    marker: { size: [...steps.map(() => 5), 0], opacity: 1, line: { width: 0 } },
     hoverinfo: "skip",
   };
   return { rows: [], trace };
