@@ -76,7 +76,9 @@ def _by_row(result: ResultData, encoded: Encoded, moved: Bools) -> list[list[Cha
         name, feature = encoded.names[j], encoded.layout.features[encoded.names[j]]
         (old,), new = cells(name, feature, result.row), cells(name, feature, encoded.rows)
         own = encoded.origin[j]
-        ordered = isinstance(feature, Numeric) or (getattr(feature, "ordered", False) and own > -1)
+        is_scale = getattr(feature, "ordered", False) and own > -1
+        is_yes_or_no = is_scale and isinstance(levels_of(feature)[0], bool)  # it takes no arrow
+        ordered = isinstance(feature, Numeric) or (is_scale and not is_yes_or_no)
         ordered = ordered and not np.isnan(own)
         rows = np.flatnonzero(moved[:, j])
         for row, rises in zip(rows.tolist(), (encoded.X[rows, j] > own).tolist(), strict=True):

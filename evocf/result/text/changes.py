@@ -57,13 +57,25 @@ def instruction(
 
     `direction` is "up", "down" or "to".
     """
+    if by and (other := _other_value(schema, name, direction)):
+        direction, new, by = "to", other, ""
     amounts = [f"{word} {text}" for word, text in (("from", old), ("to", new), ("by", by)) if text]
     return " ".join([_TO_DO[direction], spoken_name(schema, name), *amounts])
 
 
 def effect(schema: Schema, name: Hashable, direction: str, amount: str) -> str:
     """Such as "savings rises by €50" or "job becomes 'fixed'"."""
+    if other := _other_value(schema, name, direction):
+        direction, amount = "to", other
     return f"{spoken_name(schema, name)} {_FOLLOWS[direction]} {amount}"
+
+
+def _other_value(schema: Schema, name: Hashable, direction: str) -> str:
+    """Where a number of two values goes. Such a flag is switched, not "lowered by 1"."""
+    values = getattr(schema.features[name], "values", None) or ()
+    if direction == "to" or len(values) != 2:
+        return ""
+    return amount_text(schema, name, max(values) if direction == "up" else min(values))
 
 
 def sentence(instructions: Sequence[str]) -> str:

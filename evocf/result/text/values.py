@@ -22,8 +22,15 @@ _SHORT_DIGITS = 6
 _LEAST_WITHOUT_EXPONENT = 1e-7  # nobody could count more zeros
 _EXACT_DIGITS = 15  # all that a float is sure to hold
 _LEAST_IN_CENTS = 10  # a smaller amount may be a price, such as €1.459 a litre
-# The regular plural that opens a unit: "months", "hours a week". Not "ms", "inches" or "Celsius".
-_PLURAL = re.compile(r"^([a-z]{2,}(?:[^aeiosu\W]|(?<![hisx])e))s\b")
+# The word that a unit counts: "credit checks", "hours a week", but nothing in "kg of apples".
+_NOUN = re.compile(r"((?:(?!(?:a|in|of|per) )[a-z]+ )*?)([a-z]{2,}s)\b")
+# Regular plurals, and what takes their place. Not "ms", "series" or "Celsius".
+_SINGULARS = (
+    (r"(?:(?<=calor)|(?<=cook)|(?<=mov))ies$", "ie"),
+    (r"(?<=[a-z][^aeiou])(?<!^ser)(?<!^spec)ies$", "y"),
+    (r"(?:(?<=[cs]h|ss)|(?<=x))es$", ""),
+    (r"(?<=[a-z]{2}[^aeiosu])s$|(?<=[a-z][^i]e)s$", ""),
+)
 
 
 def value_text(value: Any) -> str:
@@ -108,11 +115,19 @@ def _with_unit(number: Any, unit: str) -> str:
     digits = value_text(abs(number))
     sign, (whole, point, decimals) = "-" * (number < 0), digits.partition(".")
     if not _is_currency(unit):
-        unit = _PLURAL.sub(r"\1", unit) if abs(number) == 1 else unit
+        unit = _singular(unit) if abs(number) == 1 else unit
         return f"{sign}{digits}{'' if unit == '%' else ' '}{unit}"
     if whole.isdigit():
         whole = f"{int(whole):,}"
     return f"{sign}{unit}{whole}{point}{decimals.ljust(2, '0') if point else ''}"
+
+
+def _singular(unit: str) -> str:
+    if noun := _NOUN.match(unit):
+        for plural, ending in _SINGULARS:
+            if re.search(plural, noun[2]):
+                return noun[1] + re.sub(plural, ending, noun[2]) + unit[noun.end() :]
+    return unit
 
 
 def target_text(target: Target) -> str:
