@@ -14,7 +14,8 @@ from sklearn.utils import resample
 import evocf
 
 ALL_CASES = CASES | {name: MORE_CASES[name] for name in ("mortgage-forest", "college-deep")}
-MARGINS = (0, 0.2, 0.4, 0.8)  # in standard deviations of the output over the data
+MARGINS = (0, 0.8)  # in standard deviations of the output over the data
+REFITS = 5  # that advice is asked to pass, besides the model
 POINTS = 500
 ORDERS = 400  # for the Shapley values that reasons are compared with
 
@@ -56,24 +57,46 @@ def shapley_values(case, row):
     return pd.Series(np.take_along_axis(rises, places, axis=1).mean(axis=0), row.columns)
 
 
-def measure_notice(case, count, retrainings):
-    """The reasons and the modest option, under the default margin."""
+def measure_reasons(case, count, _):
     explainer = evocf.Explainer(case.model, case.data)
-    unseen = [retrained(case, 1 + seed) for seed in range(retrainings)]
     for row in case.rows(count):
         asked = {"row": row, "target": case.target, "constraints": case.constraints}
         _, without = timed(explainer.advise, **asked, reasons=0)
         advice, seconds = timed(explainer.advise, **asked)
-        weights, modest = shapley_values(case, row).clip(lower=0), advice.options["modest"]
-        record = {
+        weights = shapley_values(case, row).clip(lower=0)
+        yield {
             "features": row.shape[1],
             "weight": weights[advice.reasons["feature"]].sum() / weights.nlargest(4).sum(),
             "time_ratio": seconds / without,
-            "modest": float(modest.any()),
         }
-        if modest.any():
-            record["it_survives"] = np.mean([each.reaches(advice.rows[modest]) for each in unseen])
-        yield record
+
+
+def safe_row(advice):
+    """That of the first option that keeps the margin, or else of the one with the most."""
+    options = advice.options
+    safe = (
+        options[~options["modest"]]
+        if not options["modest"].all()
+        else options.nlargest(1, "margin")
+    )
+    return advice.rows.loc[safe.index[:1]]
+
+
+def measure_refits(case, count, retrainings):
+    """The safe option of the model alone, and of a list of it and its refits."""
+    refits = [retrained(case, 1000 + seed).model for seed in range(REFITS)]
+    unseen = [retrained(case, 1 + seed) for seed in range(retrainings)]
+    scorer = Scorer(case.data, case.constraints)
+    for name, models in {"alone": case.model, "with refits": [case.model, *refits]}.items():
+        explainer = evocf.Explainer(models, case.data)
+        for row in case.rows(count):
+            asked = {"row": row, "target": case.target, "constraints": case.constraints}
+            advice, seconds = timed(explainer.advise, **asked, k=1, reasons=0)
+            record = {"model": name, "found": float(len(advice.rows)), "seconds": seconds}
+            if len(advice.rows):
+                record["survives"] = np.mean([other.reaches(advice.rows) for other in unseen])
+                record["distance"] = scorer.distance(row, advice.rows)[0]
+            yield record
 
 
 def measure(case, count, retrainings):
@@ -88,7 +111,9 @@ def measure(case, count, retrainings):
         for name, margin in margins.items():
             advice, seconds = timed(explainer.advise, **asked, margin=margin, reasons=0)
             own = {"whole": float(not advice.given_up), "holds": holds(case, advice)}
-            answers[f"`advise`, margin {name}"] = advice.rows[:1], seconds, own
+            if margin is None:
+                answers["`advise`, first option"] = advice.rows[:1], seconds, own
+            answers[f"`advise`, margin {name}"] = safe_row(advice), seconds, own
         for name, (first, seconds, own) in answers.items():
             record = {
                 "answer": name,
@@ -110,15 +135,18 @@ def records_of(measuring, chosen):
 
 
 def main():
-    chosen = options(__doc__, rows=5, retrainings=10, cases=ALL_CASES, parts=("margins", "notices"))
+    parts = "margins", "refits", "reasons"
+    chosen = options(__doc__, rows=3, retrainings=10, cases=ALL_CASES, parts=parts)
     if "margins" in chosen.parts:
         records = records_of(measure, chosen)
         by_case = means(records, "answer", "case")
         worst = by_case["survives"].groupby("answer").min()
         print_table(means(records, "answer").assign(worst_survival=worst), holds=4)
         print_table(by_case.loc["`advise`, margin default"], holds=4)
-    if "notices" in chosen.parts:
-        print_table(means(records_of(measure_notice, chosen), "case"), features=0)
+    if "refits" in chosen.parts:
+        print_table(means(records_of(measure_refits, chosen), "case", "model"))
+    if "reasons" in chosen.parts:
+        print_table(means(records_of(measure_reasons, chosen), "case"), features=0)
 
 
 if __name__ == "__main__":

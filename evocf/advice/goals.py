@@ -101,6 +101,8 @@ def _values(advice: AdviceData, step: Any, axis: Axis, *, is_open: bool) -> Step
             steps = difference_text(result.schema, name, spacing)
             return span._replace(words=f"{span.words} in steps of {steps}")
     span = _span(result, step, is_open=is_open)
+    if span.open_end is None and step.high - step.low == axis.step == 1:
+        return StepGoal(_listed(result, name, [step.low, step.high]))
     skipped = (as_read(axis.storage, code) for code in axis.skipped)
     if codes := [value_text(code) for code in skipped if step.low < code < step.high]:
         span = span._replace(words=f"{span.words} (but not exactly {joined(codes, 'or')})")

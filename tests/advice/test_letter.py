@@ -192,6 +192,12 @@ def test_few_values_without_a_gap_still_read_as_a_range():
     assert "Lower cards from 4 to 2 or less." in str(advice)
 
 
+def test_nothing_lies_between_two_neighbouring_counts():
+    features = {"cards": Numeric(0, 20, decimals=0, mad=2)}
+    advice = advise(lambda r: r.cards.between(1, 2), None, {"cards": 6}, features=features)
+    assert "Lower cards from 6 to 1 or 2." in str(advice)
+
+
 def test_a_coarse_grid_is_named():
     features = {"pay": Numeric(0, 9000, decimals=-3, mad=1000)}
     advice = advise(lambda r: r.pay > 1100, None, {"pay": 0}, features=features)

@@ -135,7 +135,10 @@ class Attempt:
             return []
         efforts, places = self._efforts(found), range(len(found))
         safest = min(places, key=lambda place: (-found[place].margin, efforts[place]))
-        chosen = list(dict.fromkeys([safest, *places]))[: self._k]
+        changed = self._question.space.changed(np.array([option.aim for option in found]))
+        # An option on the same features as the safest is worth a line only if it is easier.
+        is_beaten = (changed == changed[safest]).all(axis=1) & (efforts >= efforts[safest])
+        chosen = [safest, *np.flatnonzero(~is_beaten).tolist()][: self._k]
         return [found[place] for place in sorted(chosen, key=lambda p: (efforts[p], p))]
 
     def _picks(self) -> list[int]:
