@@ -58,7 +58,7 @@ def steps(result: ResultData) -> list[str]:
     """For a result of `frontier`, one line per step, and otherwise none."""
     if not result.frontier_axes or result.status != "found":
         return []
-    frontier = frontier_of(result, *result.frontier_axes)
+    frontier = frontier_of(result, *axes_of(result))
     spread = spread_out(result, frontier, _MOST_STEPS)
     shown = [step for step in frontier.steps.tolist() if step in spread]
     rows = coordinates(result).iloc[shown]
