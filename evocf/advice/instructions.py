@@ -89,7 +89,8 @@ def _option(
     opening = _at_the_aims(schema, [step for step, _ in steps], subject)
     moves = sentences.joined([changes.movement(schema, change) for change in (*effects, *derived)])
     if not effects:
-        return f"{text} {opening} takes {moves}."
+        are_amounts = all(checks.is_number(change.new) for change in derived)
+        return f"{text} {opening} {'takes' if are_amounts else 'also changes'} {moves}."
     return f"{text} {opening} is expected to take {moves}, with nothing more to do."
 
 

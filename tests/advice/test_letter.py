@@ -312,3 +312,11 @@ def test_what_follows_from_several_steps_names_the_aim_of_each():
     assert "With debt at 400 and loan at 200, this option takes owed from 1600 to 600." in str(
         advice
     )
+
+
+def test_a_level_that_follows_a_step_is_named_and_not_asked_for():
+    data = table(1000, net=["none", "fibre"], support=["yes", "no"])
+    data.loc[data.net == "none", "support"] = "no internet"
+    advice = advise(lambda r: r.net == "none", data, {"net": "fibre", "support": "no"})
+    assert "'none'. That also changes support from 'no' to 'no internet'." in str(advice)
+    assert (len(advice.steps), advice.options["n_changed"].item()) == (1, 2)
