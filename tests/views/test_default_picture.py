@@ -170,8 +170,9 @@ def test_and_those_in_the_report(open_report, viewport):
 
 
 def test_a_click_anywhere_on_a_frontiers_dot_opens_it_and_not_a_beaten_neighbour(open_report):
-    beaten = [(3 + n / 100, 0.2 + n / 2000) for n in (1, 2, 3)]
-    page = open_report(at(result_of("found"), [(1, 0.3), (2, 0.22), (3, 0.2), *beaten, (5, 0)]))
+    result = at(result_of("found"), [(1, 0.3), (2, 0.22), (3, 0.2), (5, 0.6), (3.02, 0.202)])
+    page = open_report(result)
+    assert not {2, 4} & {*picks(page)}  # a pick's centre would win
     page.locator("#chart").scroll_into_view_if_needed()
     box = page.locator(f"{POINTS}[style*='fill: rgb(0, 114, 178)']").nth(2).bounding_box()
     for right, up in ((0, 0), (3, 2), (2, 3)):
