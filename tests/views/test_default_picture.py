@@ -21,7 +21,7 @@ from tests.browsers import DESKTOP, PHONE
 from tests.result.cases import from_zeros, priced_steps
 from tests.views.cases import DATA, TARGET, result_of
 from tests.views.test_plots import drawn, texts
-from tests.views.test_report import POINTS, at, indices, only, picks, trace
+from tests.views.test_report import POINTS, at, copies, indices, only, picks, trace
 
 CLOSE = [(1, 0.1), (1.002, 0.1), (1.004, 0.1), (5, 0), (3, 0.3)]
 
@@ -170,9 +170,9 @@ def test_and_those_in_the_report(open_report, viewport):
 
 
 def test_a_click_anywhere_on_a_frontiers_dot_opens_it_and_not_a_beaten_neighbour(open_report):
-    result = at(result_of("found"), [(1, 0.3), (2, 0.22), (3, 0.2), (5, 0.6), (3.02, 0.202)])
-    page = open_report(result)
-    assert not {2, 4} & {*picks(page)}  # a pick's centre would win
+    one_strategy = replace(result_of("one_point"), **copies(result_of("one_point"), 5))
+    one_strategy = replace(one_strategy, unusual_shares=(), reached=())
+    page = open_report(at(one_strategy, [(1, 0.3), (2, 0.05), (3, 0.03), (3.02, 0.032), (5, 0)]))
     page.locator("#chart").scroll_into_view_if_needed()
     box = page.locator(f"{POINTS}[style*='fill: rgb(0, 114, 178)']").nth(2).bounding_box()
     for right, up in ((0, 0), (3, 2), (2, 3)):
