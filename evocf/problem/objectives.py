@@ -26,11 +26,12 @@ OBJECTIVE_DTYPES = {
     "implausibility": "float64",
     "on_front": "bool",
 }
-# Columns of the tables and files that show a user's own objectives.
+# Columns of the tables and files that show a user's own objectives. This list must not grow, or
+# saved files would not open: a new column gives way instead, by `result.data.free_name`.
 TAKEN_NAMES = (
     *OBJECTIVE_DTYPES,
     *("features", "directions", "needed", "minimal", "variants", "best", "effort"),
-    *("furthest", "furthest_prediction", "matches_record", "effects"),
+    *("matches_record", "effects"),
 )
 DISTANCES = ("mad", "manhattan", "gower")
 _SIGNIFICANT_DIGITS = 12  # a sum of 2,000 floats can be off in the 13th

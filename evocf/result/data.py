@@ -1,7 +1,7 @@
 """The plain data of a result."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -184,6 +184,13 @@ def holds_chances(result: ResultData) -> list[bool]:
 def own_objectives(result: ResultData) -> list[str]:
     """The names of those that the user added."""
     return [name for name in result.objectives.columns if name not in OBJECTIVE_DTYPES]
+
+
+def free_name(name: str, taken: Container[Any], prefix: str = "evocf_") -> str:
+    """The name of a column of ours, which gives way to those that the user has `taken`."""
+    while name in taken:
+        name = prefix + name
+    return name
 
 
 def parents_of(graph: Graph) -> dict[Hashable, Names]:

@@ -11,7 +11,7 @@ import pandas as pd
 from evocf import checks
 from evocf.arrays import Bools, Floats, Ints
 from evocf.problem.objectives import OBJECTIVES
-from evocf.result.data import ResultData, holds_chances, own_objectives
+from evocf.result.data import ResultData, free_name, holds_chances, own_objectives
 from evocf.spec.target import direction_of, is_open, parts_of
 
 # Which end of an axis is better, as the factor that makes it one to minimise.
@@ -139,7 +139,7 @@ def output_axes(result: ResultData) -> dict[str, int]:
     Under `Target.all` that is its key, unless an objective has that name.
     """
     keys = [str(key) for key, _ in result.target.parts]
-    names = [f"prediction_{key}" if key in result.objectives else key for key in keys]
+    names = [free_name(key, result.objectives, "prediction_") for key in keys]
     return {name: place for place, name in enumerate(names or ["prediction"])}
 
 

@@ -217,6 +217,7 @@ class Result(ResultData):
 
         Where the frontier is that of the prediction, as for an open target, `furthest` is the
         index of the set's row with the best one, and `furthest_prediction` is that prediction.
+        Either gets the prefix `evocf_` if an objective has its name.
         """
         return tables.strategies(self)
 

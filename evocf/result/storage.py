@@ -20,6 +20,7 @@ from evocf.result.data import (
     breaks,
     classes_reached,
     followers_of,
+    free_name,
     own_objectives,
     parents_of,
 )
@@ -242,9 +243,10 @@ def spreadsheet(result: ResultData) -> pd.DataFrame:
     if result.graph:
         measures["effects"] = [", ".join(map(str, result.effects[i])) for i in measures.index]
     if result.broken:
-        measures["breaks"] = ["\n".join(texts) for texts in breaks(result)]
+        measures[free_name("breaks", measures)] = ["\n".join(texts) for texts in breaks(result)]
     predictions = measures.pop("prediction")
     columns = [output.column(predictions) for output in outputs_of(result)]
+    columns = [column.rename(free_name(str(column.name), measures)) for column in columns]
     measures = pd.concat([*columns, measures], axis=1)
     taken = set(map(str, result.counterfactuals))
     prefix = "evocf_" if taken.intersection(measures) else ""

@@ -15,7 +15,7 @@ from evocf.data.encoding import encode_feature
 from evocf.problem.archive import minimal
 from evocf.problem.axis import as_read
 from evocf.problem.effects import DUST
-from evocf.result.data import Encoded, Names, ResultData, followers_of, is_a_selection
+from evocf.result.data import Encoded, Names, ResultData, followers_of, free_name, is_a_selection
 from evocf.result.frontier import better_end, weighs_the_prediction
 from evocf.result.ranking import (
     efforts,
@@ -147,7 +147,9 @@ def strategies(result: ResultData) -> pd.DataFrame:
     )
     objectives = result.objectives.iloc[leaders].drop(columns=["gap", "on_front"])
     table = table.join(objectives.reset_index(drop=True))
-    return table.join(_furthest(result, groups)) if weighs_the_prediction(result) else table
+    if not weighs_the_prediction(result):
+        return table
+    return table.join(_furthest(result, groups).rename(columns=lambda n: free_name(n, objectives)))
 
 
 def _furthest(result: ResultData, groups: list[list[int]]) -> pd.DataFrame:

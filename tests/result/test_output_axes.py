@@ -82,3 +82,12 @@ def test_outputs_by_position():
     target = Target.all({1: Target.between(3, np.inf)})
     frontier = explainer.explain({"lime": 0, "soda": 0}, target).frontier("distance", 1)
     assert frontier.frontier_axes == ("distance", "1")
+
+
+def test_a_key_gives_way_to_as_many_objectives_as_it_takes():
+    objectives = {"price": price, "prediction_price": price}
+    result = evocf.Explainer(MODELS, features=FEATURES).explain(
+        {"lime": 1, "soda": 0}, Target.all(PARTS), objectives=objectives
+    )
+    cheapest = result.frontier("prediction_prediction_price", "price").counterfactuals.iloc[0]
+    assert cheapest["lime"] == result.counterfactuals["lime"].min()

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+import pytest
 
 import evocf
 from tests.result.cases import diagonal, either_way, found, from_zeros
@@ -111,3 +114,18 @@ def test_the_lowest_reaches_down():
     explainer = evocf.Explainer(lambda rows: rows["a"], features={"a": evocf.Numeric(0, 4, mad=1)})
     table = explainer.explain({"a": 3}, evocf.Target.lowest()).strategies
     assert table[["directions", "furthest_prediction"]].to_numpy().tolist() == [[("down",), 0]]
+
+
+@pytest.mark.parametrize("name", ["furthest", "furthest_prediction", "breaks"])
+def test_a_column_gives_way_to_an_objective_of_its_name(name, tmp_path):
+    features = {"a": evocf.Numeric(0, 3, decimals=0, mad=1)}
+    explainer = evocf.Explainer(lambda rows: 2.0 * rows["a"], features=features)
+    objectives = {name: lambda candidates, row: 10.0 * candidates["a"]}
+    result = explainer.explain({"a": 0}, evocf.Target.highest(), objectives=objectives)
+    replace(result, broken=(("a is small",),) * 3).save(tmp_path / "result.json")
+    result = evocf.load(tmp_path / "result.json")
+    result.save(tmp_path / "result.csv")
+    table = pd.read_csv(tmp_path / "result.csv")
+    assert (result.strategies[name].tolist(), table[name].tolist()) == ([10], [10, 20, 30])
+    ours = {"furthest": 2, "furthest_prediction": 6, "breaks": "a is small"}[name]
+    assert (table if name == "breaks" else result.strategies)[f"evocf_{name}"][0] == ours

@@ -13,6 +13,7 @@ from evocf.result.data import (
     ResultData,
     breaks,
     followers_of,
+    free_name,
     own_objectives,
     too_unusual,
 )
@@ -212,5 +213,5 @@ def numbered(items: list[T], numbers: dict[T, int]) -> list[int]:
 def numbered_table(result: ResultData) -> pd.DataFrame:
     """The table to download. Its first column is the number that the page gives each row."""
     table = storage.spreadsheet(result)
-    name = "evocf_" * ("counterfactual" in table) + "counterfactual"
+    name = free_name("counterfactual", table)
     return pd.concat([table.index.to_series(name=name), table], axis=1)
