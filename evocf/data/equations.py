@@ -48,6 +48,7 @@ class Equation:
             computed = self.function(frame.copy())
         except (KeyError, AttributeError) as error:
             if not self.parents:
+                error.add_note(f"{owner} {self.name!r} gets the columns {checks.listing(frame)}.")
                 raise
             raise ValueError(
                 f"{owner} {self.name!r} gets only the columns of its parents, "

@@ -10,5 +10,6 @@ SKY = "#56b4e9"
 ORANGE = "#e69f00"
 RAMP = ("#7cc4ee", "#2f8fcc", "#0a5697", "#0a1f3d")
 BAND = "#eef6ee"
+GREEN = "#009e73"
 # Darkened to a contrast of 4.5:1 with white, since headings and badges are written in them.
 PICKS = ("#b84f00", "#007a59", "#a4477a", "#8c6100", "#4a4a4a", "#6a51a3")

@@ -172,6 +172,12 @@ def test_a_derived_feature_must_give_one_value_per_row():
         decoder.decode(np.zeros((2, 1)))
 
 
+def test_a_derived_feature_that_reads_itself_is_told_which_columns_it_gets():
+    decoder = EquationDecoder(layout_of(n=Numeric(0, 1), d=Derived(lambda r: r["d"])), {"n": 0})
+    with pytest.raises(KeyError, match="The derived feature 'd' gets the columns 'n'"):
+        decoder.decode(np.zeros((2, 1)))
+
+
 def test_a_derived_value_is_never_cut_to_fit_its_dtype():
     data = pd.DataFrame({"n": [1.5, 4.0], "k": [1, 0]})
     decoder = EquationDecoder(layout_of(data, k=Derived(lambda rows: rows["n"])), data.iloc[0])

@@ -1,10 +1,12 @@
 """Under `Target.all`, each key is an axis."""
 
+from dataclasses import replace
 from functools import cache
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import evocf
 from evocf import Target
@@ -91,3 +93,17 @@ def test_a_key_gives_way_to_as_many_objectives_as_it_takes():
     )
     cheapest = result.frontier("prediction_prediction_price", "price").counterfactuals.iloc[0]
     assert cheapest["lime"] == result.counterfactuals["lime"].min()
+
+
+def test_parallel_axes_call_lower_better_only_where_it_is():
+    assert glass().plot.parallel().get_ylabel() == "Lower is better on the first 3 axes"
+    plt.close("all")
+
+
+def test_the_legend_of_many_pairs_leaves_the_panels_evenly_spaced():
+    features = {name: replace(each, label=name * 6) for name, each in FEATURES.items()}
+    result = replace(glass(), schema=evocf.Explainer(MODELS, features=features).schema)
+    figure = result.plot.pairs(figure=Figure((12, 12), layout="constrained"))
+    figure.draw_without_rendering()
+    gaps = np.diff(sorted({round(ax.bbox.x0) for ax in figure.axes if ax.has_data()}))
+    assert gaps.max() < 1.2 * gaps.min()

@@ -236,3 +236,63 @@ def test_a_long_target_leaves_the_reports_headings(open_report):
     expect(page.locator("h1")).to_have_text("What would it take to reach the target?")
     expect(page.locator("#long-target")).to_contain_text(outcome)
     assert outcome not in page.inner_text("#headline")
+
+
+def test_both_shares_of_a_knee_are_of_the_frontiers_start(open_report):
+    result = at(result_of("found"), [(1, 0.1), (2, 0.05), (5, 0.025), (6, 0.2), (7, 0.3)])
+    words = summary(result, frontier_of(result, "distance", "implausibility"))
+    assert "by 50%. After it, another 3 in distance lowers implausibility by a further 25%" in words
+    expect(open_report(result).locator("#trade-off")).to_have_text(words)
+
+
+def test_the_names_of_staircases_keep_clear_of_each_other_as_the_axes_grow(ax):
+    result_of("priced").plot(ax=ax).scatter([40], [20_000])
+    ax.figure.draw_without_rendering()
+    names = [text for text in ax.texts if text.get_text() in ("1 change", "≤ 2 changes")]
+    boxes = [name.get_window_extent().extents for name in names if name.get_visible()]
+    assert len(names) == 2
+    assert not any(do_overlap(*pair) for pair in combinations(boxes, 2))
+
+
+@pytest.mark.parametrize(
+    ("target", "edges"),
+    [
+        (evocf.Target.between(2, 4), [2, 4]),
+        (evocf.Target.between(2, 1e6), [2]),
+        (evocf.Target.between(12, 1e6), [12]),  # which is out of reach
+        (evocf.Target.highest(), []),
+    ],
+)
+def test_an_outputs_axis_shows_the_targets_edges(ax, target, edges):
+    features = {"a": evocf.Numeric(0, 9, decimals=0, mad=1)}
+    result = evocf.Explainer(lambda rows: 1.0 * rows["a"], features=features).explain(
+        {"a": 0}, target, objectives={"rest": lambda candidates, row: 9.0 - candidates["a"]}
+    )
+    result.plot("distance", "prediction", ax=ax)
+    assert [line.get_ydata()[0] for line in ax.lines if line.get_gid() == "edge"] == edges
+    assert ("The target's edge" in texts(ax)) == bool(edges)
+
+
+def test_so_it_does_in_the_report(open_report):
+    page = open_report(result_of("found"))
+    expect(page.locator("#legend")).not_to_contain_text("The target's edge")
+    page.select_option("#axis-x", "prediction")
+    expect(page.locator("#legend")).to_contain_text("The target's edge")
+    lines = "chart.layout.shapes.filter(s => s.type === 'line' && !s.line.dash).map(s => s.x0)"
+    assert page.evaluate(lines) == [2]
+
+
+def test_a_pick_off_the_frontier_is_warned_of_too(ax):
+    result = replace(three_ways(), unusual_shares=(0, 0, 1))
+    warned = [text for text in texts(result.plot(ax=ax).get_legend()) if "Unlike" in text]
+    assert warned == ["3 d ↑ Nearest with 1 change that does not change c. Unlike the data"]
+
+
+def test_a_notebook_gives_the_roles():
+    assert "<small>Nearest with 1 change</small>" in three_ways()._repr_html_()
+
+
+def test_the_plot_of_changes_gives_an_own_objective(ax):
+    result = result_of("priced")
+    price = result._picks().objectives["price"].iloc[-1]
+    assert any(t.endswith(f"price 367 → {price:g}") for t in texts(result.plot.changes(ax=ax)))

@@ -201,6 +201,7 @@ def _axis(result: ResultData, name: str) -> dict[str, Any]:
         "isOutput": name in frontier.output_axes(result),
         "sign": frontier.better_end(result, name),
         "row": frontier.row_values(result).get(name),
+        "edges": scales.target_edges(result, name),
         "isLog": name == "distance" and has_long_tail(*distances),
     }
 

@@ -10,6 +10,7 @@ from evocf.result.display import cards
 from evocf.result.text import captions, remarks, sentences, tradeoffs
 from evocf.result.text.captions import CAVEAT, glossary
 from evocf.result.text.notes import note_lines
+from evocf.result.text.roles import pick_roles
 from evocf.result.text.values import feature_text, present_text, stated_text, target_text
 from evocf.views.web import pages
 
@@ -95,6 +96,7 @@ def notebook_table(result: ResultData, picks: ResultData) -> str:
         "question_notes": note_lines(result.notes),
         "headline": sentences.headline(result),
         "columns": columns,
+        "roles": pick_roles(result, picks),
         "arrows": captions.ARROWS,
         "features": _features(result, shown),
         "measures": [

@@ -1,5 +1,6 @@
 """A result's plots. matplotlib loads with the first one that is drawn."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -110,6 +111,7 @@ class Plots:
         from evocf.views.plots.front import Band, Front
 
         result, usual = self._result, self._result.usual_implausibility
+        objectives = frontier.plotted_objectives(result)
         shows_misses = near_misses or result.status != "found"
         return Front(
             title=sentences.headline(result, brief=True),
@@ -123,8 +125,10 @@ class Plots:
             roles=pick_roles(result, self._picks),
             unit=scales.unit_of_distance(result),
             band=Band(usual[0], usual[1], scales.usual_implausibility(result)) if usual else None,
+            edges=partial(scales.target_edges, result),
             labels=captions.labels(result),
-            objectives=frontier.plotted_objectives(result),
+            objectives=objectives,
+            minimised=[n for n in objectives if frontier.better_end(result, n) == frontier.LOWER],
             staircase=self._staircase,
         )
 
@@ -158,13 +162,13 @@ def _panels(picks: ResultData) -> "list[Panel]":
 
     found = picks.status == "found"
     encoded = Encoded(picks, len(PICKS) if found else 1, missed=not found)
-    predictions = (picks.objectives if found else picks.near_miss_objectives)["prediction"]
+    lines = (picks.objectives if found else picks.near_miss_objectives).to_dict("index")
     needed = ranking.needed_by_row(picks, encoded) if found else [None]
     effects, panels = tables.consequences_by_row(picks, encoded), []
     for place, changes in enumerate(tables.changes_by_row(picks, encoded)):
         index = encoded.rows.index[place]
         name = f"Pick {place + 1}" if found else "Closest miss"
-        heading = f"{name}:  {captions.effect_text(picks, predictions[index])}"
+        heading = f"{name}:  {captions.effect_text(picks, lines[index])}"
         moves = [_move(encoded, place, c, needed[place]) for c in (*changes, *effects[place])]
         matching = followers_of(picks, index) if found else ()
         for line, change in enumerate(changes):

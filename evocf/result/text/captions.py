@@ -1,18 +1,18 @@
 """The terms and short texts that plots and pages have in common, and what those terms mean."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from evocf.files.text import printable
 from evocf.result.data import Encoded, ResultData, breaks, own_objectives, too_unusual
-from evocf.result.frontier import part_axes, shown_objectives
+from evocf.result.frontier import part_axes, row_values, shown_objectives
 from evocf.result.tables import Change, changes_by_row, has_consequences
 from evocf.result.text.outputs import outputs_of
 from evocf.result.text.sentences import counted, joined, terms_on_needs
 from evocf.result.text.values import amount_text, clause_text, feature_text, value_text
 from evocf.spec.constraints import Clause, Constraints, clauses
 from evocf.spec.schema import Schema
-from evocf.views.labels import short
+from evocf.views.labels import number_texts, short
 from evocf.views.palette import PICKS
 
 ARROWS = {"up": "↑", "down": "↓"}
@@ -127,11 +127,19 @@ def prediction_texts(result: ResultData, prediction: Any) -> list[str]:
     return [output.cell(prediction) for output in outputs_of(result)]
 
 
-def effect_text(result: ResultData, prediction: Any) -> str:
-    """Such as "P('good') 0.2 → 0.6", or "risk 0.2 → 0.6, price 20 → 17"."""
+def effect_text(result: ResultData, line: Mapping[Hashable, Any]) -> str:
+    """Of a `line` of the objectives: "P('good') 0.2 → 0.6", or "risk 0.2 → 0.6, cost 20 → 17"."""
     keys = [printable(key) for key, _ in result.target.parts]
-    olds, news = (prediction_texts(result, each) for each in (result.prediction, prediction))
-    parts = zip(keys or output_labels(result), olds, news, strict=True)
+    olds, news = (
+        prediction_texts(result, each) for each in (result.prediction, line["prediction"])
+    )
+    parts, now = (
+        list(zip(keys or output_labels(result), olds, news, strict=True)),
+        row_values(result),
+    )
+    for name in filter(now.__contains__, own_objectives(result)):
+        old, new = number_texts([now[name], line[name]])
+        parts.append((printable(name), old, new))
     return ", ".join(f"{name} {old} → {new}" for name, old, new in parts)
 
 

@@ -1,19 +1,23 @@
-"""What a distance and an implausibility amount to, in words that are safe to print."""
+"""What gives an axis a scale: a unit of distance, the usual implausibility, the target's edges."""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
 
 from evocf.problem.objectives import build_metric
 from evocf.result.data import Encoded, ResultData
+from evocf.result.frontier import coordinates, output_axes, row_values
 from evocf.result.ranking import pick_positions
+from evocf.result.text.outputs import outputs_of
 from evocf.result.text.rounding import to_digits
 from evocf.result.text.sentences import joined
 from evocf.result.text.values import difference_text, feature_text
 from evocf.spec.constraints import Constraints
 from evocf.spec.schema import Layout, Schema
+from evocf.spec.target import is_open
 from evocf.views.labels import number_text
 
 _EXAMPLES = 2
+_IN_SIGHT = 0.25  # of an axis; an edge further beyond the rows would squeeze them
 
 
 def amounts_that_cost(
@@ -68,3 +72,19 @@ def usual_implausibility(result: ResultData) -> str:
         return ""
     low, high = (number_text(end, 2) for end in result.usual_implausibility)
     return f"Where 9 in 10 real records lie: {low}" + f" to {high}" * (low != high)
+
+
+def target_edges(result: ResultData, axis: str) -> list[float]:
+    """Where the verdict turns on an output's axis: those near the rows, and at least one."""
+    place, own = output_axes(result).get(axis), row_values(result).get(axis)
+    if place is None or own is None:
+        return []
+    output = outputs_of(result)[place]
+    if output.target.kind == "label" or is_open(output.target):  # neither has a fixed edge
+        return []
+    least, most = (0, 1) if output.target.kind == "probability" else (-math.inf, math.inf)
+    edges = sorted({float(edge) for edge in output.edges if least < edge < most})
+    values = [own, *coordinates(result, missed=result.status != "found")[axis].dropna()]
+    values += sorted(edges, key=lambda edge: abs(edge - own))[:1]
+    slack = _IN_SIGHT * (max(values) - min(values))
+    return [edge for edge in edges if min(values) - slack <= edge <= max(values) + slack]

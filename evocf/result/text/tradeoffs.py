@@ -36,10 +36,11 @@ def summary(result: ResultData, frontier: Frontier) -> str:
         return ""
     if len(stops) == 1:
         return "There is no trade-off: one counterfactual is best on both axes."
-    first = _step(result, frontier, *stops[:2])
+    first = _step(result, frontier, stops[0], stops[1])
     if len(stops) == 2:
         return f"From one end of the frontier to the other, {first}."
-    return f"Up to the knee, {first}. After it, {_step(result, frontier, *stops[1:])}."
+    second = _step(result, frontier, stops[1], stops[2], start=stops[0])
+    return f"Up to the knee, {first}. After it, {second}."
 
 
 def on_the_trade_off(result: ResultData) -> list[str]:
@@ -94,15 +95,24 @@ def _places(result: ResultData, name: str, values: list[float]) -> list[str]:
     return [f"{spoken} {text}" for text in number_texts(values)]
 
 
-def _step(result: ResultData, frontier: Frontier, before: _Values, after: _Values) -> str:
-    """Such as "one more change saves 11 in cost"."""
+def _step(
+    result: ResultData,
+    frontier: Frontier,
+    before: _Values,
+    after: _Values,
+    start: _Values | None = None,
+) -> str:
+    """Such as "one more change saves 11 in cost". Steps that are compared share a `start`."""
     x, y, ends = frontier.x, frontier.y, coordinates(result).iloc[frontier.steps[[0, -1]]]
     price, gain = (
         amount if amount >= NEGLIGIBLE * np.ptp(ends[name].to_numpy(float)) else 0
         for name in (x, y)
         for amount in [abs(after[name] - before[name])]
     )
-    verb = _gain(result, y, gain, before[y], is_plural=x == "n_changed" and price > 1)
+    share = ""
+    if y == "implausibility" and gain:  # whose amounts mean little to a reader
+        share = "a further " * bool(start) + percent(gain / (start or before)[y])
+    verb = _gain(result, y, gain, share, is_plural=x == "n_changed" and price > 1)
     return f"{_price(result, x, price)} {verb}"
 
 
@@ -115,14 +125,14 @@ def _price(result: ResultData, name: str, amount: float) -> str:
     return f"{verb} {number_text(amount)} in {axis_name(result, name)}"
 
 
-def _gain(result: ResultData, name: str, amount: float, start: float, *, is_plural: bool) -> str:
+def _gain(result: ResultData, name: str, amount: float, share: str, *, is_plural: bool) -> str:
     ending, spoken = "" if is_plural else "s", axis_name(result, name)
     if not amount:
         return f"gain{ending} next to nothing in {spoken}"
     if name == "n_changed":
         return f"save{ending} {counted(int(amount), 'change')}"
-    if name == "implausibility":  # whose amounts mean little to a reader
-        return f"lower{ending} {spoken} by {percent(amount / start)}"
+    if share:
+        return f"lower{ending} {spoken} by {share}"
     if name in output_axes(result):
         verb = "raise" if better_end(result, name) == HIGHER else "lower"
         return f"{verb}{ending} {spoken} by {number_text(amount)}"

@@ -31,7 +31,7 @@ class Badges(Artist):
         super().__init__()
         self._ax, self._marks = ax, np.asarray(marks, float).reshape(-1, 2)
         self._labels: list[tuple[Annotation, tuple[float, float]]] = []
-        self._fixed: list[tuple[float, ...]] = []  # a place and a size each
+        self._names: list[tuple[Annotation, Floats]] = []
         self.set_in_layout(False)
         ax.add_artist(self)
 
@@ -46,12 +46,12 @@ class Badges(Artist):
     def name(self, word: str, x: float, y: float) -> None:
         self._add(word, (x, y), _size(word), INK)
 
-    def on_a_line(self, text: str, x: float, y: float, colour: str) -> None:
-        """This one stays on its point, and the others keep clear of it."""
+    def on_a_line(self, text: str, spots: Floats, colour: str) -> None:
+        """This one takes the first of the `spots` that has room, and is left out if none has."""
         paper = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.9}
         look = style.SMALL | {"color": colour, "ha": "center", "va": "center", "bbox": paper}
-        self._ax.annotate(text, (x, y), zorder=4.3, in_layout=False, **look)
-        self._fixed.append((x, y, *_size(text)))
+        name = self._ax.annotate(text, tuple(spots[0]), zorder=5.6, in_layout=False, **look)
+        self._names.append((name, spots))
 
     def _add(
         self, text: str, xy: tuple[float, float], size: tuple[float, float], line: str, **look: Any
@@ -72,17 +72,21 @@ class Badges(Artist):
         self._labels.append((label, size))
 
     def draw(self, renderer: RendererBase) -> None:
-        if not self._labels:
-            return
         scale = 72 / self._ax.figure.dpi
-        fixed = np.reshape(self._fixed, (-1, 4))
-        marks, anchors, places = (
-            self._ax.transData.transform(points) * scale
-            for points in (self._marks, [label.xy for label, _ in self._labels], fixed[:, :2])
-        )
+
+        def in_points(places: Any) -> Floats:
+            return np.asarray(self._ax.transData.transform(np.reshape(places, (-1, 2))) * scale)
+
+        marks, anchors = in_points(self._marks), in_points([label.xy for label, _ in self._labels])
         low, high = self._ax.bbox.get_points() * scale
-        taken = np.vstack([anchors, places])
-        sizes = np.vstack([np.full(anchors.shape, _RING), fixed[:, 2:]])
+        taken, sizes = anchors, np.full(anchors.shape, float(_RING))
+        for name, spots in self._names:
+            size, centres = _size(name.get_text()), in_points(spots)
+            free = np.flatnonzero(_covered(centres, taken, sizes + size) == 0)
+            name.set_visible(len(free) > 0)
+            if len(free):
+                name.xy = name.xyann = tuple(spots[free[0]])
+                taken, sizes = np.vstack([taken, centres[free[0]]]), np.vstack([sizes, size])
         for (label, size), anchor in zip(self._labels, anchors, strict=True):
             centres = anchor + _OFFSETS
             is_outside = ((centres - size < low) | (centres + size > high)).any(axis=1)

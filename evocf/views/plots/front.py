@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
 from evocf.views.labels import has_long_tail, number_text, short
-from evocf.views.palette import BAND, BLUE, GREY, INK, MUTED, ORANGE, PICKS, SKY
+from evocf.views.palette import BAND, BLUE, GREEN, GREY, INK, MUTED, ORANGE, PICKS, SKY
 from evocf.views.plots import style
 from evocf.views.plots.badges import Badges
 
@@ -24,7 +24,7 @@ _MANY_POINTS = 50  # and from here on, the other rows are smaller and paler
 # On these axes the explained row is at 0, which needs no line.
 _COUNTED_FROM_THE_ROW = ("distance", "n_changed")
 _ROW_LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9, "linestyle": (0, (4, 4)), "alpha": 0.6}
-_NAMED_AT = (0.62, 0.78, 0.94)  # of the way along the points
+_NAMED_AT = (0.62, 0.78, 0.94)  # of the way along each light staircase, if there is room
 _ROLE_WIDTH = 72
 _MOST_UPRIGHT = 4  # more names would run into each other
 
@@ -79,10 +79,12 @@ class Front:
         What each pick is best at.
     unit
         A sentence on what a distance amounts to.
+    edges
+        Gives the values at which the target begins and ends in a column.
     labels
         `{column: axis label}`.
-    objectives
-        The columns that are worth an axis.
+    objectives, minimised
+        The columns that are worth an axis, and those of them in which lower is better.
     staircase
         Gives the frontier on two columns.
     """
@@ -98,8 +100,10 @@ class Front:
     roles: list[str]
     unit: str
     band: Band | None
+    edges: Callable[[str], list[float]]
     labels: dict[str, str]
     objectives: list[str]
+    minimised: list[str]
     staircase: Callable[[str, str], Staircase]
 
     @property
@@ -130,10 +134,13 @@ def draw_front(front: Front, x: str, y: str, ax: Axes | None) -> Axes:
 
 
 def _pick_keys(front: Front) -> list[style.Key]:
-    return style.pick_keys(
-        label + f"\n    {short(role, _ROLE_WIDTH)}" * bool(role)
-        for label, role in zip(front.picks.values(), front.roles, strict=False)
-    )
+    """Only steps are drawn hollow, and a pick need be none, so its key warns of it."""
+    texts = []
+    for (index, label), role in zip(front.picks.items(), front.roles, strict=False):
+        notes = [short(role, _ROLE_WIDTH), "Unlike the data" * bool(front.unusual[index])]
+        second = ". ".join(filter(None, notes))
+        texts.append(label + f"\n    {second}" * bool(second))
+    return style.pick_keys(texts)
 
 
 def draw_pairs(front: Front, figure: Figure | None) -> Figure:
@@ -150,7 +157,8 @@ def draw_pairs(front: Front, figure: Figure | None) -> Figure:
         keys |= {text: (handle, text) for handle, text in drawn}
         ax.set_xlabel(_label(front, x) if row == side else "", **style.TEXT)
         ax.set_ylabel(front.labels[y] if column == 0 else "", **style.TEXT)
-    corner = figure.add_subplot(grid[0, -1])
+    half = max(1, side // 2)  # a legend wider than its cells would push the panels apart
+    corner = figure.add_subplot(grid[:half, half:])
     corner.set_axis_off()
     picks = style.pick_keys(front.picks.values())
     style.legend(corner, [*keys.values(), *picks], loc="upper right")
@@ -178,6 +186,7 @@ def _draw_panel(
         *_draw_minimal(ax, points.loc[front.minimal]),
         *_draw_misses(ax, front.misses[[x, y]].astype(float)),
         *_draw_row(ax, front, x, y),
+        *_draw_edges(ax, front, x, y),
         *_draw_band(ax, front.band, x, y),
     ]
     badges = Badges(ax, points)
@@ -221,17 +230,17 @@ def _draw_fewer(
 ) -> list[style.Key]:
     """Each runs on to the worst `x`, since no more can be had there with so few changes."""
     sign, scale = stairs.worse[0], ax.xaxis.get_transform()
-    start, end = sign * (sign * points.iloc[:, 0]).agg(["min", "max"])
-    # Each name has a stretch of its own, so that those of close lines do not collide.
-    places = scale.inverted().transform(np.interp(_NAMED_AT, (0, 1), scale.transform([start, end])))
+    end = sign * (sign * points.iloc[:, 0]).max()
     look: dict[str, Any] = {"color": SKY, "linewidth": 1.2, "marker": "o", "markersize": 3.5}
-    for place, (label, steps) in zip(places, stairs.fewer.items(), strict=False):
+    for first, (label, steps) in zip(_NAMED_AT, stairs.fewer.items(), strict=False):
         xs, ys = points.loc[steps].to_numpy().T
         stair: dict[str, Any] = {"drawstyle": "steps-post", "markevery": slice(len(steps))}
         ax.plot([*xs, end], [*ys, ys[-1]], zorder=2.8, gid=label, **stair, **look)
-        passed = np.flatnonzero(sign * xs <= sign * place)
-        spot = (place, ys[passed[-1]]) if len(passed) else ((xs[-1] + end) / 2, ys[-1])
-        badges.on_a_line(label, *spot, BLUE)
+        shares = sorted(np.linspace(0.06, 0.94, 23), key=lambda share: abs(share - first))
+        ends = scale.transform([xs[0], end])
+        places = scale.inverted().transform(np.interp(shares, (0, 1), ends))
+        passed = np.searchsorted(sign * xs, sign * places, "right").clip(1) - 1
+        badges.on_a_line(label, np.column_stack([places, ys[passed]]), BLUE)
     return [(Line2D([], [], **look), "The same, with few changes")] * bool(stairs.fewer)
 
 
@@ -256,6 +265,13 @@ def _draw_band(ax: Axes, band: Band | None, x: str, y: str) -> list[style.Key]:
     ax.add_artist(patch)
     ax.update_datalim([(band.high, band.high)], updatex=not lies_across, updatey=lies_across)
     return [(Patch(color=BAND), band.label)]
+
+
+def _draw_edges(ax: Axes, front: Front, x: str, y: str) -> list[style.Key]:
+    look: dict[str, Any] = {"color": GREEN, "linewidth": 1.2, "zorder": 1, "gid": "edge"}
+    lines = [ax.axvline(edge, **look) for edge in front.edges(x)]
+    lines += [ax.axhline(edge, **look) for edge in front.edges(y)]
+    return [(line, "The target's edge") for line in lines[:1]]
 
 
 def _draw_others(ax: Axes, points: pd.DataFrame, *, recede: bool) -> list[style.Key]:
@@ -324,15 +340,21 @@ def draw_parallel(front: Front, ax: Axes | None) -> Axes:
     tilt = len(names) > _MOST_UPRIGHT
     labels = [front.labels[name] for name in names]
     style.name_ticks(ax.xaxis, range(len(names)), labels, **style.TILTED if tilt else {})
-    # Only the prediction can have its better end at the top.
-    rises = "prediction" in names and front.staircase("distance", "prediction").worse[1] < 0
-    ax.set_ylabel("Lower is better" + ", except on the last axis" * rises, **style.SMALL)
+    ax.set_ylabel(_where_lower_is_better(front), **style.SMALL)
     ax.tick_params(length=0)
     ax.grid(False)
     ax.spines[:].set_visible(False)
     style.legend_below(ax, keys, 1.1 if tilt else 0.3)
     style.title(ax, front.title, preface=front.target)
     return ax
+
+
+def _where_lower_is_better(front: Front) -> str:
+    """The model's outputs come last, and only those may have another better end, or none."""
+    count = len(list(takewhile(front.minimised.__contains__, front.objectives)))
+    rest = {0: "", 1: ", except on the last axis"}
+    others = len(front.objectives) - count
+    return "Lower is better" + rest.get(others, f" on the first {count} axes")
 
 
 def _lines(ax: Axes, heights: pd.DataFrame, text: str, **look: Any) -> list[style.Key]:

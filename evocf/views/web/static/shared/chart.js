@@ -32,6 +32,14 @@ const KEYS = [
   ["The row as it is", "now"],
 ];
 
+/** A shape's place behind the marks: between two values of one axis, and all along the other. */
+const stripe = (side, low, high) => ({
+  layer: "below",
+  ...(side === 0
+    ? { x0: low, x1: high, yref: "paper", y0: 0, y1: 1 }
+    : { y0: low, y1: high, xref: "paper", x0: 0, x1: 1 }),
+});
+
 export class Chart {
   #revision = 1; // plotly keeps the reader's zoom while this stays the same
   #isListening = false;
@@ -101,6 +109,7 @@ export class Chart {
     if (fewer.length) keys.splice(1, 0, key("fewer", "The same, with few changes"));
     if (!isDrawn("The row as it is") && this.#rowLines().length)
       keys.push(key("now-line", "The row as it is"));
+    if (this.#edges().length) keys.push(key("edge", "The target's edge"));
     if (this.#band().length) keys.push(key("band", data.usual.label));
     return keys;
   }
@@ -156,7 +165,7 @@ export class Chart {
       xaxis: this.#axis(axisKeys[0]),
       yaxis: this.#axis(axisKeys[1]),
       annotations: this.#labels(),
-      shapes: [...this.#band(), ...this.#rowLines()],
+      shapes: [...this.#band(), ...this.#edges(), ...this.#rowLines()],
       font: { family: "system-ui, sans-serif", color: colours.muted },
       hoverlabel: {
         bgcolor: "white",
@@ -203,7 +212,9 @@ export class Chart {
       const drawn = this.marks.flatMap(({ trace }) => (trace.visible === false ? [] : trace[name]));
       const band = axisKeys[side] === "implausibility" ? this.#aroundTheBand() : [];
       const row = placesRow(this.axes[side]) ? [this.axes[side].row] : [];
-      const all = [...drawn, ...band, ...row].map((value) => this.#scaled(value, side));
+      const all = [...drawn, ...band, ...row, ...this.axes[side].edges].map((value) =>
+        this.#scaled(value, side),
+      );
       const [low, high] = [Math.min(...all), Math.max(...all)];
       return (at) => (low < high ? PADDING + ((1 - 2 * PADDING) * (at - low)) / (high - low) : 0.5);
     });
@@ -245,19 +256,20 @@ export class Chart {
   /** A line at each value of the explained row that others can be compared with. */
   #rowLines() {
     const { colours, axisKeys } = this.state;
-    const [across, up] = this.axes;
-    const lines = [
-      { x0: across.row, x1: across.row, yref: "paper", y0: 0, y1: 1 },
-      { y0: up.row, y1: up.row, xref: "paper", x0: 0, x1: 1 },
-    ];
-    const look = {
-      type: "line",
-      layer: "below",
-      line: { color: colours.muted, width: 1, dash: "dash" },
-    };
-    const hasLine = (side) =>
-      placesRow(this.axes[side]) && !COUNTED_FROM_THE_ROW.includes(axisKeys[side]);
-    return lines.filter((_, side) => hasLine(side)).map((line) => ({ ...line, ...look }));
+    const line = { color: colours.muted, width: 1, dash: "dash" };
+    return this.axes.flatMap((axis, side) =>
+      placesRow(axis) && !COUNTED_FROM_THE_ROW.includes(axisKeys[side])
+        ? [{ ...stripe(side, axis.row, axis.row), type: "line", line }]
+        : [],
+    );
+  }
+
+  /** Where the target begins and ends on an output's axis. */
+  #edges() {
+    const line = { color: this.state.colours.green, width: 1.5 };
+    return this.axes.flatMap(({ edges }, side) =>
+      edges.map((edge) => ({ ...stripe(side, edge, edge), type: "line", line })),
+    );
   }
 
   /** Without room above it, the band would look like the plot's background. */
@@ -270,14 +282,8 @@ export class Chart {
   #band() {
     const { colours, data, axisKeys } = this.state;
     if (!data.usual || !axisKeys.includes("implausibility")) return [];
-    const [low, high] = data.usual.ends;
-    const place =
-      axisKeys[0] === "implausibility"
-        ? { x0: low, x1: high, yref: "paper", y0: 0, y1: 1 }
-        : { y0: low, y1: high, xref: "paper", x0: 0, x1: 1 };
-    return [
-      { ...place, type: "rect", layer: "below", fillcolor: colours.band, line: { width: 0 } },
-    ];
+    const place = stripe(axisKeys.indexOf("implausibility"), ...data.usual.ends);
+    return [{ ...place, type: "rect", fillcolor: colours.band, line: { width: 0 } }];
   }
 
   #nameOfStaircase({ most, steps }, place) {

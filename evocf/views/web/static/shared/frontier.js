@@ -60,7 +60,9 @@ export function summaryOf(frontier, [x, y], { axes, negligible }) {
       return amount >= negligible * between(stops[0], stops.at(-1), key) ? amount : 0;
     });
     const ending = x === "n_changed" && price > 1 ? "" : "s";
-    const gained = gainText(y, axes[y], gain, before.values[y], ending);
+    const further = before === stops[0] ? "" : "a further ";
+    const share = further + percentText(gain / stops[0].values[y]);
+    const gained = gainText(y, axes[y], gain, share, ending);
     return `${priceText(x, axes[x], price)} ${gained}`;
   };
   if (!stops.length) return "";
@@ -87,9 +89,9 @@ function priceText(key, { spoken, isOutput }, amount) {
   return `${isOutput ? "giving up" : "another"} ${amountText(amount)} in ${spoken}`;
 }
 
-function gainText(key, { spoken, sign, isOutput }, amount, start, ending) {
+function gainText(key, { spoken, sign, isOutput }, amount, share, ending) {
   if (!amount) return `gain${ending} next to nothing in ${spoken}`;
-  if (key === "implausibility") return `lower${ending} ${spoken} by ${percentText(amount / start)}`;
+  if (key === "implausibility") return `lower${ending} ${spoken} by ${share}`;
   if (key === "n_changed") return `save${ending} ${counted(amount, "change")}`;
   if (!isOutput) return `save${ending} ${amountText(amount)} in ${spoken}`;
   return `${sign < 0 ? "raise" : "lower"}${ending} ${spoken} by ${amountText(amount)}`;

@@ -10,7 +10,7 @@ const CHANGES_PER_LINE = 8;
 function figuresOf(variants, data) {
   if (!data.showsReach) return [variants.length];
   const furthest = furthestOf(variants, data);
-  return [variants.length, `${furthest.texts.output0} (No. ${furthest.index})`];
+  return [variants.length, `${furthest.texts.output0} (No.\u00a0${furthest.index})`];
 }
 
 export class Table {
