@@ -20,8 +20,9 @@ def found(model, *args, method=None, **kwargs):
     return result
 
 
-def diagonal(**limits):
-    return found(earns_enough, DIAGONAL, DIAGONAL.iloc[[0]], **limits)
+def diagonal(exclude_records=False):
+    """By default the whole front, which runs on to a record."""
+    return found(earns_enough, DIAGONAL, DIAGONAL.iloc[[0]], exclude_records=exclude_records)
 
 
 def either_way():

@@ -75,7 +75,8 @@ def test_a_loaded_result_with_rules_is_scored_under_its_index_and_by_the_seed(tm
 def test_picks_keep_their_index():
     data = pd.DataFrame({"a": range(5), "b": range(5)})
     explainer = Explainer(lambda rows: rows["a"] >= 3, data)
-    picks = explainer.explain(ZEROS, TRUE).best(2, by="implausibility")
+    whole = explainer.explain(ZEROS, TRUE, constraints=Constraints(exclude_records=False))
+    picks = whole.best(2, by="implausibility")
     assert explainer.robustness(picks).index.tolist() == [3, 2]
 
 

@@ -150,8 +150,8 @@ def test_printing_points_out_a_changed_column_that_may_be_names():
     data = pd.DataFrame({"name": [f"P{n % 299}" for n in range(1500)], "a": range(1500)})
 
     def printed(**limits):
-        model, row = lambda rows: (rows["name"] == "P7") | (rows["a"] > 200), data.iloc[[0]]
-        return repr(explain(model, data, row, **limits))
+        model, row = lambda rows: (rows["name"] == "P7") | (rows["a"] > 600), data.iloc[[0]]
+        return repr(explain(model, data, row, method=None, **limits))
 
     assert "name has 299 levels" in printed()
     assert "levels" not in printed(immutable=["name"])

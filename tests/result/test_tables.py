@@ -85,7 +85,8 @@ def test_importance_is_the_share_of_strategies_that_need_a_feature():
 def test_near_copies_do_not_inflate_importance():
     rows = [(1, 1, 1, 0), (4, 2, 1, 0), (4, 1, 2, 0), (2, 5, 5, 1), (5, 3, 3, 0)]
     data = pd.DataFrame(rows, columns=["a", "x", "y", "b"])
-    result = found(lambda rows: (rows["a"] >= 4) | (rows["b"] == 1), data, data.iloc[[0]])
+    model, row = lambda rows: (rows["a"] >= 4) | (rows["b"] == 1), data.iloc[[0]]
+    result = found(model, data, row, exclude_records=False)
     assert sum("a" in features for features in result.strategies["features"]) >= 3
     assert result.importance.to_dict() == {"a": 0.5, "b": 0.5, "x": 0, "y": 0}
 
