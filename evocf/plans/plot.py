@@ -30,7 +30,7 @@ def draw_plans(title: str, plans: pd.DataFrame, picks: Mapping[int, str], ax: Ax
         keys.append((line, f"{size} action{'s' * (size != 1)}"))
     badges = Badges(ax, plans[["coverage", "distance"]])
     for place, pick in enumerate(picks):
-        badges.pick(place, plans["coverage"][pick], plans["distance"][pick])
+        badges.ring(place, plans["coverage"][pick], plans["distance"][pick])
     style.scale(ax, "y", plans["distance"].to_numpy())
     ax.set_xlim(0, 1.03)
     ax.margins(y=0.1)

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backend_bases import MouseEvent
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from playwright.sync_api import expect
@@ -296,3 +297,12 @@ def test_the_plot_of_changes_gives_an_own_objective(ax):
     result = result_of("priced")
     price = result._picks().objectives["price"].iloc[-1]
     assert any(t.endswith(f"price 367 → {price:g}") for t in texts(result.plot.changes(ax=ax)))
+
+
+def test_a_click_in_a_window_picks_what_a_user_drew(ax):
+    canvas, picked = result_of("found").plot(ax=ax).figure.canvas, []
+    (point,) = ax.plot(3, 0.1, "o", picker=5)
+    canvas.mpl_connect("pick_event", lambda event: picked.append(event.artist))
+    ax.figure.draw_without_rendering()
+    ax.figure.pick(MouseEvent("button_press_event", canvas, *ax.transData.transform((3, 0.1)), 1))
+    assert picked == [point]

@@ -35,7 +35,7 @@ class Badges(Artist):
         self.set_in_layout(False)
         ax.add_artist(self)
 
-    def pick(self, place: int, x: float, y: float) -> None:
+    def ring(self, place: int, x: float, y: float) -> None:
         """Rings the point of the pick at `place`, counted from 0, and numbers it."""
         colour = PICKS[place]
         ring: dict[str, Any] = {"facecolors": "none", "linewidths": 1.8, "clip_on": False}
@@ -49,7 +49,7 @@ class Badges(Artist):
     def on_a_line(self, text: str, spots: Floats, colour: str) -> None:
         """This one takes the first of the `spots` that has room, and is left out if none has."""
         paper = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.9}
-        look = style.SMALL | {"color": colour, "ha": "center", "va": "center", "bbox": paper}
+        look = dict[str, Any](style.SMALL, color=colour, ha="center", va="center", bbox=paper)
         name = self._ax.annotate(text, tuple(spots[0]), zorder=5.6, in_layout=False, **look)
         self._names.append((name, spots))
 

@@ -191,7 +191,7 @@ def _draw_panel(
     ]
     badges = Badges(ax, points)
     for place, index in enumerate(front.picks):
-        badges.pick(place, points[x][index], points[y][index])
+        badges.ring(place, points[x][index], points[y][index])
     ax.margins(0.06, 0.1)
     return keys, badges
 

@@ -90,7 +90,7 @@ def figure_title(figure: Figure, text: str) -> None:
 def hint_below(ax: Axes, text: str) -> None:
     """A remark under the label of the horizontal axis."""
     text = _wrapped(text, ax.bbox.width / ax.figure.dpi, 16, 1)
-    look = SMALL | {"ha": "center", "va": "top"}
+    look = dict[str, Any](SMALL, ha="center", va="top")
     ax.annotate(text, (0.5, 0), (0, -34), "axes fraction", "offset points", **look)
 
 

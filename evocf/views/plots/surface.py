@@ -122,7 +122,7 @@ def _points(ax: Axes, surface: Surface) -> list[style.Key]:
             keys.append(style.marker_key(text, "o", edge, markerfacecolor=fill))
     badges = Badges(ax, points[["x", "y"]])
     for place, index in enumerate(surface.picks):
-        badges.pick(place, points["x"][index], points["y"][index])
+        badges.ring(place, points["x"][index], points["y"][index])
     return keys[::-1]
 
 
