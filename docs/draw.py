@@ -58,7 +58,8 @@ def serve_and_photograph(*arguments, serve=server.serve, **options):
 def keep(saved: Path, kept: Path) -> None:
     with Image.open(saved) as image:
         for colours in PALETTES:
-            small = image.convert("RGB").quantize(colours, Image.Quantize.MEDIANCUT)
+            # A median cut would spend the palette on large areas, and discolour small marks.
+            small = image.convert("RGB").quantize(colours, Image.Quantize.MAXCOVERAGE, kmeans=1000)
             small.save(kept, optimize=True)
             if kept.stat().st_size <= LARGEST:
                 break

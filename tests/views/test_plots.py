@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import evocf
+from evocf.views.plots import style
 from tests.result.cases import STEPS, priced_steps
 from tests.views.cases import CASES, DATA, DOLLARS, EXPLAINER, ROW, TARGET, case, result_of, score
 
@@ -237,3 +238,10 @@ def test_surface_keeps_the_rows_and_the_picks_among_many_levels(ax):
     levels = ticks(explainer.plot_surface(result, "age", "town", ax=ax).yaxis)
     assert len(levels) == 30
     assert {"town 222", "town 444"} <= set(levels)
+
+
+@pytest.mark.parametrize(("high", "middle"), [(10_000, "5,000"), (6000, "5000")])
+def test_an_axis_groups_the_thousands_of_all_its_ticks_or_of_none(ax, high, middle):
+    style.number_ticks(ax.xaxis)
+    ax.set_xticks([0, 5000, high])
+    assert ticks(ax.xaxis)[:2] == ["0", middle]

@@ -108,7 +108,7 @@ def name_ticks(axis: Axis, positions: Iterable[float], names: Iterable[str], **l
 
 def number_ticks(axis: Axis, *, whole: bool = False) -> None:
     axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_text(value)))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick_text(value, axis)))
 
 
 def scale(ax: Axes, side: str, values: Floats) -> None:
@@ -129,8 +129,9 @@ def log_scale(ax: Axes, side: str, values: Floats) -> None:
     axis.set_minor_locator(NullLocator())
 
 
-def _tick_text(value: float) -> str:
-    if abs(value) >= 10_000:
+def _tick_text(value: float, axis: Axis) -> str:
+    """Years take no comma, but 5,000 does beside 10,000."""
+    if abs(value) >= 1000 and max(abs(value), *abs(np.array(axis.get_view_interval()))) >= 10_000:
         return f"{value:,.12g}"
     return np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
 
