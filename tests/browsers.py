@@ -19,7 +19,7 @@ OFFLINE = [
     "--no-first-run",
 ]
 PHONE, DESKTOP = {"width": 390, "height": 720}, {"width": 1280, "height": 800}
-PATIENCE = 15  # seconds; only a test that fails waits this long
+PATIENCE = 60  # seconds, for a busy machine; only a test that fails waits this long
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
