@@ -66,8 +66,8 @@ def _build_advice(found: AdviceOutcome, result: Result) -> Advice:
     if not options:
         return _without_options(result, found.margin)
     question, result = found.outcome.problem.question, replace(result, ranked=True)
-    positions, lines = {name: j for j, name in enumerate(question.layout.features)}, []
-    open_steps = []
+    positions = {name: j for j, name in enumerate(question.layout.features)}
+    lines, open_steps = list[tuple[object, ...]](), []
     for number, name, old, new in changes_of(result):
         j, option, ends = positions[name], options[number], [np.nan, np.nan]
         if question.layout.numeric[j]:

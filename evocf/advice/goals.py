@@ -18,7 +18,7 @@ from evocf.spec.features import range_of
 
 _MOST_LISTED = 12  # as many as a number with few values has
 _MOST_LISTED_IF_EVEN = 5  # more read better as a range in steps
-_DIGITS_OF_AN_END = 2  # in older advice, a range may end on somebody's record
+_DIGITS_OF_AN_END = 2  # in full, an end near the data's extreme is or looks like somebody's record
 
 
 class StepGoal(NamedTuple):
@@ -97,10 +97,10 @@ def _values(advice: AdviceData, step: Any, axis: Axis, *, is_open: bool) -> Step
             if len(values) <= _MOST_LISTED_IF_EVEN:
                 return StepGoal(_listed(result, name, values))
             spacing = float(f"{gaps[0]:.12g}")  # free of float dust
-            span = _span(result, step, is_open=False)
+            span = _span(advice, step, is_open=False)
             steps = difference_text(result.schema, name, spacing)
             return span._replace(words=f"{span.words} in steps of {steps}")
-    span = _span(result, step, is_open=is_open)
+    span = _span(advice, step, is_open=is_open)
     if span.open_end is None and step.high - step.low == axis.step == 1:
         return StepGoal(_listed(result, name, [step.low, step.high]))
     skipped = (as_read(axis.storage, code) for code in axis.skipped)
@@ -135,14 +135,17 @@ def _listed(result: ResultData, name: Hashable, values: list[float]) -> str:
     return f"between {ends} among the permitted values"
 
 
-def _span(result: ResultData, step: Any, *, is_open: bool) -> StepGoal:
+def _span(advice: AdviceData, step: Any, *, is_open: bool) -> StepGoal:
+    result = advice._result
     schema, name, rises = result.schema, step.feature, _rises(result, step)
     low = to_cents(schema, name, step.low, ROUND_CEILING)
     high = to_cents(schema, name, step.high, ROUND_FLOOR)
     if not low < high or name in result.constraints.steps:  # steps count from the very number
         low, high = step.low, step.high
     start, end = (low, high) if rises else (high, low)
-    if _ends_with_the_feature(result, step, rises):
+    if _ends_with_the_feature(result, step, rises) or (
+        is_open and step.Index in advice._open_steps
+    ):
         short = to_digits(end, _DIGITS_OF_AN_END, ROUND_FLOOR if rises else ROUND_CEILING)
         end = short if low <= short <= high else end
     elif not is_open:

@@ -7,7 +7,7 @@ from evocf import checks
 from evocf.advice.data import AdviceData
 from evocf.advice.goals import StepGoal
 from evocf.data import dtypes
-from evocf.result.data import Encoded, ResultData, classes_reached, followers_of
+from evocf.result.data import Encoded, ResultData, classes_reached, followers_of, too_unusual
 from evocf.result.tables import Change, cells, changes_by_row, effects_by_row
 from evocf.result.text import changes, sentences
 from evocf.result.text.outputs import outputs_of
@@ -21,13 +21,12 @@ _DIGITS_OF_A_DERIVED_VALUE = 3
 
 
 def option_texts(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]:
-    result, texts = advice._result, []
-    by_option = [[step for step, _ in steps if step.option == n] for n in advice.options.index]
+    result, parts, texts = advice._result, parts_of_options(advice), []
     for number, (effects, derived) in enumerate(consequences(result)):
         own = [(step, goal) for step, goal in steps if step.option == number]
         text = _option(result.schema, own, effects, derived)
-        text += _class_reached(result, by_option[number], number)
-        texts.append(text + _comparison(advice, by_option, number))
+        text += _class_reached(result, [step for step, _ in own], number)
+        texts.append(text + _comparison(advice, number, parts[number]))
     return texts
 
 
@@ -35,15 +34,27 @@ def option_numbers(positions: Iterable[int]) -> str:
     return sentences.joined([str(position + 1) for position in positions], "or")
 
 
-def _comparison(advice: AdviceData, by_option: list[list[Any]], number: int) -> str:
+def parts_of_options(advice: AdviceData) -> list[list[int]]:
+    """Per option, the others that it contains."""
+    steps = [list(lines.itertuples()) for _, lines in advice.steps.groupby("option")]
+    return [
+        [n for n, part in enumerate(steps) if part is not own and _contains(own, part)]
+        for own in steps
+    ]
+
+
+def _comparison(advice: AdviceData, number: int, parts: list[int]) -> str:
     """What an option offers over the others, where the reader could not tell."""
     margins, modest = advice.options["margin"], advice.options["modest"]
-    others, less_safe = margins.index.drop(number), margins < margins[number]
-    if parts := [other for other in others if _contains(by_option[number], by_option[other])]:
-        purpose = ": the rest leaves more to spare if anything else changes"
-        return f" Option {option_numbers(parts)} would be enough{purpose * all(less_safe[parts])}."
+    less_safe = margins < margins[number]
+    if parts:  # one that lies as deep lies on a bump of the model
+        purpose = "leaves more to spare" if less_safe[parts].all() else "is a precaution"
+        enough = f"Option {option_numbers(parts)} would be enough"
+        return f" {enough}: the rest {purpose} if anything else changes."
     safest = margins.idxmax() if modest.all() else modest.idxmin()
-    if number != safest or not len(beaten := margins.index[less_safe & modest]):
+    beaten = margins.index[less_safe & modest]
+    # The letter calls an unusual option less certain, and so does not commend it.
+    if number != safest or not len(beaten) or too_unusual(advice._result)[number]:
         return ""
     return f" This leaves more to spare than option {option_numbers(beaten)}."
 

@@ -12,7 +12,7 @@ from evocf import checks
 from evocf.advice.amounts import may_be_rounded, typical_amount
 from evocf.advice.data import AdviceData, runs_upwards
 from evocf.advice.goals import StepGoal, goals
-from evocf.advice.instructions import consequences, option_numbers, option_texts
+from evocf.advice.instructions import consequences, option_numbers, option_texts, parts_of_options
 from evocf.data import dtypes
 from evocf.files.text import printable
 from evocf.result.data import ResultData, breaks, is_accepted_but_breaks_a_constraint, too_unusual
@@ -145,17 +145,22 @@ def _reason(advice: AdviceData, name: Hashable, value: Any, typical: Any) -> Sta
         usual = _typical_text(schema, name, typical, value)
         compares = usual.removeprefix("about ") != own
         compares &= len(levels_of(declared)) <= _MOST_LEVELS_TO_COMPARE
-        compares &= not _is_led_away(advice, name, typical)
+        compares &= not _is_led_away(advice, name, value, typical)
     beside = f" (typically {usual})" if compares else ""
     return StatedReason(feature, own, usual, f"{feature[0].upper()}{feature[1:]}: {own}{beside}")
 
 
-def _is_led_away(advice: AdviceData, name: Hashable, typical: Any) -> bool:
-    """Whether an option takes a number away from the typical one, which would read as at odds."""
-    return checks.is_number(typical) and any(
-        (step.new - step.old) * (float(typical) - step.old) < 0
-        for step in advice.steps.dropna().itertuples()
-        if step.feature == name
+def _is_led_away(advice: AdviceData, name: Hashable, value: Any, typical: Any) -> bool:
+    """Whether a number is asked or allowed to move only away from the typical one.
+
+    That one would then read as advice to the contrary, such as to run up debt.
+    """
+    if dtypes.is_missing(value) or not (checks.is_number(typical) and checks.is_number(value)):
+        return False
+    limits, rises = advice._result.constraints, typical > value
+    steps: Any = advice.steps.dropna().itertuples()
+    return name in (limits.decrease_only if rises else limits.increase_only) or any(
+        (step.new > step.old) != rises for step in steps if step.feature == name
     )
 
 
@@ -217,8 +222,7 @@ def _remarks(advice: AdviceData, steps: list[tuple[Any, StepGoal]]) -> list[str]
         for number, texts in enumerate(breaks(result), start=1)
         if texts
     ]
-    if advice.steps["option"].duplicated().any():
-        lines.append("An option counts as a whole: a part of it may not be enough.")
+    lines += _on_whole_options(advice)
     if result.graph:
         lines.append(
             "What follows from a change rests on assumptions about how these things affect each "
@@ -245,6 +249,15 @@ def _on_modest_options(advice: AdviceData) -> list[str]:
         return []
     which = "this advice" if modest.all() else f"option {option_numbers(modest.index[modest])}"
     return [f"A small change in other details, or in how decisions are made, could undo {which}."]
+
+
+def _on_whole_options(advice: AdviceData) -> list[str]:
+    """It is not said of an option whose own words name a part that is enough."""
+    sizes, parts = advice.steps["option"].value_counts(), parts_of_options(advice)
+    if not (whole := [n for n in advice.options.index if sizes[n] > 1 and not parts[n]]):
+        return []
+    which = f"Option {option_numbers(whole)}" if any(parts) else "An option"
+    return [f"{which} counts as a whole: a part of it may not be enough."]
 
 
 def _on_unusual_options(result: ResultData) -> list[str]:

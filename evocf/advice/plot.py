@@ -42,14 +42,15 @@ def plot_advice(advice: AdviceData, figure: Figure | None) -> Figure:
         if len(options[step.option]) < _MOST_STEPS:
             options[step.option].append(_panel(advice, encoded, step, goal))
     title = letter.headline(advice)
-    if (advice.options["n_changed"] > _MOST_STEPS).any():
+    if (advice.steps["option"].value_counts() > _MOST_STEPS).any():
         title += f" (up to {_MOST_STEPS} changes of each are drawn)"
     return _draw(title, options, figure)
 
 
 def _panel(advice: AdviceData, encoded: Encoded, step: Any, goal: StepGoal) -> StepPanel:
     schema, j = advice._result.schema, encoded.names.index(step.feature)
-    title = f"{spoken_name(schema, step.feature)}: {goal.words}"
+    name = spoken_name(schema, step.feature)
+    title = f"{name[0].upper()}{name[1:]}: {goal.words}"
     bins, shares = advice._histograms.get(step.feature, ([], []))
     own, aim = encoded.origin[j], encoded.X[step.option, j]
     if encoded.layout.numeric[j]:
@@ -68,11 +69,15 @@ def _panel(advice: AdviceData, encoded: Encoded, step: Any, goal: StepGoal) -> S
 
 def _draw(title: str, options: list[list[StepPanel]], figure: Figure | None) -> Figure:
     columns = max([2, *map(len, options)])
-    figure = style.figure_for(figure, 0.6 + 3.4 * columns, 0.7 + 1.9 * max(1, len(options)))
+    figure = style.figure_for(figure, 0.6 + 3.4 * columns, 0.9 + 1.9 * max(1, len(options)))
     if not options:
         style.say(figure.add_subplot(), title)
         return figure
     style.figure_title(figure, title)
+    key = "Colour: the values that work."
+    if any(any(panel.shares) for panels in options for panel in panels):
+        key += " Grey: how common each value is on record."
+    figure.supxlabel(key, x=0.01, ha="left", **style.SMALL)
     grid = figure.add_gridspec(len(options), max(map(len, options)))
     for place, panels in enumerate(options):
         colour = PICKS[place % len(PICKS)]
@@ -112,6 +117,8 @@ def _draw_panel(ax: Axes, panel: StepPanel, colour: str) -> None:
         style.number_ticks(ax.xaxis, whole=not (seen[np.isfinite(seen)] % 0.5).any())
         digits = len(f"{max(abs(left), abs(right)):,.0f}")  # matplotlib allows for three
         ax.locator_params(axis="x", nbins=max(2, min(_MOST_TICKS, _DIGITS_PER_PANEL // digits)))
+        if 0 < len(bins) == len(panel.shares) <= min(_MOST_TICKS, _DIGITS_PER_PANEL // digits):
+            ax.set_xticks(bins)
     ax.set_title(
         textwrap.fill(panel.title, 44, max_lines=2, placeholder=" …"), loc="left", **style.TEXT
     )

@@ -80,6 +80,7 @@ def test_the_picture_marks_the_row_and_the_range_on_the_data():
     figure.canvas.draw()
     plt.close(figure)
     assert {text.get_text(): text.get_position()[0] for text in ax.texts} == {"now": 48, "aim": 24}
+    assert "Grey: how common" in figure.get_supxlabel()
     histogram, span = ax.patches
     assert histogram.get_data().values.sum() > 0.95
     assert (span.get_x(), span.get_width()) == (7, 17)  # few records have the least term
@@ -95,8 +96,23 @@ def test_no_range_and_no_aim_is_one_persons_extreme_value(limits, sign, tmp_path
     )
     advice = evocf.load(tmp_path / "advice.json")
     assert advice.steps[["new", "low", "high"]].stack().between(1300, 338_000).all()
-    assert not re.search("1,?237|338", advice.letter())
+    assert not re.search("1,?237|338", str(advice.to_dict()))
     assert f"did not consider pay {'above' if sign > 0 else 'below'}" in advice.letter()
+
+
+def test_an_end_that_stops_short_of_an_extreme_is_round():
+    data = pd.DataFrame({"pay": [*range(0, 9000, 30), 300_000]})
+    advice = advise(lambda r: r.pay > 4000, data, {"pay": 1000})
+    assert "We did not consider pay above 280,000.\n" in advice.letter()
+
+
+@pytest.mark.parametrize(
+    ("limit", "shown"), [("decrease_only", ""), ("immutable", " (typically 50)")]
+)
+def test_a_reason_holds_up_no_typical_value_that_the_reader_is_told_not_to_go_for(limit, shown):
+    data = pd.DataFrame({"debt": [32] * 40 + [50] * 60})
+    advice = advise(lambda r: r.debt > 40, data, {"debt": 32}, **{limit: ["debt"]})
+    assert f"- Debt: 32{shown}\n" in advice.letter()
 
 
 def test_a_reason_holds_up_no_typical_value_that_an_option_leads_away_from():
@@ -184,7 +200,9 @@ def test_a_number_with_few_values_names_them_and_not_what_lies_between(features)
 
     advice = advise(model, table(term=[12, 24, 36, 48, 60]), {"term": 12}, features=features)
     assert "1. Raise term from 12 to 36, 48 or 60.\n" in str(advice)
-    assert advice.plot(figure=Figure()).axes[0].get_title("left") == "term: 36, 48 or 60"
+    (ax,) = advice.plot(figure=Figure()).axes
+    assert ax.get_title("left") == "Term: 36, 48 or 60"
+    assert ax.get_xticks().tolist() == [12, 24, 36, 48, 60]
 
 
 def test_few_values_without_a_gap_still_read_as_a_range():

@@ -63,6 +63,45 @@ def test_a_drastic_change_is_asked_for_where_the_target_needs_it():
     assert 0 < advice.steps["new"].item() <= 300
 
 
+def test_a_drastic_change_is_not_asked_for_where_one_ordinary_change_will_do():
+    def model(rows):
+        return (rows.loan < 5500) | (rows.use < 40)
+
+    data = table(400, loan=(1000, 40_000), use=(20, 90))
+    advice = advise(model, data, {"loan": 18_000, "use": 80}, costs={"use": 2}, margin=0.1)
+    assert advice.steps["feature"].tolist() == ["use"]
+
+
+def test_the_default_margin_raises_an_amount_of_nothing_by_three_mads_at_most():
+    data = table(400, savings=(0, 40_000))
+    features = {"savings": Numeric(mad=500)}
+    advice = advise(lambda r: r.savings - 400, data, {"savings": 0}, SOLVENT, features=features)
+    assert 1000 < advice.steps["new"].item() <= 1500
+
+
+def test_the_default_margin_does_not_multiply_a_count_either():
+    data, features = table(400, years=(0, 45)), {"years": Numeric(mad=1)}
+    advice = advise(lambda r: r.years - 1.5, data, {"years": 1}, SOLVENT, features=features)
+    assert advice.steps["new"].tolist() == [3]
+
+
+def test_an_option_that_contains_one_as_deep_still_says_what_the_rest_is_for():
+    advice = asked(balance, margin=900)
+    advice.options["margin"] = 950.0  # as where the first lies on a bump
+    assert "Option 1 would be enough: the rest is a precaution" in advice.letter()
+
+
+def test_an_option_that_is_called_less_certain_is_not_commended():
+    def model(rows):
+        return np.select([rows.a > rows.b + 500, rows.c > 0], [9, 0.1], -1)
+
+    data = table(400, a=(0, 900), c=[0, 1]).assign(b=lambda r: r.a)
+    row = {"a": 250, "c": 0, "b": 250}
+    advice = advise(model, data, row, SOLVENT, margin=5, immutable=["b"], relations=False)
+    assert "Option 2 would make a case unlike those on record" in advice.letter()
+    assert "to spare" not in advice.letter()
+
+
 @pytest.mark.parametrize(("k", "modest"), [(3, [True, False]), (2, [True, False]), (1, [False])])
 def test_the_one_change_that_is_enough_comes_first_and_the_safe_option_keeps_its_place(k, modest):
     def model(rows):
@@ -73,6 +112,7 @@ def test_the_one_change_that_is_enough_comes_first_and_the_safe_option_keeps_its
     *simple, safe = ranges(advice)
     assert simple == [{"checks": (0, 1)}] * (k > 1)
     assert safe == {"debt": (0, 1020), "checks": (0, 1)}
+    assert ("counts as a whole" in advice.letter()) == (k == 1)
 
 
 def test_going_further_never_makes_a_step_of_the_first_option_needless():
@@ -126,6 +166,9 @@ def test_every_remark_is_true_of_the_letter_that_it_stands_in():
                 if other != own and all(low <= aim[n] <= high for n, (low, high) in span.items())
             ]
             assert numbers_after("Option", text) == parts
+            is_whole = "An option counts" in letter or own in numbers_after("\nOption", letter)
+            assert len(spans[own]) == 1 or is_whole == (not parts)
+            assert parts or "the rest" not in text
             beaten = numbers_after("to spare than option", text)
             assert (spare[beaten + parts * ("the rest" in text)] < spare[own]).all()
             said |= {"beaten"} if beaten else {"enough"} if parts else set()

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from evocf.advice.search.grid import Limits
-from evocf.advice.search.margin import extended, needs_every_step, safest_first
+from evocf.advice.search.margin import extended, needs_every_step, safest_first, shortened
 from evocf.advice.search.ranges import OptionRanges, widen
 from evocf.advice.search.requirements import AdviceQuestion, Requirements
 from evocf.advice.search.survey import NewValue
-from evocf.arrays import Bools, Floats
+from evocf.arrays import Bools, Floats, Ints
 from evocf.models.calls import Task, each
 from evocf.problem.objectives import Neighbours
 from evocf.problem.problem import CounterfactualProblem
@@ -80,6 +80,14 @@ def _is_rare(question: Question, X: Floats) -> Bools:
             low, high = np.quantile(known, [_RARE, 1 - _RARE])
             rare[:, j] = np.where(X[:, j] < space.origin[j], X[:, j] < low, X[:, j] > high)
     return rare
+
+
+def _mildest_first(requirements: Requirements, X: Floats, drastic: Bools) -> Ints:
+    """By ease, but a drastic aim comes last if an ordinary one takes no more steps."""
+    sizes = requirements.question.space.changed(X).sum(axis=1)
+    is_ordinary = ~drastic & ~_is_rare(requirements.question, X).any(axis=1)
+    is_needless = drastic & (sizes >= sizes[is_ordinary].min(initial=X.shape[1] + 1))
+    return np.lexsort((requirements.efforts(X) + _DRASTIC_EFFORT * drastic, is_needless))
 
 
 class Attempt:
@@ -178,14 +186,13 @@ class Attempt:
 
     def _has_banned_step(self, X: Floats) -> Bools:
         has_step = [X[:, feature] == value for feature, value in self._banned]
-        return np.any([np.zeros(len(X), bool), *has_step], axis=0)
+        return np.asarray(np.any([np.zeros(len(X), bool), *has_step], axis=0))
 
     def _find_simple(self) -> Task[None]:
         requirements = self._requirements
         drastic = requirements.grid.is_drastic(self.aims) & (requirements.margin > 0)
         if drastic.any():
-            efforts = requirements.efforts(self.aims) + _DRASTIC_EFFORT * drastic.any(axis=1)
-            order = np.argsort(efforts, kind="stable")
+            order = _mildest_first(requirements, self.aims, np.asarray(drastic.any(axis=1)))
             self.aims, drastic = self.aims[order], drastic[order]
         self._shortlist = Shortlist(self._question, self.aims, drastic)
         for _ in range(_MOST_PICKS):
@@ -212,8 +219,7 @@ class Attempt:
     def _towards_margin(self, aim: Floats, below: float = np.inf) -> Task[OptionRanges | None]:
         """An option on the features of `aim`, whose effort stays `below` a limit if it can."""
         requirements = self._requirements
-        if requirements.margin:
-            X = extended(requirements, aim)
+        if len(X := (extended if requirements.margin else shortened)(requirements, aim)):
             X = X[requirements.efforts(X) < below]
             X = X[(yield from needs_every_step(requirements, X))]
             if option := (yield from self._safest_of(X)):

@@ -43,6 +43,7 @@ class Grid:
         self.ends: Floats = np.array([(axis.low, axis.high) for axis in self.fine]).T
         # Per amount, the values that lie clear of the ends of its range. NaN for other features.
         self._inner = np.full(self.ends.shape, np.nan)
+        self._is_count = np.zeros(len(self.fine), bool)
         for j, (name, feature) in enumerate(question.layout.features.items()):
             if not (isinstance(feature, Numeric) and self._space.movable[j]):
                 continue
@@ -53,9 +54,14 @@ class Grid:
             self.ends[:, j] = self.round[j].low, self.round[j].high
             if name not in question.constraints.allowed and self.round[j].size > 1:
                 self._hide_extremes(question, j, feature, keeps_aims=not (rounded or on_seen))
-            if _is_amount(question, j, feature) and not self._space.forced[j]:
+            if self._space.forced[j] or _has_few_values(question, j, feature):
+                continue
+            low, high = range_of(feature)
+            if (high - low) * 10.0 ** (feature.decimals or 0) > _MOST_FOR_A_COUNT:
                 clear = self.fine[j].step / 2 + self.hidden[:, j] * 1.5 * ROOM * self._mad[j]
-                self._inner[:, j] = range_of(feature) + clear * [1, -1]
+                self._inner[:, j] = [low, high] + clear * [1, -1]
+            else:
+                self._is_count[j] = low >= 0
 
     def _hide_extremes(
         self, question: Question, j: int, feature: Numeric, *, keeps_aims: bool
@@ -109,13 +115,16 @@ class Grid:
     def _around(self, values: Floats) -> Limits:
         low, high = self._inner
         sizes = np.where((values > 0) & (low >= 0), values, np.nan)  # a balance has no multiples
-        return np.fmax(low, sizes / _DRASTIC), np.fmin(high, sizes * _DRASTIC)
+        # Nobody minds a count that goes from two to none, or from one to four.
+        is_small = self._is_count | ((values == 0) & (low >= 0))
+        bases = np.where(is_small, np.maximum(values, self._mad), sizes)
+        return np.fmax(low, sizes / _DRASTIC), np.fmin(high, bases * _DRASTIC)
 
     def within(self, limits: Limits | None) -> list[Axis]:
         """The round axes, cut to the `limits`."""
         axes = list(self.round)
         if limits is not None:
-            for j in np.flatnonzero(~np.isnan(self._inner[0])).tolist():
+            for j in np.flatnonzero(~np.isnan(self._inner[0]) | self._is_count).tolist():
                 wanted = np.array([limits[0][j], limits[1][j]])
                 low, high = self.beyond(j, wanted, np.array([1.0, -1.0]))
                 fits = wanted[0] <= low <= high <= wanted[1]
@@ -149,11 +158,8 @@ class Grid:
         return np.asarray(axis.choices[places.clip(0, len(axis.choices) - 1)])
 
 
-def _is_amount(question: Question, j: int, feature: Numeric) -> bool:
-    """Nobody minds a count that goes from two to none."""
-    low, high = range_of(feature)
-    has_few = feature.values or (question.records and question.records.few_values[j] is not None)
-    return not has_few and (high - low) * 10.0 ** (feature.decimals or 0) > _MOST_FOR_A_COUNT
+def _has_few_values(question: Question, j: int, feature: Numeric) -> bool:
+    return bool(feature.values or (question.records and question.records.few_values[j] is not None))
 
 
 def _middle(question: Question, j: int) -> float:

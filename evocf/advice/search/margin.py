@@ -1,4 +1,4 @@
-"""Takes an aim on towards the margin, and ranks aims by how much of it they keep."""
+"""Moves an aim on towards the margin or back, and ranks aims by how much of it they keep."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from evocf.models.calls import Task
 
 _LENGTHS, _SHORTEST = 200, 0.001  # of a change's extension, as shares of the longest one
 _NEGLIGIBLE = 0.05  # of a margin that is out of reach; nobody is asked to do more for so little
+_STEPS_BACK = 20  # of a round number
 _MOST_EXAMINED = 14  # each takes about ten predictions
 
 
@@ -25,6 +26,18 @@ def extended(requirements: Requirements, aim: Floats) -> Floats:
     X = np.vstack([aim, together, *alone])
     _, distinct = np.unique(X[:, moving], axis=0, return_index=True)
     return requirements.question.without_idle(X[distinct])
+
+
+def shortened(requirements: Requirements, aim: Floats) -> Floats:
+    """Round aims with one number a little nearer to the row. A search may end just short of one."""
+    grid, own = requirements.grid, requirements.question.space.origin
+    directions, X = grid.directions(aim[None])[0], [np.empty((0, len(aim)))]
+    for j in np.flatnonzero(directions).tolist():
+        wanted = aim[j] - directions[j] * grid.round[j].step * np.arange(1, _STEPS_BACK + 1)
+        values = np.unique(grid.beyond(j, wanted, np.full(_STEPS_BACK, directions[j])))
+        values = values[(values - own[j]) * (aim[j] - values) > 0]
+        X.append(np.where(np.arange(len(aim)) == j, values[:, None], aim))
+    return requirements.question.without_idle(np.vstack(X))
 
 
 def needs_every_step(requirements: Requirements, X: Floats) -> Task[Bools]:
@@ -68,4 +81,5 @@ def _best(margins: Floats, wanted: float) -> Ints:
 
 def _thinned(positions: Ints) -> Ints:
     """The first few, and ever fewer of the rest."""
-    return positions[np.geomspace(1, len(positions), _MOST_EXAMINED).round().astype(int) - 1]
+    places: Ints = np.geomspace(1, len(positions), _MOST_EXAMINED).round().astype(int) - 1
+    return positions[places]

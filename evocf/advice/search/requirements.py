@@ -114,7 +114,8 @@ class Requirements:
         """How much of the margin each aim keeps; below 0 if it is not valid, or lacks room."""
         depths = yield from self.depths(X)
         corners, around = yield from each([self.corners(X), self.surroundings(X, depths)])
-        return np.min([depths, corners / WITHIN_RANGE, around.clip(0, self.margin)], axis=0)
+        kept = np.min([depths, corners / WITHIN_RANGE, around.clip(0, self.margin)], axis=0)
+        return np.asarray(kept)
 
     def corners(self, X: Floats) -> Task[Floats]:
         """The least depth at the ranges' far ends: all at once, and every other one, each way."""
