@@ -20,6 +20,7 @@ def test_demo(evocf):
     assert run.code == 0
     assert "generated" in run.out
     assert "1. If " in run.out
+    assert "1. Have a guarantor.\n2. Lower the loan from €18,000 to €8,000 or less." in run.out
     assert Path("evocf-demo.png").read_bytes().startswith(b"\x89PNG")
     assert "<html" in Path("evocf-demo.html").read_text(encoding="utf-8")
 

@@ -36,6 +36,7 @@ CONSTRAINTS = Constraints(
     allowed={"months": [12, 24, 36, 48, 60]},
     steps={"income": 500, "debt": 100, "savings": 100, "loan": 100},
 )
+_CONTRACT = pd.CategoricalDtype(["none", "temporary", "permanent"], ordered=True)
 WORDS: dict[str, Feature] = {
     "age": Numeric(label="age"),
     "income": Numeric(label="yearly income", unit="€"),
@@ -43,12 +44,13 @@ WORDS: dict[str, Feature] = {
     "savings": Numeric(label="savings", unit="€"),
     "loan": Numeric(label="the loan", unit="€"),
     "months": Numeric(label="the term", unit="months"),
-    "contract": Categorical(label="the work contract"),
+    "contract": Categorical(
+        label="the work contract", names={level: level for level in _CONTRACT.categories}
+    ),
     "guarantor": Categorical(label="a guarantor", names={False: "absent", True: "present"}),
 }
 _LETTER = Path("evocf-demo-letter.html")
 _DATA = Path("evocf-demo.csv")
-_CONTRACT = pd.CategoricalDtype(["none", "temporary", "permanent"], ordered=True)
 _FILES = (Path("evocf-demo.png"), Path("evocf-demo.html"))
 
 
@@ -120,7 +122,9 @@ def demo(flags: Options) -> int:
     approved = Target.label("approved")
     code = deliver(explainer.explain(APPLICANT, approved, constraints=CONSTRAINTS), _FILES)
     print("\nThe same question, as advice for the applicant:\n")
-    advice = explainer.advise(APPLICANT, approved.named("approval"), constraints=CONSTRAINTS)
+    limits = replace(CONSTRAINTS, steps={})  # advice finds its own round numbers
+    target = approved.named("approval")
+    advice = explainer.advise(APPLICANT, target, constraints=limits, k=2, reasons=3)
     return max(code, LetterWriter({}).deliver(advice, [_LETTER]))
 
 
