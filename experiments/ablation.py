@@ -5,7 +5,6 @@ from functools import partial
 from itertools import product
 from unittest.mock import patch
 
-import numpy as np
 import pandas as pd
 from common.cases import CASES, HARD_CASES, MORE_CASES
 from common.running import options, print_table
@@ -44,17 +43,18 @@ def switches(kind):
 
 
 def change(whole, without):
-    """Each figure of the result `without` a part, in percent over that of the `whole` search."""
+    """Each figure of the result `without` a part, less that of the `whole` search.
+
+    It is in percent of the larger, so that a doubling and a halving count alike.
+    """
     results = {"whole": whole, "without": without}
     objectives = ["distance", "n_changed", "implausibility"]
     scores = compare({key: r.objectives[objectives].to_numpy(float) for key, r in results.items()})
     for key, result in results.items():
         scores[key]["minimal"] = result.strategies["minimal"].sum()
         scores[key]["evaluations"] = result.evaluations
-    # A difference of logarithms counts a doubling and a halving alike.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        logs = np.log(pd.DataFrame(scores).loc[FIGURES])
-    return 100 * (logs["without"] - logs["whole"])
+    figures = pd.DataFrame(scores).loc[FIGURES]
+    return 100 * (figures["without"] - figures["whole"]) / figures.max(axis=1)
 
 
 def measure(case, kind, chosen):

@@ -1,5 +1,6 @@
 """Spreads the evaluations over the generations, and ends the search."""
 
+import math
 import time
 from typing import Any
 
@@ -15,11 +16,11 @@ MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look a
 MAX_GENERATIONS = 1000
 KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
 _INSISTING = 1 / 3  # of the generations seek only rows that keep the relations
-_PATIENCE = 2  # generations
+_PATIENCE, _PATIENCE_IF_FLAT = 1 / 12, 1 / 3  # of the generations
 # After less gain than this, little is left to find. A budget above the default asks for more.
-_LEAST_GAIN_IN_NEARNESS = 0.02
-_LEAST_GAIN_IN_VOLUME = 0.03  # what comes later is mostly more typical variants of known rows
-_LEAST_GAIN_IN_WHOLE_VOLUME = 0.008  # with no floor on implausibility, those are wanted too
+_LEAST_GAIN_IN_NEARNESS = 0.01
+_LEAST_GAIN_IN_VOLUME = 0.025  # what comes later is mostly more typical variants of known rows
+_LEAST_GAIN_IN_WHOLE_VOLUME = 0.003  # with no floor on implausibility, those are wanted too
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
 # Rows that checking a strategy takes. With more features, the search has met fewer of its parts.
 _FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
@@ -62,7 +63,7 @@ class Budget(Termination):  # type: ignore[misc]
         A plateau gives no sign of what is still to be found, so there the answer must stand still.
         """
         evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
-        patience = _PATIENCE * (1 + flat)
+        patience = math.ceil(self._generations * (_PATIENCE_IF_FLAT if flat else _PATIENCE))
         then, now = self._archives[-1 - patience :][0], self._archives[-1]
         if len(self._archives) <= patience or not len(evaluations.eligible(then.front)):
             return False

@@ -48,11 +48,16 @@ def test_it_ends_at_the_time_limit(started, ended):
     assert budget.has_terminated() == (budget.reason == "time_limit") == ended
 
 
-@pytest.mark.parametrize(("model", "patience"), [(total, 2), (lambda x: (total(x) > 49) * 50, 4)])
+@pytest.mark.parametrize(("model", "patience"), [(total, 1), (lambda x: (total(x) > 49) * 50, 4)])
 def test_it_converges_once_the_answer_stands_still_and_later_on_a_plateau(model, patience):
     nearer = [[[a, 0, 0], *MISSES] for a in (90, 80, 70)]
     budget, sizes = run(summing(low=50, model=model), nearer + [MISSES] * 8)
     assert (len(sizes) + 1, budget.reason) == (3 + patience, "converged")
+
+
+def test_smaller_generations_get_more_patience():
+    budget, sizes = run(summing(low=50), [[[90, 0, 0], *MISSES]] * 9, generations=36)
+    assert (len(sizes) + 1, budget.reason) == (1 + 3, "converged")
 
 
 def test_a_nearer_second_strategy_is_progress():
@@ -65,7 +70,7 @@ def test_a_nearer_second_strategy_is_progress():
 def test_a_slight_gain_in_volume_is_progress_only_where_the_whole_front_is_asked_for(floor, ends):
     problem = summing(low=190, model=lambda rows: total(rows) + 50 * (rows["c"] > 0))
     problem.question.floor = floor
-    # In two generations, these gain 1.5% in volume and come 1.3% nearer.
+    # Each generation gains 0.7% in volume and comes 0.7% nearer.
     generations = [[[100, 100, 0], [100, b, 1], *MISSES] for b in range(49, 43, -1)]
     assert run(problem, generations)[0].has_terminated() == ends
 
