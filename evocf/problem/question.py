@@ -152,8 +152,7 @@ class Question:
         return self.decoder.derivable(self.with_effects(X), self.constraints)
 
     def read(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:
-        """Asks the models about the rows, through `judge.read`. `repeats` may add a few rows."""
-        """A row on which a model raises has an infinite gap."""
+        """As `read_or_raise`, but a row on which a model raises has an infinite gap."""
         return self.past_failures(self.read_or_raise(X, exact=exact), thorough=exact)
 
     def read_or_raise(self, X: Floats, *, exact: bool = False) -> Task[Judgement]:

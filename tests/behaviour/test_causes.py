@@ -114,7 +114,7 @@ def test_constraints_hold_for_effects(limits, holds):
 
 @pytest.mark.parametrize("limits", [{"indirect": ["savings"]}, {"costs": {"savings": 9}}], ids=str)
 def test_an_effect_can_bring_a_row_within_its_bounds(limits):
-    result = loan(**limits, bounds={"savings": (31_000, 40_000)})
+    result = loan(method=evocf.Evolution(), **limits, bounds={"savings": (31_000, 40_000)})
     assert result.counterfactuals.iloc[0].tolist() == [95_000, 31_000]
     assert returned(result)["savings"].between(31_000, 40_000).all()
 
@@ -131,7 +131,8 @@ def test_an_effect_never_leaves_its_range_unless_bounds_widen_it():
     assert blocked.status == "not_found"
     assert blocked.near_misses["savings"].max() <= 100_000
     assert "bounds" in repr(blocked)
-    wider = loan(rich, row=row, indirect=["savings"], bounds={"savings": (None, 200_000)})
+    bounds = {"savings": (None, 200_000)}
+    wider = loan(rich, evocf.Evolution(), row, indirect=["savings"], bounds=bounds)
     assert wider.counterfactuals.iloc[0].tolist() == [150_000, 112_500]
 
 

@@ -1,6 +1,8 @@
 """A derived value is shown where it moves, and keeps its range or its bounds."""
 
+import json
 import math
+import re
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -8,7 +10,6 @@ import pytest
 
 import evocf
 from evocf import Constraints, Derived, Target
-from evocf.result.display.cards import script_data
 from tests.app.support import Client
 
 # Shares of 100. Sand lies from 70 to 90, though the others could leave it anything from 60 to 100.
@@ -32,7 +33,7 @@ def sands(asked, row=ROW, **limits):
     return found.counterfactuals["sand"]
 
 
-def test_every_view_shows_it_where_it_moves():
+def test_every_view_shows_it_where_it_moves(tmp_path):
     result = explainer().explain(ROW, Target.between(30, 99), constraints=LIME).best(1)
     assert result.sentences.iloc[0].startswith(
         "If lime were 10 instead of 5, and as a result sand were 80% instead of 85%, the"
@@ -44,10 +45,12 @@ def test_every_view_shows_it_where_it_moves():
     assert result.objectives["n_changed"].tolist() == [1]
     assert result.to_dict()["picks"][0]["effects"] == [{"feature": "sand", "old": 85, "new": 80}]
     assert "sand</th><td>85%</td>\n<td><em>80%</em> ↓" in result._repr_html_()
-    page = script_data(result)
+    result.save(tmp_path / "why.html")
+    report = (tmp_path / "why.html").read_text("utf-8")
+    page = json.loads(re.search('id="data">(.*?)</script>', report)[1])
     assert (page["features"][2], page["changes"][1]) == (
         "sand",
-        (2, "85%", "80%", "down", None, True, False),
+        [2, "85%", "80%", "down", None, True, False],
     )
     ax = result.plot.changes()
     assert ax.child_axes[0].get_yticklabels()[1].get_text() == "85% → 80%  (follows)"

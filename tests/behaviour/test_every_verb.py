@@ -157,17 +157,17 @@ def assert_found(told):
 
 
 @pytest.fixture
-def slow(clock):
+def slow(clock, monkeypatch):
     """An explainer whose model takes 20 ms a row. The clock keeps when its last call began."""
-    model, predict = fitted(), fitted().predict
+    predict = fitted().predict
 
-    def slowly(rows):
+    def slowly(_, rows):
         clock.last_call = clock.now
         clock.now += 0.02 * len(rows)
         return predict(rows)
 
-    model.predict = slowly
-    return Explainer(model, DATA)
+    monkeypatch.setattr(LinearRegression, "predict", slowly)  # `Exact` refuses an object's own
+    return Explainer(fitted(), DATA)
 
 
 @pytest.mark.parametrize("verb", TIMED)
@@ -205,14 +205,14 @@ def test_an_accepted_row_that_breaks_a_constraint_is_told_both(verb):
 
 
 @pytest.mark.parametrize("verb", VERBS)
-def test_no_call_of_the_model_gets_more_than_max_batch_rows(verb):
+def test_no_call_of_the_model_gets_more_than_max_batch_rows(verb, monkeypatch):
     model, predict, sizes = fitted(), fitted().predict, []
 
-    def counting(rows):
+    def counting(_, rows):
         sizes.append(len(rows))
         return predict(rows).round(9)  # so that it does not depend on the batch
 
-    model.predict = counting
+    monkeypatch.setattr(LinearRegression, "predict", counting)
     budget = {"max_evaluations": BUDGET, "time_limit": None}
     whole = VERBS[verb](Ask(Explainer(model, DATA), REFUSED, budget=budget))
     limit = min(MAX_BATCH, max(sizes) // 2)

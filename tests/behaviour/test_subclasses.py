@@ -43,7 +43,7 @@ def words(result):
 )
 def test_a_method_s_subclass_keeps_its_words_also_when_saved(subclass, settings, phrase, tmp_path):
     own, derived = (
-        explain(MODEL, DATA, ROW, method=kind(max_evaluations=400, **settings))
+        explain(MODEL, DATA, ROW, method=kind(max_evaluations=400, **settings), relations=False)
         for kind in (subclass.__base__, subclass)
     )
     derived.save(tmp_path / "result.json")
@@ -59,7 +59,7 @@ def test_a_method_s_subclass_keeps_its_words_also_when_saved(subclass, settings,
 
 def test_a_file_that_names_only_the_subclass_gets_the_same_words(tmp_path):
     result, path = (
-        explain(MODEL, DATA, ROW, method=MyEvolution(max_evaluations=400)),
+        explain(MODEL, DATA, ROW, method=MyEvolution(max_evaluations=400), relations=False),
         tmp_path / "r.json",
     )
     result.save(path)

@@ -19,6 +19,7 @@ BY_CHANCE_PER_EXCEPTION = 30
 # tells of a law only if chance would have put this many records there.
 TELLING = 40
 _MOST_RECORDS, _MOST_CELLS = 4000, 2_000_000
+_LARGEST = 1e100  # of a number, whose squares must sum to a finite one
 MOST_FINDINGS = 1000  # bounds the time of finding them, and of testing a row
 _MOST_PARTNERS = 100  # a table that is no wider has all its pairs tried
 _PARTNERS_IF_WIDE, _STANDARD_ERRORS = 10, 3.5
@@ -54,6 +55,7 @@ class Sample:
         size = min(len(records), _MOST_RECORDS, _MOST_CELLS // width)
         X = records[np.random.default_rng(0).choice(len(records), size, replace=False)]
         X[:, unusable] = np.nan
+        X[abs(X) > _LARGEST] = np.nan
         X[(X < 0) & ~layout.numeric] = np.nan  # a level that was not declared
         table = pd.DataFrame(X)
         self.n_values: Ints = np.array(table.nunique(), np.intp)
