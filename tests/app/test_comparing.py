@@ -52,7 +52,7 @@ def test_a_report_offers_no_table_of_no_rows(open_report):
 
 
 def test_on_a_phone_the_report_keeps_every_row_and_says_that_it_scrolls(open_report):
-    result = EXPLAINER.explain(ROW, TARGET)
+    result = EXPLAINER.explain(ROW, TARGET, constraints=evocf.Constraints(exclude_records=False))
     page = open_report(result, viewport=PHONE)
     titles, hint = page.locator("#comparison th[data-index]"), page.locator("#comparison-scrolls")
     for index in result.counterfactuals.index[:7]:

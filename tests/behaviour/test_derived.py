@@ -1,8 +1,6 @@
 """A derived value is shown where it moves, and keeps its range or its bounds."""
 
-import json
 import math
-import re
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -33,7 +31,7 @@ def sands(asked, row=ROW, **limits):
     return found.counterfactuals["sand"]
 
 
-def test_every_view_shows_it_where_it_moves(tmp_path):
+def test_every_view_shows_it_where_it_moves():
     result = explainer().explain(ROW, Target.between(30, 99), constraints=LIME).best(1)
     assert result.sentences.iloc[0].startswith(
         "If lime were 10 instead of 5, and as a result sand were 80% instead of 85%, the"
@@ -45,17 +43,16 @@ def test_every_view_shows_it_where_it_moves(tmp_path):
     assert result.objectives["n_changed"].tolist() == [1]
     assert result.to_dict()["picks"][0]["effects"] == [{"feature": "sand", "old": 85, "new": 80}]
     assert "sand</th><td>85%</td>\n<td><em>80%</em> ↓" in result._repr_html_()
-    result.save(tmp_path / "why.html")
-    report = (tmp_path / "why.html").read_text("utf-8")
-    page = json.loads(re.search('id="data">(.*?)</script>', report)[1])
-    assert (page["features"][2], page["changes"][1]) == (
-        "sand",
-        [2, "85%", "80%", "down", None, True, False],
-    )
     ax = result.plot.changes()
     assert ax.child_axes[0].get_yticklabels()[1].get_text() == "85% → 80%  (follows)"
     assert [0.75, 0.5] in [list(line.get_xdata()) for line in ax.lines]
     plt.close(ax.figure)
+
+
+def test_so_does_a_card_of_the_report(open_report):
+    page = open_report(explainer().explain(ROW, Target.between(30, 99), constraints=LIME).best(1))
+    changes = page.locator("#picks .change").all_text_contents()
+    assert changes == ["lime 5 → 10", "sand 85% → 80%follows"]
 
 
 def test_an_audit_counts_it_as_an_effect():
