@@ -65,7 +65,8 @@ class Budget(Termination):  # type: ignore[misc]
         evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
         patience = math.ceil(self._generations * (_PATIENCE_IF_FLAT if flat else _PATIENCE))
         then, now = self._archives[-1 - patience :][0], self._archives[-1]
-        if len(self._archives) <= patience or not len(evaluations.eligible(then.front)):
+        # The first offspring only probe: what the probes show is bred a generation later.
+        if len(self._archives) <= patience + 1 or not len(evaluations.eligible(then.front)):
             return False
         if flat or problem.question.objectives:
             return np.array_equal(then.entries, now.entries)

@@ -153,12 +153,15 @@ MOVES: dict[Move, float] = {
 
 
 class RankTournament(Selection):  # type: ignore[misc]
-    """The survival lists the best first. pymoo's own tournament would bypass the penalty."""
+    """The survival lists the best first. pymoo's own tournament would bypass the penalty.
+
+    Rivals drive the search towards a scarce target. Once there is a front, any survivor will do.
+    """
 
     def _do(
         self, problem: Any, pop: Population, *shape: int, random_state: Generator, **kwargs: Any
     ) -> Ints:
-        rivals = 2 if len(problem.archive.front) else 4  # no front to spread over yet
+        rivals = 1 if len(problem.archive.front) else 4
         winners: Ints = random_state.integers(len(pop), size=(rivals, *shape)).min(axis=0)
         return winners
 

@@ -17,8 +17,8 @@ def test_a_sample_is_seeded_and_half_near_the_row_and_every_record_is_still_know
     data = pd.DataFrame({"a": np.arange(200.0), "b": ["x", "y"] * 100})
     records, again = (Records(layout_of(data), data, 10) for _ in range(2))
     sample = records.around(np.array([100.0, 0]))
-    assert records.sample_size == len(sample) == 10
-    assert sorted(sample[:5, 0]) == [96, 98, 100, 102, 104]
-    assert np.ptp(sample[5:, 0]) > 50
+    assert records.sample_size == len(sample) + 1 == 10  # the row's own record is left out
+    assert sorted(sample[:4, 0]) == [96, 98, 102, 104]
+    assert np.ptp(sample[4:, 0]) > 50
     assert sample.tolist() == again.around(np.array([100.0, 0])).tolist()
     assert records.contain(records.rows).all()

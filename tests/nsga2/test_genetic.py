@@ -26,7 +26,7 @@ def children(problem, entries, size=2000, **operators):
     return reproduce(mating, problem, pop, size, random_state=rng())
 
 
-@pytest.mark.parametrize(("low", "rivals"), [(50, 2), (500, 4)])
+@pytest.mark.parametrize(("low", "rivals"), [(50, 1), (500, 4)])
 def test_a_parent_is_the_best_placed_of_its_rivals(low, rivals):
     parents = children(summing(LINE, low=low), np.arange(100, 0, -1)).parents
     assert (parents > 50).mean() == pytest.approx(1 - 0.5**rivals, abs=0.03)

@@ -57,7 +57,7 @@ def test_it_converges_once_the_answer_stands_still_and_later_on_a_plateau(model,
 
 def test_smaller_generations_get_more_patience():
     budget, sizes = run(summing(low=50), [[[90, 0, 0], *MISSES]] * 9, generations=36)
-    assert (len(sizes) + 1, budget.reason) == (1 + 3, "converged")
+    assert (len(sizes) + 1, budget.reason) == (2 + 3, "converged")
 
 
 def test_a_nearer_second_strategy_is_progress():

@@ -63,6 +63,8 @@ def objectives_of(rows, row, data):
         else:
             distance += changed
             gower += new[:, None] != seen
+    if (is_own := (data == row.iloc[0]).all(axis=1)).sum() == 1:
+        gower = gower[:, ~is_own]
     return np.column_stack([distance, n_changed, gower.min(axis=1) / data.shape[1]])
 
 

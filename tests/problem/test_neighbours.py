@@ -17,7 +17,7 @@ def test_the_nearest_row_is_that_of_a_search_through_all(size, missing):
     space, rows = problem.question.space, problem.neighbours.rows
     X = random_rows(space, draw, 400)
 
-    spans = np.nanmax(rows, axis=0) - np.nanmin(rows, axis=0)
+    spans = np.append(data[[*"abcd"]].max() - data[[*"abcd"]].min(), 1)
     A, B = X[:, None], rows[None]
     terms = np.where(space.numeric, abs(A - B) / spans, A != B)
     terms = np.where(np.isnan(A) | np.isnan(B), np.isnan(A) != np.isnan(B), terms)

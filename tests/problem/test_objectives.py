@@ -20,8 +20,8 @@ OWN, RENT = 0, 1
 
 def objectives(x, target=None, row=ROW):
     target = target or evocf.Target.between(50, 60)
-    problem = problem_of(lambda rows: rows["income"].fillna(0), row, target, data=DATA, rows=[x])
-    return problem.evaluations.F[1]
+    asked = {"data": DATA, "rows": [x], "exclude_records": False}
+    return problem_of(lambda rows: rows["income"].fillna(0), row, target, **asked).evaluations.F[1]
 
 
 @pytest.mark.parametrize(("income", "gap"), [(35, 15), (50, 0), (60, 0), (72, 12)])
@@ -38,7 +38,7 @@ def test_the_gap_to_a_value_is_not_cut_by_its_tolerance():
     [
         ([30, 0, RENT], 1, 1, 0),
         ([45, 0, RENT], 2.5, 1, 15 / 80 / 3),
-        ([20, 3, RENT], 1.5, 1, 0.3 / 3),
+        ([20, 3, RENT], 1.5, 1, (10 / 80 + 0.3) / 3),  # the row's own record does not count
         ([20, 0, OWN], 1, 1, 10 / 80 / 3),
         ([82, 9, OWN], 6.2 + 4.5 + 1, 3, (8 / 80 + 0.1) / 3),
     ],

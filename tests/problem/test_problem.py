@@ -31,7 +31,8 @@ def score(rows):
 
 def problem_of(model=score, **limits):
     explainer = evocf.Explainer(model, DATA)
-    return explainer.problem(ROW, at_least(35), constraints=evocf.Constraints(**limits))
+    constraints = evocf.Constraints(exclude_records=False, **limits)  # so that F has no floor
+    return explainer.problem(ROW, at_least(35), constraints=constraints)
 
 
 def test_another_pymoo_algorithm_solves_it_and_its_rows_decode():
@@ -52,7 +53,7 @@ def test_the_lower_bounds_stand_for_the_row_itself():
     problem = problem_of()
     assert problem.decode(problem.xl).equals(ROW.reset_index(drop=True))
     F, G = problem.evaluate(problem.xl)
-    assert F.tolist() == [35 - score(ROW).iloc[0], 0, 0, 0]
+    assert F == pytest.approx([35 - score(ROW).iloc[0], *objectives_of(ROW, ROW, DATA)[0]])
     assert G.tolist() == [F[0], 0]
 
 

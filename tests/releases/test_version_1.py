@@ -83,6 +83,8 @@ def test_a_version_1_result_loads_in_full():
             max_changed=2,
             costs={"hours": 2},
             rules=[Named("short_week")],
+            relations=False,
+            exclude_records=False,
         ),
         schema=SCHEMA,
         distance="mad",

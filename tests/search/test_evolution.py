@@ -29,7 +29,7 @@ def brute_force(model, high, low):
     row = data.iloc[[0]].assign(a=1, b=1, c=4, kind="z").astype(data.dtypes)
     rows = every_row(data)
     rows = rows[model(rows) >= low]
-    result = found(model, data, row, at_least(low), method=DEFAULT)
+    result = found(model, data, row, at_least(low), method=DEFAULT, exclude_records=False)
     return result, rows, objectives_of(rows, row, data).round(9)
 
 
@@ -83,9 +83,9 @@ def test_the_model_gets_few_batches_within_the_budget_and_few_rows_twice(budget)
 
 
 def test_the_history_has_each_generations_penalty_valid_share_and_front():
-    result = summed(evocf.Evolution(generations=4, penalty=0.5, penalty_growth=3), low=60)
+    result = summed(evocf.Evolution(generations=3, penalty=0.5, penalty_growth=3), low=60)
     history = result.history
-    assert history["generation"].tolist() == [0, 1, 2, 3]
+    assert history["generation"].tolist() == [0, 1, 2]
     growth = np.where(history["valid_share"] < 0.7, 3, 1)
     assert history["penalty"].tolist() == [0.5, *(history["penalty"] * growth)[:-1]]
     assert history["penalty"].iloc[-1] > 0.5
