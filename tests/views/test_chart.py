@@ -121,7 +121,7 @@ def test_the_first_screen_shows_an_answer(open_report, viewport, name, answer):
 def test_a_long_list_of_features_tells_what_is_out_of_view(open_report):
     explainer, question = wide_case()
     page = open_report(explainer.explain(**question), viewport=PHONE)
-    page.get_by_text("Your limits").click()
+    page.get_by_role("heading", name="Your limits").click()
     boxes = page.get_by_role("checkbox")
     count, name = boxes.count(), boxes.last.get_attribute("aria-label")
     expect(page.locator("#listed")).to_have_text(f"{count} of {count} features; scroll for more")
