@@ -40,8 +40,8 @@ class Shares(NamedTuple):
 # These are predicted whatever the surrogate says, since they go where it is blind.
 UNSCREENED: dict[Source, Shares] = {
     sources.far: Shares(0.25, 0, 0),
-    sources.knapsacks: Shares(0.1, 0.16, 0),
-    sources.probes: Shares(0.2, 0.28, 0),
+    sources.knapsacks: Shares(0.1, 0.19, 0),
+    sources.probes: Shares(0.2, 0.32, 0),
     sources.bisected: Shares(0, 0, 0.3),
     sources.pared: Shares(0, 0, 0.2),
     sources.scouts: Shares(0, 0, 0.08),

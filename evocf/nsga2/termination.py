@@ -2,7 +2,7 @@
 
 import math
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pymoo.core.termination import Termination
@@ -16,15 +16,23 @@ MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look a
 MAX_GENERATIONS = 1000
 KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
 _INSISTING = 1 / 3  # of the generations seek only rows that keep the relations
-_PATIENCE, _PATIENCE_IF_FLAT = 1 / 12, 1 / 3  # of the generations
-# After less gain than this, little is left to find. A budget above the default asks for more.
-_LEAST_GAIN_IN_NEARNESS = 0.01
-_LEAST_GAIN_IN_VOLUME = 0.025  # what comes later is mostly more typical variants of known rows
-_LEAST_GAIN_IN_WHOLE_VOLUME = 0.003  # with no floor on implausibility, those are wanted too
 _LEAST_KEPT, _MOST_KEPT = 0.02, 0.2  # shares of the evaluations, for the checks
 # Rows that checking a strategy takes. With more features, the search has met fewer of its parts.
 _FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
 _WATCHED_STRATEGIES = 3  # as many as a result shows first
+
+
+class _Stall(NamedTuple):
+    """A share of the generations that gains less than this leaves little to find."""
+
+    generations: float
+    nearness: float
+    volume: float
+
+
+_STALL = _Stall(1 / 12, 0.01, 0.025)  # what comes later is mostly more typical variants
+_STALL_OF_THE_WHOLE_FRONT = _Stall(1 / 6, 0.02, 0.008)  # with no floor, those are wanted too
+_STALL_IF_FLAT = 1 / 3  # of the generations
 
 
 class Budget(Termination):  # type: ignore[misc]
@@ -63,10 +71,11 @@ class Budget(Termination):  # type: ignore[misc]
         A plateau gives no sign of what is still to be found, so there the answer must stand still.
         """
         evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
-        patience = math.ceil(self._generations * (_PATIENCE_IF_FLAT if flat else _PATIENCE))
+        stall = _STALL if problem.question.floor else _STALL_OF_THE_WHOLE_FRONT
+        patience = math.ceil(self._generations * (_STALL_IF_FLAT if flat else stall.generations))
         then, now = self._archives[-1 - patience :][0], self._archives[-1]
         # The first offspring only probe: what the probes show is bred a generation later.
-        if len(self._archives) <= patience + 1 or not len(evaluations.eligible(then.front)):
+        if len(self._archives) <= max(2, patience) or not len(evaluations.eligible(then.front)):
             return False
         if flat or problem.question.objectives:
             return np.array_equal(then.entries, now.entries)
@@ -75,9 +84,8 @@ class Budget(Termination):  # type: ignore[misc]
         volume = hypervolumes(evaluations, [then.front, now.front])[0]
         best = [np.sum(each[:_WATCHED_STRATEGIES]) for each in nearness]
         came_nearer = 1 - min(nearest[1] / nearest[0], best[0] / best[1])
-        least = _LEAST_GAIN_IN_VOLUME if problem.question.floor else _LEAST_GAIN_IN_WHOLE_VOLUME
-        gain = max((1 - volume) / least, came_nearer / _LEAST_GAIN_IN_NEARNESS)
-        return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))
+        gain = max((1 - volume) / stall.volume, came_nearer / stall.nearness)
+        return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))  # more budget, more care
 
     def _kept(self, problem: CounterfactualProblem) -> float:
         """The share for telling needed changes from typical ones, or for asking why not."""

@@ -48,7 +48,7 @@ def test_it_ends_at_the_time_limit(started, ended):
     assert budget.has_terminated() == (budget.reason == "time_limit") == ended
 
 
-@pytest.mark.parametrize(("model", "patience"), [(total, 1), (lambda x: (total(x) > 49) * 50, 4)])
+@pytest.mark.parametrize(("model", "patience"), [(total, 2), (lambda x: (total(x) > 49) * 50, 4)])
 def test_it_converges_once_the_answer_stands_still_and_later_on_a_plateau(model, patience):
     nearer = [[[a, 0, 0], *MISSES] for a in (90, 80, 70)]
     budget, sizes = run(summing(low=50, model=model), nearer + [MISSES] * 8)
@@ -57,7 +57,7 @@ def test_it_converges_once_the_answer_stands_still_and_later_on_a_plateau(model,
 
 def test_smaller_generations_get_more_patience():
     budget, sizes = run(summing(low=50), [[[90, 0, 0], *MISSES]] * 9, generations=36)
-    assert (len(sizes) + 1, budget.reason) == (2 + 3, "converged")
+    assert (len(sizes) + 1, budget.reason) == (1 + 6, "converged")
 
 
 def test_a_nearer_second_strategy_is_progress():
