@@ -140,6 +140,14 @@ def test_an_order_keeps_an_edge_on_which_many_records_lie():
     assert texts(table) == ["years is at most age − 18"]
 
 
+def test_two_parts_of_a_sum_keep_an_order_of_their_own():
+    rng = np.random.default_rng(0)
+    hours = rng.integers(5, 60, 800)
+    table = pd.DataFrame({"hours": hours, "at_night": rng.integers(0, hours + 1)})
+    table["paid"] = table["hours"] + table["at_night"]
+    assert texts(table) == ["paid is hours + at_night", "at_night is at most hours"]
+
+
 def test_a_band_that_was_cut_from_a_number_keeps_its_edges():
     index = np.random.default_rng(0).normal(27, 5, 3000).round(1)
     band = pd.cut(index, [0, 25, 30, 99], labels=["low", "mid", "high"]).astype(str)

@@ -25,16 +25,30 @@ def find_relations(layout: Layout, records: Floats, unusable: Ints) -> Relations
     if len(sample) < FEWEST_RECORDS:
         return Relations([], width)
     formulas, orders = find_formulas(sample), find_orders(sample)
-    # A sum or a product says all that there is to say about two of its members.
-    plain = [set(each.relation.features) for each in formulas if is_plain(each.relation)]
+    plain = [cast(Formula, each.relation) for each in formulas if is_plain(each.relation)]
+    settled = {pair for formula in plain for pair in _settled_pairs(formula)}
     edges = {each.relation.features: round(cast(Formula, each.relation).high) for each in orders}
     conditions = [each for each in find_conditions(sample) if not _is_ordered(each.relation, edges)]
     pairs = [
-        each
-        for each in (*orders, *conditions)
-        if not any(members.issuperset(each.relation.features) for members in plain)
+        each for each in (*orders, *conditions) if frozenset(each.relation.features) not in settled
     ]
     return Relations(_by_pairs(_most_telling(sample, formulas + pairs)), width)
+
+
+def _settled_pairs(formula: Formula) -> set[frozenset[int]]:
+    """The pairs of members of which a plain sum or product says all that there is to say.
+
+    Those are its result with each part, or any two parts of a constant. Two parts of a result
+    that varies may have a law of their own, as overtime has with all hours in the hours paid.
+    """
+    features, signs = formula.features, np.sign(formula.weights)
+    is_constant = (signs == signs[0]).all()
+    return {
+        frozenset((a, b))
+        for a, sign in zip(features, signs, strict=True)
+        if is_constant or (signs == sign).sum() == 1
+        for b in features
+    }
 
 
 def _is_ordered(condition: Relation, edges: dict[tuple[int, ...], int]) -> bool:
