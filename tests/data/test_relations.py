@@ -148,6 +148,18 @@ def test_two_parts_of_a_sum_keep_an_order_of_their_own():
     assert texts(table) == ["paid is hours + at_night", "at_night is at most hours"]
 
 
+@pytest.mark.parametrize(("top", "decimals"), [(2e7, 0), (4e5, 2)])
+def test_large_amounts_keep_a_sum_and_an_order_to_the_last_digit(top, decimals):
+    rng, step = np.random.default_rng(0), 10.0**-decimals
+    table = pd.DataFrame(rng.uniform(top / 10, top, (800, 3)), columns=["land", "house", "asked"])
+    table = table.assign(granted=table["asked"] * rng.random(800)).round(decimals)
+    table["value"] = (table["land"] + table["house"]).round(decimals)
+    assert texts(table) == ["value is land + house", "granted is at most asked"]
+    row = table[:1]
+    off = [row.assign(value=row["value"] + step), row.assign(granted=row["asked"] + step)]
+    assert refused(table, pd.concat([*off, row.assign(granted=row["asked"])])) == [1, 1, 0]
+
+
 def test_a_band_that_was_cut_from_a_number_keeps_its_edges():
     index = np.random.default_rng(0).normal(27, 5, 3000).round(1)
     band = pd.cut(index, [0, 25, 30, 99], labels=["low", "mid", "high"]).astype(str)

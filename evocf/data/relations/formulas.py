@@ -196,6 +196,10 @@ def _fit(sample: Sample, terms: _Terms) -> _Fit | None:
     if not (is_exact or is_long_sum or is_short):
         return None
 
+    # A millionth of a large amount is whole cents, by which an exact sum must not be off.
+    fine = sample.under_a_step(terms.features)
+    if not terms.logged.any() and _width(T @ weights) <= fine:
+        dust = min(dust, fine)
     low, high, risk = _band(T @ weights, dust, _ROUNDING_REACH if width <= _TIGHT * span else 1)
     slack = dust + _grid_slack(sample, terms, weights)
     shuffled = T @ weights + np.roll(T[:, 0], 1) - T[:, 0]

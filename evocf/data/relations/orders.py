@@ -40,7 +40,7 @@ def _order(sample: Sample, a: int, b: int) -> tuple[float, Finding] | None:
     least = max(sample.convincing, min(TELLING, _OFTEN * len(first)))
     if len(first) < least:
         return None
-    dust, best = _DUST * float(abs(first).mean()), None
+    dust, best = min(_DUST * float(abs(first).mean()), sample.under_a_step((a, b))), None
     for edge, risk in _edges(first, second, dust):
         exceptions = (first - second > edge + dust).sum()
         shuffles = [first - np.roll(second, 1 + n) > edge + dust for n in range(_SHUFFLES)]

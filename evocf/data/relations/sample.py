@@ -1,6 +1,7 @@
 """The records in which relations are sought, and what all three kinds need to know of them."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -77,6 +78,12 @@ class Sample:
         """Columns of bools. They may be the dummies of one category, and then sum to 1."""
         is_flag = [levels_of(each) == (False, True) for each in self.layout.features.values()]
         return np.flatnonzero(np.array(is_flag) & (self.n_values > 1))
+
+    def under_a_step(self, features: Iterable[int]) -> float:
+        """An error so small that it lets none of them be off by a unit, or by its last decimal."""
+        declared = list(self.layout.features.values())
+        decimals: int = max(0, *(getattr(declared[j], "decimals", 0) for j in features))
+        return 10.0**-decimals / 4
 
     def partners(self, feature: int) -> Ints:
         """The features to try with this one: all, or on a wide table the most correlated."""
