@@ -14,6 +14,7 @@ from evocf.models.calls import OutOfTime, Task
 from evocf.problem.archive import Archive, leaders_of
 from evocf.problem.objectives import effort
 from evocf.problem.problem import CounterfactualProblem
+from evocf.problem.space import Space
 from evocf.search.method import History
 from evocf.surrogate.forecast import Surrogate
 
@@ -23,6 +24,7 @@ _MOST_CELLS = 1_400_000  # bounds the memory of the parts to try
 # The sizes of part to try first, counted from the number of changes that is forecast to be
 # enough: those around it, and a larger one in case the forecast is far off.
 _FIRST_SIZES = (-1, 0, 1, 3)
+_MOST_SPARE, _SHARE_SPARE = 300, 0.25  # rows in a batch, and of what the budget has left
 
 
 def find_needed(
@@ -57,7 +59,9 @@ def find_needed(
             leaders = leaders_of(evaluations, np.union1d(answer(), best_copies))
             wanted = finder.descend(_affordable(problem, leaders))
             if len(wanted) and batches < _MOST_BATCHES and problem.remaining:
-                yield from problem.submit(wanted)
+                walking = [finder.smallest_part.get(leader, leader) for leader in leaders.tolist()]
+                known_rows = evaluations.X[np.union1d(leaders, walking)]
+                yield from problem.submit(np.vstack([wanted, _ahead(problem, wanted, known_rows)]))
                 batches += 1
             elif known == len(finder.all_needed):
                 break
@@ -65,6 +69,31 @@ def find_needed(
     leaders = leaders_of(evaluations, entries).tolist()
     parts = {entry: finder.smallest_part.get(entry, entry) for entry in leaders}
     return entries, {entry: part for entry, part in parts.items() if part in finder.all_needed}
+
+
+def _spare_rows(problem: CounterfactualProblem) -> int:
+    """How many may go along in case they save a call, which mostly costs more than they do."""
+    return min(_MOST_SPARE, int(_SHARE_SPARE * problem.remaining))
+
+
+def _ahead(problem: CounterfactualProblem, wanted: Floats, known: Floats) -> Floats:
+    """What the next batch, or `find_followers`, would ask if the `wanted` rows were valid."""
+    question, evaluations = problem.question, problem.evaluations
+    space, following = question.space, question.following
+    room = _spare_rows(problem)
+    rows, features = (each[:room] for each in np.nonzero(space.changed(wanted) & ~space.forced))
+    kept = following.completed(wanted[rows], space.changed(_undone(space, wanted[rows], features)))
+    X = np.vstack([known, wanted[: len(set(rows))]])
+    tied, features = (each[:room] for each in np.nonzero(following.tied(X) & ~space.forced))
+    X = np.vstack(
+        [np.where(kept, wanted[rows], space.origin + 0.0), _undone(space, X[tied], features)]
+    )
+    return X[evaluations.unseen(X)[:room]]
+
+
+def _undone(space: Space, X: Floats, features: Ints) -> Floats:
+    """Each row with one feature as it was."""
+    return np.where(np.arange(X.shape[1]) == features[:, None], space.origin + 0.0, X)
 
 
 def copies_among(problem: CounterfactualProblem, entries: Ints) -> Ints:
@@ -89,8 +118,7 @@ def find_followers(problem: CounterfactualProblem, entries: Ints) -> Task[Bools]
     rows, features = np.nonzero(question.following.tied(evaluations.X[leaders]))
     if not len(rows):
         return np.zeros((len(entries), problem.n_var), bool)
-    undone = evaluations.X[leaders[rows]]
-    undone[np.arange(len(rows)), features] = question.space.origin[features] + 0.0
+    undone = _undone(question.space, evaluations.X[leaders[rows]], features)
     with suppress(OutOfTime):
         yield from problem.submit(undone[~question.space.forced[features]])
     found = evaluations.find(undone)
@@ -125,7 +153,7 @@ class _PartFinder:
 
     def __init__(self, problem: CounterfactualProblem, surrogate: Surrogate | None) -> None:
         self._question, self._evaluations = problem.question, problem.evaluations
-        self._surrogate = surrogate
+        self._problem, self._surrogate = problem, surrogate
         self.smallest_part: dict[int, int] = {}
         self.all_needed: set[int] = set()
 
@@ -169,7 +197,8 @@ class _PartFinder:
         )
         unknown &= ~np.isin(owned, owned[valid])
         self.all_needed.update(np.setdiff1d(entries, owned[valid | unknown]).tolist())
-        unknown &= try_first | ~np.isin(owned, owned[unknown & try_first])
+        if unknown.sum() > _spare_rows(self._problem):
+            unknown &= try_first | ~np.isin(owned, owned[unknown & try_first])
         return smaller, {entry: X[unknown & (owned == entry)] for entry in set(owned[unknown])}
 
     def _parts(self, entries: Ints) -> tuple[Ints, Bools, Bools]:
