@@ -20,7 +20,7 @@ from evocf.draws import log_uniform
 from evocf.models.open_target import ImprovementJudge
 from evocf.nsga2 import sampling, sources, variation
 from evocf.nsga2.mating import ScreenedMating
-from evocf.nsga2.termination import DEFAULT_EVALUATIONS, Budget
+from evocf.nsga2.termination import DEFAULT_EVALUATIONS, THOROUGH, Budget, Pace
 from evocf.problem.archive import Archive
 from evocf.problem.evaluations import Evaluations, is_flat
 from evocf.problem.objectives import OBJECTIVES, distances
@@ -121,6 +121,9 @@ class StepProblem(CounterfactualProblem):
 
 class OpenTargetBudget(Budget):
     """Ends the search once the frontier has all but stopped moving."""
+
+    def _pace(self, problem: CounterfactualProblem) -> Pace:
+        return THOROUGH  # each generation has a step of its own to seek
 
     def _has_converged(self, problem: CounterfactualProblem) -> bool:
         patience = max(2, round(_PATIENCE * self._generations))

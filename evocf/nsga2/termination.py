@@ -11,7 +11,7 @@ from evocf.problem.archive import Archive, hypervolumes
 from evocf.problem.evaluations import is_flat
 from evocf.problem.problem import CounterfactualProblem
 
-DEFAULT_EVALUATIONS = 6000  # about a second for a usual model
+DEFAULT_EVALUATIONS = 6000  # under a second for a usual model
 MAX_OFFSPRING = 5000  # bounds memory, and the time that passes without a look at the clock
 MAX_GENERATIONS = 1000
 KNOWN_BEFORE = "known_before"  # the key, in an algorithm's `data`, of the rows that it found known
@@ -22,17 +22,23 @@ _FEATURES_PER_CHECK, _CHECKS_PER_STRATEGY = 7, (1.5, 8)
 _WATCHED_STRATEGIES = 3  # as many as a result shows first
 
 
-class _Stall(NamedTuple):
-    """A share of the generations that gains less than this leaves little to find."""
+class Pace(NamedTuple):
+    """How soon a search may end.
 
-    generations: float
+    The generations grow by the factor `growth` in all, so an easy question ends before the large
+    ones. The search has converged once the share `patience` of them gains less than `nearness`
+    and less than `volume`.
+    """
+
+    growth: float
+    patience: float
     nearness: float
     volume: float
 
 
-_STALL = _Stall(1 / 12, 0.01, 0.025)  # what comes later is mostly more typical variants
-_STALL_OF_THE_WHOLE_FRONT = _Stall(1 / 6, 0.02, 0.008)  # with no floor, those are wanted too
-_STALL_IF_FLAT = 1 / 3  # of the generations
+# What a front gains late is mostly more typical variants. Only one without a floor wants those.
+QUICK, THOROUGH = Pace(4, 1 / 12, 0.01, 0.025), Pace(1, 1 / 6, 0.02, 0.008)
+_PATIENCE_IF_FLAT = 1 / 3
 
 
 class Budget(Termination):  # type: ignore[misc]
@@ -52,8 +58,8 @@ class Budget(Termination):  # type: ignore[misc]
         earlier = max(1, len(problem.evaluations) - algorithm.evaluator.n_eval)
         spent = len(problem.evaluations) - algorithm.data.setdefault(KNOWN_BEFORE, earlier)
         spare = self.evaluations * (1 - self._kept(problem)) - spent
-        left = self._generations - algorithm.n_gen
-        algorithm.n_offsprings = self.offspring = self._share(spare, left)
+        left, growth = self._generations - algorithm.n_gen, self._pace(problem).growth
+        algorithm.n_offsprings = self.offspring = self._share(spare, left, growth)
         if algorithm.n_gen >= _INSISTING * self._generations:
             problem.settle_for_fewest_broken()
         self._archives.append(problem.archive)
@@ -65,14 +71,17 @@ class Budget(Termination):  # type: ignore[misc]
             return float(spent / self.evaluations)
         return 1.0
 
+    def _pace(self, problem: CounterfactualProblem) -> Pace:
+        return QUICK if problem.question.floor else THOROUGH
+
     def _has_converged(self, problem: CounterfactualProblem) -> bool:
         """Whether the front, the nearest row and the minimal strategies have all but stopped.
 
         A plateau gives no sign of what is still to be found, so there the answer must stand still.
         """
         evaluations, flat = problem.evaluations, is_flat(problem.evaluations)
-        stall = _STALL if problem.question.floor else _STALL_OF_THE_WHOLE_FRONT
-        patience = math.ceil(self._generations * (_STALL_IF_FLAT if flat else stall.generations))
+        pace = self._pace(problem)
+        patience = math.ceil(self._generations * (_PATIENCE_IF_FLAT if flat else pace.patience))
         then, now = self._archives[-1 - patience :][0], self._archives[-1]
         # The first offspring only probe: what the probes show is bred a generation later.
         if len(self._archives) <= max(2, patience) or not len(evaluations.eligible(then.front)):
@@ -84,8 +93,9 @@ class Budget(Termination):  # type: ignore[misc]
         volume = hypervolumes(evaluations, [then.front, now.front])[0]
         best = [np.sum(each[:_WATCHED_STRATEGIES]) for each in nearness]
         came_nearer = 1 - min(nearest[1] / nearest[0], best[0] / best[1])
-        gain = max((1 - volume) / stall.volume, came_nearer / stall.nearness)
-        return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))  # more budget, more care
+        gain = max((1 - volume) / pace.volume, came_nearer / pace.nearness)
+        # A budget above the default asks for more.
+        return bool(gain < min(1, DEFAULT_EVALUATIONS / self.evaluations))
 
     def _kept(self, problem: CounterfactualProblem) -> float:
         """The share for telling needed changes from typical ones, or for asking why not."""
@@ -97,6 +107,7 @@ class Budget(Termination):  # type: ignore[misc]
         strategies = len(np.unique(problem.evaluations.strategy[entries]))
         return float(np.clip(per_strategy * strategies / self.evaluations, _LEAST_KEPT, _MOST_KEPT))
 
-    @staticmethod
-    def _share(evaluations: float, generations: int) -> int:
-        return int(np.clip(evaluations // max(1, generations), 1, MAX_OFFSPRING))
+    def _share(self, evaluations: float, generations: int, growth: float = 1) -> int:
+        """The size of the first of so many generations."""
+        sizes = growth ** (np.arange(max(1, generations)) / self._generations)
+        return int(np.clip(evaluations // sizes.sum(), 1, MAX_OFFSPRING))

@@ -31,6 +31,12 @@ def test_what_is_left_is_spread_evenly_and_more_is_kept_to_seek_blockers(limits,
     assert sizes == [spare // 4]
 
 
+def test_under_a_floor_the_generations_start_small():
+    problem = summing(low=90)
+    problem.question.floor = 0.1
+    assert run(problem, [MISSES], generations=4)[1] == [880 // (1 + 2**0.5 + 2)]
+
+
 def test_it_ends_when_the_evaluations_are_spent():
     budget, sizes = run(summing(low=90), [MISSES[:50], MISSES[:98]], evaluations=100)
     assert (len(sizes), budget.reason) == (1, "max_evaluations")

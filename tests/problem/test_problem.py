@@ -53,7 +53,7 @@ def test_the_lower_bounds_stand_for_the_row_itself():
     problem = problem_of()
     assert problem.decode(problem.xl).equals(ROW.reset_index(drop=True))
     F, G = problem.evaluate(problem.xl)
-    assert F == pytest.approx([35 - score(ROW).iloc[0], *objectives_of(ROW, ROW, DATA)[0]])
+    assert list(F) == pytest.approx([35 - score(ROW).iloc[0], *objectives_of(ROW, ROW, DATA)[0]])
     assert G.tolist() == [F[0], 0]
 
 
