@@ -41,11 +41,11 @@ def test_the_nearest_row_is_proven_and_comes_with_the_front():
 
 def test_a_row_that_only_the_solver_finds_joins_the_front_with_its_needed_changes():
     narrow = Target.value(555, 0.01)
-    assert explain(narrow, method=evocf.Evolution(max_evaluations=20)).status == "not_found"
-    result = explain(narrow, method=Exact(max_evaluations=20))
+    assert explain(narrow, method=evocf.Evolution(max_evaluations=15)).status == "not_found"
+    result = explain(narrow, method=Exact(max_evaluations=15))
     assert result.counterfactuals.iloc[0].tolist() == [99, 100, 58]
     assert (result.proven, result.needed[0]) == (True, ("a", "b", "c"))
-    assert result.evaluations <= 20
+    assert result.evaluations <= 15
 
 
 def test_an_impossible_target_is_proven_so_and_keeps_its_blockers():
