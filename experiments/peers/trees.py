@@ -19,12 +19,17 @@ def _target(case):
     return treecf.Target.raw(op=">=", value=(0.5 if forest else 0) + 1e-9)
 
 
+def _encoded(encoder):
+    """The columns that it encodes. On a table of numbers it is never fitted."""
+    return getattr(encoder, "feature_names_in_", ())
+
+
 def _explainer(case, scorer, encoder):
     """One with the benchmark's own distance, ranges, whole numbers and constraints."""
     one_hot = isinstance(encoder, OneHotEncoder)
     columns, start = {}, 0
-    for name, levels in zip(encoder.feature_names_in_, encoder.categories_, strict=True):
-        width = len(levels) if one_hot else 1
+    for place, name in enumerate(_encoded(encoder)):
+        width = len(encoder.categories_[place]) if one_hot else 1
         columns[name], start = [f"f{j}" for j in range(start, start + width)], start + width
     constraints = [treecf.OneHot(tuple(group)) for group in columns.values() if one_hot]
     numbers = {name: f"f{j}" for j, name in enumerate(scorer.numbers, start)}
@@ -69,8 +74,8 @@ def prepare_proofs(case, scorer, backend, seconds):
         if isinstance(answer, treecf.Infeasible):
             return row[:0], answer.proof == "certified"
         codes, numbers = np.split(answer.x_cf, [-len(scorer.numbers)])
-        levels = encoder.inverse_transform([codes])[0]
-        names = [*encoder.feature_names_in_, *scorer.numbers]
+        levels = encoder.inverse_transform([codes])[0] if len(codes) else ()
+        names = [*_encoded(encoder), *scorer.numbers]
         rows = pd.DataFrame([dict(zip(names, [*levels, *numbers], strict=True))])
         return rows[row.columns], answer.proof != "heuristic"
 
