@@ -1,7 +1,6 @@
 """Compare evocf with its peers on real tables. `make benchmark` installs them and runs this."""
 
 import sys
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,16 +12,16 @@ from peers import dice, nice, stock, trees
 import evocf
 
 
-def prepare_evocf(case, scorer, **terms):
-    explainer, limits = evocf.Explainer(case.model, case.data), replace(case.constraints, **terms)
+def prepare_evocf(case, scorer, stated=False):
+    limits = case.stated if stated else case.constraints
+    explainer = evocf.Explainer(case.model, case.data)
     ask = partial(explainer.explain, target=case.target, constraints=limits)
     return lambda row: ask(row).counterfactuals
 
 
 METHODS = {
     "evocf": prepare_evocf,
-    # On the peers' terms: the stated constraints alone.
-    "evocf-stated": partial(prepare_evocf, relations=False, exclude_records=False),
+    "evocf-stated": partial(prepare_evocf, stated=True),
     "dice-random": partial(dice.prepare, method="random"),
     "dice-genetic": partial(dice.prepare, method="genetic"),
     "nice": nice.prepare,

@@ -1,5 +1,7 @@
 """Compare the nearest answer on hard models with the best that a far longer search finds."""
 
+from functools import partial
+
 import numpy as np
 from common.cases import HARD_CASES
 from common.running import means, options, print_table, timed
@@ -16,8 +18,8 @@ def measure(name, count):
     explainer = evocf.Explainer(case.stock_model, case.data)
     reference = evocf.Exact(time_limit=30) if name.endswith(READABLE) else LONGER
     for row in case.rows(count):
-        result, seconds = timed(explainer.explain, row, case.target)
-        best = explainer.explain(row, case.target, method=reference, seed=1)
+        ask = partial(explainer.explain, row, case.target, constraints=case.stated)
+        (result, seconds), best = timed(ask), ask(method=reference, seed=1)
         ours, theirs = (each.objectives["distance"].min() for each in (result, best))
         yield {
             "case": name,

@@ -70,7 +70,7 @@ def measure(case, count):
     explainer, scorer = evocf.Explainer(case.model, case.data), Scorer(case.data, case.constraints)
     ratios, seconds = [], []
     for row in case.rows(count):
-        result, ours = timed(explainer.explain, row, case.target, constraints=case.constraints)
+        result, ours = timed(explainer.explain, row, case.target, constraints=case.stated)
         best, theirs = timed(optimum, case, scorer, row)
         found = scorer.objectives(row, result.counterfactuals, case.reaches)[:, 0]
         proven = scorer.objectives(row, best, case.reaches)[:, 0]

@@ -19,7 +19,7 @@ def prepare_evocf(case, seconds):
     method = evocf.Exact(time_limit=seconds)
 
     def prove(row):
-        result = explainer.explain(row, case.target, constraints=case.constraints, method=method)
+        result = explainer.explain(row, case.target, constraints=case.stated, method=method)
         return result.counterfactuals, result.proven
 
     return prove

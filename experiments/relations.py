@@ -1,7 +1,6 @@
 """Measure the relations: what they rule out, what they cost, and how long finding them takes."""
 
 import tracemalloc
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,11 +14,10 @@ import evocf
 def measure(case, count):
     explainer = evocf.Explainer(case.model, case.data)
     relations, finding = timed(lambda: explainer.relations)
-    stated = replace(case.constraints, relations=False, exclude_records=False)
     for row in case.rows(count):
         explain = partial(explainer.explain, row, case.target)
         result, seconds = timed(explain, constraints=case.constraints)
-        plain, plain_seconds = timed(explain, constraints=stated)
+        plain, plain_seconds = timed(explain, constraints=case.stated)
         breaks = explainer.evaluate(row, case.target, case.held_out[:500])["breaks"]
         record = {"relations": len(relations), "new_records_admitted": 1 - breaks.map(any).mean()}
         for name, answer in (("", result), ("_if_stated", plain)):

@@ -27,7 +27,7 @@ def measure(case, count, seeds):
     for row in case.rows(count):
         answers, sets, advice, seconds = {}, {}, {}, {}
         for run in ((name, seed) for name in METHODS for seed in range(seeds)):
-            asked = {"constraints": case.constraints, "method": METHODS[run[0]], "seed": run[1]}
+            asked = {"constraints": case.stated, "method": METHODS[run[0]], "seed": run[1]}
             result, seconds[run] = timed(explainer.explain, row, case.target, **asked)
             answers[run] = scorer.objectives(row, result.counterfactuals, case.reaches)
             sets[run] = changed_sets(scorer, row, result.counterfactuals)

@@ -68,6 +68,11 @@ class Case:
         return Pipeline(self.model.steps)
 
     @property
+    def stated(self):
+        """The constraints alone, as a peer or an optimum has them: no relations, and no floor."""
+        return replace(self.constraints, relations=False, exclude_records=False)
+
+    @property
     def target(self):
         if self.at_least is None:
             return evocf.Target.label(1)
