@@ -67,9 +67,9 @@ def keep(saved: Path, kept: Path) -> None:
 
 
 def draw(page: Path) -> None:
-    links = PICTURE.findall(page.read_text(encoding="utf-8"))
-    shown = [(page.parent / link).resolve() for link in links]
-    if not shown:
+    text = page.read_text(encoding="utf-8")
+    shown = [(page.parent / link).resolve() for link in PICTURE.findall(text)]
+    if not shown or "```python" not in text:
         return
     with tempfile.TemporaryDirectory() as folder, working_in(folder):
         with mock.patch.object(server, "serve", serve_and_photograph):
