@@ -15,8 +15,9 @@ LONGER = evocf.Evolution(max_evaluations=18_000, generations=24)
 
 def measure(name, count):
     case = HARD_CASES[name]()
-    explainer = evocf.Explainer(case.stock_model, case.data)
-    reference = evocf.Exact(time_limit=30) if name.endswith(READABLE) else LONGER
+    is_readable = name.endswith(READABLE)
+    explainer = evocf.Explainer(case.stock_model if is_readable else case.model, case.data)
+    reference = evocf.Exact(time_limit=30) if is_readable else LONGER
     for row in case.rows(count):
         ask = partial(explainer.explain, row, case.target, constraints=case.stated)
         (result, seconds), best = timed(ask), ask(method=reference, seed=1)
