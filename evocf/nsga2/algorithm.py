@@ -30,14 +30,16 @@ class Scheme(NamedTuple):
     budget: type[Budget]
     mating: type[ScreenedMating]
     progress: Callable[[Evaluations, Sequence[Ints]], Floats]  # of each generation's front
-    seeks_needed: bool
+    seeks_needed: bool = True
+    may_pass_every_record: bool = False  # in its output
 
 
 def scheme_for(target: Target) -> Scheme:
     if is_open(target):  # any one change that helps reaches it, so none is told apart as needed
-        return Scheme(OpenTargetBudget, OpenTargetMating, outcome_hypervolumes, seeks_needed=False)
+        parts = OpenTargetBudget, OpenTargetMating, outcome_hypervolumes
+        return Scheme(*parts, seeks_needed=False, may_pass_every_record=True)
     mating = JointTargetMating if len(target.parts) > 1 else ScreenedMating
-    return Scheme(Budget, mating, hypervolumes, seeks_needed=True)
+    return Scheme(Budget, mating, hypervolumes)
 
 
 class SurrogateNSGA2(NSGA2):  # type: ignore[misc]

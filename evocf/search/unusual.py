@@ -8,9 +8,10 @@ import numpy as np
 from evocf.arrays import Floats
 from evocf.data.tails import FEWEST_RECORDS
 from evocf.models.calls import Task
+from evocf.nsga2.algorithm import scheme_for
 from evocf.problem.question import Question
 from evocf.spec.constraints import Constraints
-from evocf.spec.target import direction_of, is_open
+from evocf.spec.target import direction_of
 
 _MOST_RECORDS, _SHARE_OF_THE_BUDGET = 500, 0.1
 _SEED = 0  # not the search's, so that all seeds have the same records
@@ -26,7 +27,8 @@ class BestOnRecord(NamedTuple):
 def records_to_predict(question: Question, budget: int) -> int:
     """Only an open target drives an amount past all that the model has seen."""
     is_amount = not any(model.has_probabilities for model in question.judge.models)
-    if question.records is None or not (is_open(question.target) and is_amount):
+    may_pass = is_amount and scheme_for(question.target).may_pass_every_record
+    if question.records is None or not may_pass:
         return 0
     count = min(len(question.records.rows), _MOST_RECORDS, int(_SHARE_OF_THE_BUDGET * budget))
     return count if count >= FEWEST_RECORDS else 0

@@ -35,6 +35,7 @@ class Output:
     """
 
     no_progress: ClassVar[str] = "No change that was tried brought the prediction any closer."
+    nearest_row_matters: ClassVar[bool] = True
 
     target: Target
     has_probability: bool
@@ -83,6 +84,14 @@ class Output:
         if target.kind == "label":
             return 0.5, 0.5
         return target.low - target.tolerance, target.high + target.tolerance
+
+    @property
+    def stated_edges(self) -> list[float]:
+        """Those that the output can pass. A label's edge moves with the other classes."""
+        if self.target.kind == "label":
+            return []
+        least, most = (0, 1) if self.target.kind == "probability" else (-math.inf, math.inf)
+        return sorted({float(edge) for edge in self.edges if least < edge < most})
 
     def text(self, prediction: Any) -> str:
         """Rounded, but never onto an edge of the target: a hair from one is said in words."""
@@ -171,6 +180,7 @@ class OpenOutput(Output):
     """An output to improve, as far as it will go."""
 
     no_progress = "No change that was tried made it any better."
+    nearest_row_matters = False  # it gains next to nothing
 
     @property
     def name(self) -> str:
@@ -181,6 +191,10 @@ class OpenOutput(Output):
     @property
     def edges(self) -> tuple[float, float]:
         return (0, 1) if self.has_probability else (-math.inf, math.inf)
+
+    @property
+    def stated_edges(self) -> list[float]:
+        return []
 
     def effect(self, before: Any, after: Any, reached: tuple[Any, ...]) -> str:
         old, new = self.text(before), self.text(after)

@@ -34,7 +34,6 @@ from evocf.result.text.values import (
 )
 from evocf.spec.features import Categorical, Derived, Fixed, Numeric, columns_of, levels_of
 from evocf.spec.schema import Schema, of_kind
-from evocf.spec.target import is_open
 
 _MOST_LISTED = 6
 _MOST_AXES = 20
@@ -243,7 +242,7 @@ def unchecked_strategies(result: ResultData, encoded: Encoded) -> str:
 
 def on_the_proof(result: ResultData) -> list[str]:
     """The proof, the bound or how to get one. The headline says if the target is impossible."""
-    if is_open(result.target):  # its nearest row is of little interest
+    if not outputs_of(result)[0].nearest_row_matters:
         return [_EXACT_CURVE] * (result.proven and result.status == "found" and not result.selected)
     if result.proven:
         return [_proven_nearest(result)] if result.status == "found" else []

@@ -6,8 +6,8 @@ from evocf.arrays import Bools
 from evocf.files.text import printable
 from evocf.result import frontier, ranking
 from evocf.result.data import Encoded, ResultData, own_objectives
+from evocf.result.text.outputs import outputs_of
 from evocf.result.text.values import feature_text
-from evocf.spec.target import is_open
 
 _MOST_LEFT_ALONE = 2  # features; a longer condition tells a reader nothing
 
@@ -33,7 +33,7 @@ def best_on(result: ResultData, axis: str) -> str:
     if axis in own_objectives(result):
         return f"Lowest {printable(axis)}"
     words = {
-        "distance": "Least change" if is_open(result.target) else "Nearest",
+        "distance": "Nearest" if outputs_of(result)[0].nearest_row_matters else "Least change",
         "n_changed": "Fewest changes",
         "implausibility": "Most typical",
         "gap": "Smallest gap",

@@ -13,7 +13,6 @@ from evocf.result.text.sentences import joined
 from evocf.result.text.values import difference_text, feature_text
 from evocf.spec.constraints import Constraints
 from evocf.spec.schema import Layout, Schema
-from evocf.spec.target import is_open
 from evocf.views.labels import number_text
 
 _EXAMPLES = 2
@@ -79,11 +78,8 @@ def target_edges(result: ResultData, axis: str) -> list[float]:
     place, own = output_axes(result).get(axis), row_values(result).get(axis)
     if place is None or own is None:
         return []
-    output = outputs_of(result)[place]
-    if output.target.kind == "label" or is_open(output.target):  # neither has a fixed edge
+    if not (edges := outputs_of(result)[place].stated_edges):
         return []
-    least, most = (0, 1) if output.target.kind == "probability" else (-math.inf, math.inf)
-    edges = sorted({float(edge) for edge in output.edges if least < edge < most})
     values = [own, *coordinates(result, missed=result.status != "found")[axis].dropna()]
     values += sorted(edges, key=lambda edge: abs(edge - own))[:1]
     slack = _IN_SIGHT * (max(values) - min(values))
