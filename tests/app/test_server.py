@@ -31,7 +31,8 @@ import time
 def score(rows):
     if len(rows) > 1:
         print("searching", flush=True)
-        time.sleep(600)
+        for _ in range(6000):  # Python misses a signal that comes just as a sleep begins
+            time.sleep(0.1)
     return rows["income"]
 """
 
