@@ -13,11 +13,15 @@ from evocf.spec.schema import Schema, of_kind
 MIN_SHARERS = 5  # a value that fewer records hold is somebody's own
 _MIN_VALUES = 30  # fewer may all differ and yet be the levels of a true category
 _NEARLY_ALL = 0.9
-_MANY_VALUES = 60  # more than there are states or weeks, which a small table has few rows of each
+MANY_VALUES = 60  # more than there are states or weeks, which a small table has few rows of each
 _ID = re.compile(
     r"(?i:(.*[_ .])?id|.*[_ .](no|nr|number)|index|rowid|row_?names?|unnamed: 0)|.*[a-z]I[dD]"
 )
 _NAME = re.compile(r"(?i:.*(name|e-?mail))")
+_PERSON = re.compile(
+    r"(?i:(first|last|full|sur)?[_ .]?name|e-?mail|(applicant|client|customer|employee|member"
+    r"|patient|person|player|student|subject|user)([_ .]?(name|id|no|nr|number))?)"
+)
 
 
 def is_named_as_id(column: Column) -> bool:
@@ -25,14 +29,19 @@ def is_named_as_id(column: Column) -> bool:
 
 
 def is_identifier(known: Column) -> bool:
-    """Whether its values are too seldom shared for levels. Namesakes and second rows do occur."""
+    """Whether its values are too seldom shared for levels. Namesakes and second rows do occur.
+
+    In a panel each person has many rows, so there only the column's name can tell.
+    """
     counts = known.value_counts()
     counts = counts[counts > 0]
+    if len(counts) > FEW_CATEGORIES and _PERSON.fullmatch(str(known.name)):
+        return True
     if len(counts) < _MIN_VALUES:
         return False
     rest = counts.iloc[1:]  # the commonest may be a filler, such as "none"
     rows_each = float(rest.mean())
-    if len(counts) < _MANY_VALUES:
+    if len(counts) < MANY_VALUES:
         return rows_each <= 1 / _NEARLY_ALL
     is_named = is_named_as_id(known) or _NAME.fullmatch(str(known.name))
     return rows_each < MIN_SHARERS if is_named else rows_each <= 2

@@ -39,6 +39,16 @@ def test_decimals_are_those_of_the_data_or_enough_to_resolve_it(column, decimals
     assert inferred(column).decimals == decimals
 
 
+@pytest.mark.parametrize(
+    ("name", "is_fixed"),
+    [(name, True) for name in ("name", "Last Name", "email", "employee_id", "patient")]
+    + [(name, False) for name in ("state_name", "product_id", "customer_type")],
+)
+def test_a_column_named_for_people_is_an_identifier_however_many_rows_each_has(name, is_fixed):
+    data = pd.DataFrame({name: [f"n{n % 12}" for n in range(240)], "other": 1})
+    assert isinstance(infer_schema(data, {}).features[name], Fixed) == is_fixed
+
+
 def test_a_number_is_an_identifier_only_if_so_named_and_never_repeated():
     labels = ["id", "case_ID", "orderId", "rownames", "Unnamed: 0"]
     data = pd.DataFrame(dict.fromkeys([*labels, "paid", "price_index"], range(100)))

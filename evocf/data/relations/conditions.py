@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from evocf.arrays import Bools, Floats, Ints
+from evocf.data.identifiers import MANY_VALUES
 from evocf.data.relations.kinds import Condition, Exclusion, Values
 from evocf.data.relations.sample import (
     BY_CHANCE_PER_EXCEPTION,
@@ -68,6 +69,7 @@ def _absences_in(
     sample: Sample, b: int, bins: dict[int, _Bins], first_names: dict[int, Ints]
 ) -> Iterator[_Absence]:
     partners = [a for a in sample.partners(b).tolist() if a in bins and bins[a].is_level.any()]
+    partners = [a for a in partners if not _are_key_and_amount(sample, [a, b])]
     if not partners:
         return
     levels = [(a, level) for a in partners for level in np.flatnonzero(bins[a].is_level).tolist()]
@@ -81,6 +83,13 @@ def _absences_in(
         if first_names[a][level] in (a, b):
             where = Values(a, bins[a].low[level], bins[a].high[level])
             yield _Absence(where, b, never, counts[line], by_chance[line], risk[line])
+
+
+def _are_key_and_amount(sample: Sample, pair: list[int]) -> bool:
+    """So many levels may be the people of a panel, and their amounts are their own."""
+    is_number, n_values = sample.layout.numeric[pair], sample.n_values[pair]
+    least = np.where(is_number, FEW_VALUES + 1, MANY_VALUES)
+    return bool(is_number.sum() == 1 and (n_values >= least).all())
 
 
 def _without_repeats(sample: Sample, findings: list[Finding]) -> list[Finding]:

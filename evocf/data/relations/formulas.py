@@ -231,7 +231,8 @@ def _regression(T: Floats) -> tuple[Floats, list[int]]:
     ends = np.quantile(T, [_TAIL, 1 - _TAIL], axis=0)
     reach = ends[1] - ends[0]
     fitted = ((ends[0] - reach <= T) & (ends[1] + reach >= T) | (reach == 0)).all(axis=1)
-    scale = np.where(reach > 0, reach, np.ptp(T, axis=0).clip(min=1e-300))
+    spans = np.ptp(T, axis=0)
+    scale = np.select([reach > 0, spans > 0], [reach, spans], 1)
     Z, members = (T - ends[0]) / scale, list(range(T.shape[1]))
     for _ in range(_REFITS):
         covariance = np.cov(Z[fitted].T) + _EXACT**2 * np.eye(len(members))

@@ -6,7 +6,7 @@ from evocf.arrays import Floats
 from evocf.data.relations.kinds import Formula
 from evocf.data.relations.sample import BY_CHANCE_PER_EXCEPTION, TELLING, Finding, Sample
 
-_LIKE_SCALES = 10  # numbers whose spreads differ by a larger factor have different units
+_LIKE_SCALES = 10  # numbers whose spreads differ more have different units, unless they often tie
 _ON_THE_EDGE, _VALUES_ON_THE_EDGE = 0.01, 5  # a share of the records, with so many values
 _MOST_EXCEPTIONS = 0.01
 _OFTEN = 0.1  # of the records; in a small table, this is telling too
@@ -24,6 +24,7 @@ def find_orders(sample: Sample) -> list[Finding]:
     for a in edges:
         for b in sample.partners(a).tolist():
             is_alike = spreads[a] / _LIKE_SCALES < spreads[b] < spreads[a] * _LIKE_SCALES
+            is_alike = is_alike or (spreads[b] and _is_crowded(sample.X[:, a], sample.X[:, b], 0))
             if is_alike and (order := _order(sample, a, b)):
                 edges[a][b], found[a, b] = order
     for a, b in found:
@@ -37,17 +38,20 @@ def _order(sample: Sample, a: int, b: int) -> tuple[float, Finding] | None:
     first, second = sample.X[:, a], sample.X[:, b]
     known = ~np.isnan(first - second)
     first, second = first[known], second[known]
-    least = max(sample.convincing, min(TELLING, _OFTEN * len(first)))
-    if len(first) < least:
+    if len(first) < sample.convincing:
         return None
-    dust, best = min(_DUST * float(abs(first).mean()), sample.under_a_step((a, b))), None
+    dust = min(_DUST * float(abs(first).mean()), sample.under_a_step((a, b)))
+    best, most = None, sample.convincing
     for edge, risk in _edges(first, second, dust):
         exceptions = (first - second > edge + dust).sum()
         shuffles = [first - np.roll(second, 1 + n) > edge + dust for n in range(_SHUFFLES)]
         by_chance = np.sum(shuffles) / _SHUFFLES
-        if (worth := by_chance - BY_CHANCE_PER_EXCEPTION * exceptions) > least:
+        worth = by_chance - BY_CHANCE_PER_EXCEPTION * exceptions
+        # Records that pile up on an edge and then stop are evidence of their own.
+        least = 0 if _is_crowded(first, second, edge) else min(TELLING, _OFTEN * len(first))
+        if worth > max(most, least):
             formula = Formula((a, b), (1.0, -1.0), (False, False), -np.inf, edge + dust, "order")
-            best, least = (edge, Finding(formula, by_chance, risk)), worth
+            best, most = (edge, Finding(formula, by_chance, risk)), worth
     return best
 
 
@@ -60,10 +64,15 @@ def _edges(first: Floats, second: Floats, dust: float) -> list[tuple[float, floa
         return edges
     # Whole numbers may keep a distance, as years of work do from age. Many records lie on such an
     # edge, or else a wide gap shows it roughly.
-    on_top = first[differences == top]
-    if len(on_top) >= _ON_THE_EDGE * len(first) and len(set(on_top)) >= _VALUES_ON_THE_EDGE:
+    if _is_crowded(first, second, top):
         edges.append((top, 0.3))
     if top < 0 and (gap := -differences[differences <= 0].max()) > first.std() / 2 and not gap % 1:
         unit = 10.0 ** np.floor(np.log10(gap))
         edges.append((float(-unit * (gap // unit)), 0.5))
     return edges
+
+
+def _is_crowded(first: Floats, second: Floats, edge: float) -> bool:
+    """Whether many records, of many values, have just this difference."""
+    on_it = first[first - second == edge]
+    return len(on_it) >= _ON_THE_EDGE * len(first) and len(np.unique(on_it)) >= _VALUES_ON_THE_EDGE

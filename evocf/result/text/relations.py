@@ -13,13 +13,14 @@ from evocf.data.records import Records
 from evocf.data.relations.checking import Relations
 from evocf.data.relations.kinds import Condition, Formula, Relation, Values, is_plain
 from evocf.data.relations.sample import roundest
-from evocf.result.text.sentences import features_listed, joined, listed
+from evocf.result.text.sentences import joined, listed
 from evocf.result.text.values import amount_text, feature_text, value_text
 from evocf.spec.features import levels_of, range_of
 from evocf.spec.schema import Layout
 
 NONE_KEEPS = "No answer was found that keeps the data's relations"
 _MOST_LISTED = 8
+_MOST_CLAUSES = 12  # of a condition; nobody reads more
 _ROWS_AT_ONCE = 20_000
 _STEPS_OF_ROUNDING = 3  # by which a sum of rounded decimals may be off
 _TIGHT_PRODUCT = 0.002  # a band this narrow, in logarithms, holds only rounding
@@ -57,15 +58,18 @@ def on_broken(
     breaking: str = "The nearest breaks",
 ) -> str:
     """Said first where no row keeps the relations. `changed` are the features that do move."""
-    names, relations = list(layout.features), list(relations)
-    texts = listed([relation_text(layout, each) for each in relations], quoted, _MOST_LISTED)
-    note = f"{NONE_KEEPS}. {breaking} {texts}."
-    unmoved = [[names[j] for j in each.features if not changed[j]] for each in relations]
+    relations = list(relations)
+    note = f"{NONE_KEEPS}. {breaking} {quoted_relations(layout, relations)}."
+    unmoved = [[j for j in each.features if not changed[j]] for each in relations]
     if not all(unmoved):
         return note
-    either = (joined([feature_text(layout.schema, n) for n in each], "or") for each in unmoved)
+    either = (joined([_label(layout, j) for j in each], "or") for each in unmoved)
     moving = ", and ".join(dict.fromkeys(either))
     return f"{note} For that to hold, {moving} would have to move too."
+
+
+def quoted_relations(layout: Layout, relations: Iterable[Relation]) -> str:
+    return listed([relation_text(layout, each) for each in relations], quoted, _MOST_LISTED)
 
 
 def quoted(text: str) -> str:
@@ -83,7 +87,8 @@ def _name(layout: Layout, feature: int) -> Hashable:
 
 
 def _label(layout: Layout, feature: int) -> str:
-    return feature_text(layout.schema, _name(layout, feature))
+    text = feature_text(layout.schema, _name(layout, feature))
+    return f"column {text}" if text.isdigit() else text
 
 
 def _order(layout: Layout, order: Formula) -> str:
@@ -98,9 +103,8 @@ def _offset(amount: float) -> str:
 def _formula(layout: Layout, formula: Formula) -> str:
     """Written out if it is a plain sum or product, with a member that stands alone on one side."""
     if not is_plain(formula) or len(set(formula.logged)) > 1:
-        first, *others = (_name(layout, j) for j in formula.features)
-        partners = features_listed(layout.schema, others, len(others))
-        return f"{feature_text(layout.schema, first)} goes with {partners}"
+        first, *others = (_label(layout, j) for j in formula.features)
+        return f"{first} goes with {joined(others)}"
     weights, low, high = np.array(formula.weights), formula.low, formula.high
     if (weights > 0).sum() > 1 == (weights < 0).sum():
         weights, low, high = -weights, -high, -low
@@ -150,6 +154,9 @@ def _condition(layout: Layout, condition: Condition) -> str:
     nevers = defaultdict(list)
     for where, never, _ in condition.exclusions:
         nevers[where].append(never)
+    if len(nevers) > _MOST_CLAUSES:
+        pair = joined([_label(layout, j) for j in sorted(condition.features)])
+        return f"Only some values of {pair} occur together"
     wheres = defaultdict(list)  # by what is said of them
     for where, ruled_out in nevers.items():
         wheres[where.feature, _kept_to(layout, ruled_out)].append(
