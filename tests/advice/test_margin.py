@@ -72,6 +72,26 @@ def test_a_drastic_change_is_not_asked_for_where_one_ordinary_change_will_do():
     assert advice.steps["feature"].tolist() == ["use"]
 
 
+def test_a_drastic_change_into_a_tail_gives_way_to_a_moderate_one_into_a_tail():
+    data = table(400, loan=(1000, 40_000), savings=(1000, 35_000))
+    data.loc[:5, "savings"] = 90_000
+    row = {"loan": 9000, "savings": 20_000}
+    advice = advise(lambda r: np.maximum(2000 - r.loan, r.savings - 39_000), data, row, SOLVENT)
+    assert set(advice.steps["feature"]) == {"savings"}
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_the_safe_option_is_moderate_though_the_simplest_cannot_be(k):
+    def model(rows):
+        return 5000 - rows.loan + (rows.savings - 20_000).clip(upper=35_000) / 2
+
+    data = table(400, loan=(1000, 40_000), savings=(1000, 40_000))
+    data.loc[:40, "savings"] = 90_000
+    advice = advise(model, data, {"loan": 30_000, "savings": 20_000}, SOLVENT, k=k)
+    assert (advice.rows["loan"][~advice.options["modest"]] >= 10_000).any()
+    assert advice.options["n_changed"].tolist() == [1, 2][-k:]
+
+
 def test_the_default_margin_raises_an_amount_of_nothing_by_three_mads_at_most():
     data = table(400, savings=(0, 40_000))
     features = {"savings": Numeric(mad=500)}

@@ -10,7 +10,13 @@ from evocf.advice.reasons import Reason, find_reasons
 from evocf.advice.search.attempt import Attempt, Shortlist, easiest_first
 from evocf.advice.search.grid import Grid
 from evocf.advice.search.ranges import OptionRanges
-from evocf.advice.search.requirements import IN_TURN, NO_QUALITIES, Qualities, Requirements
+from evocf.advice.search.requirements import (
+    NO_QUALITIES,
+    Demands,
+    Qualities,
+    Requirements,
+    demands_in_turn,
+)
 from evocf.advice.search.survey import Survey
 from evocf.arrays import Floats
 from evocf.data.encoding import differs
@@ -125,9 +131,9 @@ class Adviser:
         yield from survey.take()
         if self._has_default_margin:
             self._margin = survey.margin
-        for qualities, on_seen in IN_TURN:
+        for demands in demands_in_turn(bool(self._question.following)):
             yield from self._find_fallback(rows=self._method.max_evaluations)
-            if (yield from self._attempt(survey, qualities, on_seen)):
+            if (yield from self._attempt(survey, demands)):
                 return
             self._plain = self._plain or (yield from self._solve_plainly())
             if not len(self._plain.entries):  # so giving up more cannot help
@@ -150,7 +156,8 @@ class Adviser:
 
         return has_fallback
 
-    def _new_attempt(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Attempt:
+    def _new_attempt(self, survey: Survey, demands: Demands) -> Attempt:
+        qualities, on_seen, direct = demands
         grid = Grid(self._question, rounded=qualities.round, on_seen=on_seen)
         self._open_ends = np.where(grid.hidden, grid.ends, np.nan)
         requirements = Requirements(
@@ -160,6 +167,7 @@ class Adviser:
             margin=self._margin,
             room=qualities.room,
             trend=qualities.trend,
+            direct=direct,
             smooth=self._has_default_margin,
             tolerated=self._tolerated,
         )
@@ -176,10 +184,10 @@ class Adviser:
     def _starts(self) -> Floats:
         return self._problem.evaluations.X[self._problem.archive.entries]
 
-    def _attempt(self, survey: Survey, qualities: Qualities, on_seen: bool) -> Task[bool]:
-        """Whether there are options with these qualities."""
-        attempt = self._new_attempt(survey, qualities, on_seen)
-        kept = qualities._replace(round=qualities.round and on_seen)
+    def _attempt(self, survey: Survey, demands: Demands) -> Task[bool]:
+        """Whether there are options that meet the `demands`."""
+        attempt = self._new_attempt(survey, demands)
+        kept = demands.qualities._replace(round=demands.qualities.round and demands.on_seen)
         try:
             yield from attempt.run(self._starts())
         except OutOfTime:

@@ -83,10 +83,13 @@ def _is_rare(question: Question, X: Floats) -> Bools:
 
 
 def _mildest_first(requirements: Requirements, X: Floats, drastic: Bools) -> Ints:
-    """By ease, but a drastic aim comes last if an ordinary one takes no more steps."""
+    """By ease, but a drastic aim comes last if a moderate one is no longer and no rarer."""
     sizes = requirements.question.space.changed(X).sum(axis=1)
-    is_ordinary = ~drastic & ~_is_rare(requirements.question, X).any(axis=1)
-    is_needless = drastic & (sizes >= sizes[is_ordinary].min(initial=X.shape[1] + 1))
+    is_rare = _is_rare(requirements.question, X).any(axis=1)
+    of_any, of_usual = (
+        sizes[~drastic & among].min(initial=X.shape[1] + 1) for among in (True, ~is_rare)
+    )
+    is_needless = drastic & (sizes >= np.where(is_rare, of_any, of_usual))
     return np.lexsort((requirements.efforts(X) + _DRASTIC_EFFORT * drastic, is_needless))
 
 
@@ -129,11 +132,14 @@ class Attempt:
         yield from self._find_simple()
         if not margin or not (picks := self._picks()):
             return
+        grid, first = requirements.grid, self.aims[picks[0]]
+        if not any(each.margin >= margin and not self._is_drastic(each) for each in self.options()):
+            yield from self._find_safe(starts, grid.moderate(self._question.space.origin))
+        if self._most_kept() < margin and grid.is_drastic(first).any():
+            yield from self._find_safe(starts, grid.moderate(first))
         # A margin that the user stated is a demand like the target, and may take drastic changes.
-        moderate = requirements.grid.moderate(self.aims[picks[0]])
-        for limits in [moderate] if requirements.smooth else [moderate, None]:
-            if self._most_kept() < margin:
-                yield from self._find_safe(starts, limits)
+        if self._most_kept() < margin and not requirements.smooth:
+            yield from self._find_safe(starts, None)
         yield from self._keep_first_easiest(picks[0])
 
     def options(self) -> list[OptionRanges]:
@@ -142,7 +148,9 @@ class Attempt:
         if not found:
             return []
         efforts, places = self._efforts(found), range(len(found))
-        safest = min(places, key=lambda place: (-found[place].margin, efforts[place]))
+        safest = min(
+            places, key=lambda p: (-found[p].margin, self._is_drastic(found[p]), efforts[p])
+        )
         changed = self._question.space.changed(np.array([option.aim for option in found]))
         # An option on the same features as the safest is worth a line only if it is easier.
         is_beaten = (changed == changed[safest]).all(axis=1) & (efforts >= efforts[safest])
@@ -155,6 +163,9 @@ class Attempt:
 
     def _efforts(self, options: list[OptionRanges]) -> Floats:
         return self._requirements.efforts(np.array([option.aim for option in options]))
+
+    def _is_drastic(self, option: OptionRanges) -> bool:
+        return bool(self._requirements.grid.is_drastic(option.aim).any())
 
     def _most_kept(self) -> float:
         return max(option.margin for option in self.options())
@@ -181,7 +192,9 @@ class Attempt:
     def _goes_against_trend(self, X: Floats) -> Task[Bools]:
         rows, features = np.nonzero(self._question.space.changed(X) & self._requirements.trend)
         steps = list(zip(features.tolist(), X[rows, features].tolist(), strict=True))
-        self._banned |= yield from self._requirements.survey.against_trend(steps)
+        self._banned |= yield from self._requirements.survey.against_trend(
+            steps, self._requirements.direct
+        )
         return self._has_banned_step(X)
 
     def _has_banned_step(self, X: Floats) -> Bools:

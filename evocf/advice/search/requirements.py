@@ -36,7 +36,7 @@ class Qualities(NamedTuple):
 
 NO_QUALITIES = Qualities(margin=False, room=False, round=False, trend=False)
 # From giving up nothing to giving up all three. Each option then keeps what it can of the margin.
-_FROM_BEST_TO_LEAST = (
+_BEST_FIRST = (
     Qualities(),
     Qualities(room=False),
     Qualities(trend=False),
@@ -44,12 +44,25 @@ _FROM_BEST_TO_LEAST = (
     Qualities(room=False, trend=False),
     Qualities(room=False, round=False, trend=False),
 )
-# The qualities to ask for in turn, and whether numbers stay on their few seen values. The first
-# comes twice, since after a failure it can start from what the plain search found.
-IN_TURN = (
-    (Qualities(), True),
-    *((qualities, on_seen) for on_seen in (True, False) for qualities in _FROM_BEST_TO_LEAST),
-)
+
+
+class Demands(NamedTuple):
+    """What one attempt asks for.
+
+    With `on_seen`, numbers stay on their few seen values. With `direct`, a step must move the
+    model itself, and not only through the cells that follow it.
+    """
+
+    qualities: Qualities = Qualities()
+    on_seen: bool = True
+    direct: bool = True
+
+
+def demands_in_turn(has_followers: bool) -> list[Demands]:
+    """The first comes twice, since after a failure it can start from the plain search's rows."""
+    best, *rest = (Demands(each, on_seen) for on_seen in (True, False) for each in _BEST_FIRST)
+    # A total that takes only multiples has no range, but a part of it has.
+    return [best, best, *[Demands(direct=False)] * has_followers, *rest]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +79,7 @@ class Requirements:
     margin: float
     room: bool
     trend: bool
+    direct: bool
     smooth: bool
     tolerated: int = 0
     _last: dict[bytes, Floats] = field(default_factory=dict)

@@ -149,11 +149,11 @@ class Survey:
         signal = responses.signal.reshape(len(X), -1)
         return np.asarray(np.where(np.isnan(signal), own[:, None], signal).mean(axis=1))
 
-    def against_trend(self, steps: Iterable[NewValue]) -> Task[set[NewValue]]:
+    def against_trend(self, steps: Iterable[NewValue], direct: bool) -> Task[set[NewValue]]:
         """Those of `steps` that move the data's mean signal away from the target.
 
-        A step is taken together with the cells that follow it in the row. If they do the work,
-        it counts as against the trend too, since one of them is the step to ask for.
+        A step is taken together with the cells that follow it in the row. With `direct`, it also
+        counts as against the trend if they do the work, since one of them is the step to ask for.
         """
         space, towards = self._asked.space, int(self._own < self.low) - (self._own > self.high)
         if self._question.records is None or not len(self._rows):
@@ -175,7 +175,8 @@ class Survey:
                 for after in afters
             )
             n_others = sum(old != new for old, new in zip(before, afters[-1], strict=True))
-            if whole < -noise or of_others > n_others * max(noise, _OUTDONE * alone):
+            is_outdone = of_others > n_others * max(noise, _OUTDONE * alone)
+            if whole < -noise or (direct and is_outdone):
                 against.add(step)
         return against
 
