@@ -20,7 +20,7 @@ from evocf.problem.question import Question
 from evocf.result.data import HISTORY_DTYPES, Names, Status
 from evocf.result.result import Result
 from evocf.result.text.notes import notes_on
-from evocf.result.text.relations import breaks_by_row, on_broken
+from evocf.result.text.relations import breaks_by_row, on_broken, quoted_relations
 from evocf.search.settings import Settings
 from evocf.search.solve import Outcome
 from evocf.search.unusual import unusual_shares
@@ -50,7 +50,11 @@ def build_result(outcome: Outcome, settings: Settings) -> Task[Result]:
     spacing = None if question.records is None else question.records.spacing
     return Result(
         status=status,
-        notes=(*_on_relations(outcome), *notes_on(question.decoder, question.records, *doubts)),
+        notes=(
+            *_on_relations(outcome),
+            *_on_better_outcomes(outcome),
+            *notes_on(question.decoder, question.records, *doubts),
+        ),
         counterfactuals=without_others(rows, settings.personal),
         reached=tuple(reached),
         objectives=_objectives(outcome, entries, _on_front(outcome)),
@@ -118,6 +122,19 @@ def _on_relations(outcome: Outcome) -> list[str]:
     broken = question.following.broken(evaluations.X[[nearest]])[:, 0]
     relations = compress(question.following.relations, broken)
     return [on_broken(question.layout, relations, evaluations.changed[nearest])]
+
+
+def _on_better_outcomes(outcome: Outcome) -> list[str]:
+    """The note for an open target that the relations hold back. Only there are gaps below 0."""
+    question, evaluations = outcome.problem.question, outcome.problem.evaluations
+    best = evaluations.gap[outcome.entries].min(initial=0)
+    better = np.flatnonzero(evaluations.valid & (evaluations.gap < best))
+    if not len(better) or not evaluations.n_broken[better].all():
+        return []
+    mildest = better[evaluations.n_broken[better].argmin()]
+    broken = question.following.broken(evaluations.X[[mildest]])[:, 0]
+    texts = quoted_relations(question.layout, compress(question.following.relations, broken))
+    return [f"A better outcome was seen in a row that breaks {texts}."]
 
 
 def _effects(question: Question, X: Floats) -> tuple[Names, ...]:

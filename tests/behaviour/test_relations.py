@@ -198,6 +198,22 @@ def test_an_open_target_keeps_them():
     assert possible(result.counterfactuals).all()
 
 
+def test_an_open_target_names_the_relation_that_holds_it_back():
+    explainer = evocf.Explainer(lambda rows: rows["months"] * 1.0, DATA)
+    limits = evocf.Constraints(mutable=["months", "fee"], steps={"fee": 5})
+    result = explainer.explain(ROW, evocf.Target.highest(), constraints=limits)
+    assert result.counterfactuals["months"].max() == 5
+    assert result.notes == (f'A better outcome was seen in a row that breaks "{PRODUCT}".',)
+
+
+def test_an_exact_curve_claims_nothing_of_rows_that_break_a_relation():
+    data = DATA.assign(late=np.random.default_rng(0).integers(0, DATA["months"] + 1))
+    explainer = evocf.Explainer(lambda rows: rows["late"] * 1.0, data)
+    limits = evocf.Constraints(mutable=["late"])
+    result = explainer.explain(ROW | {"late": 0}, evocf.Target.highest(), constraints=limits)
+    assert "no outcome can be had for less without breaking a relation" in str(result)
+
+
 def test_any_solution_of_the_problem_is_decoded_with_its_followers():
     problem = evocf.Explainer(loyal, DATA).problem(ROW, TRUE)
     X = np.tile(problem.xl, (2, 1))
@@ -226,6 +242,13 @@ def test_advice_asks_for_the_step_alone_and_names_its_follower():
     assert f"total from 100 to {advice.rows['total'].item()}" in advice.letter()
     fussy = evocf.Explainer(lambda rows: loyal(rows) & possible(rows), DATA)
     assert fussy.robustness(advice).tolist() == [1]
+
+
+def test_advice_asks_for_a_part_if_the_whole_that_the_model_reads_has_no_room():
+    explainer = evocf.Explainer(lambda rows: rows["total"] >= 2000, DATA)
+    advice = explainer.advise(ROW, TRUE, k=1, constraints=evocf.Constraints(immutable=["fee"]))
+    assert advice.given_up == ()
+    assert "Raise months from 2 to 40 or more. At 40, that takes total from" in advice.letter()
 
 
 def test_advice_that_breaks_a_relation_says_so():

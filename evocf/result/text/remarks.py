@@ -37,12 +37,11 @@ from evocf.spec.schema import Schema, of_kind
 
 _MOST_LISTED = 6
 _MOST_AXES = 20
-# One repeated value keeps a column of names from being taken for an identifier.
-_LEVELS_OF_A_NAME = 200
+_LEVELS_OF_A_NAME = 200  # so many may be an identifier that was not recognised
 
 _DIGITS = 4
 _ROUNDED_DOWN = Context(_DIGITS, ROUND_FLOOR)  # rounded up, a bound would claim too much
-_EXACT_CURVE = "Every row on the search grid was tried, so no outcome can be had for less."
+_EXACT_CURVE = "Every row on the search grid was tried, so no outcome can be had for less"
 _UNPROVEN = {
     "time_limit": "The time limit came before a proof.",
     "max_evaluations": "The evaluations were spent before a proof.",
@@ -243,7 +242,8 @@ def unchecked_strategies(result: ResultData, encoded: Encoded) -> str:
 def on_the_proof(result: ResultData) -> list[str]:
     """The proof, the bound or how to get one. The headline says if the target is impossible."""
     if not outputs_of(result)[0].nearest_row_matters:
-        return [_EXACT_CURVE] * (result.proven and result.status == "found" and not result.selected)
+        claim = f"{_EXACT_CURVE}{' without breaking a relation' * bool(result.n_relations)}."
+        return [claim] * (result.proven and result.status == "found" and not result.selected)
     if result.proven:
         return [_proven_nearest(result)] if result.status == "found" else []
     lines = [_bound(result)] if result.lower_bound > 0 else []
