@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
 from jinja2.filters import do_mark_safe
@@ -23,6 +23,7 @@ from evocf.result.data import Status
 MAX_BYTES = 5_000_000  # a letterhead may hold a picture
 _MOST_CHARACTERS = 2 * MAX_BYTES  # of a letter, so that a runaway loop ends
 _REFUSED: tuple[Status, ...] = ("found", "not_found")
+_STATUSES = re.compile("|".join(get_args(Status)).replace("_", ".?"), re.IGNORECASE)
 _IN_A_TRACEBACK = "<template>"  # what Jinja calls a template that was given as text
 
 
@@ -139,14 +140,14 @@ class LetterTemplate:
     def suits(self, letter: Letter, fields: Fields) -> bool:
         """Whether it keeps the wording of a refusal from a row that was not refused.
 
-        A user's template does so only if its text differs with the `status`.
+        A user's template does so only if its text differs with the `status`, beyond that word.
         """
         if letter.status in _REFUSED or self._path.parent == Path(__file__).parent:
             return True
-        text = self.fill(letter, fields)
+        text = _STATUSES.sub("", self.fill(letter, fields))
         for status in _REFUSED:
             with suppress(ValueError):  # as from options[0]: it took another branch
-                if self.fill(letter._replace(status=status), fields) == text:
+                if _STATUSES.sub("", self.fill(letter._replace(status=status), fields)) == text:
                     return False
         return True
 

@@ -131,6 +131,7 @@ def test_a_filter_takes_an_option_or_a_reason_as_its_text(advice, template, line
     [
         "We cannot offer you the loan.",
         "We cannot offer you the loan. {{ decision }}",
+        "Ref {{ status|upper }}. We cannot offer you the loan.",
         "We cannot offer you the loan. {% if status == 'found' %}{{ options[0] }}{% endif %}",
         "We cannot offer you the loan{{ ', ever' if status == 'not_found' }}.",
     ],
