@@ -55,9 +55,11 @@ def least_labels(summary: Summary) -> list[str]:
 
 def notebook_table(batch: Batch[Any]) -> str:
     """Only the rows that are shown are summed up, so that a large audit shows at once."""
-    first, counts = batch[:_ROWS_IN_A_NOTEBOOK]._summary, Counter(batch._store.outcomes())
+    every = batch._store.outcomes()
+    refused_first = sorted(range(len(every)), key=lambda place: every[place] == "already_met")
+    first, counts = batch._at(refused_first[:_ROWS_IN_A_NOTEBOOK])._summary, Counter(every)
     outcomes = ", ".join(f"{counts[o]:,} {outcome_text(o)}" for o in OUTCOMES if o in counts)
-    rest = f"These are the first {len(first.lines)} rows. summary() has them all."
+    rest = f"These are {len(first.lines)} of the rows. summary() has them all."
     return pages.notebook_lines(
         headline=f"Audit of {counted(len(batch), 'row')}{': ' * bool(outcomes)}{outcomes}.",
         columns=[

@@ -46,7 +46,7 @@ class Store(ABC, Generic[A]):
     def answer(self, position: int) -> A: ...
 
     @abstractmethod
-    def part(self, positions: slice) -> "Store[A]": ...
+    def part(self, positions: Sequence[int]) -> "Store[A]": ...
 
     @abstractmethod
     def outcomes(self) -> list[str]:
@@ -66,8 +66,8 @@ class MemoryStore(Store[A]):
     def answer(self, position: int) -> A:
         return self._answers[position]
 
-    def part(self, positions: slice) -> "MemoryStore[A]":
-        return MemoryStore(self._answers[positions])
+    def part(self, positions: Sequence[int]) -> "MemoryStore[A]":
+        return MemoryStore(self._answers[position] for position in positions)
 
     def outcomes(self) -> list[str]:
         return [outcome_of(result_of(answer)) for answer in self._answers]
@@ -98,8 +98,11 @@ class Batch(Sequence[A]):
     def __getitem__(self, position: slice) -> Self: ...
     def __getitem__(self, position: int | slice) -> A | Self:
         if isinstance(position, slice):
-            return type(self)(self._rows.iloc[position], self._store.part(position))
+            return self._at(range(len(self))[position])
         return self._store.answer(position)
+
+    def _at(self, positions: Sequence[int]) -> Self:
+        return type(self)(self._rows.iloc[list(positions)], self._store.part(positions))
 
     def summary(self, by: Any = None) -> pd.DataFrame:
         """One line per row, or per group of rows.

@@ -160,8 +160,8 @@ class FolderStore(Store[A]):
     def answer(self, position: int) -> A:
         return self.row_files.answer(self.entries[position])
 
-    def part(self, positions: slice) -> "FolderStore[A]":
-        entries = self.entries[positions]
+    def part(self, positions: Sequence[int]) -> "FolderStore[A]":
+        entries = [self.entries[position] for position in positions]
         return FolderStore(self.row_files, entries, len(entries))
 
     def outcomes(self) -> list[str]:

@@ -44,8 +44,13 @@ def test_a_notebook_shows_the_outcomes_and_the_first_rows():
     assert "age cannot change" in html
     assert "person 9" in html
     assert "person 10" not in html
-    assert "the first 10 rows" in html
+    assert "These are 10 of the rows" in html
     assert "Least “fee”" in priced_audit()._repr_html_()
+
+
+def test_a_notebook_shows_the_refused_rows_before_those_that_need_nothing():
+    html = audit_of({"a": ["met"] * 12 + [4]})._repr_html_()
+    assert html.index("person 12") < html.index("person 0")
 
 
 def test_a_notebook_keeps_markup_inert_and_takes_an_empty_audit():
