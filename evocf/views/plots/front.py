@@ -240,7 +240,8 @@ def _draw_fewer(
         ends = scale.transform([xs[0], end])
         places = scale.inverted().transform(np.interp(shares, (0, 1), ends))
         passed = np.searchsorted(sign * xs, sign * places, "right").clip(1) - 1
-        badges.on_a_line(label, np.column_stack([places, ys[passed]]), BLUE)
+        # No step of the frontier lies on the side that is worse on both axes.
+        badges.by_a_line(label, np.column_stack([places, ys[passed]]), stairs.worse, BLUE)
     return [(Line2D([], [], **look), "The same, with few changes")] * bool(stairs.fewer)
 
 

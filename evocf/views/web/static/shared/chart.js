@@ -8,7 +8,7 @@ import { endsOf, inert, marksOf, nameOfFew, placesRow } from "./marks.js";
 const PRINT_SIZE = { width: 640, height: 380 };
 const MARGIN = { r: 10, t: 6, b: 45 };
 const PADDING = 0.06; // about what plotly adds at each end of an axis
-const NAMED_AT = [0.5, 0.71, 0.92]; // each staircase's name has a stretch of its own
+const NAMED_AT = [0.6, 0.7, 0.5, 0.8, 0.4, 0.3, 0.2]; // the places tried for a staircase's name
 const [BADGE_SIZE, NAME_SIZE] = [
   [25, 12],
   [36, 9],
@@ -191,16 +191,17 @@ export class Chart {
   }
 
   #labels() {
-    const names = this.state.fewer.map((each, place) => this.#nameOfStaircase(each, place));
     const rows = this.#named().filter(Boolean);
     const { room, pixels } = this.#geometry();
+    const names = this.#namesOfStaircases(pixels);
     const offsets = offsetsOf(
       rows.map((row) => ({ at: pixels(this.#placeOf(row)), size: BADGE_SIZE })),
-      names.map((name) => ({ at: pixels(name), size: NAME_SIZE })),
+      names.map(({ at }) => ({ at, size: NAME_SIZE })),
       this.#drawnRows().map((row) => pixels(this.#placeOf(row))),
       room,
     );
-    return [...names, ...rows.map((row, place) => this.#badge(row, offsets[place]))];
+    const badges = rows.map((row, place) => this.#badge(row, offsets[place]));
+    return [...names.map(({ annotation }) => annotation), ...badges];
   }
 
   /** Where plotly will put a place, near enough. Asking it would take a second drawing. */
@@ -286,20 +287,40 @@ export class Chart {
     return [{ ...place, type: "rect", fillcolor: colours.band, line: { width: 0 } }];
   }
 
-  #nameOfStaircase({ most, steps }, place) {
-    const { colours, data, axisKeys } = this.state;
+  /** Each takes the first place at which it lies by no earlier line or name, or is left out. */
+  #namesOfStaircases(pixels) {
+    const { colours, fewer } = this.state;
+    // No step of the frontier lies on the side that is worse on both axes.
+    const xshift = this.axes[0].sign * NAME_SIZE[0];
+    const yshift = this.axes[1].sign * (NAME_SIZE[1] + 3);
+    const centreOf = (spot) => pixels(spot).map((at, side) => at + [xshift, -yshift][side]);
+    const lines = fewer.map(({ steps }) =>
+      NAMED_AT.map((share) => this.#onStaircase(steps, share)),
+    );
+    const taken = [];
+    const isFree = (centre) =>
+      !taken.some(({ at, reach }) =>
+        centre.every((each, side) => Math.abs(each - at[side]) < reach * NAME_SIZE[side]),
+      );
+    return fewer.map(({ most }, place) => {
+      const spot = lines[place].find((each) => isFree(centreOf(each)));
+      const at = centreOf(spot ?? lines[place][0]);
+      taken.push(...lines[place].map((each) => ({ at: pixels(each), reach: 1.5 })));
+      if (spot) taken.push({ at, reach: 2 });
+      const look = { font: { color: colours.blue, size: 11 }, bgcolor: "#ffffffe0" };
+      const name = { ...spot, xshift, yshift, ...look, text: nameOfFew(most), showarrow: false };
+      return { at, annotation: { ...name, visible: Boolean(spot) } };
+    });
+  }
+
+  /** The point at a `share` of the way across, or else the first step. */
+  #onStaircase(steps, share) {
+    const { data, axisKeys } = this.state;
     const [start, end] = endsOf(axisKeys[0], data).map((value) => this.#scaled(value, 0));
-    const x = start + NAMED_AT[place] * (end - start);
+    const x = start + share * (end - start);
     const places = steps.map((row) => this.#placeOf(row));
     const passed = places.findLast((step) => this.axes[0].sign * (x - step.x) >= 0);
-    const last = places.at(-1);
-    return {
-      ...(passed ? { x, y: passed.y } : { x: (last.x + end) / 2, y: last.y }),
-      text: nameOfFew(most),
-      font: { color: colours.blue, size: 11 },
-      bgcolor: "#ffffffe0",
-      showarrow: false,
-    };
+    return passed ? { x, y: passed.y } : places[0];
   }
 
   /** That of a pick, or else the knee's name. */
