@@ -240,7 +240,8 @@ def positions_by_rising_x(result: ResultData, x: str, y: str) -> Ints:
             whose = "" if name == "prediction" else f" for {name!r}"
             raise ValueError(
                 f"The prediction{whose} has no frontier here: the target does not say whether a "
-                "higher or a lower one is better. plot() takes it as an axis all the same."
+                "higher or a lower one is better, as one with an infinite end would. plot() takes "
+                "it as an axis all the same."
             )
     rows = frontier_of(result, x, y).rows
     return rows[np.argsort(coordinates(result)[x].to_numpy(float)[rows], kind="stable")]

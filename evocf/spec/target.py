@@ -180,7 +180,7 @@ class Target:
 
     def __str__(self) -> str:
         if self.kind == "all":
-            return " and ".join(f"{part} for {key!r}" for key, part in self.parts)
+            return " and ".join(f"{part} {part_text(key)}" for key, part in self.parts)
         if self.kind == "label":
             return classes_text(self)
         if is_open(self):
@@ -235,6 +235,11 @@ def verdicts(target: Target, prediction: Any, are_chances: Sequence[bool]) -> li
     ]
 
 
+def part_text(key: Hashable) -> str:
+    """Such as "for 'price'". An output's position would read as an amount."""
+    return f"for {'output ' * isinstance(key, int)}{key!r}"
+
+
 def outcome_words(target: Target, shorten: Callable[[float], float]) -> str:
     """The outcome's name, or else the target itself."""
     if is_open(target):
@@ -243,7 +248,7 @@ def outcome_words(target: Target, shorten: Callable[[float], float]) -> str:
         return target.outcome
     if target.kind == "all":
         return " and ".join(
-            part.outcome or f"{stated_words(part, shorten)} for {key!r}"
+            part.outcome or f"{stated_words(part, shorten)} {part_text(key)}"
             for key, part in target.parts
         )
     return stated_words(target, shorten)
@@ -253,7 +258,7 @@ def stated_words(target: Target, shorten: Callable[[float], float]) -> str:
     """The target itself, whatever its outcome is called. Ends that differ are not made alike."""
     if target.kind == "all":
         return " and ".join(
-            f"{stated_words(part, shorten)} for {key!r}" for key, part in target.parts
+            f"{stated_words(part, shorten)} {part_text(key)}" for key, part in target.parts
         )
     low, high = shorten(target.low), shorten(target.high)
     if target.kind in ("between", "value") and (low == high) == (target.low == target.high):

@@ -19,6 +19,7 @@ from evocf.spec.target import (
     direction_of,
     improved_output,
     is_open,
+    part_text,
     parts_of,
     wanted_classes,
 )
@@ -64,7 +65,7 @@ class Output:
 
     @property
     def whose(self) -> str:
-        return printable(f" for {self.key!r}") if self.is_part else ""
+        return printable(f" {part_text(self.key)}") if self.is_part else ""
 
     @property
     def name(self) -> str:
