@@ -56,12 +56,14 @@ class Shortlist:
         self._moved = question.space.changed(question.with_followers(X))
         # The changes that not every row needs.
         self._optional = self._changed & ~self._changed.all(axis=0)
-        unlikely = (_is_rare(question, X) | drastic) & self._optional
-        self._unlikely = np.asarray(unlikely.any(axis=1))
+        rare, drastic = _is_rare(question, X), drastic & self._changed
+        self._unlikely = np.asarray(((rare | drastic) & self._optional).any(axis=1))
+        self._is_rare: Bools = np.asarray(rare.any(axis=1))
+        self._is_drastic: Bools = np.asarray(drastic.any(axis=1))
 
     def picks(self, k: int, among: Bools | None = None) -> list[int]:
         """The first `k` that share no feature, but those that every row changes."""
-        left, picks = np.flatnonzero(self.open if among is None else among), list[int]()
+        left, picks = self._mildest_first(self.open if among is None else among), list[int]()
         sizes = self._moved.sum(axis=1)
         while len(left) and len(picks) < k:
             picks.append(pick := int(left[0]))
@@ -70,6 +72,16 @@ class Shortlist:
             too_long = sizes[left] > max(_MOST_CHANGES, sizes[picks[0]])
             left = left[~(adds_to_it | overlaps | too_long | self._unlikely[left])]
         return picks
+
+    def _mildest_first(self, among: Bools) -> Ints:
+        """A drastic row comes last while a moderate one is left that is no longer and no rarer."""
+        sizes, rivals = self._changed.sum(axis=1), among & ~self._is_drastic
+        of_any, of_usual = (
+            sizes[each].min(initial=self.X.shape[1] + 1)
+            for each in (rivals, rivals & ~self._is_rare)
+        )
+        is_needless = self._is_drastic & (sizes >= np.where(self._is_rare, of_any, of_usual))
+        return np.append(np.flatnonzero(among & ~is_needless), np.flatnonzero(among & is_needless))
 
 
 def _is_rare(question: Question, X: Floats) -> Bools:
@@ -80,17 +92,6 @@ def _is_rare(question: Question, X: Floats) -> Bools:
             low, high = np.quantile(known, [_RARE, 1 - _RARE])
             rare[:, j] = np.where(X[:, j] < space.origin[j], X[:, j] < low, X[:, j] > high)
     return rare
-
-
-def _mildest_first(requirements: Requirements, X: Floats, drastic: Bools) -> Ints:
-    """By ease, but a drastic aim comes last if a moderate one is no longer and no rarer."""
-    sizes = requirements.question.space.changed(X).sum(axis=1)
-    is_rare = _is_rare(requirements.question, X).any(axis=1)
-    of_any, of_usual = (
-        sizes[~drastic & among].min(initial=X.shape[1] + 1) for among in (True, ~is_rare)
-    )
-    is_needless = drastic & (sizes >= np.where(is_rare, of_any, of_usual))
-    return np.lexsort((requirements.efforts(X) + _DRASTIC_EFFORT * drastic, is_needless))
 
 
 class Attempt:
@@ -205,7 +206,8 @@ class Attempt:
         requirements = self._requirements
         drastic = requirements.grid.is_drastic(self.aims) & (requirements.margin > 0)
         if drastic.any():
-            order = _mildest_first(requirements, self.aims, np.asarray(drastic.any(axis=1)))
+            efforts = requirements.efforts(self.aims) + _DRASTIC_EFFORT * drastic.any(axis=1)
+            order = np.argsort(efforts, kind="stable")
             self.aims, drastic = self.aims[order], drastic[order]
         self._shortlist = Shortlist(self._question, self.aims, drastic)
         for _ in range(_MOST_PICKS):
