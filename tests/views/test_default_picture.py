@@ -255,19 +255,16 @@ def test_the_names_of_staircases_keep_clear_of_each_other_as_the_axes_grow(ax):
     assert not any(do_overlap(*pair) for pair in combinations(boxes, 2))
 
 
-def test_the_names_of_staircases_cover_no_step_of_the_frontier(ax, open_report):
-    data = DATA.select_dtypes("number")
-    result = evocf.Explainer(lambda r: np.sqrt(r / data.max()).sum(axis=1), data).explain(
-        data.min().to_dict(), evocf.Target.highest()
-    )
+def test_the_name_of_a_staircase_covers_no_step_of_the_frontier(ax, open_report):
+    result = result_of("priced")
+    result = result.select(result.objectives["distance"] <= 4.5)  # the frontier runs to the end
     steps = drawn(result.plot(ax=ax), "frontier").get_offsets()
     ax.figure.draw_without_rendering()
-    names = [text for text in ax.texts if "change" in text.get_text() and text.get_visible()]
-    assert names
-    for name in names:
+    for name in (text for text in ax.texts if "change" in text.get_text() and text.get_visible()):
         assert not name.get_window_extent().count_contains(ax.transData.transform(steps))
-    shifts = open_report(result).evaluate("chart.layout.annotations.map(each => each.yshift)")
-    assert shifts[0] < 0  # where the outcome is worse
+    names = open_report(result).locator("#chart .annotation")
+    expect(names.filter(has_text="Pick 1")).to_be_visible()
+    assert names.filter(has_text="≤ 2 changes").count() == 0  # it runs along the frontier
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,6 @@ from evocf.views.plots import style
 _RING, _BADGE, _LETTER = 8, (9.5, 9.5), (3.0, 6.5)  # a radius, and two half widths and heights
 _TURNS = np.exp(2j * np.pi * (np.arange(12) + 2) / 12)
 _OFFSETS = np.array([(z.real, z.imag) for reach in (25, 42, 60) for z in reach * _TURNS])
-_CLEAR = np.array([0, 2.5])  # of a line and its markers
 _CLASH = 1000  # covering a label or a ring is worse than covering any number of points
 
 
@@ -32,7 +31,7 @@ class Badges(Artist):
         super().__init__()
         self._ax, self._marks = ax, np.asarray(marks, float).reshape(-1, 2)
         self._labels: list[tuple[Annotation, tuple[float, float]]] = []
-        self._names: list[tuple[Annotation, Floats]] = []
+        self._names: list[tuple[Annotation, Floats, Floats]] = []
         self.set_in_layout(False)
         ax.add_artist(self)
 
@@ -47,16 +46,15 @@ class Badges(Artist):
     def name(self, word: str, x: float, y: float) -> None:
         self._add(word, (x, y), _size(word), INK)
 
-    def by_a_line(self, text: str, spots: Floats, side: tuple[int, int], colour: str) -> None:
+    def on_a_line(self, text: str, spots: Floats, colour: str, keep_clear: Floats) -> None:
         """This one takes the first of the `spots` that has room, and is left out if none has.
 
-        `side` gives the signs of its offset from there.
+        It covers none of the points in `keep_clear`.
         """
         paper = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.9}
         look = dict[str, Any](style.SMALL, color=colour, ha="center", va="center", bbox=paper)
-        look |= {"xytext": np.add(_size(text), _CLEAR) * side, "textcoords": "offset points"}
         name = self._ax.annotate(text, tuple(spots[0]), zorder=5.6, in_layout=False, **look)
-        self._names.append((name, spots))
+        self._names.append((name, spots, keep_clear))
 
     def _add(
         self, text: str, xy: tuple[float, float], size: tuple[float, float], line: str, **look: Any
@@ -82,29 +80,23 @@ class Badges(Artist):
         def in_points(places: Any) -> Floats:
             return np.asarray(self._ax.transData.transform(np.reshape(places, (-1, 2))) * scale)
 
-        def clashes(centres: Floats, size: tuple[float, float]) -> Floats:
-            is_outside = ((centres - size < low) | (centres + size > high)).any(axis=1)
-            return np.asarray(is_outside + _covered(centres, taken, sizes + size))
-
         marks, anchors = in_points(self._marks), in_points([label.xy for label, _ in self._labels])
         low, high = self._ax.bbox.get_points() * scale
         taken, sizes = anchors, np.full(anchors.shape, float(_RING))
-        lines = anchors[:0]  # by an earlier line, a name would seem to be that one's
-        for name, spots in self._names:
-            size, centres = _size(name.get_text()), in_points(spots) + name.xyann
-            by_others = _covered(centres, lines, np.add(size, 2 * _CLEAR))
-            free = np.flatnonzero(clashes(centres, size) + by_others == 0)
-            lines = np.vstack([lines, in_points(spots)])
+        for name, spots, keep_clear in self._names:
+            size, centres = _size(name.get_text()), in_points(spots)
+            hidden = _covered(centres, in_points(keep_clear), np.add(size, 3))
+            free = np.flatnonzero(hidden + _covered(centres, taken, sizes + size) == 0)
             name.set_visible(len(free) > 0)
             if len(free):
-                name.xy = tuple(spots[free[0]])
+                name.xy = name.xyann = tuple(spots[free[0]])
                 taken, sizes = np.vstack([taken, centres[free[0]]]), np.vstack([sizes, size])
         for (label, size), anchor in zip(self._labels, anchors, strict=True):
             centres = anchor + _OFFSETS
+            is_outside = ((centres - size < low) | (centres + size > high)).any(axis=1)
+            clashes = is_outside + _covered(centres, taken, sizes + size)
             covered = _covered(centres, marks, np.add(size, 3))
-            best = (
-                _CLASH * clashes(centres, size) + 3 * covered + np.hypot(*_OFFSETS.T) / 8
-            ).argmin()
+            best = (_CLASH * clashes + 3 * covered + np.hypot(*_OFFSETS.T) / 8).argmin()
             label.xyann = tuple(_OFFSETS[best])
             taken, sizes = np.vstack([taken, centres[best]]), np.vstack([sizes, size])
 

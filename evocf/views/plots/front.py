@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
+from evocf.arrays import Floats
 from evocf.views.labels import has_long_tail, number_text, short
 from evocf.views.palette import BAND, BLUE, GREEN, GREY, INK, MUTED, ORANGE, PICKS, SKY
 from evocf.views.plots import style
@@ -231,18 +232,27 @@ def _draw_fewer(
     """Each runs on to the worst `x`, since no more can be had there with so few changes."""
     sign, scale = stairs.worse[0], ax.xaxis.get_transform()
     end = sign * (sign * points.iloc[:, 0]).max()
+
+    def along(steps: list[int], shares: Any, last: float) -> Floats:
+        xs, ys = points.loc[steps].to_numpy().T
+        ends = scale.transform([xs[0], last])
+        places = scale.inverted().transform(np.interp(shares, (0, 1), ends))
+        return np.column_stack(
+            [places, ys[np.searchsorted(sign * xs, sign * places, "right").clip(1) - 1]]
+        )
+
+    if not stairs.fewer:
+        return []
+    corners = points.loc[stairs.steps].to_numpy()
+    frontier = np.vstack([corners, along(stairs.steps, np.linspace(0, 1, 40), corners[-1, 0])])
     look: dict[str, Any] = {"color": SKY, "linewidth": 1.2, "marker": "o", "markersize": 3.5}
     for first, (label, steps) in zip(_NAMED_AT, stairs.fewer.items(), strict=False):
         xs, ys = points.loc[steps].to_numpy().T
         stair: dict[str, Any] = {"drawstyle": "steps-post", "markevery": slice(len(steps))}
         ax.plot([*xs, end], [*ys, ys[-1]], zorder=2.8, gid=label, **stair, **look)
         shares = sorted(np.linspace(0.06, 0.94, 23), key=lambda share: abs(share - first))
-        ends = scale.transform([xs[0], end])
-        places = scale.inverted().transform(np.interp(shares, (0, 1), ends))
-        passed = np.searchsorted(sign * xs, sign * places, "right").clip(1) - 1
-        # No step of the frontier lies on the side that is worse on both axes.
-        badges.by_a_line(label, np.column_stack([places, ys[passed]]), stairs.worse, BLUE)
-    return [(Line2D([], [], **look), "The same, with few changes")] * bool(stairs.fewer)
+        badges.on_a_line(label, along(steps, shares, end), BLUE, keep_clear=frontier)
+    return [(Line2D([], [], **look), "The same, with few changes")]
 
 
 def _draw_minimal(ax: Axes, points: pd.DataFrame) -> list[style.Key]:

@@ -8,7 +8,8 @@ import { endsOf, inert, marksOf, nameOfFew, placesRow } from "./marks.js";
 const PRINT_SIZE = { width: 640, height: 380 };
 const MARGIN = { r: 10, t: 6, b: 45 };
 const PADDING = 0.06; // about what plotly adds at each end of an axis
-const NAMED_AT = [0.6, 0.7, 0.5, 0.8, 0.4, 0.3, 0.2]; // the places tried for a staircase's name
+// The shares of the way across at which a staircase's name is tried, in turn.
+const NAMED_AT = [0.5, 0.6, 0.7, 0.8, 0.92, 0.4, 0.3, 0.2, 0.1];
 const [BADGE_SIZE, NAME_SIZE] = [
   [25, 12],
   [36, 9],
@@ -196,12 +197,11 @@ export class Chart {
     const names = this.#namesOfStaircases(pixels);
     const offsets = offsetsOf(
       rows.map((row) => ({ at: pixels(this.#placeOf(row)), size: BADGE_SIZE })),
-      names.map(({ at }) => ({ at, size: NAME_SIZE })),
+      names.map((name) => ({ at: pixels(name), size: NAME_SIZE })),
       this.#drawnRows().map((row) => pixels(this.#placeOf(row))),
       room,
     );
-    const badges = rows.map((row, place) => this.#badge(row, offsets[place]));
-    return [...names.map(({ annotation }) => annotation), ...badges];
+    return [...names, ...rows.map((row, place) => this.#badge(row, offsets[place]))];
   }
 
   /** Where plotly will put a place, near enough. Asking it would take a second drawing. */
@@ -287,40 +287,39 @@ export class Chart {
     return [{ ...place, type: "rect", fillcolor: colours.band, line: { width: 0 } }];
   }
 
-  /** Each takes the first place at which it lies by no earlier line or name, or is left out. */
+  /** Each lies on its line where it covers neither the frontier nor a name, or is left out. */
   #namesOfStaircases(pixels) {
-    const { colours, fewer } = this.state;
-    // No step of the frontier lies on the side that is worse on both axes.
-    const xshift = this.axes[0].sign * NAME_SIZE[0];
-    const yshift = this.axes[1].sign * (NAME_SIZE[1] + 3);
-    const centreOf = (spot) => pixels(spot).map((at, side) => at + [xshift, -yshift][side]);
-    const lines = fewer.map(({ steps }) =>
-      NAMED_AT.map((share) => this.#onStaircase(steps, share)),
-    );
-    const taken = [];
-    const isFree = (centre) =>
+    const { colours, fewer, frontier } = this.state;
+    const corners = frontier.steps.map((row) => this.#placeOf(row));
+    const isBeforeItsEnd = ({ x }) => this.axes[0].sign * (corners.at(-1).x - x) >= 0;
+    const between = this.#along(frontier.steps).filter(isBeforeItsEnd);
+    const taken = [...corners, ...between].map((spot) => ({ at: pixels(spot), reach: 1 }));
+    const isFree = (spot) =>
       !taken.some(({ at, reach }) =>
-        centre.every((each, side) => Math.abs(each - at[side]) < reach * NAME_SIZE[side]),
+        pixels(spot).every((each, side) => Math.abs(each - at[side]) < reach * NAME_SIZE[side]),
       );
-    return fewer.map(({ most }, place) => {
-      const spot = lines[place].find((each) => isFree(centreOf(each)));
-      const at = centreOf(spot ?? lines[place][0]);
-      taken.push(...lines[place].map((each) => ({ at: pixels(each), reach: 1.5 })));
-      if (spot) taken.push({ at, reach: 2 });
-      const look = { font: { color: colours.blue, size: 11 }, bgcolor: "#ffffffe0" };
-      const name = { ...spot, xshift, yshift, ...look, text: nameOfFew(most), showarrow: false };
-      return { at, annotation: { ...name, visible: Boolean(spot) } };
+    const look = {
+      font: { color: colours.blue, size: 11 },
+      bgcolor: "#ffffffe0",
+      showarrow: false,
+    };
+    return fewer.map(({ most, steps }) => {
+      const spot = this.#along(steps).find(isFree);
+      if (spot) taken.push({ at: pixels(spot), reach: 2 });
+      return { ...(spot ?? corners[0]), ...look, text: nameOfFew(most), visible: Boolean(spot) };
     });
   }
 
-  /** The point at a `share` of the way across, or else the first step. */
-  #onStaircase(steps, share) {
+  /** The points of a staircase at which a name is tried. */
+  #along(steps) {
     const { data, axisKeys } = this.state;
     const [start, end] = endsOf(axisKeys[0], data).map((value) => this.#scaled(value, 0));
-    const x = start + share * (end - start);
     const places = steps.map((row) => this.#placeOf(row));
-    const passed = places.findLast((step) => this.axes[0].sign * (x - step.x) >= 0);
-    return passed ? { x, y: passed.y } : places[0];
+    return NAMED_AT.flatMap((share) => {
+      const x = start + share * (end - start);
+      const passed = places.findLast((step) => this.axes[0].sign * (x - step.x) >= 0);
+      return passed ? [{ x, y: passed.y }] : [];
+    });
   }
 
   /** That of a pick, or else the knee's name. */
