@@ -147,14 +147,14 @@ def test_a_miss_that_moves_away_is_not_called_closest():
 
 
 def test_printing_points_out_a_changed_column_that_may_be_names():
-    data = pd.DataFrame({"name": [f"P{n % 299}" for n in range(1500)], "a": range(1500)})
+    data = pd.DataFrame({"holder": [f"P{n % 299}" for n in range(1500)], "a": range(1500)})
 
     def printed(**limits):
-        model, row = lambda rows: (rows["name"] == "P7") | (rows["a"] > 600), data.iloc[[0]]
+        model, row = lambda rows: (rows["holder"] == "P7") | (rows["a"] > 600), data.iloc[[0]]
         return repr(explain(model, data, row, method=None, **limits))
 
-    assert "name has 299 levels" in printed()
-    assert "levels" not in printed(immutable=["name"])
+    assert "holder has 299 levels" in printed()
+    assert "levels" not in printed(immutable=["holder"])
 
 
 def test_printing_says_when_only_a_constraint_calls_for_a_change():
